@@ -1,0 +1,8 @@
+// All of cleat.
+#pragma once
+
+#include <cleat/declaration.hpp>
+#include <cleat/operators.hpp>
+#include <cleat/planner.hpp>
+#include <cleat/sequence.hpp>
+#include <cleat/workspace_pool.hpp>

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cleat/opencl.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace cleat {
+
+namespace detail {
+struct ContextState;
+}
+
+/// One device of the host's OpenCL context, and the programs compiled for it. Copies share both. Thread-safe.
+class Context {
+public:
+    /// Retains both handles for as long as any copy, or any operator configured from one, lives.
+    Context(cl_context context, cl_device_id device);
+
+    /// A copy under which `configure` takes the named kernel variant, or throws why it cannot.
+    /// `Declaration::variants` lists the names; an empty one restores the automatic choice.
+    [[nodiscard]] Context with_variant(std::string name) const;
+
+    [[nodiscard]] cl_context handle() const noexcept;
+    [[nodiscard]] cl_device_id device() const noexcept;
+    [[nodiscard]] const std::string& variant() const noexcept { return variant_; }
+    /// How many programs have been compiled so far.
+    [[nodiscard]] std::size_t program_count() const;
+
+private:
+    friend struct detail::ContextState;
+    std::shared_ptr<detail::ContextState> state_;
+    std::string variant_;
+};
+
+} // namespace cleat

@@ -1,0 +1,106 @@
+// Operators by name: what a command line, a binding or a model loader needs to drive any of them.
+#pragma once
+
+#include <cleat/operator.hpp>
+
+#include <any>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace cleat {
+
+struct SlotInfo {
+    Slot slot;
+    std::string_view help;
+    bool optional = false;
+    /// For an output: the inputs whose memory it may take over, given the same shape, strides and element size.
+    std::vector<Slot> in_place_of{};
+};
+
+struct OptionInfo {
+    std::string_view name;
+    /// What the text must look like, such as `INT`, `INT,...` or `max|avg|l2`.
+    std::string syntax;
+    /// Empty where leaving the option out has a meaning of its own, which `help` gives.
+    std::string default_value;
+    std::string_view help;
+};
+
+/// Options as names and texts, such as `{"strides", "2,2"}`. Lists are comma-separated.
+using OptionTexts = std::vector<std::pair<std::string, std::string>>;
+
+/// One kind of operator. Wherever it takes `options`, that is the result of `parse` or the operator's own options
+/// struct; an empty `std::any` stands for the defaults.
+class Declaration {
+public:
+    std::string_view name;
+    std::string_view summary;
+    std::vector<SlotInfo> inputs;
+    std::vector<SlotInfo> outputs;
+    std::vector<OptionInfo> options;
+    /// The kernel variants, in the order they are tried. See `Context::with_variant`.
+    std::vector<std::string_view> variants;
+
+    virtual ~Declaration() = default;
+
+    /// Throws for an unknown, repeated or malformed option.
+    [[nodiscard]] virtual std::any parse(const OptionTexts& texts) const = 0;
+    /// The descriptors of all outputs, optional ones included, laid out like the input they follow. An output that
+    /// is among `operands` settles what the inputs leave open, such as the type that `copy` casts to.
+    [[nodiscard]] Operands infer(const Operands& operands, const std::any& options = {}) const;
+    /// Whether `configure` would accept these. It needs no device and does not throw.
+    Status validate(const Operands& operands, const std::any& options = {}) const;
+    /// Chooses kernels and compiles those that the context has not seen.
+    [[nodiscard]] Operator configure(const Context& context, const Operands& operands,
+                                     const std::any& options = {}) const;
+
+private:
+    virtual Operands infer_outputs(const Operands& operands, const std::any& options) const = 0;
+    virtual Operator build(const Context& context, const Operands& operands, const std::any& options) const = 0;
+};
+
+/// Every operator, sorted by name.
+[[nodiscard]] std::span<const Declaration* const> catalog();
+/// Throws for an unknown name, suggesting the nearest.
+[[nodiscard]] const Declaration& find_operator(std::string_view name);
+
+/// The typed front of an operator with the required `Inputs` and the output `dst`. Each function comes in two forms:
+///
+///     Conv2d::configure(context, src, weights, dst, options);           // the required slots, in order
+///     Conv2d::configure(context, {{Slot::src, src}, ...}, options);     // any slots, by name
+template <class Self, class OptionsType, const Slot&... Inputs>
+class OperatorType {
+    template <const Slot&>
+    using Info = const TensorInfo&;
+
+public:
+    using Options = OptionsType;
+
+    [[nodiscard]] static TensorInfo infer(Info<Inputs>... inputs, const Options& options = {}) {
+        return infer(Operands{Operand{Inputs, inputs}...}, options).at(Slot::dst);
+    }
+    [[nodiscard]] static Operands infer(const Operands& operands, const Options& options = {}) {
+        return Self::declaration().infer(operands, options);
+    }
+
+    static Status validate(Info<Inputs>... inputs, const TensorInfo& dst, const Options& options = {}) {
+        return validate(Operands{Operand{Inputs, inputs}..., Operand{Slot::dst, dst}}, options);
+    }
+    static Status validate(const Operands& operands, const Options& options = {}) {
+        return Self::declaration().validate(operands, options);
+    }
+
+    [[nodiscard]] static Operator configure(const Context& context, Info<Inputs>... inputs, const TensorInfo& dst,
+                                            const Options& options = {}) {
+        return configure(context, Operands{Operand{Inputs, inputs}..., Operand{Slot::dst, dst}}, options);
+    }
+    [[nodiscard]] static Operator configure(const Context& context, const Operands& operands,
+                                            const Options& options = {}) {
+        return Self::declaration().configure(context, operands, options);
+    }
+};
+
+} // namespace cleat

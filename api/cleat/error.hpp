@@ -1,0 +1,46 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace cleat {
+
+enum class ErrorCode {
+    ok,
+    invalid_argument, ///< A descriptor, option or name is wrong, or past a stated limit.
+    invalid_pack,     ///< The memory, queue or `Prepared` given to a run does not fit. Nothing was enqueued.
+    unsupported,      ///< The device, or the variant that was forced, cannot do this.
+    build_failed,     ///< The driver refused a program. The message carries the compiler's log.
+    out_of_memory,    ///< The driver could not allocate.
+    opencl,           ///< Any other OpenCL call failed.
+};
+
+/// The one exception that cleat throws.
+class Error : public std::runtime_error {
+public:
+    Error(ErrorCode code, const std::string& message) : std::runtime_error{message}, code_{code} {}
+
+    [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+
+private:
+    ErrorCode code_;
+};
+
+/// The verdict of `validate`: what `configure` would have thrown, as a value.
+class [[nodiscard]] Status {
+public:
+    Status() = default;
+    Status(ErrorCode code, std::string message) : code_{code}, message_{std::move(message)} {}
+
+    [[nodiscard]] bool ok() const noexcept { return code_ == ErrorCode::ok; }
+    explicit operator bool() const noexcept { return ok(); }
+    [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+    [[nodiscard]] const std::string& message() const noexcept { return message_; }
+
+private:
+    ErrorCode code_ = ErrorCode::ok;
+    std::string message_;
+};
+
+} // namespace cleat

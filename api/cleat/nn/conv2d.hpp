@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cleat/activation.hpp>
+#include <cleat/declaration.hpp>
+
+namespace cleat {
+
+struct Conv2dOptions {
+    Dims strides{1, 1};
+    Dims pads{0, 0, 0, 0}; ///< Top, left, bottom, right.
+    Dims dilations{1, 1};
+    std::int64_t group = 1;
+    Activation activation{};
+};
+
+/// `dst[N,OC,OH,OW] = activation(src[N,IC,H,W] * weights[OC,IC/group,kh,kw] + bias[OC] + residual)`, in f32 or f16.
+/// `bias` and `residual` are optional; `residual` has the shape of `dst`. Fastest on channels-last tensors.
+struct Conv2d : OperatorType<Conv2d, Conv2dOptions, Slot::src, Slot::weights> {
+    static const Declaration& declaration();
+};
+
+} // namespace cleat

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cleat/activation.hpp>
+#include <cleat/declaration.hpp>
+
+namespace cleat {
+
+struct GemmOptions {
+    float alpha = 1;
+    float beta = 1; ///< At 0, `c` is not read.
+    bool trans_a = false;
+    bool trans_b = false;
+    Activation activation{};
+};
+
+/// `dst[..., M, N] = activation(alpha a[..., M, K] b[..., K, N] + beta c)`, in f32 or f16.
+/// The batch axes of `a` and `b` broadcast against each other, and the optional `c` broadcasts to `dst`.
+struct Gemm : OperatorType<Gemm, GemmOptions, Slot::a, Slot::b> {
+    static const Declaration& declaration();
+};
+
+} // namespace cleat

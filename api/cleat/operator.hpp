@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cleat/context.hpp>
+#include <cleat/memory.hpp>
+#include <cleat/operands.hpp>
+#include <cleat/tensor_pack.hpp>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cleat {
+
+namespace detail {
+struct Plan;
+struct PreparedState;
+} // namespace detail
+
+/// The result of `Operator::prepare`. It retains the buffers of the Persistent slots and knows when they are ready, so
+/// a run on any queue may use it at once. Copies share them. Thread-safe.
+class Prepared {
+private:
+    friend class Operator;
+    explicit Prepared(std::shared_ptr<const detail::PreparedState> state) : state_{std::move(state)} {}
+    std::shared_ptr<const detail::PreparedState> state_;
+};
+
+struct RunOptions {
+    /// With it, `run` takes the Persistent slots from here and needs neither the Prepare slots nor the inputs in
+    /// `unused_after_prepare`. Without it, `run` derives them anew and so writes to every workspace slot.
+    const Prepared* prepared = nullptr;
+    /// The work starts after these.
+    std::span<const cl_event> wait_for{};
+    /// Receives one event that covers all the work. The caller releases it.
+    cl_event* event = nullptr;
+    /// Whether a workspace slot that the pack lacks is allocated for the call, or is an error.
+    bool allocate = true;
+};
+
+/// What a configured operator costs, beside its workspace.
+struct OperatorStats {
+    std::size_t run_launches = 0;
+    std::size_t prepare_launches = 0;
+    /// The sum of all that a run keeps in its Temporary slots: their size if nothing were overlaid.
+    std::size_t intermediate_bytes = 0;
+    /// The largest total of those live at any one launch: the least that their size could be.
+    std::size_t peak_live_bytes = 0;
+};
+
+/// A configured operator. It is immutable and cheap to copy, keeps its context alive, and serves any number of threads.
+class Operator {
+public:
+    [[nodiscard]] const std::string& name() const noexcept;
+    [[nodiscard]] const Context& context() const noexcept;
+    [[nodiscard]] const Operands& inputs() const noexcept;
+    [[nodiscard]] const Operands& outputs() const noexcept;
+    [[nodiscard]] const MemoryRequirements& workspace() const noexcept;
+    /// The constant inputs that may be freed once the work of `prepare` has finished.
+    [[nodiscard]] const std::vector<Slot>& unused_after_prepare() const noexcept;
+    [[nodiscard]] const OperatorStats& stats() const noexcept;
+    /// For people: the operands, the variants chosen and declined, the launches and the workspace table.
+    [[nodiscard]] std::string describe() const;
+
+    /// Enqueues the work that depends on constant inputs alone. The pack needs those inputs and the Prepare and
+    /// Persistent slots. An absent Persistent slot is allocated, if allowed, and lives as long as the result.
+    [[nodiscard]] Prepared prepare(cl_command_queue queue, const ITensorPack& pack,
+                                   const RunOptions& options = {}) const;
+
+    /// Checks the whole pack, then enqueues. It never blocks. An empty tensor needs no slot in the pack.
+    void run(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options = {}) const;
+
+private:
+    friend struct detail::Plan;
+    explicit Operator(std::shared_ptr<const detail::Plan> plan) : plan_{std::move(plan)} {}
+    std::shared_ptr<const detail::Plan> plan_;
+};
+
+} // namespace cleat

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cleat/activation.hpp>
+#include <cleat/declaration.hpp>
+
+namespace cleat {
+
+/// `min` and `max` pass a NaN on. `prelu` is `a < 0 ? a b : a`.
+enum class BinaryKind { add, sub, mul, div, min, max, pow, prelu };
+
+struct BinaryOptions {
+    BinaryKind kind = BinaryKind::add;
+    Activation activation{};
+};
+
+/// `dst = activation(kind(a, b))` for each element, in f32 or f16. `a` and `b` broadcast against each other.
+struct Binary : OperatorType<Binary, BinaryOptions, Slot::a, Slot::b> {
+    static const Declaration& declaration();
+};
+
+} // namespace cleat

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cleat/declaration.hpp>
+
+namespace cleat {
+
+struct CopyOptions {};
+
+/// `dst = src`, between any layouts and types; with strided views it also slices and broadcasts. Within one type it
+/// keeps every bit. A cast to a float rounds to nearest; one to an integer truncates and saturates, and NaN gives 0.
+struct Copy : OperatorType<Copy, CopyOptions, Slot::src> {
+    static const Declaration& declaration();
+};
+
+} // namespace cleat

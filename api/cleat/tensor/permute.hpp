@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cleat/declaration.hpp>
+
+namespace cleat {
+
+struct PermuteOptions {
+    Dims perm{}; ///< Axis `i` of `dst` is axis `perm[i]` of `src`. Empty: the axes reversed.
+};
+
+/// Reorders the axes of a tensor of any type.
+struct Permute : OperatorType<Permute, PermuteOptions, Slot::src> {
+    static const Declaration& declaration();
+};
+
+} // namespace cleat

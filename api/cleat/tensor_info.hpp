@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cleat {
+
+enum class DataType { f32, f16, u8, s8, s16, s32, s64 };
+
+[[nodiscard]] std::size_t size_of(DataType type);
+[[nodiscard]] std::string_view to_string(DataType type);
+/// The inverse of `to_string`. Throws for an unknown name.
+[[nodiscard]] DataType parse_data_type(std::string_view name);
+
+/// Sizes, strides or axes, outermost first.
+using Dims = std::vector<std::int64_t>;
+
+inline constexpr std::size_t max_rank = 8;
+/// The most elements that one tensor may hold or span. Byte offsets into a buffer have no such limit.
+inline constexpr std::int64_t max_elements = (std::int64_t{1} << 31) - 1;
+
+/// A tensor without its memory. Shapes are in ONNX's logical order; layout is only strides.
+struct TensorInfo {
+    Dims shape;
+    DataType type = DataType::f32;
+    /// In elements, never negative. An input may repeat elements with a stride of 0.
+    Dims strides;
+    /// The byte offset of every tensor bound to this descriptor is a multiple of this power of two.
+    std::size_t alignment = 16;
+    /// The values are the same on every run, so `prepare` may pack them ahead.
+    bool constant = false;
+
+    /// An f32 scalar.
+    TensorInfo() = default;
+    /// Dense, with the last axis innermost.
+    TensorInfo(Dims shape, DataType type);
+    /// Dense, with axis 1 innermost: `[N,C,H,W]` stored as NHWC, the tuned layout for convolution and pooling.
+    [[nodiscard]] static TensorInfo channels_last(Dims shape, DataType type);
+
+    [[nodiscard]] TensorInfo with_strides(Dims new_strides) const;
+    [[nodiscard]] TensorInfo with_alignment(std::size_t bytes) const;
+    [[nodiscard]] TensorInfo as_constant() const;
+
+    [[nodiscard]] std::size_t rank() const noexcept { return shape.size(); }
+    /// The number of elements. Like `bytes`, it saturates instead of overflowing.
+    [[nodiscard]] std::int64_t elements() const noexcept;
+    /// From the first byte of the first element to the last byte of the last one.
+    [[nodiscard]] std::size_t bytes() const;
+
+    bool operator==(const TensorInfo&) const = default;
+};
+
+/// For instance `[2,3]`.
+[[nodiscard]] std::string to_string(const Dims& dims);
+/// For instance `f32[2,3]`, followed by whatever differs from the defaults.
+[[nodiscard]] std::string to_string(const TensorInfo& info);
+
+} // namespace cleat
