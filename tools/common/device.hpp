@@ -14,7 +14,7 @@
 namespace cleat::tools {
 
 /// The help text for a `--device` flag whose value goes to `select_device`.
-inline constexpr const char* device_help = "A number from `cleat devices`, or part of a device's name. "
+inline constexpr const char* device_help = "A number from `cleat devices`, or part of a device's name.\n"
                                            "Default: $CLEAT_DEVICE, else the first GPU, else the first device";
 
 /// The devices of all platforms, in the order that gives them their numbers. Throws if there is none.

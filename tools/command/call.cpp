@@ -1,0 +1,183 @@
+#include "command/call.hpp"
+
+#include "common/command_line.hpp"
+#include "common/errors.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <set>
+
+namespace cleat::tools {
+namespace {
+
+using Assignment = std::pair<std::string, std::string>;
+using BySlot = std::map<std::string, std::string>;
+
+/// Splits at the first `=`, since a file's name may hold more.
+Assignment split(const std::string& word, std::string_view syntax) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == word.size())
+        throw InputError{fmt::format("expected {}, got '{}'", syntax, word)};
+    return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+OptionTexts option_texts(const std::vector<std::string>& words) {
+    OptionTexts texts;
+    for (const std::string& word : words)
+        texts.push_back(split(word, "OPTION=VALUE"));
+    return texts;
+}
+
+/// With no `value_name`, a word may be a slot alone.
+BySlot by_slot(const std::vector<std::string>& words, std::string_view flag, std::string_view value_name) {
+    const std::string syntax = fmt::format("{} SLOT={}", flag, value_name);
+    BySlot values;
+    for (const std::string& word : words) {
+        const auto [slot, value] =
+            value_name.empty() ? Assignment{word.substr(0, word.find('=')), ""} : split(word, syntax);
+        if (!values.emplace(slot, value).second)
+            throw InputError{fmt::format("{} names the slot '{}' twice", flag, slot)};
+    }
+    return values;
+}
+
+std::vector<std::string> slot_names(const auto& items) {
+    std::vector<std::string> names;
+    names.reserve(items.size());
+    for (const auto& item : items)
+        names.push_back(to_string(item.slot));
+    return names;
+}
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+void require_among(const std::vector<std::string>& choices, const std::string& name, std::string_view problem) {
+    if (!contains(choices, name))
+        throw InputError{fmt::format("{} '{}'; {}", problem, name, suggest(name, choices))};
+}
+
+/// `2,3`, `2x3` or `[2,3]`; a scalar is `[]`.
+std::optional<Dims> parse_shape(std::string_view text) {
+    if (text.starts_with('[') && text.ends_with(']'))
+        text = text.substr(1, text.size() - 2);
+    Dims shape;
+    for (const char *next = text.data(), *const end = next + text.size(); next != end;) {
+        if (!shape.empty() && *next != ',' && *next != 'x')
+            return std::nullopt;
+        const char* const digits = shape.empty() ? next : next + 1;
+        const auto parsed = std::from_chars(digits, end, shape.emplace_back());
+        if (parsed.ec != std::errc{})
+            return std::nullopt;
+        next = parsed.ptr;
+    }
+    return shape;
+}
+
+/// What `--type`, `--channels-last` and `--constant` ask of the descriptors.
+class Adjustments {
+public:
+    explicit Adjustments(const CallArguments& arguments)
+        : types_{by_slot(arguments.types, "--type", "TYPE")},
+          channels_last_{arguments.channels_last}, constant_{arguments.constant} {}
+
+    [[nodiscard]] bool has_type(Slot slot) const { return types_.contains(to_string(slot)); }
+
+    [[nodiscard]] TensorInfo apply(Slot slot, TensorInfo info) const {
+        const std::string name = to_string(slot);
+        if (has_type(slot))
+            info.type = parse_data_type(types_.at(name));
+        if (contains(channels_last_, name))
+            info = TensorInfo::channels_last(info.shape, info.type);
+        info.constant = contains(constant_, name);
+        return info;
+    }
+
+    void check_slots(const Call& call) const {
+        for (const auto& [slot, type] : types_)
+            require_among(slot_names(call.operands), slot, "--type: this call has no slot");
+        for (const std::string& slot : channels_last_)
+            require_among(slot_names(call.operands), slot, "--channels-last: this call has no slot");
+        for (const std::string& slot : constant_)
+            require_among(slot_names(call.inputs), slot, "--constant: this call has no input");
+    }
+
+private:
+    BySlot types_;
+    std::vector<std::string> channels_last_;
+    std::vector<std::string> constant_;
+};
+
+TensorInfo describe_input(Call::Input& input, const std::string& source, Purpose purpose) {
+    std::error_code ignored;
+    if (purpose == Purpose::run || std::filesystem::exists(source, ignored))
+        return input.file.emplace(source).info();
+    if (const std::optional<Dims> shape = parse_shape(source))
+        return {*shape, DataType::f32};
+    throw InputError{source, "neither a file nor a shape such as 1,3,224,224"};
+}
+
+void add_inputs(Call& call, const BySlot& sources, const Adjustments& adjustments, Purpose purpose) {
+    for (const auto& [name, source] : sources) {
+        if (contains(slot_names(call.declaration.outputs), name))
+            throw InputError{fmt::format("'{}' is an output of {}: use --out", name, call.declaration.name)};
+        Call::Input& input = call.inputs.emplace_back(Call::Input{Slot{name}, std::nullopt});
+        call.operands.add(input.slot, adjustments.apply(input.slot, describe_input(input, source, purpose)));
+        if (input.file && input.file->holds_float64() && !adjustments.has_type(input.slot))
+            fmt::print(stderr, "cleat: note: {} holds float64, which is read as f32\n", source);
+    }
+}
+
+void add_outputs(Call& call, const BySlot& paths, const Adjustments& adjustments) {
+    const auto dense = [&](Slot slot, const TensorInfo& info) {
+        return adjustments.apply(slot, {info.shape, info.type});
+    };
+    // An output's chosen type is a hint to `infer`, but a hint needs a shape, so it takes two rounds.
+    Operands hinted = call.operands;
+    for (const auto& [slot, info] : call.declaration.infer(call.operands, call.options))
+        if (adjustments.has_type(slot))
+            hinted.add(slot, dense(slot, info));
+    const Operands inferred = call.declaration.infer(hinted, call.options);
+
+    std::set<std::filesystem::path> files;
+    for (const auto& [name, path] : paths) {
+        require_among(slot_names(inferred), name, fmt::format("{} has no output", call.declaration.name));
+        if (!path.empty() && !files.insert(std::filesystem::absolute(path).lexically_normal()).second)
+            throw InputError{path, "named for two outputs"};
+        const Slot slot{name};
+        call.outputs.push_back({slot, path});
+        call.operands.add(slot, dense(slot, inferred.at(slot)));
+    }
+}
+
+} // namespace
+
+Call::Call(const CallArguments& arguments, Purpose purpose)
+    : declaration{find_operator(arguments.op)}, options{declaration.parse(option_texts(arguments.options))},
+      variant{arguments.variant} {
+    if (!variant.empty())
+        require_among({declaration.variants.begin(), declaration.variants.end()}, variant,
+                      fmt::format("{} has no variant", declaration.name));
+
+    BySlot output_paths = by_slot(arguments.outputs, "--out", purpose == Purpose::run ? "FILE" : "");
+    for (const SlotInfo& output : declaration.outputs)
+        if (purpose == Purpose::explain && !output.optional)
+            output_paths.try_emplace(to_string(output.slot));
+
+    const Adjustments adjustments{arguments};
+    add_inputs(*this, by_slot(arguments.inputs, "--in", "FILE"), adjustments, purpose);
+    add_outputs(*this, output_paths, adjustments);
+    adjustments.check_slots(*this);
+    if (const Status status = declaration.validate(operands, options); !status)
+        throw Error{status.code(), status.message()};
+}
+
+Operator Call::configure(const Context& context) const {
+    return declaration.configure(context.with_variant(variant), operands, options);
+}
+
+} // namespace cleat::tools

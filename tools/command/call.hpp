@@ -1,0 +1,54 @@
+// From the arguments of `run` and `explain` to a validated call of an operator.
+#pragma once
+
+#include "common/npy.hpp"
+
+#include <cleat/declaration.hpp>
+
+#include <any>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cleat::tools {
+
+/// As typed.
+struct CallArguments {
+    std::string op;
+    std::vector<std::string> options; ///< `name=value`
+    std::vector<std::string> inputs;  ///< `SLOT=FILE`
+    std::vector<std::string> outputs; ///< `SLOT=FILE`
+    std::vector<std::string> types;   ///< `SLOT=TYPE`
+    std::vector<std::string> constant;
+    std::vector<std::string> channels_last;
+    std::string variant;
+};
+
+/// To explain a call, a shape may stand for an input file, and outputs need neither a file nor, unless optional, a
+/// mention.
+enum class Purpose { run, explain };
+
+struct Call {
+    struct Input {
+        Slot slot;
+        std::optional<NpyFile> file;
+    };
+    struct Output {
+        Slot slot;
+        std::filesystem::path path;
+    };
+
+    /// Reads only the files' headers and needs no device. Throws for whatever is wrong with the arguments.
+    Call(const CallArguments& arguments, Purpose purpose);
+
+    [[nodiscard]] Operator configure(const Context& context) const;
+
+    const Declaration& declaration;
+    std::any options;
+    std::string variant;
+    Operands operands;
+    std::vector<Input> inputs;
+    std::vector<Output> outputs;
+};
+
+} // namespace cleat::tools

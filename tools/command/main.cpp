@@ -1,0 +1,100 @@
+// The `cleat` command: its syntax and its help.
+#include "command/subcommands.hpp"
+
+#include "common/command_line.hpp"
+#include "common/device.hpp"
+#include "common/errors.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace cleat::tools {
+namespace {
+
+constexpr const char* main_footer = R"(Examples:
+  cleat ops conv2d
+  cleat run softmax axis=1 --in src=x.npy --out dst=y.npy
+  cleat explain gemm --in a=1024x1024 --in b=1024x1024
+
+Exit status: 0 done, 2 bad usage or input, 1 anything else.)";
+
+constexpr const char* run_footer =
+    R"(Files are NumPy's .npy. Output shapes are inferred, and outputs are written whole or not at all.
+Lists are comma-separated; booleans are true, false, 1 or 0. Types: f32 f16 u8 s8 s16 s32 s64.
+
+Examples:
+  cleat run conv2d strides=2,2 pads=1,1,1,1 --in src=x.npy --in weights=w.npy --out dst=y.npy
+  cleat run copy --in src=x.npy --out dst=half.npy --type dst=f16
+  cleat run fill shape=2,3 value=7 --out dst=sevens.npy --type dst=s32)";
+
+constexpr const char* explain_footer = R"(Takes the arguments of `run`, but runs and writes nothing.
+A shape is 1,3,224,224 or 1x3x224x224, and is f32 unless --type says otherwise.
+
+Examples:
+  cleat explain softmax axis=0 --in src=x.npy
+  cleat explain gemm --in a=1x4096 --in b=4096x4096 --type a=f16 --type b=f16 --constant b
+  cleat explain conv2d pads=1,1,1,1 --in src=1x64x56x56 --in weights=64x64x3x3 --channels-last src,dst)";
+
+/// Each use of the flag takes one word, so that an operator's options may follow it.
+CLI::Option* add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& words,
+                            const std::string& syntax, const std::string& help) {
+    return command.add_option(flag, words, help)->type_name(syntax)->allow_extra_args(false);
+}
+
+void add_call_arguments(CLI::App& command, CallArguments& call, Purpose purpose) {
+    command.add_option("OP", call.op, "An operator from `cleat ops`")->type_name("")->required();
+    command.add_option("OPTION", call.options, "Its options, from `cleat ops OP`")->type_name("NAME=VALUE");
+    if (purpose == Purpose::run) {
+        add_repeatable(command, "--in", call.inputs, "SLOT=FILE", "An input");
+        add_repeatable(command, "--out", call.outputs, "SLOT=FILE", "An output")->required();
+    } else {
+        add_repeatable(command, "--in", call.inputs, "SLOT=FILE|SHAPE", "An input");
+        add_repeatable(command, "--out", call.outputs, "SLOT[=FILE]", "Include an optional output");
+        add_repeatable(command, "--constant", call.constant, "SLOT", "Inputs that may be packed ahead")->delimiter(',');
+        add_repeatable(command, "--channels-last", call.channels_last, "SLOT", "Inputs and outputs stored as NHWC")
+            ->delimiter(',');
+    }
+    add_repeatable(command, "--type", call.types, "SLOT=TYPE", "Convert an input, or choose an output's type");
+    command.add_option("--variant", call.variant, "Force a kernel variant from `cleat ops OP`")->type_name("NAME");
+}
+
+int dispatch(int argc, const char* const* argv) {
+    std::string device;
+    std::string shown_operator;
+    CallArguments call;
+
+    CLI::App app{"Runs and inspects cleat's OpenCL operators.", "cleat"};
+    app.set_version_flag("--version", "cleat " CLEAT_VERSION);
+    app.require_subcommand(1);
+    CLI::App* devices = app.add_subcommand("devices", "List the OpenCL devices; * marks the one in use");
+    CLI::App* ops = app.add_subcommand("ops", "List the operators, or show the slots and options of one");
+    CLI::App* running = app.add_subcommand("run", "Run an operator on .npy files");
+    CLI::App* explaining = app.add_subcommand("explain", "Show the kernels and the workspace that a call would use");
+
+    ops->add_option("NAME", shown_operator, "An operator")->type_name("");
+    add_call_arguments(*running->footer(run_footer), call, Purpose::run);
+    add_call_arguments(*explaining->footer(explain_footer), call, Purpose::explain);
+    for (CLI::App* command : {&app, devices, running, explaining})
+        command->add_option("--device", device, device_help)->type_name("DEVICE");
+    app.footer(main_footer); // Last, or the subcommands would inherit it.
+
+    if (!parse_command_line(app, argc, argv))
+        return 0;
+    if (devices->parsed())
+        list_devices(device);
+    else if (running->parsed())
+        run(call, device);
+    else if (explaining->parsed())
+        explain(call, device);
+    else if (shown_operator.empty())
+        list_operators();
+    else
+        show_operator(find_operator(shown_operator));
+    return 0;
+}
+
+} // namespace
+} // namespace cleat::tools
+
+int main(int argc, char** argv) {
+    return cleat::tools::report_errors("cleat", [&] { return cleat::tools::dispatch(argc, argv); });
+}

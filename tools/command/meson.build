@@ -1,0 +1,6 @@
+command_sources = files('call.cpp', 'execute.cpp', 'listings.cpp', 'main.cpp')
+command_deps = [
+  tools_common_dep,
+  cli11,
+  declare_dependency(compile_args: '-DCLEAT_VERSION="@0@"'.format(meson.project_version())),
+]

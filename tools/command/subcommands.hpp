@@ -1,0 +1,17 @@
+// What each subcommand of `cleat` does. `device` is a choice for `select_device`.
+#pragma once
+
+#include "command/call.hpp"
+
+#include <string_view>
+
+namespace cleat::tools {
+
+void list_devices(std::string_view device);
+void list_operators();
+void show_operator(const Declaration& declaration);
+
+void run(const CallArguments& arguments, std::string_view device);
+void explain(const CallArguments& arguments, std::string_view device);
+
+} // namespace cleat::tools

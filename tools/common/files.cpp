@@ -1,0 +1,97 @@
+#include "common/files.hpp"
+
+#include "common/errors.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+#include <utility>
+
+namespace cleat::tools {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+} // namespace
+
+InputFile::InputFile(fs::path path) : path_{std::move(path)} {
+    std::error_code error;
+    size_ = fs::file_size(path_, error);
+    if (error)
+        refuse(error == std::errc::not_supported ? "not a regular file" : error.message());
+    stream_.open(path_, std::ios::binary);
+    if (!stream_)
+        refuse(last_system_error());
+}
+
+template <class Container>
+Container InputFile::read(std::uint64_t offset, std::uint64_t count) {
+    if (offset > size_ || count > size_ - offset)
+        refuse(fmt::format("cut short: expected {} bytes at offset {}, but the file ends at {}", count, offset, size_));
+    Container result(count, {});
+    stream_.seekg(static_cast<std::streamoff>(offset));
+    if (!stream_.read(reinterpret_cast<char*>(result.data()), static_cast<std::streamsize>(count)))
+        refuse("reading failed");
+    return result;
+}
+
+std::vector<std::byte> InputFile::bytes(std::uint64_t offset, std::uint64_t count) {
+    return read<std::vector<std::byte>>(offset, count);
+}
+
+std::string InputFile::text(std::uint64_t offset, std::uint64_t count) { return read<std::string>(offset, count); }
+
+std::uint64_t InputFile::little_endian(std::uint64_t offset, std::size_t width) {
+    const std::vector<std::byte> digits = bytes(offset, width);
+    std::uint64_t value = 0;
+    for (std::size_t i = 0; i < width; ++i)
+        value |= std::to_integer<std::uint64_t>(digits[i]) << (8 * i);
+    return value;
+}
+
+void InputFile::refuse(std::string_view problem) const { throw InputError{path_, problem}; }
+
+// Delegating makes the destructor run, and remove the temporary file, if the body throws.
+StagedFile::StagedFile(const fs::path& path, std::initializer_list<std::span<const std::byte>> parts) : StagedFile{} {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (!fs::status_known(status))
+        throw InputError{path, "cannot write: " + error.message()};
+    if (!fs::exists(status) || fs::is_regular_file(status)) {
+        target_ = fs::weakly_canonical(path); // Write through a symbolic link, not over it.
+        temporary_ = target_.parent_path() / fmt::format(".cleat-{:08x}.tmp", std::random_device{}());
+    }
+
+    std::ofstream stream{temporary_.empty() ? path : temporary_, std::ios::binary};
+    if (!stream)
+        throw InputError{path, "cannot write: " + last_system_error()};
+    for (const std::span<const std::byte> part : parts)
+        stream.write(reinterpret_cast<const char*>(part.data()), static_cast<std::streamsize>(part.size()));
+    stream.close();
+    if (!stream)
+        throw std::runtime_error{fmt::format("{}: writing failed: {}", path.string(), last_system_error())};
+    if (fs::is_regular_file(status))
+        fs::permissions(temporary_, status.permissions());
+}
+
+StagedFile::StagedFile(StagedFile&& other) noexcept
+    : target_{std::move(other.target_)}, temporary_{std::exchange(other.temporary_, {})} {}
+
+StagedFile::~StagedFile() {
+    std::error_code ignored;
+    if (!temporary_.empty())
+        fs::remove(temporary_, ignored);
+}
+
+void StagedFile::commit() {
+    if (!temporary_.empty())
+        fs::rename(temporary_, target_);
+    temporary_.clear();
+}
+
+} // namespace cleat::tools

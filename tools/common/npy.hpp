@@ -1,0 +1,34 @@
+// NumPy's .npy files.
+#pragma once
+
+#include "common/files.hpp"
+
+#include <cleat/tensor_info.hpp>
+
+namespace cleat::tools {
+
+/// A file of format version 1, 2 or 3, in either byte order and either axis order.
+class NpyFile {
+public:
+    /// Reads and checks the header alone. Throws an `InputError` that names the file.
+    explicit NpyFile(const std::filesystem::path& path);
+
+    /// Fortran order shows as strides, and float64 as f32.
+    [[nodiscard]] const TensorInfo& info() const { return info_; }
+    [[nodiscard]] bool holds_float64() const { return item_size_ != size_of(info_.type); }
+    /// The elements in the order that `info` describes, converted to `type`.
+    [[nodiscard]] std::vector<std::byte> read(DataType type);
+
+private:
+    InputFile file_;
+    TensorInfo info_;
+    std::size_t item_size_ = 0;
+    bool big_endian_ = false;
+    std::uint64_t data_offset_ = 0;
+};
+
+/// `elements` are dense and row-major.
+[[nodiscard]] StagedFile stage_npy(const std::filesystem::path& path, const Dims& shape, DataType type,
+                                   std::span<const std::byte> elements);
+
+} // namespace cleat::tools

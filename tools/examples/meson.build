@@ -1,0 +1,2 @@
+softmax_example = executable('softmax', 'softmax.cpp', dependencies: cleat_dep)
+subdir('resnet50')
