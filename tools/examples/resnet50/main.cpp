@@ -12,7 +12,6 @@
 #include <atomic>
 #include <chrono>
 #include <cmath>
-#include <cstring>
 #include <future>
 #include <numeric>
 
@@ -40,7 +39,7 @@ struct Settings {
 
 bool parse(Settings& settings, int argc, const char* const* argv) {
     CLI::App app{"Classifies pictures with ResNet-50, then serves them from several threads.", "resnet50"};
-    app.add_option("PICTURE", settings.pictures, "JPEG, PNG, BMP, GIF or PNM files")->type_name("")->required();
+    app.add_option("PICTURE", settings.pictures, "JPEG or PNG files")->type_name("")->required();
     app.add_option("--model", settings.model, "A folder with microsoft/resnet-50's files. Default: seeded weights")
         ->type_name("FOLDER");
     app.add_option("--device", settings.device, cleat::tools::device_help)->type_name("DEVICE");
@@ -48,7 +47,7 @@ bool parse(Settings& settings, int argc, const char* const* argv) {
         ->check(CLI::IsMember({"f32", "f16"}))
         ->capture_default_str();
     const auto add_count = [&](const char* flag, std::size_t& count, int most, const char* help) {
-        app.add_option(flag, count, help)->type_name("N")->check(CLI::Range(1, most))->capture_default_str();
+        app.add_option(flag, count, help)->check(CLI::Range(1, most).description(""))->capture_default_str();
     };
     add_count("--threads", settings.threads, 256, "Threads that serve requests");
     add_count("--arenas", settings.arenas, 256, "Arenas that the threads share");
@@ -74,7 +73,7 @@ void print_top_labels(const std::vector<float>& logits, const std::vector<std::s
     const auto odds = [&](std::size_t id) { return std::exp(logits[id] - logits[ranking.front()]); };
     const double total = std::transform_reduce(ranking.begin(), ranking.end(), 0.0, std::plus{}, odds);
     for (const std::size_t id : std::span{ranking}.first(labels_shown))
-        fmt::print("  {:5.1f}%  {}\n", 100 * odds(id) / total, labels[id]);
+        fmt::print("  {:6.2f}%  {}\n", 100 * odds(id) / total, labels[id]);
 }
 
 /// The milliseconds that all requests take. Every answer must equal, bit for bit, that of a lone run.

@@ -24,15 +24,20 @@ struct Picture {
 };
 
 Picture decode(const std::filesystem::path& path) {
-    const cleat::tools::InputFile file{path};
+    cleat::tools::InputFile file{path};
+    // stb reads more formats, but does not notice when those are cut short.
+    if (const std::string magic = file.text(0, 2); magic != "\xff\xd8" && magic != "\x89P")
+        file.refuse("not a JPEG or PNG picture");
+    const auto refuse_damaged = [&] { file.refuse(fmt::format("damaged picture ({})", stbi_failure_reason())); };
+
     Picture picture;
     if (stbi_info(path.c_str(), &picture.width, &picture.height, nullptr) == 0)
-        file.refuse("not a JPEG, PNG, BMP, GIF or PNM picture");
+        refuse_damaged();
     if (const std::int64_t pixels = std::int64_t{picture.width} * picture.height; pixels == 0 || pixels > max_pixels)
         file.refuse(fmt::format("{}x{} pixels; expected 1 to {} in all", picture.width, picture.height, max_pixels));
     picture.rgb.reset(stbi_load(path.c_str(), &picture.width, &picture.height, nullptr, channels));
     if (!picture.rgb)
-        file.refuse(fmt::format("damaged picture ({})", stbi_failure_reason()));
+        refuse_damaged();
     return picture;
 }
 
