@@ -159,10 +159,6 @@ void add_outputs(Call& call, const BySlot& paths, const Adjustments& adjustments
 Call::Call(const CallArguments& arguments, Purpose purpose)
     : declaration{find_operator(arguments.op)}, options{declaration.parse(option_texts(arguments.options))},
       variant{arguments.variant} {
-    if (!variant.empty())
-        require_among({declaration.variants.begin(), declaration.variants.end()}, variant,
-                      fmt::format("{} has no variant", declaration.name));
-
     BySlot output_paths = by_slot(arguments.outputs, "--out", purpose == Purpose::run ? "FILE" : "");
     for (const SlotInfo& output : declaration.outputs)
         if (purpose == Purpose::explain && !output.optional)

@@ -38,8 +38,7 @@ void run(const CallArguments& arguments, std::string_view device) {
 void explain(const CallArguments& arguments, std::string_view device) {
     const Call call{arguments, Purpose::explain};
     const Runtime runtime{select_device(device)};
-    const std::string description = call.configure(runtime.context).describe();
-    fmt::print("device: {}\n{}", name_of(runtime.device), description);
+    fmt::print("{}", call.configure(runtime.context).describe());
 }
 
 } // namespace cleat::tools

@@ -42,7 +42,7 @@ CLI::Option* add_repeatable(CLI::App& command, const std::string& flag, std::vec
 
 void add_call_arguments(CLI::App& command, CallArguments& call, Purpose purpose) {
     command.add_option("OP", call.op, "An operator from `cleat ops`")->type_name("")->required();
-    command.add_option("OPTION", call.options, "Its options, from `cleat ops OP`")->type_name("NAME=VALUE");
+    command.add_option("SETTING", call.options, "Its options, from `cleat ops OP`")->type_name("NAME=VALUE");
     if (purpose == Purpose::run) {
         add_repeatable(command, "--in", call.inputs, "SLOT=FILE", "An input");
         add_repeatable(command, "--out", call.outputs, "SLOT=FILE", "An output")->required();
