@@ -1,0 +1,57 @@
+// The headers in this folder are read by both the host and the device, so a kernel's scalar arguments are declared
+// once. Every field is 32 bits wide, which makes the two layouts agree. Offsets and strides count elements.
+#pragma once
+
+#ifdef __cplusplus
+#define BEGIN_SHARED namespace cleat::detail {
+#define END_SHARED }
+#else
+#define BEGIN_SHARED
+#define END_SHARED
+#endif
+
+BEGIN_SHARED
+
+/// Divides numbers below 2^31 with a multiplication and a shift.
+typedef struct {
+    unsigned value, magic, shift;
+} Divisor;
+
+enum { WALK_RANK = 8, WALK_TENSORS = 4 };
+
+/// Turns one flat index into an offset in each of several tensors. Axes are innermost first.
+typedef struct {
+    int rank;
+    Divisor sizes[WALK_RANK];
+    unsigned strides[WALK_RANK][WALK_TENSORS];
+} Walk;
+
+/// How the lanes of a vector lie in a tensor. If `dense`, one vector access reaches them all.
+typedef struct {
+    unsigned stride;
+    int dense;
+} Step;
+
+/// Covers several tensors of one shape with `count` vectors: `chunks` to each line of `length` elements.
+typedef struct {
+    unsigned count;
+    int length;
+    Divisor chunks;
+    Step steps[WALK_TENSORS];
+    Walk lines;
+} Sweep;
+
+typedef struct {
+    float alpha, beta;
+} ActivationArgs;
+
+/// A sliding window along one axis.
+typedef struct {
+    int input, output, kernel_size, stride, dilation, pad_before, pad_after;
+} WindowAxis;
+
+typedef struct {
+    unsigned image, channel, y, x;
+} ImageStrides;
+
+END_SHARED

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "common.h"
+
+BEGIN_SHARED
+
+typedef struct {
+    int present;
+    unsigned row_stride;
+    Step column;
+} ResultLayout;
+
+/// dst = activation(alpha sum + bias + beta c)
+typedef struct {
+    int m, n;
+    float alpha, beta;
+    ActivationArgs activation;
+    ResultLayout bias, c, dst;
+    unsigned bias_batch_stride;
+} EpilogueArgs;
+
+/// An operand as lines of k elements: the rows of A, or the columns of B.
+typedef struct {
+    int lines;
+    unsigned line_stride, k_stride;
+} OperandLayout;
+
+/// A as the im2col matrix of an image: a row for each output pixel, and k running over [kernel y, kernel x, channel].
+typedef struct {
+    WindowAxis y, x;
+    ImageStrides strides;
+    Divisor output_height, output_width, kernel_width, channels;
+} ImageOperand;
+
+typedef struct {
+    int k;
+    OperandLayout a, b;
+    ImageOperand image;
+    Walk batch; ///< Over a, b, c and dst.
+    int tile_m, tile_n;
+    Divisor tiles_m, tiles_n;
+    /// Each of `splits` work-groups sums `split_k` products, into results `split_stride` apart.
+    Divisor splits;
+    int split_k;
+    unsigned split_stride;
+    EpilogueArgs epilogue;
+} MatMulArgs;
+
+/// Sums dense partial results [split, batch, m, n rounded up to whole vectors].
+typedef struct {
+    unsigned count;
+    Divisor vectors, rows;
+    int splits;
+    Walk batch;
+    EpilogueArgs epilogue;
+} SplitSumArgs;
+
+END_SHARED

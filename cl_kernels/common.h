@@ -1,0 +1,67 @@
+// What every kernel uses. The host defines GROUP_SIZE, and CPU_SHAPED as 0 or 1.
+#pragma once
+
+#include "args/common.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#define UNROLL _Pragma("unroll")
+#define PRAGMA(words) _Pragma(#words)
+#define UNROLL_BY(count) PRAGMA(unroll count)
+#define ROLLED UNROLL_BY(1)
+
+#define JOIN_NOW(a, b) a##b
+#define JOIN(a, b) JOIN_NOW(a, b)
+
+// A tensor parameter is a buffer and a byte offset. INPUT promises that no output has the same elements.
+#define INPUT(name) global const uchar *restrict name##_buffer, ulong name##_offset
+#define INPUT_IN_PLACE(name) global const uchar *name##_buffer, ulong name##_offset
+#define OUTPUT(name) global uchar *name##_buffer, ulong name##_offset
+#define TENSOR(name) (name##_buffer + name##_offset)
+
+typedef global const uchar* Source;
+typedef global uchar* Target;
+
+/// Takes the innermost coordinate off a flat index.
+INLINE uint peel(uint* index, Divisor size) {
+    const uint quotient = (mul_hi(*index, size.magic) + *index) >> size.shift;
+    const uint remainder = *index - quotient * size.value;
+    *index = quotient;
+    return remainder;
+}
+
+INLINE uint4 walk_to(const Walk* walk, uint index) {
+    uint4 offsets = 0;
+    // Unrolled, because an index known only at run time would move the arguments to the stack.
+    UNROLL
+    for (int axis = 0; axis < WALK_RANK; ++axis) {
+        if (axis >= walk->rank)
+            break;
+        const uint* strides = walk->strides[axis];
+        offsets += peel(&index, walk->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
+    }
+    return offsets;
+}
+
+/// One vector of a sweep: where it starts in each tensor, and how many elements its line has left.
+typedef struct {
+    uint4 at;
+    int count;
+} Chunk;
+
+INLINE Chunk sweep_to(const Sweep* sweep, uint index, int lanes) {
+    const uint first = peel(&index, sweep->chunks) * lanes;
+    const Step* steps = sweep->steps;
+    const uint4 strides = (uint4)(steps[0].stride, steps[1].stride, steps[2].stride, steps[3].stride);
+    const Chunk chunk = {walk_to(&sweep->lines, index) + first * strides, sweep->length - first};
+    return chunk;
+}
+
+/// Offsets are unsigned, so they may wrap on the way: one that names a real element comes out right.
+INLINE uint image_offset(ImageStrides strides, uint image, uint channel, uint y, uint x) {
+    return image * strides.image + channel * strides.channel + y * strides.y + x * strides.x;
+}
+
+INLINE int window_start(WindowAxis axis, uint output) { return output * axis.stride - axis.pad_before; }
+
+INLINE bool is_inside(WindowAxis axis, uint position) { return position < (uint)axis.input; }

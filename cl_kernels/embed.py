@@ -1,0 +1,46 @@
+"""Embeds every .cl file of this folder, its includes expanded, as cleat::detail::embedded_source."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+INCLUDE = re.compile(r'#include "(.+)"')
+TEMPLATE = """#include "helpers/runtime/program_source.hpp"
+#include "helpers/text.hpp"
+
+std::string_view cleat::detail::embedded_source(std::string_view file) {{
+{cases}
+    fail(ErrorCode::build_failed, "there is no kernel file named {{}}", file);
+}}
+"""
+
+
+def expand(path: Path, seen: set[Path]) -> str:
+    """Each header appears once. #line keeps the compiler's log pointing at the real files."""
+    if path in seen:
+        return ""
+    seen.add(path)
+    name = path.relative_to(ROOT).as_posix()
+    lines = [f'#line 1 "{name}"']
+    for number, line in enumerate(path.read_text(encoding="ascii").splitlines(), start=1):
+        if included := INCLUDE.match(line):
+            lines += [expand(path.parent / included[1], seen), f'#line {number + 1} "{name}"']
+        else:
+            lines.append("" if line == "#pragma once" else line)
+    return "\n".join(lines)
+
+
+def main(output: Path, depfile: Path) -> None:
+    cases = [
+        f'    if (file == "{path.name}")\n        return R"cl({expand(path, set())}\n)cl";'
+        for path in sorted(ROOT.glob("*.cl"))
+    ]
+    output.write_text(TEMPLATE.format(cases="\n".join(cases)), encoding="ascii")
+    # The folder itself is listed, so that a new file is noticed.
+    needs = (str(path).replace(" ", "\\ ") for path in [ROOT, *ROOT.rglob("*.cl"), *ROOT.rglob("*.h")])
+    depfile.write_text(f"{output}: {' '.join(needs)}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

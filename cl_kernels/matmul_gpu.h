@@ -1,0 +1,23 @@
+// How GPU kernels read A and B: in quads, four elements along whichever way the operand is contiguous.
+// A_ALONG_K and B_ALONG_K give that way. A_DENSE and B_DENSE say that a quad is one aligned vector, and is either
+// wholly inside or wholly outside.
+#pragma once
+
+#include "matmul.h"
+
+INLINE bool is_along_k(int operand) { return operand == A ? A_ALONG_K : B_ALONG_K; }
+
+INLINE float4 load_quad(int operand, Source tensor, const MatMulArgs* args, const Tile* tile, uint line, uint k) {
+    if (operand == A ? A_DENSE : B_DENSE) {
+        const Element first = locate(operand, args, tile, line, k);
+        return first.exists ? load_vec(TYPE, tensor, first.at) : (float4)0;
+    }
+    Lanes quad;
+    UNROLL
+    for (int i = 0; i < 4; ++i) {
+        const Element element =
+            is_along_k(operand) ? locate(operand, args, tile, line, k + i) : locate(operand, args, tile, line + i, k);
+        quad.lanes[i] = element.exists ? load(TYPE, tensor, element.at) : 0;
+    }
+    return quad.whole;
+}

@@ -1,0 +1,93 @@
+// The one statement of an operator, from which its Declaration, and so every way of calling it, follows.
+#pragma once
+
+#include <cleat/declaration.hpp>
+
+#include "helpers/declaration/option_text.hpp"
+#include "helpers/runtime/builder.hpp"
+
+#include <functional>
+
+namespace cleat::detail {
+
+/// For SlotInfo::optional.
+inline constexpr bool optional = true;
+
+/// One member of an options struct, by name.
+template <class Options>
+struct Option {
+    template <class T>
+    Option(std::string_view name, T Options::*member, std::string_view help)
+        : info{name, OptionText<T>::syntax(), OptionText<T>::print(Options{}.*member), help},
+          set{[member](Options& options, std::string_view value) { options.*member = OptionText<T>::parse(value); }} {}
+
+    OptionInfo info;
+    std::function<void(Options&, std::string_view)> set;
+};
+
+template <class Options>
+struct Definition {
+    std::string_view name;
+    std::string_view summary;
+    std::vector<SlotInfo> inputs{};
+    std::vector<SlotInfo> outputs{};
+    std::vector<Option<Options>> options{};
+    /// By default one kernel, which takes its vector width and work-group size from either kind of device.
+    std::vector<std::string_view> variants{"gpu", "cpu"};
+    /// The shape function: refuses bad inputs and options, and returns every output. It may count on the required
+    /// inputs being there and on every descriptor being well formed.
+    Operands (*infer)(const Operands&, const Options&);
+    /// Adds the launches. It may count on `infer` having passed and on some output having elements.
+    void (*build)(Builder&, const Options&);
+};
+
+/// The part of `configure` that all operators share, around their own `build`.
+Operator build_operator(const Declaration& declaration, const Context& context, const Operands& operands,
+                        const std::function<void(Builder&)>& build);
+
+/// The index of each text's option. Refuses one that is unknown or repeated.
+std::vector<std::size_t> match_options(const Declaration& declaration, const OptionTexts& texts);
+
+template <class Options>
+class Defined final : public Declaration {
+public:
+    explicit Defined(Definition<Options> definition) : definition_{std::move(definition)} {
+        name = definition_.name;
+        summary = definition_.summary;
+        inputs = definition_.inputs;
+        outputs = definition_.outputs;
+        variants = definition_.variants;
+        for (const Option<Options>& option : definition_.options)
+            options.push_back(option.info);
+    }
+
+    [[nodiscard]] std::any parse(const OptionTexts& texts) const override {
+        Options values;
+        const std::vector<std::size_t> matches = match_options(*this, texts);
+        for (std::size_t i = 0; i < texts.size(); ++i)
+            on_behalf_of(text("{}: option '{}'", name, texts[i].first),
+                         [&] { definition_.options[matches[i]].set(values, texts[i].second); });
+        return values;
+    }
+
+private:
+    static Options unpack(const std::any& values) {
+        if (values.has_value() && std::any_cast<Options>(&values) == nullptr)
+            refuse("the options are those of another operator");
+        return values.has_value() ? std::any_cast<Options>(values) : Options{};
+    }
+
+    [[nodiscard]] Operands infer_outputs(const Operands& operands, const std::any& values) const override {
+        return definition_.infer(operands, unpack(values));
+    }
+
+    [[nodiscard]] Operator build(const Context& context, const Operands& operands,
+                                 const std::any& values) const override {
+        return build_operator(*this, context, operands,
+                              [&](Builder& builder) { definition_.build(builder, unpack(values)); });
+    }
+
+    Definition<Options> definition_;
+};
+
+} // namespace cleat::detail

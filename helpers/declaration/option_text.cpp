@@ -1,0 +1,37 @@
+#include "helpers/declaration/option_text.hpp"
+
+#include <charconv>
+
+namespace cleat::detail {
+
+std::vector<std::string_view> split_list(std::string_view list) {
+    std::vector<std::string_view> parts;
+    for (std::size_t begin = 0; !list.empty() && begin <= list.size(); begin += parts.back().size() + 1)
+        parts.push_back(list.substr(begin, list.find(',', begin) - begin));
+    return parts;
+}
+
+// from_chars ignores the host's locale.
+template <Number T>
+T OptionText<T>::parse(std::string_view number) {
+    T value{};
+    const char* const end = number.data() + number.size();
+    const auto [stop, error] = std::from_chars(number.data(), end, value);
+    if (error == std::errc::result_out_of_range)
+        refuse("'{}' is out of range", number);
+    if (error != std::errc{} || stop != end)
+        refuse("expected {}, got '{}'", std::integral<T> ? "an integer" : "a number", number);
+    return value;
+}
+
+template struct OptionText<std::int64_t>;
+template struct OptionText<float>;
+template struct OptionText<double>;
+
+bool OptionText<bool>::parse(std::string_view word) {
+    if (word != "true" && word != "1" && word != "false" && word != "0")
+        refuse("expected true, false, 1 or 0, got '{}'", word);
+    return word == "true" || word == "1";
+}
+
+} // namespace cleat::detail

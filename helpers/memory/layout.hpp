@@ -1,0 +1,40 @@
+// Questions about descriptors, and other views of the same elements.
+#pragma once
+
+#include <cleat/tensor_info.hpp>
+
+#include <optional>
+
+namespace cleat::detail {
+
+/// Refuses a descriptor that is malformed or past a limit, or an output whose elements overlap.
+void check_descriptor(const TensorInfo& info, std::string_view label, bool is_output);
+
+/// The axes from the largest stride to the smallest.
+Dims memory_order(const TensorInfo& info);
+
+/// A dense tensor whose axes lie in memory in `order`, outermost first.
+TensorInfo dense(Dims shape, DataType type, const Dims& order);
+
+/// A dense tensor whose axes lie in the order of `model`'s, which has the same rank.
+TensorInfo dense_like(const TensorInfo& model, Dims shape, DataType type);
+
+/// Whether each element of one is at the same byte as that element of the other.
+bool same_addresses(const TensorInfo& left, const TensorInfo& right);
+
+/// Axis `i` of the result is axis `order[i]` of `info`. Axes left out are fixed at index 0.
+TensorInfo select_axes(const TensorInfo& info, const Dims& order);
+
+/// NumPy's rule. Nothing if the shapes conflict.
+std::optional<Dims> broadcast_shapes(const Dims& left, const Dims& right);
+
+/// Repeats elements, by strides of 0, up to a shape that `info` broadcasts to.
+TensorInfo broadcast_to(const TensorInfo& info, const Dims& shape);
+
+/// The stride of the listed axes taken as one, outermost first. Nothing if they are not evenly spaced.
+std::optional<std::int64_t> merged_stride(const TensorInfo& info, const Dims& axes);
+
+/// Whether `axis` is contiguous and every line along it starts at a multiple of `lanes` elements in memory.
+bool is_vector_aligned(const TensorInfo& info, std::size_t axis, std::int64_t lanes);
+
+} // namespace cleat::detail

@@ -1,0 +1,39 @@
+#include <cleat/operands.hpp>
+
+#include "helpers/text.hpp"
+
+#include <algorithm>
+
+namespace cleat {
+
+Operands::Operands(std::initializer_list<Operand> operands) {
+    for (const auto& [slot, info] : operands)
+        add(slot, info);
+}
+
+Operands& Operands::add(Slot slot, TensorInfo info) {
+    if (const auto found = std::ranges::find(operands_, slot, &Operand::slot); found != operands_.end())
+        found->info = std::move(info);
+    else
+        operands_.push_back({slot, std::move(info)});
+    return *this;
+}
+
+Operands& Operands::add(const Operands& others) {
+    for (const auto& [slot, info] : others)
+        add(slot, info);
+    return *this;
+}
+
+const TensorInfo* Operands::find(Slot slot) const noexcept {
+    const auto found = std::ranges::find(operands_, slot, &Operand::slot);
+    return found == operands_.end() ? nullptr : &found->info;
+}
+
+const TensorInfo& Operands::at(Slot slot) const {
+    if (const TensorInfo* info = find(slot))
+        return *info;
+    detail::refuse("slot '{}' has no descriptor", slot.name());
+}
+
+} // namespace cleat

@@ -1,0 +1,92 @@
+#include "helpers/runtime/builder.hpp"
+
+#include "helpers/memory/layout.hpp"
+#include "helpers/runtime/context_state.hpp"
+#include "helpers/text.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+namespace {
+
+/// A GPU's cache line.
+constexpr std::size_t scratch_alignment = 128;
+
+} // namespace
+
+View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
+    const std::uint64_t step = static_cast<std::uint64_t>(first) * size_of(info.type);
+    View view{storage, offset + step, info};
+    view.info.shape = std::move(shape);
+    view.info.strides = std::move(strides);
+    while (step % view.info.alignment != 0)
+        view.info.alignment /= 2;
+    return view;
+}
+
+View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std::optional<Slot> slot) {
+    const std::size_t alignment = slot ? info.alignment : std::max(info.alignment, scratch_alignment);
+    recipe.storages.push_back({std::move(label), slot, info.bytes(), alignment, info.constant});
+    return {recipe.storages.size() - 1, 0, info};
+}
+
+Builder::Builder(Recipe recipe) : recipe_{std::move(recipe)} {
+    for (const Operands* operands : {&recipe_.inputs, &recipe_.outputs})
+        for (const auto& [slot, info] : *operands)
+            operands_.emplace_back(slot, add_storage(recipe_, to_string(slot), info, slot));
+}
+
+const Device& Builder::device() const { return ContextState::of(recipe_.context).device; }
+
+bool Builder::cpu_shaped() const {
+    return forced_variant().empty() ? device().is_cpu : forced_variant().starts_with("cpu");
+}
+
+View Builder::operand(Slot slot) const {
+    const auto found = std::ranges::find(operands_, slot, &std::pair<Slot, View>::first);
+    return found == operands_.end() ? View{} : found->second;
+}
+
+View Builder::scratch(const TensorInfo& info) {
+    if (info.elements() > max_elements || info.bytes() > device().max_allocation)
+        fail(ErrorCode::unsupported, "it needs {} as workspace, past the limit of {} elements or {} bytes",
+             to_string(info), max_elements, device().max_allocation);
+    return add_storage(recipe_, "scratch", info);
+}
+
+void Builder::add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars) {
+    if (call.groups == 0)
+        return;
+    Launch launch{
+        .kernel = ContextState::kernel(recipe_.context, source, call.name),
+        .label = std::string{source.file} + source.options,
+        .groups = static_cast<std::size_t>(call.groups),
+        .tensors = {},
+        .scalars = {scalars.begin(), scalars.end()},
+    };
+    for (const std::vector<View>* views : {&call.reads, &call.writes})
+        for (const View& view : *views) {
+            const bool has_memory = view && view.info.elements() > 0;
+            launch.tensors.push_back({has_memory ? view.storage : no_storage, view.offset, views == &call.writes});
+        }
+    recipe_.launches.push_back(std::move(launch));
+}
+
+std::optional<Error> Builder::attempt(const std::function<void()>& work) {
+    const std::size_t storages = recipe_.storages.size();
+    const std::size_t launches = recipe_.launches.size();
+    const std::size_t notes = recipe_.notes.size();
+    try {
+        work();
+        return std::nullopt;
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::unsupported && error.code() != ErrorCode::build_failed)
+            throw;
+        recipe_.storages.resize(storages);
+        recipe_.launches.resize(launches);
+        recipe_.notes.resize(notes);
+        return error;
+    }
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,75 @@
+// How operators and kernels write a recipe.
+#pragma once
+
+#include "helpers/runtime/device.hpp"
+#include "helpers/runtime/program_source.hpp"
+#include "helpers/runtime/recipe.hpp"
+
+#include <functional>
+#include <span>
+#include <type_traits>
+
+namespace cleat::detail {
+
+/// A tensor at configure time: a descriptor at some place in a storage. By default, an absent operand.
+struct View {
+    std::size_t storage = no_storage;
+    std::uint64_t offset = 0;
+    TensorInfo info{};
+
+    explicit operator bool() const { return storage != no_storage; }
+
+    /// The same memory under another descriptor.
+    [[nodiscard]] View as(TensorInfo other) const { return {storage, offset, std::move(other)}; }
+    /// The same memory under another shape and strides, starting `first` elements in.
+    [[nodiscard]] View restrided(Dims shape, Dims strides, std::int64_t first = 0) const;
+};
+
+/// A new storage that holds just this tensor: an operand if it has a slot, otherwise scratch.
+View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std::optional<Slot> slot = {});
+
+/// A kernel's work: its tensors in the order of its parameters, inputs first.
+struct KernelCall {
+    std::string_view name;
+    std::int64_t groups;
+    std::vector<View> reads;
+    std::vector<View> writes;
+};
+
+class Builder {
+public:
+    /// `recipe` has its name, context and operands.
+    explicit Builder(Recipe recipe);
+
+    [[nodiscard]] const Device& device() const;
+    [[nodiscard]] const std::string& forced_variant() const { return recipe_.context.variant(); }
+    /// Whether kernels take their shape for a CPU: as the forced variant's name says, or else as the device is.
+    [[nodiscard]] bool cpu_shaped() const;
+
+    /// Absent if the operator was configured without that slot.
+    [[nodiscard]] View operand(Slot slot) const;
+    /// Workspace. If `info` is constant, whatever fills it runs in `prepare` and must read only constants.
+    [[nodiscard]] View scratch(const TensorInfo& info);
+
+    /// Compiles if need be. `scalars` is the struct that the kernel shares with the host. No groups, no launch.
+    template <class Scalars>
+    void launch(const ProgramSource& source, const KernelCall& call, const Scalars& scalars) {
+        static_assert(std::is_trivially_copyable_v<Scalars> && alignof(Scalars) == 4, "fields must be 32 bits wide");
+        add_launch(source, call, std::as_bytes(std::span{&scalars, 1}));
+    }
+
+    void note(std::string line) { recipe_.notes.push_back(std::move(line)); }
+
+    /// Runs `work`. If the device or its compiler refuses a kernel, undoes it and returns the Error.
+    std::optional<Error> attempt(const std::function<void()>& work);
+
+    [[nodiscard]] Recipe finish() && { return std::move(recipe_); }
+
+private:
+    void add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars);
+
+    Recipe recipe_;
+    std::vector<std::pair<Slot, View>> operands_;
+};
+
+} // namespace cleat::detail

@@ -1,0 +1,53 @@
+#include "helpers/runtime/context_state.hpp"
+
+#include "helpers/text.hpp"
+
+#include <algorithm>
+
+namespace cleat {
+namespace detail {
+namespace {
+
+Device inspect(const cl::Device& device) {
+    return {
+        .name = query<CL_DEVICE_NAME>(device),
+        // A simulator may claim every type at once.
+        .is_cpu = (query<CL_DEVICE_TYPE>(device) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
+        .compute_units = query<CL_DEVICE_MAX_COMPUTE_UNITS>(device),
+        .native_float_lanes = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device),
+        .max_group_size = query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
+        .local_memory = query<CL_DEVICE_LOCAL_MEM_SIZE>(device),
+        .max_allocation = query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device),
+    };
+}
+
+} // namespace
+
+ContextState::ContextState(cl_context context_handle, cl_device_id device_handle)
+    : context{context_handle, true}, handle{device_handle, true}, device{inspect(handle)}, programs{context, handle} {
+    const auto members = query<CL_CONTEXT_DEVICES>(context);
+    if (std::ranges::none_of(members, [&](const cl::Device& member) { return member() == device_handle; }))
+        refuse("the device '{}' does not belong to the OpenCL context", device.name);
+}
+
+} // namespace detail
+
+Context::Context(cl_context context, cl_device_id device) {
+    if (context == nullptr || device == nullptr)
+        detail::refuse("a Context needs an OpenCL {}, got null", context == nullptr ? "context" : "device");
+    state_ = std::make_shared<detail::ContextState>(context, device);
+}
+
+Context Context::with_variant(std::string name) const {
+    Context forced = *this;
+    forced.variant_ = std::move(name);
+    return forced;
+}
+
+cl_context Context::handle() const noexcept { return state_->context(); }
+
+cl_device_id Context::device() const noexcept { return state_->handle(); }
+
+std::size_t Context::program_count() const { return state_->programs.size(); }
+
+} // namespace cleat

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cleat/context.hpp>
+
+#include "helpers/runtime/device.hpp"
+#include "helpers/runtime/program_cache.hpp"
+
+namespace cleat::detail {
+
+/// What the copies of a Context share.
+struct ContextState {
+    ContextState(cl_context context_handle, cl_device_id device_handle);
+
+    static ContextState& of(const Context& context) { return *context.state_; }
+    /// From the program cache, which the result keeps alive.
+    static std::shared_ptr<const Kernel> kernel(const Context& context, const ProgramSource& source,
+                                                std::string_view name) {
+        return {context.state_, &of(context).programs.kernel(source, name)};
+    }
+
+    const cl::Context context;
+    const cl::Device handle;
+    const Device device;
+    ProgramCache programs;
+};
+
+} // namespace cleat::detail

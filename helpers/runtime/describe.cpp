@@ -1,0 +1,46 @@
+#include "helpers/runtime/context_state.hpp"
+#include "helpers/runtime/plan.hpp"
+#include "helpers/text.hpp"
+
+namespace cleat::detail {
+namespace {
+
+std::string section(std::string_view title, const std::string& rows) {
+    return text("{}:{}", title, rows.empty() ? " none\n" : "\n" + rows);
+}
+
+std::string operand_rows(const Operands& operands) {
+    std::string rows;
+    for (const auto& [slot, info] : operands)
+        rows += text("  {:<12} {}\n", slot.name(), to_string(info));
+    return rows;
+}
+
+std::string launch_rows(const Plan& plan, const Pass& pass) {
+    std::string rows;
+    for (const std::size_t index : pass.launches) {
+        const Launch& launch = plan.recipe.launches[index];
+        rows += text("  {:<20} {:>8} x {:<3}  {}\n", launch.kernel->name(), launch.groups, launch.kernel->group_size(),
+                     launch.label);
+    }
+    return rows;
+}
+
+} // namespace
+
+std::string describe(const Plan& plan) {
+    std::string notes;
+    for (const std::string& note : plan.recipe.notes)
+        notes += text("  {}\n", note);
+    std::string workspace;
+    for (const MemoryInfo& need : plan.workspace)
+        workspace += text("  {:<12} {:<10} {:>12} bytes, aligned to {}\n", need.slot.name(), to_string(need.lifetime),
+                          need.size, need.alignment);
+
+    return text("{} on {}\n", plan.recipe.name, ContextState::of(plan.recipe.context).device.name) +
+           section("inputs", operand_rows(plan.recipe.inputs)) + section("outputs", operand_rows(plan.recipe.outputs)) +
+           section("variants", notes) + section("prepare kernels", launch_rows(plan, plan.prepare)) +
+           section("run kernels", launch_rows(plan, plan.run_prepared)) + section("workspace", workspace);
+}
+
+} // namespace cleat::detail

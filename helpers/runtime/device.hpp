@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace cleat::detail {
+
+/// What the choice of kernels needs to know of a device.
+struct Device {
+    std::string name;
+    bool is_cpu = false;
+    std::int64_t compute_units = 1;
+    std::int64_t native_float_lanes = 1;
+    std::size_t max_group_size = 1;
+    std::size_t local_memory = 0;
+    std::size_t max_allocation = 0;
+};
+
+} // namespace cleat::detail

@@ -1,0 +1,108 @@
+#include "helpers/runtime/executor.hpp"
+
+#include "helpers/runtime/kernel.hpp"
+#include "helpers/runtime/pack_check.hpp"
+#include "helpers/text.hpp"
+
+namespace cleat::detail {
+namespace {
+
+cl_uint count(std::span<const cl_event> events) { return static_cast<cl_uint>(events.size()); }
+
+const cl_event* first(std::span<const cl_event> events) { return events.empty() ? nullptr : events.data(); }
+
+bool is_ready(const PreparedState& prepared) {
+    if (prepared.seen_ready.load(std::memory_order_acquire))
+        return true;
+    const cl_int status = query<CL_EVENT_COMMAND_EXECUTION_STATUS>(prepared.ready);
+    if (status < 0)
+        fail_call(status, "the work of prepare");
+    if (status == CL_COMPLETE)
+        prepared.seen_ready.store(true, std::memory_order_release);
+    return status == CL_COMPLETE;
+}
+
+} // namespace
+
+Executor::Executor(const Plan& plan, const Pass& pass, cl_command_queue queue, const ITensorPack& pack,
+                   bool may_allocate, const PreparedState* prepared)
+    : plan_{plan}, pass_{pass}, prepared_{prepared}, queue_{queue}, tensors_(plan.regions.size()) {
+    check_queue();
+    if (prepared != nullptr && prepared->fingerprint != plan.fingerprint)
+        fail(ErrorCode::invalid_pack, "the Prepared value comes from a differently configured operator");
+
+    for (const Pass::Use& use : pass.uses) {
+        const Region& region = plan.regions[use.region];
+        Tensor& tensor = tensors_[use.region];
+        if (!region.lifetime)
+            tensor = pack.find(region.slot);
+        else if (prepared != nullptr && region.lifetime == MemoryLifetime::Persistent)
+            tensor = prepared->tensors[use.region];
+        else
+            tensor = workspace_.emplace_back(region, pack, plan.recipe.context.handle(), may_allocate).tensor();
+    }
+    check_tensors(plan, pass, tensors_);
+}
+
+void Executor::check_queue() {
+    if (queue_ == nullptr)
+        fail(ErrorCode::invalid_pack, "the queue is null");
+    const auto get = [&]<class T>(cl_command_queue_info name, T value) {
+        check(clGetCommandQueueInfo(queue_, name, sizeof(T), &value, nullptr), "clGetCommandQueueInfo");
+        return value;
+    };
+    if (get(CL_QUEUE_CONTEXT, cl_context{}) != plan_.recipe.context.handle())
+        fail(ErrorCode::invalid_pack, "the queue belongs to another OpenCL context");
+    if (get(CL_QUEUE_DEVICE, cl_device_id{}) != plan_.recipe.context.device())
+        fail(ErrorCode::invalid_pack, "the queue belongs to another device");
+    out_of_order_ = (get(CL_QUEUE_PROPERTIES, cl_ulong{}) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
+void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done) const {
+    std::vector<cl_event> with_prepared;
+    if (prepared_ != nullptr && !is_ready(*prepared_)) {
+        with_prepared.assign(wait_for.begin(), wait_for.end());
+        with_prepared.push_back(prepared_->ready());
+        wait_for = with_prepared;
+    }
+
+    if (pass_.launches.empty() && (done != nullptr || !wait_for.empty()))
+        check(clEnqueueMarkerWithWaitList(queue_, count(wait_for), first(wait_for), done), "clEnqueueMarker");
+
+    // Launches form a chain, which the planner's overlays rely on. Only an out-of-order queue needs events for it.
+    cl::Event previous;
+    for (const std::size_t& index : pass_.launches) {
+        cl::Event current;
+        const bool is_last = &index == &pass_.launches.back();
+        enqueue(plan_.recipe.launches[index], wait_for, is_last ? done : out_of_order_ ? &current() : nullptr);
+        previous = std::move(current);
+        wait_for = {&previous(), out_of_order_ ? 1U : 0U};
+    }
+}
+
+void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for, cl_event* done) const {
+    const Kernel::Borrowed kernel{*launch.kernel};
+    cl_uint position = 0;
+    const auto pass_argument = [&](const void* value, std::size_t size) {
+        check(clSetKernelArg(kernel.get(), position++, size, value), "clSetKernelArg");
+    };
+    for (const Binding& binding : launch.tensors) {
+        Tensor tensor;
+        if (binding.storage != no_storage) {
+            const Address& address = plan_.addresses[binding.storage];
+            tensor = tensors_[address.region];
+            tensor.offset += address.offset + binding.offset;
+        }
+        pass_argument(&tensor.buffer, sizeof(cl_mem));
+        pass_argument(&tensor.offset, sizeof(cl_ulong));
+    }
+    pass_argument(launch.scalars.data(), launch.scalars.size());
+
+    const std::size_t local = launch.kernel->group_size();
+    const std::size_t global = launch.groups * local;
+    check(clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &global, &local, count(wait_for), first(wait_for),
+                                 done),
+          "clEnqueueNDRangeKernel");
+}
+
+} // namespace cleat::detail

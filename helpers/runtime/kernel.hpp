@@ -1,0 +1,45 @@
+#pragma once
+
+#include "helpers/runtime/opencl.hpp"
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace cleat::detail {
+
+/// One entry point of a built program. A `cl_kernel`'s arguments are shared state, so each launch borrows a handle
+/// that no other thread holds; there are as many as there have ever been concurrent launches.
+class Kernel {
+public:
+    class Borrowed {
+    public:
+        explicit Borrowed(const Kernel& owner);
+        Borrowed(const Borrowed&) = delete;
+        Borrowed& operator=(const Borrowed&) = delete;
+        ~Borrowed();
+
+        [[nodiscard]] cl_kernel get() const { return handle_(); }
+
+    private:
+        const Kernel& owner_;
+        cl::Kernel handle_;
+    };
+
+    /// Throws if the device cannot run the kernel's required work-group size.
+    Kernel(cl::Program program, const cl::Device& device, std::string name);
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] std::size_t group_size() const { return group_size_; }
+
+private:
+    [[nodiscard]] cl::Kernel create_handle() const;
+
+    cl::Program program_;
+    std::string name_;
+    std::size_t group_size_ = 0;
+    mutable std::mutex mutex_;
+    mutable std::vector<cl::Kernel> idle_;
+};
+
+} // namespace cleat::detail

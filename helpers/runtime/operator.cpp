@@ -1,0 +1,51 @@
+#include <cleat/operator.hpp>
+
+#include "helpers/runtime/executor.hpp"
+#include "helpers/text.hpp"
+
+namespace cleat {
+
+using namespace detail;
+
+const std::string& Operator::name() const noexcept { return plan_->recipe.name; }
+const Context& Operator::context() const noexcept { return plan_->recipe.context; }
+const Operands& Operator::inputs() const noexcept { return plan_->recipe.inputs; }
+const Operands& Operator::outputs() const noexcept { return plan_->recipe.outputs; }
+const MemoryRequirements& Operator::workspace() const noexcept { return plan_->workspace; }
+const std::vector<Slot>& Operator::unused_after_prepare() const noexcept { return plan_->unused_after_prepare; }
+const OperatorStats& Operator::stats() const noexcept { return plan_->stats; }
+std::string Operator::describe() const { return detail::describe(*plan_); }
+
+Prepared Operator::prepare(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options) const {
+    return on_behalf_of(name(), [&] {
+        const Executor executor{*plan_, plan_->prepare, queue, pack, options.allocate};
+
+        auto state = std::make_shared<PreparedState>();
+        state->fingerprint = plan_->fingerprint;
+        state->tensors.resize(plan_->regions.size());
+        for (std::size_t region = 0; region < plan_->regions.size(); ++region)
+            if (plan_->regions[region].lifetime == MemoryLifetime::Persistent) {
+                state->tensors[region] = executor.tensors()[region];
+                state->retained.emplace_back(state->tensors[region].buffer, true);
+            }
+
+        executor.enqueue(options.wait_for, &state->ready());
+        // Another queue may wait for the event only once this one has been flushed.
+        check(clFlush(queue), "clFlush");
+        if (options.event != nullptr) {
+            check(clRetainEvent(state->ready()), "clRetainEvent");
+            *options.event = state->ready();
+        }
+        return Prepared{std::move(state)};
+    });
+}
+
+void Operator::run(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options) const {
+    on_behalf_of(name(), [&] {
+        const PreparedState* prepared = options.prepared != nullptr ? options.prepared->state_.get() : nullptr;
+        const Pass& pass = prepared != nullptr ? plan_->run_prepared : plan_->run_unprepared;
+        Executor{*plan_, pass, queue, pack, options.allocate, prepared}.enqueue(options.wait_for, options.event);
+    });
+}
+
+} // namespace cleat

@@ -1,0 +1,112 @@
+#include "kernels/arguments.hpp"
+
+#include "helpers/arithmetic.hpp"
+#include "helpers/memory/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace cleat::detail {
+
+Divisor divisor(std::int64_t value) {
+    // Granlund and Montgomery's round-up method. Nothing is ever divided by an empty axis.
+    const auto by = static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1));
+    const auto shift = static_cast<unsigned>(std::bit_width(by - 1));
+    const std::uint64_t magic = (((std::uint64_t{1} << shift) - by) << 32) / by + 1;
+    return {static_cast<unsigned>(by), static_cast<unsigned>(magic), shift};
+}
+
+KernelShape KernelShape::of(const Device& device, bool cpu, std::size_t element_size) {
+    const std::size_t group_size = std::min<std::size_t>(cpu ? 64 : 256, std::bit_floor(device.max_group_size));
+    return {cpu, static_cast<std::int64_t>(group_size), cpu ? 8 : static_cast<std::int64_t>(16 / element_size)};
+}
+
+ProgramSource KernelShape::program(std::string_view file) const {
+    return ProgramSource{file}.define("CPU_SHAPED", cpu ? 1 : 0).define("GROUP_SIZE", group_size).define("VEC", lanes);
+}
+
+std::int64_t KernelShape::groups_for(std::int64_t items) const { return ceil_div(items, group_size); }
+
+Step KernelShape::step(const TensorInfo& info, std::size_t axis) const {
+    const bool dense = cpu ? info.strides[axis] == 1 : is_vector_aligned(info, axis, lanes);
+    return {to_uint(info.strides[axis]), dense || lanes == 1 ? 1 : 0};
+}
+
+KernelShape KernelShape::narrowed_to_fit(const std::vector<View>& views, std::size_t axis) const {
+    KernelShape shape = *this;
+    const auto fits = [&](const View& view) {
+        return !view || (view.info.shape[axis] % shape.lanes == 0 && shape.step(view.info, axis).dense != 0);
+    };
+    while (!std::ranges::all_of(views, fits))
+        shape.lanes = shape.lanes > 4 ? 4 : 1;
+    return shape;
+}
+
+std::vector<TensorInfo> simplified(std::vector<TensorInfo> tensors) {
+    Dims kept;
+    for (const std::int64_t axis : memory_order(tensors[0])) {
+        if (tensors[0].shape[axis] == 1)
+            continue;
+        const auto continues_last = [&](const TensorInfo& tensor) {
+            return tensor.strides[kept.back()] == tensor.strides[axis] * tensor.shape[axis];
+        };
+        if (!kept.empty() && std::ranges::all_of(tensors, continues_last)) {
+            for (TensorInfo& tensor : tensors)
+                tensor.shape[axis] *= tensor.shape[kept.back()];
+            kept.pop_back();
+        }
+        kept.push_back(axis);
+    }
+    for (TensorInfo& tensor : tensors) {
+        tensor = select_axes(tensor, kept);
+        if (kept.empty())
+            tensor.shape = tensor.strides = {1};
+    }
+    return tensors;
+}
+
+Walk walk_over(const std::vector<TensorInfo>& tensors, const Dims& axes) {
+    Walk walk{};
+    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+        if (tensors[0].shape[*axis] == 1)
+            continue;
+        walk.sizes[walk.rank] = divisor(tensors[0].shape[*axis]);
+        for (std::size_t i = 0; i < tensors.size(); ++i)
+            walk.strides[walk.rank][i] = to_uint(tensors[i].strides[*axis]);
+        ++walk.rank;
+    }
+    return walk;
+}
+
+Sweep sweep_over(const std::vector<TensorInfo>& tensors, const KernelShape& shape) {
+    const std::size_t last = tensors[0].rank() - 1;
+    const std::int64_t length = tensors[0].shape[last];
+    const std::int64_t chunks = ceil_div(length, shape.lanes);
+    Sweep sweep{
+        .count = to_uint(tensors[0].elements() / length * chunks),
+        .length = to_int(length),
+        .chunks = divisor(chunks),
+        .steps = {},
+        .lines = walk_over(tensors, axes_up_to(last)),
+    };
+    for (std::size_t i = 0; i < tensors.size(); ++i)
+        sweep.steps[i] = shape.step(tensors[i], last);
+    return sweep;
+}
+
+Dims axes_up_to(std::size_t count, const Dims& except) {
+    Dims axes;
+    for (std::int64_t axis = 0; axis < static_cast<std::int64_t>(count); ++axis)
+        if (std::ranges::count(except, axis) == 0)
+            axes.push_back(axis);
+    return axes;
+}
+
+ImageStrides image_strides(const View& view) {
+    if (!view)
+        return {};
+    const Dims& strides = view.info.strides;
+    return {to_uint(strides[0]), to_uint(strides[1]), to_uint(strides[2]), to_uint(strides[3])};
+}
+
+} // namespace cleat::detail

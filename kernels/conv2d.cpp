@@ -1,0 +1,144 @@
+#include "kernels/conv2d.hpp"
+
+#include "cl_kernels/args/depthwise.h"
+#include "helpers/arithmetic.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/activation.hpp"
+#include "kernels/arguments.hpp"
+#include "kernels/copy.hpp"
+#include "kernels/matmul.hpp"
+
+namespace cleat::detail {
+namespace {
+
+/// `[N,C,H,W]` as `[group, pixel, channel in the group]`.
+View pixel_matrix(const View& images, std::int64_t groups) {
+    if (!images)
+        return {};
+    const Dims& shape = images.info.shape;
+    const std::int64_t channels = shape[1] / groups;
+    const std::int64_t stride = images.info.strides[1];
+    return images.restrided({groups, shape[0] * shape[2] * shape[3], channels},
+                            {channels * stride, pixel_stride(images.info).value_or(0), stride});
+}
+
+bool is_pointwise(const WindowAxis& axis) {
+    return axis.kernel_size == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
+}
+
+/// One product for each group, of pixels by output channels.
+MatMul as_matmul(const Convolution& job) {
+    const Dims& in = job.src.info.shape;
+    const Dims& by = job.src.info.strides;
+    const Dims& kernel = job.weights.info.shape;
+    const Dims& kernel_by = job.weights.info.strides;
+    const std::int64_t outputs = kernel[0] / job.groups;
+
+    MatMul product{
+        .a = job.src.restrided({job.groups, in[0], kernel[1], in[2], in[3]},
+                               {kernel[1] * by[1], by[0], by[1], by[2], by[3]}),
+        .b = job.weights.restrided({job.groups, kernel[2], kernel[3], kernel[1], outputs},
+                                   {outputs * kernel_by[0], kernel_by[2], kernel_by[3], kernel_by[1], kernel_by[0]}),
+        .c = pixel_matrix(job.residual, job.groups),
+        .dst = pixel_matrix(job.dst, job.groups),
+        .window = job.window,
+        .activation = job.activation,
+    };
+    if (job.bias) {
+        const std::int64_t stride = job.bias.info.strides[0];
+        product.bias = job.bias.restrided({job.groups, outputs}, {outputs * stride, stride});
+    }
+    if (is_pointwise(job.window.y) && is_pointwise(job.window.x) && pixel_stride(job.src.info)) {
+        product.a = pixel_matrix(job.src, job.groups);
+        product.window.reset();
+    }
+    return product;
+}
+
+Verdict judge_depthwise(const Device& /*device*/, const Convolution& job) {
+    if (job.weights.info.shape[1] != 1)
+        return cannot("more than one input channel to a group");
+    if (job.weights.info.shape[0] > 8 * job.groups)
+        return cannot("more than 8 output channels to a group");
+    if (job.window.x.kernel_size > 32)
+        return cannot("a kernel wider than 32");
+    return std::nullopt;
+}
+
+/// `weights` are `[1,C,kh,kw]` and `bias` is `[1,C]`, so that all have their channels on axis 1.
+void launch_depthwise(Builder& builder, const Convolution& job) {
+    const auto [y, x] = job.window;
+    KernelShape shape = KernelShape::of(builder, sizeof(float));
+    shape = shape.narrowed_to_fit({job.src, job.weights, job.bias, job.residual, job.dst}, 1);
+    const bool shares_loads = x.dilation == 1 && x.stride <= 2;
+    const std::int64_t strip = shares_loads ? 4 : 1;
+
+    const Dims& out = job.dst.info.shape;
+    const std::int64_t vectors = out[1] / shape.lanes;
+    const std::int64_t strips = ceil_div(out[3], strip);
+    const DeviceFunction activation = device_function(job.activation);
+    const DepthwiseArgs args{
+        .count = to_uint(out[0] * strips * out[2] * vectors),
+        .vectors = divisor(vectors),
+        .rows = divisor(out[2]),
+        .strips = divisor(strips),
+        .y = y,
+        .x = x,
+        .src = image_strides(job.src),
+        .weights = image_strides(job.weights),
+        .residual = image_strides(job.residual),
+        .dst = image_strides(job.dst),
+        .bias_stride = job.bias ? to_uint(job.bias.info.strides[1]) : 0,
+        .has_bias = job.bias ? 1 : 0,
+        .has_residual = job.residual ? 1 : 0,
+        .activation = activation.args,
+    };
+    // The window's size is a define because a row of it lives in registers.
+    builder.launch(
+        shape.program("depthwise.cl")
+            .define("TYPE", to_string(job.dst.info.type))
+            .define("ACTIVATION", activation.name)
+            .define("KERNEL_HEIGHT", y.kernel_size)
+            .define("KERNEL_WIDTH", x.kernel_size)
+            .define("STRIP", strip)
+            .define("STRIDE", shares_loads ? x.stride : 1),
+        {"depthwise", shape.groups_for(args.count), {job.src, job.weights, job.bias, job.residual}, {job.dst}}, args);
+}
+
+/// A channel multiplier makes several depthwise convolutions, whose outputs interleave.
+void build_depthwise(Builder& builder, const Convolution& job) {
+    View weights = job.weights.as(select_axes(job.weights.info, {1, 0, 2, 3}));
+    if (weights.info.strides[1] != 1)
+        weights = copied_to(builder, weights, TensorInfo::channels_last(weights.info.shape, weights.info.type));
+    const View bias = job.bias ? job.bias.as(broadcast_to(job.bias.info, {1, job.bias.info.shape[0]})) : View{};
+
+    const std::int64_t multiplier = job.dst.info.shape[1] / job.groups;
+    for (std::int64_t first = 0; first < multiplier; ++first) {
+        const auto channels_of = [&](const View& view) {
+            if (!view)
+                return view;
+            TensorInfo part = view.info;
+            part.shape[1] = job.groups;
+            part.strides[1] *= multiplier;
+            return view.restrided(part.shape, part.strides, first * view.info.strides[1]);
+        };
+        launch_depthwise(builder, {job.src, channels_of(weights), channels_of(bias), channels_of(job.residual),
+                                   channels_of(job.dst), job.window, job.groups, job.activation});
+    }
+}
+
+} // namespace
+
+const Variants<Convolution>& convolution_variants() {
+    static const Variants<Convolution> all = [] {
+        Variants<Convolution> variants{{"gpu-depthwise", build_depthwise, judge_depthwise},
+                                       {"cpu-depthwise", build_depthwise, judge_depthwise}};
+        append_variants(variants, matmul_variants(), as_matmul);
+        return variants;
+    }();
+    return all;
+}
+
+std::optional<std::int64_t> pixel_stride(const TensorInfo& images) { return merged_stride(images, {0, 2, 3}); }
+
+} // namespace cleat::detail

@@ -1,0 +1,129 @@
+#include "kernels/copy.hpp"
+
+#include "cl_kernels/args/elementwise.h"
+#include "helpers/arithmetic.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/arguments.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace cleat::detail {
+namespace {
+
+bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f16; }
+
+/// The types that the kernel reads, holds and writes.
+struct Route {
+    std::string_view src, lane, dst;
+
+    /// Within one type, elements travel as integers of their size: every bit survives, and programs are shared.
+    static Route between(DataType src, DataType dst) {
+        if (src != dst)
+            return {to_string(src), is_float(src) || is_float(dst) ? "float" : "long", to_string(dst)};
+        switch (size_of(src)) {
+        case 1: return {"u8", "uchar", "u8"};
+        case 2: return {"s16", "short", "s16"};
+        case 4: return {"s32", "int", "s32"};
+        default: return {"s64", "long", "s64"};
+        }
+    }
+
+    [[nodiscard]] ProgramSource program(const KernelShape& shape, std::string_view file) const {
+        return shape.program(file).define("SRC_TYPE", src).define("LANE", lane).define("DST_TYPE", dst);
+    }
+};
+
+/// The axis along which src is contiguous, if that is not the last and both are long enough to turn in blocks.
+std::optional<std::size_t> axis_to_transpose(const TensorInfo& src) {
+    const std::size_t last = src.rank() - 1;
+    constexpr std::int64_t shortest = 8;
+    if (src.strides[last] > 1 && src.shape[last] >= shortest)
+        for (std::size_t axis = 0; axis < last; ++axis)
+            if (src.strides[axis] == 1 && src.shape[axis] >= shortest)
+                return axis;
+    return std::nullopt;
+}
+
+void launch_transpose(Builder& builder, const View& src, const View& dst, const std::vector<TensorInfo>& tensors,
+                      std::size_t column_axis, KernelShape shape) {
+    const std::int64_t tile = shape.group_size >= 64 ? 8 : 1;
+    shape.group_size = tile * tile;
+    shape.lanes = std::min<std::int64_t>(shape.lanes, 8);
+
+    const TensorInfo& to = tensors[0];
+    const TensorInfo& from = tensors[1];
+    const std::size_t row_axis = to.rank() - 1;
+    const std::int64_t rows = to.shape[row_axis];
+    const std::int64_t columns = to.shape[column_axis];
+    const TransposeArgs args{
+        .rows = to_int(rows),
+        .columns = to_int(columns),
+        .row_tiles = divisor(ceil_div(rows, tile * shape.lanes)),
+        .column_tiles = divisor(ceil_div(columns, tile * shape.lanes)),
+        .src_step = shape.step(from, column_axis),
+        .dst_step = shape.step(to, row_axis),
+        .src_row_stride = to_uint(from.strides[row_axis]),
+        .dst_column_stride = to_uint(to.strides[column_axis]),
+        .planes = walk_over(tensors, axes_up_to(row_axis, {static_cast<std::int64_t>(column_axis)})),
+    };
+    const std::int64_t groups = to.elements() / (rows * columns) * args.row_tiles.value * args.column_tiles.value;
+    builder.launch(Route::between(from.type, to.type).program(shape, "transpose.cl").define("TILE", tile),
+                   {"transpose", groups, {src}, {dst}}, args);
+}
+
+/// Rounds to nearest, ties to even.
+std::uint64_t half_bits(double value) {
+    const std::uint64_t sign = std::signbit(value) ? 0x8000 : 0;
+    const double magnitude = std::abs(value);
+    if (!(magnitude < 65520))
+        return sign | (std::isnan(value) ? 0x7E00 : 0x7C00);
+    // A significand that rounds up to 2048 carries into the exponent, as it should.
+    const int exponent = std::ilogb(std::max(magnitude, 0x1p-14));
+    const auto significand = static_cast<std::uint64_t>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
+    return sign | ((static_cast<std::uint64_t>(exponent + 14) << 10) + significand);
+}
+
+std::uint64_t bits_of(double value, DataType type) {
+    switch (type) {
+    case DataType::f32: return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    case DataType::f16: return half_bits(value);
+    default: return static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
+    }
+}
+
+} // namespace
+
+void launch_copy(Builder& builder, const View& src, const View& dst) {
+    if (dst.info.elements() == 0)
+        return;
+    const std::vector<TensorInfo> tensors = simplified({dst.info, src.info});
+    const KernelShape shape = KernelShape::of(builder, std::max(size_of(src.info.type), size_of(dst.info.type)));
+    if (const auto axis = axis_to_transpose(tensors[1]))
+        return launch_transpose(builder, src, dst, tensors, *axis, shape);
+
+    const Sweep sweep = sweep_over(tensors, shape);
+    builder.launch(Route::between(src.info.type, dst.info.type).program(shape, "copy.cl"),
+                   {"copy", shape.groups_for(sweep.count), {src}, {dst}}, sweep);
+}
+
+void launch_fill(Builder& builder, const View& dst, double value) {
+    if (dst.info.elements() == 0)
+        return;
+    const KernelShape shape = KernelShape::of(builder, size_of(dst.info.type));
+    const std::uint64_t bits = bits_of(value, dst.info.type);
+    const FillArgs args{sweep_over(simplified({dst.info}), shape), static_cast<unsigned>(bits),
+                        static_cast<unsigned>(bits >> 32)};
+    builder.launch(Route::between(dst.info.type, dst.info.type).program(shape, "copy.cl"),
+                   {"fill", shape.groups_for(args.sweep.count), {}, {dst}}, args);
+}
+
+View copied_to(Builder& builder, const View& src, TensorInfo layout) {
+    layout.constant = src.info.constant;
+    View copy = builder.scratch(layout);
+    launch_copy(builder, src, copy);
+    return copy;
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,189 @@
+#include "kernels/matmul_core.hpp"
+
+#include "helpers/arithmetic.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/activation.hpp"
+#include "kernels/copy.hpp"
+
+namespace cleat::detail {
+namespace {
+
+Dims k_axes_of_b(const MatMul& job) { return axes_up_to(job.b.info.rank() - 1, axes_up_to(job.batch_rank())); }
+
+Dims followed_by(Dims dims, std::size_t kept, const Dims& more) {
+    dims.resize(kept);
+    dims.insert(dims.end(), more.begin(), more.end());
+    return dims;
+}
+
+ResultLayout result_layout(const View& view, const KernelShape& shape) {
+    if (!view)
+        return {};
+    const std::size_t last = view.info.rank() - 1;
+    return {1, to_uint(view.info.strides[last - 1]), shape.step(view.info, last)};
+}
+
+EpilogueArgs epilogue_of(const MatMul& job, const KernelShape& shape) {
+    return {
+        .m = to_int(job.m()),
+        .n = to_int(job.n()),
+        .alpha = job.alpha,
+        .beta = job.beta,
+        .activation = device_function(job.activation).args,
+        .bias = result_layout(job.bias, shape),
+        .c = result_layout(job.c, shape),
+        .dst = result_layout(job.dst, shape),
+        .bias_batch_stride = job.bias ? to_uint(job.bias.info.strides[0]) : 0,
+    };
+}
+
+ProgramSource with_epilogue(ProgramSource program, const MatMul& job) {
+    return program.define("TYPE", to_string(job.a.info.type))
+        .define("DST_TYPE", to_string(job.dst.info.type))
+        .define("ACTIVATION", device_function(job.activation).name);
+}
+
+Walk batch_walk(const MatMul& job) {
+    return walk_over({job.a.info, job.b.info, (job.c ? job.c : job.dst).info, job.dst.info},
+                     axes_up_to(job.batch_rank()));
+}
+
+ImageOperand image_operand(const MatMul& job) {
+    if (!job.window)
+        return {};
+    const auto [y, x] = *job.window;
+    const View images = job.a.as(select_axes(job.a.info, axes_up_to(job.a.info.rank(), axes_up_to(job.batch_rank()))));
+    return {y,
+            x,
+            image_strides(images),
+            divisor(y.output),
+            divisor(x.output),
+            divisor(x.kernel_size),
+            divisor(images.info.shape[1])};
+}
+
+void launch_products(Builder& builder, const MatMul& job, const KernelShape& shape, ProgramSource program,
+                     std::string_view kernel, const Tiling& tiling, std::int64_t split_stride) {
+    const std::size_t first = job.batch_rank();
+    const TensorInfo& a = job.a.info;
+    const TensorInfo& b = job.b.info;
+    const MatMulArgs args{
+        .k = to_int(job.k()),
+        .a = {to_int(job.m()), to_uint(a.strides[first]), to_uint(a.strides[first + 1])},
+        .b = {to_int(b.shape[first + 1]), to_uint(b.strides[first + 1]), to_uint(b.strides[first])},
+        .image = image_operand(job),
+        .batch = batch_walk(job),
+        .tile_m = to_int(tiling.m),
+        .tile_n = to_int(tiling.n),
+        .tiles_m = divisor(ceil_div(job.m(), tiling.m)),
+        .tiles_n = divisor(ceil_div(job.n(), tiling.n)),
+        .splits = divisor(split_stride == 0 ? 1 : ceil_div(job.k(), tiling.k)),
+        .split_k = to_int(split_stride == 0 ? job.k() : tiling.k),
+        .split_stride = to_uint(split_stride),
+        .epilogue = epilogue_of(job, shape),
+    };
+    const std::int64_t groups = job.batches() * args.tiles_m.value * args.tiles_n.value * args.splits.value;
+    builder.launch(with_epilogue(program.define("A_IS_IMAGE", job.window ? 1 : 0), job),
+                   {kernel, groups, {job.a, job.b, job.bias, job.c}, {job.dst}}, args);
+}
+
+void launch_split_sum(Builder& builder, const MatMul& job, const View& partials) {
+    const KernelShape shape = KernelShape::of(builder, sizeof(float));
+    const SplitSumArgs args{
+        .count = to_uint(partials.info.strides[0] / shape.lanes),
+        .vectors = divisor(ceil_div(job.n(), shape.lanes)),
+        .rows = divisor(job.m()),
+        .splits = to_int(partials.info.shape[0]),
+        .batch = batch_walk(job),
+        .epilogue = epilogue_of(job, shape),
+    };
+    builder.launch(with_epilogue(shape.program("matmul_split_sum.cl"), job),
+                   {"matmul_split_sum", shape.groups_for(args.count), {partials, job.bias, job.c}, {job.dst}}, args);
+}
+
+} // namespace
+
+std::int64_t MatMul::k() const { return select_axes(b.info, k_axes_of_b(*this)).elements(); }
+
+const Variants<MatMul>& matmul_variants() {
+    static const Variants<MatMul> all = [] {
+        Variants<MatMul> variants = gpu_matmul_variants();
+        for (Variant<MatMul>& variant : cpu_matmul_variants())
+            variants.push_back(std::move(variant));
+        return variants;
+    }();
+    return all;
+}
+
+Verdict judge_skinny(const Device& /*device*/, const MatMul& job) {
+    return job.m() > skinny_rows ? cannot("more than 4 rows") : Verdict{};
+}
+
+std::optional<View> flat_b(const MatMul& job) {
+    const TensorInfo& b = job.b.info;
+    const std::optional<std::int64_t> k_stride = merged_stride(b, k_axes_of_b(job));
+    if (!k_stride)
+        return std::nullopt;
+    return job.b.restrided(followed_by(b.shape, job.batch_rank(), {job.k(), job.n()}),
+                           followed_by(b.strides, job.batch_rank(), {*k_stride, b.strides.back()}));
+}
+
+View packed_b(Builder& builder, const MatMul& job, std::int64_t width) {
+    const std::size_t batch_rank = job.batch_rank();
+    const std::size_t last = job.b.info.rank() - 1;
+    Dims shape = job.b.info.shape;
+    for (std::size_t axis = 0; axis < batch_rank; ++axis)
+        if (job.b.info.strides[axis] == 0) // What the batch shares is packed once.
+            shape[axis] = 1;
+
+    TensorInfo layout{followed_by(shape, batch_rank, {ceil_div(job.n(), width), job.k(), width}), job.b.info.type};
+    layout.constant = job.b.info.constant;
+    const View packed = builder.scratch(layout);
+    const std::int64_t panel_stride = job.k() * width;
+
+    // Both sides as [batch..., K..., panel, column in the panel].
+    const Dims k_strides = TensorInfo{followed_by(shape, last, {width}), layout.type}.strides;
+    Dims to = followed_by(k_strides, last, {panel_stride, 1});
+    std::copy_n(layout.strides.begin(), batch_rank, to.begin());
+    const std::int64_t column_stride = job.b.info.strides[last];
+    const Dims from = followed_by(job.b.info.strides, last, {width * column_stride, column_stride});
+    const auto copy_panels = [&](std::int64_t first, std::int64_t count, std::int64_t columns) {
+        const Dims part = followed_by(shape, last, {count, columns});
+        launch_copy(builder, job.b.restrided(part, from, first * from[last]),
+                    packed.restrided(part, to, first * panel_stride));
+    };
+
+    const std::int64_t whole = job.n() / width;
+    const std::int64_t rest = job.n() % width;
+    copy_panels(0, whole, width);
+    if (rest > 0) {
+        copy_panels(whole, 1, rest);
+        const Dims padding = followed_by(shape, last, {1, width - rest});
+        launch_fill(builder, packed.restrided(padding, to, whole * panel_stride + rest), 0);
+    }
+
+    const View first_panel = packed.restrided(followed_by(shape, batch_rank, {job.k(), width}),
+                                              followed_by(layout.strides, batch_rank, {width, 1}));
+    return first_panel.as(broadcast_to(first_panel.info, followed_by(job.b.info.shape, batch_rank, {job.k(), width})));
+}
+
+bool is_row_major(const TensorInfo& matrix) {
+    const std::size_t last = matrix.rank() - 1;
+    return matrix.shape[last - 1] == 1 || (matrix.shape[last] > 1 && matrix.strides[last] <= matrix.strides[last - 1]);
+}
+
+void launch_matmul(Builder& builder, const MatMul& job, const KernelShape& shape, ProgramSource program,
+                   std::string_view kernel, const Tiling& tiling) {
+    if (tiling.k == 0 || tiling.k >= job.k())
+        return launch_products(builder, job, shape, std::move(program), kernel, tiling, 0);
+
+    // Rows are padded to whole vectors, and the products fill the padding too.
+    const std::int64_t columns = round_up(job.n(), KernelShape::of(builder, sizeof(float)).lanes);
+    const TensorInfo part{followed_by(job.dst.info.shape, job.batch_rank() + 1, {columns}), DataType::f32};
+    const View partials = builder.scratch({{ceil_div(job.k(), tiling.k), part.elements()}, DataType::f32});
+    const MatMul products{.a = job.a, .b = job.b, .dst = partials.as(part), .window = job.window};
+    launch_products(builder, products, shape, std::move(program), kernel, tiling, part.elements());
+    launch_split_sum(builder, job, partials);
+}
+
+} // namespace cleat::detail

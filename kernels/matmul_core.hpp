@@ -1,0 +1,36 @@
+// The host's side of cl_kernels/matmul.h: what the variants of the matrix product share.
+#pragma once
+
+#include "cl_kernels/args/matmul.h"
+#include "kernels/arguments.hpp"
+#include "kernels/matmul.hpp"
+
+namespace cleat::detail {
+
+Variants<MatMul> gpu_matmul_variants();
+Variants<MatMul> cpu_matmul_variants();
+
+Verdict judge_skinny(const Device& device, const MatMul& job);
+
+/// B as `[batch..., K, N]`, if the axes of K are evenly spaced.
+std::optional<View> flat_b(const MatMul& job);
+
+/// B copied to the workspace as `[batch..., panel, K, width]`, with zeros after its last column.
+/// The result has the shape `[batch..., K, width]`: that of the first panel.
+View packed_b(Builder& builder, const MatMul& job, std::int64_t width);
+
+/// Whether the last axis of a matrix is more nearly contiguous than the one before it.
+bool is_row_major(const TensorInfo& matrix);
+
+/// How a product is dealt out to work-groups.
+struct Tiling {
+    std::int64_t m, n;
+    /// Products to each work-group; 0 for all. Less than K makes partial results in the workspace.
+    std::int64_t k = 0;
+};
+
+/// `job.b` has one axis for K. `program` is `shape`'s, with the kernel's own defines.
+void launch_matmul(Builder& builder, const MatMul& job, const KernelShape& shape, ProgramSource program,
+                   std::string_view kernel, const Tiling& tiling);
+
+} // namespace cleat::detail

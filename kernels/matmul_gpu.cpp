@@ -1,0 +1,141 @@
+// The portable GPU variants of the matrix product, and the rule that picks among their tiles.
+#include "helpers/arithmetic.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/matmul_core.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace cleat::detail {
+namespace {
+
+constexpr std::int64_t quad = 4;
+
+struct Tile {
+    std::string_view name;
+    std::int64_t m, n, k;
+    std::int64_t item_m, item_n;
+    /// Its rate on a full device, relative to the best tile's.
+    double efficiency;
+
+    [[nodiscard]] std::int64_t group_size() const { return (m / item_m) * (n / item_n); }
+    [[nodiscard]] std::size_t local_bytes() const { return 2 * k * (m + n + 2 * quad) * sizeof(float); }
+};
+
+constexpr std::array tiles{
+    Tile{"gpu-128x128", 128, 128, 16, 8, 8, 1.0},
+    Tile{"gpu-128x64", 128, 64, 16, 8, 8, 0.95},
+    Tile{"gpu-64x64", 64, 64, 16, 8, 4, 0.8},
+};
+
+struct Schedule {
+    std::int64_t split_k;
+    /// In the time that a compute unit takes for one product at its best.
+    double cost;
+};
+
+/// The best split of K for a tile, by a model of the busiest compute unit.
+Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
+    constexpr double items_to_fill_a_unit = 384;
+    constexpr double fixed_steps = 24; // What a tile's start and end cost, in steps of one k.
+    constexpr double launch_cost = 5e5;
+    constexpr double partial_cost = 40; // Writing one partial result and reading it back.
+    constexpr std::int64_t shortest_split = 32;
+    constexpr std::int64_t most_splits = 64;
+
+    const std::int64_t k = job.k();
+    const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
+    const auto cost_of = [&](std::int64_t split_k, std::int64_t splits) {
+        const auto rounds = static_cast<double>(ceil_div(count * splits, device.compute_units));
+        const double fill = std::min(1.0, rounds * static_cast<double>(tile.group_size()) / items_to_fill_a_unit);
+        const double each = static_cast<double>(tile.m * tile.n) * (static_cast<double>(split_k) + fixed_steps);
+        const double products = rounds * each / (tile.efficiency * (0.5 + 0.5 * fill));
+        const auto partials = static_cast<double>(splits * job.dst.info.elements() / device.compute_units);
+        return splits == 1 ? products : products + launch_cost + partial_cost * partials;
+    };
+
+    Schedule best{k, cost_of(k, 1)};
+    for (std::int64_t splits = 2; splits <= std::min(k / shortest_split, most_splits); ++splits) {
+        const std::int64_t split_k = round_up(ceil_div(k, splits), tile.k);
+        if (const double cost = cost_of(split_k, ceil_div(k, split_k)); cost < best.cost)
+            best = {split_k, cost};
+    }
+    return best;
+}
+
+/// Whether quads along `axis` are aligned vectors that never straddle an edge.
+bool has_dense_quads(const TensorInfo& info, std::size_t axis) {
+    return info.shape[axis] % quad == 0 && is_vector_aligned(info, axis, quad);
+}
+
+/// B where it lies, unless it is constant and a packed copy would read faster.
+View readable_b(Builder& builder, const MatMul& job, bool along_k_is_as_fast) {
+    const std::size_t k_axis = job.batch_rank();
+    const std::optional<View> b = flat_b(job);
+    if (b && (!b->info.constant || has_dense_quads(b->info, k_axis + 1) ||
+              (along_k_is_as_fast && has_dense_quads(b->info, k_axis))))
+        return *b;
+    return packed_b(builder, job, round_up(job.n(), quad));
+}
+
+ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_along_k) {
+    const std::size_t first = job.batch_rank();
+    const bool b_along_k = !is_row_major(job.b.info);
+    return program.define("A_ALONG_K", a_along_k ? 1 : 0)
+        .define("A_DENSE", has_dense_quads(job.a.info, first + (a_along_k ? 1 : 0)) ? 1 : 0)
+        .define("B_ALONG_K", b_along_k ? 1 : 0)
+        .define("B_DENSE", has_dense_quads(job.b.info, first + (b_along_k ? 0 : 1)) ? 1 : 0);
+}
+
+void build_tiled(Builder& builder, MatMul job, Tile tile) {
+    const Schedule plan = schedule(builder.device(), job, tile);
+    if (tile.local_bytes() > builder.device().local_memory)
+        tile.k /= 2;
+    job.b = readable_b(builder, job, false);
+
+    const KernelShape shape{.cpu = false, .group_size = tile.group_size(), .lanes = quad};
+    ProgramSource program = shape.program("matmul_tiled.cl");
+    define_quads(program, job, job.window || is_row_major(job.a.info))
+        .define("TILE_M", tile.m)
+        .define("TILE_N", tile.n)
+        .define("TILE_K", tile.k)
+        .define("ITEM_M", tile.item_m)
+        .define("ITEM_N", tile.item_n);
+    launch_matmul(builder, job, shape, program, "matmul_tiled", {tile.m, tile.n, plan.split_k});
+}
+
+Verdict judge_tile(const Device& device, const MatMul& job, const Tile& tile) {
+    const double cost = schedule(device, job, tile).cost;
+    const bool beaten =
+        std::ranges::any_of(tiles, [&](auto& other) { return schedule(device, job, other).cost < cost; });
+    return beaten ? would_be_slow("another tile fits this shape better") : Verdict{};
+}
+
+void build_skinny(Builder& builder, MatMul job) {
+    constexpr std::int64_t group_size = 256;
+    constexpr std::int64_t items_n = 8;
+    constexpr std::int64_t step = group_size / items_n * quad;
+    job.b = readable_b(builder, job, true);
+
+    // Split K only as far as it takes to give every compute unit a couple of work-groups with some work in each.
+    const std::int64_t groups = job.batches() * ceil_div(job.n(), items_n * quad);
+    const std::int64_t splits = std::max<std::int64_t>(2 * builder.device().compute_units / groups, 1);
+    const std::int64_t split_k = std::max(round_up(ceil_div(job.k(), splits), step), 16 * step);
+
+    const KernelShape shape{.cpu = false, .group_size = group_size, .lanes = quad};
+    ProgramSource program = shape.program("matmul_skinny.cl");
+    define_quads(program, job, true).define("ROWS", job.m() == 1 ? 1 : skinny_rows).define("ITEMS_N", items_n);
+    launch_matmul(builder, job, shape, program, "matmul_skinny", {skinny_rows, items_n * quad, split_k});
+}
+
+} // namespace
+
+Variants<MatMul> gpu_matmul_variants() {
+    Variants<MatMul> variants{{"gpu-skinny", build_skinny, judge_skinny}};
+    for (const Tile& tile : tiles)
+        variants.push_back({tile.name, [&](Builder& builder, const MatMul& job) { build_tiled(builder, job, tile); },
+                            [&](const Device& device, const MatMul& job) { return judge_tile(device, job, tile); }});
+    return variants;
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,17 @@
+# The kernels that several operators share.
+sources += files(
+  'activation.cpp',
+  'arguments.cpp',
+  'elementwise.cpp',
+  'matmul_core.cpp',
+  'matmul_cpu.cpp',
+  'matmul_gpu.cpp',
+  'normalize.cpp',
+)
+
+foreach operator : operators
+  own = fs.name(operator) + '.cpp'
+  if fs.exists(own)
+    sources += files(own)
+  endif
+endforeach

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "helpers/runtime/variant.hpp"
+
+namespace cleat::detail {
+
+/// Rescales each line along `axis` by statistics of that line.
+struct Normalization {
+    View src, dst;
+    std::int64_t axis;
+    /// As cl_kernels/normalize.h names it.
+    std::string_view kind;
+    float beta;
+};
+
+const Variants<Normalization>& normalization_variants();
+
+} // namespace cleat::detail

@@ -1,0 +1,34 @@
+#include "kernels/pool2d.hpp"
+
+#include "cl_kernels/args/pool2d.h"
+#include "kernels/arguments.hpp"
+
+namespace cleat::detail {
+
+void launch_pooling(Builder& builder, const Pooling& job) {
+    const TensorInfo& dst = job.dst.info;
+    const auto [y, x] = job.window;
+    const KernelShape shape = KernelShape::of(builder, size_of(dst.type)).narrowed_to_fit({job.src, job.dst}, 1);
+    const Pool2dArgs args{
+        .count = to_uint(dst.elements() / shape.lanes),
+        .vectors = divisor(dst.shape[1] / shape.lanes),
+        .width = divisor(x.output),
+        .height = divisor(y.output),
+        .channels_innermost = dst.strides[1] <= dst.strides[3] ? 1 : 0,
+        .y = y,
+        .x = x,
+        .count_include_pad = job.count_include_pad ? 1 : 0,
+        .src = image_strides(job.src),
+        .dst = image_strides(job.dst),
+        .indices = image_strides(job.indices),
+    };
+    const bool unrolls = y.kernel_size == x.kernel_size && (x.kernel_size == 2 || x.kernel_size == 3);
+    builder.launch(shape.program("pool2d.cl")
+                       .define("TYPE", to_string(dst.type))
+                       .define("KIND", "pool_" + OptionText<PoolKind>::print(job.kind))
+                       .define("SIDE", unrolls ? x.kernel_size : 0)
+                       .define("WITH_INDICES", job.indices ? 1 : 0),
+                   {"pool2d", shape.groups_for(args.count), {job.src}, {job.dst, job.indices}}, args);
+}
+
+} // namespace cleat::detail

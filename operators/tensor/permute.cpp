@@ -1,0 +1,49 @@
+#include <cleat/tensor/permute.hpp>
+
+#include "helpers/declaration/definition.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/arguments.hpp"
+#include "kernels/copy.hpp"
+
+#include <algorithm>
+
+namespace cleat {
+
+using namespace detail;
+
+namespace {
+
+TensorInfo permuted(const TensorInfo& src, const PermuteOptions& options) {
+    const Dims axes = axes_up_to(src.rank());
+    const Dims perm = options.perm.empty() ? Dims{axes.rbegin(), axes.rend()} : options.perm;
+    if (!std::ranges::is_permutation(perm, axes))
+        refuse("perm must list each of the {} axes of src once, counted from 0, got {}", src.rank(), to_string(perm));
+    return select_axes(src, perm);
+}
+
+Operands infer_outputs(const Operands& operands, const PermuteOptions& options) {
+    const TensorInfo& src = operands.at(Slot::src);
+    return {{Slot::dst, {permuted(src, options).shape, src.type}}};
+}
+
+void build(Builder& builder, const PermuteOptions& options) {
+    const View src = builder.operand(Slot::src);
+    launch_copy(builder, src.as(permuted(src.info, options)), builder.operand(Slot::dst));
+}
+
+} // namespace
+
+const Declaration& Permute::declaration() {
+    static const Defined<Options> permute{{
+        .name = "permute",
+        .summary = "Reorders the axes",
+        .inputs = {{Slot::src, "any shape and type"}},
+        .outputs = {{Slot::dst, "axis i is axis perm[i] of src"}},
+        .options = {{"perm", &Options::perm, "if left out, the axes reversed"}},
+        .infer = infer_outputs,
+        .build = build,
+    }};
+    return permute;
+}
+
+} // namespace cleat

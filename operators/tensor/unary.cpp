@@ -1,0 +1,68 @@
+#include <cleat/tensor/unary.hpp>
+
+#include "helpers/declaration/definition.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/elementwise.hpp"
+#include "operators/checks.hpp"
+
+namespace cleat {
+
+using namespace detail;
+
+namespace {
+
+/// The function, with ONNX's own names for some parameters folded into alpha and beta.
+Activation function_of(const UnaryOptions& options) {
+    Activation function{options.kind, options.alpha, options.beta};
+    const auto fold = [&](std::string_view name, std::optional<float> value, UnaryKind owner,
+                          std::optional<float>& into) {
+        if (!value)
+            return;
+        if (options.kind != owner)
+            refuse("{} needs the kind {}", name, OptionText<UnaryKind>::print(owner));
+        if (into)
+            refuse("{} is another name for {}; give only one", name, &into == &function.alpha ? "alpha" : "beta");
+        into = value;
+    };
+    fold("gamma", options.gamma, UnaryKind::selu, function.beta);
+    fold("min", options.min, UnaryKind::clip, function.alpha);
+    fold("max", options.max, UnaryKind::clip, function.beta);
+    return function;
+}
+
+Operands infer_outputs(const Operands& operands, const UnaryOptions& options) {
+    const DataType type = common_float_type(operands, Slot::src);
+    const Activation function = function_of(options);
+    on_behalf_of("kind", [&] { device_function(function); });
+    check_activation(options.activation);
+    const TensorInfo& src = operands.at(Slot::src);
+    return {{Slot::dst, dense_like(src, src.shape, type)}};
+}
+
+void build(Builder& builder, const UnaryOptions& options) {
+    launch_unary(builder, builder.operand(Slot::src), builder.operand(Slot::dst), function_of(options),
+                 options.activation);
+}
+
+} // namespace
+
+const Declaration& Unary::declaration() {
+    static const Defined<Options> unary{{
+        .name = "unary",
+        .summary = "An activation or another function of each element",
+        .inputs = {{Slot::src, "any shape"}},
+        .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}}},
+        .options = {{"kind", &Options::kind, "the function"},
+                    {"alpha", &Options::alpha, "the kind's first parameter; if left out, ONNX's default"},
+                    {"beta", &Options::beta, "the kind's second parameter; if left out, ONNX's default"},
+                    {"gamma", &Options::gamma, "the scale of selu"},
+                    {"min", &Options::min, "the lower bound of clip"},
+                    {"max", &Options::max, "the upper bound of clip"},
+                    {"activation", &Options::activation, "a second function, applied to the result"}},
+        .infer = infer_outputs,
+        .build = build,
+    }};
+    return unary;
+}
+
+} // namespace cleat
