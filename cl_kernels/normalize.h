@@ -26,11 +26,11 @@ typedef struct {
 #define NO_CENTER (-FLT_MAX)
 #define MERGE_CENTERS(a, b) fmax(a, b)
 
-INLINE vec term(const NormalizeArgs* args, vec x, Stat center) { return exp(args->beta * (x - center)); }
+INLINE vec term(const NormalizeArgs* args, vec x, Stat center) { return exp2(args->beta * M_LOG2E_F * (x - center)); }
 
 /// The spread of a part of a line, had it been measured from `center`.
 INLINE Stat recenter(const NormalizeArgs* args, Summary part, Stat center) {
-    return part.spread * exp(args->beta * (part.center - center));
+    return part.spread * exp2(args->beta * M_LOG2E_F * (part.center - center));
 }
 
 INLINE vec normalized(const NormalizeArgs* args, vec x, Summary line) {
@@ -77,15 +77,13 @@ INLINE Line line_at(const NormalizeArgs* args, uint index) {
     return line;
 }
 
-INLINE int lanes_at(Line line, uint position) {
-    return position >= line.length ? 0 : LANES_ALONG ? line.length - position : line.neighbours;
-}
+#if CPU_SHAPED
+
+INLINE int lanes_at(Line line, uint position) { return LANES_ALONG ? line.length - position : line.neighbours; }
 
 /// `value`, with `fill` wherever the line has ended.
 INLINE vec within(Line line, uint position, vec value, float fill) {
-    if (position + ADVANCE <= line.length)
-        return value;
-    return first_lanes(value, lanes_at(line, position), fill);
+    return position + ADVANCE <= line.length ? value : first_lanes(value, lanes_at(line, position), fill);
 }
 
 INLINE vec read_line(const NormalizeArgs* args, Source src, Line line, uint position) {
@@ -95,3 +93,18 @@ INLINE vec read_line(const NormalizeArgs* args, Source src, Line line, uint posi
 INLINE void write_line(const NormalizeArgs* args, Target dst, Line line, uint position, vec value) {
     scatter(TYPE, dst, line.dst_at + position * args->dst_step.stride, line.dst_lanes, lanes_at(line, position), value);
 }
+
+#else // The host narrows VEC until every vector is whole. With no branch between them, the loads overlap.
+
+INLINE vec within(Line line, uint position, vec value, float fill) { return position < line.length ? value : fill; }
+
+INLINE vec read_line(const NormalizeArgs* args, Source src, Line line, uint position) {
+    return load_vec(TYPE, src, position < line.length ? line.src_at + position * args->src_step.stride : 0);
+}
+
+INLINE void write_line(const NormalizeArgs* args, Target dst, Line line, uint position, vec value) {
+    if (position < line.length)
+        store_vec(TYPE, dst, line.dst_at + position * args->dst_step.stride, value);
+}
+
+#endif

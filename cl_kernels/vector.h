@@ -24,13 +24,26 @@ typedef union {
     lane lanes[VEC];
 } Lanes;
 
-// A GPU needs the alignment that a cast promises to make one wide access. A CPU needs none.
+// A GPU makes one wide access only of aligned 32-bit words, so narrower lanes travel packed. A CPU needs neither.
+#define WORDS_1x1 uchar
+#define WORDS_1x2 ushort
+#define WORDS_1x4 uint
+#define WORDS_1x8 uint2
+#define WORDS_1x16 uint4
+#define WORDS_2x1 ushort
+#define WORDS_2x2 uint
+#define WORDS_2x4 uint2
+#define WORDS_2x8 uint4
+#define WORDS_2x16 uint8
+#define BYTES JOIN(WORDS_1x, VEC)
+#define SHORTS JOIN(WORDS_2x, VEC)
+
 #if CPU_SHAPED && VEC > 1
-#define READ(T) WIDE(vload)(0, (global const T*)tensor + at)
-#define WRITE(T, value) WIDE(vstore)(value, 0, (global T*)tensor + at)
+#define READ(T, Words) WIDE(vload)(0, (global const T*)tensor + at)
+#define WRITE(T, Words, value) WIDE(vstore)(value, 0, (global T*)tensor + at)
 #else
-#define READ(T) (*(global const WIDE(T)*)((global const T*)tensor + at))
-#define WRITE(T, value) (*(global WIDE(T)*)((global T*)tensor + at) = (value))
+#define READ(T, Words) WIDE(as_##T)(*(global const Words*)((global const T*)tensor + at))
+#define WRITE(T, Words, value) (*(global Words*)((global T*)tensor + at) = JOIN(as_, Words)(value))
 #endif
 
 #define TO_VEC WIDE(JOIN(convert_, LANE))
@@ -70,25 +83,25 @@ INLINE WIDE(ushort) to_halves(WIDE(float) values) {
 
 INLINE vec load_vec(int type, Source tensor, size_t at) {
     switch (type) {
-    case f32: return TO_VEC(READ(float));
-    case f16: return TO_VEC(from_halves(READ(ushort)));
-    case u8: return TO_VEC(READ(uchar));
-    case s8: return TO_VEC(READ(char));
-    case s16: return TO_VEC(READ(short));
-    case s32: return TO_VEC(READ(int));
-    default: return TO_VEC(READ(long));
+    case f32: return TO_VEC(READ(float, WIDE(float)));
+    case f16: return TO_VEC(from_halves(READ(ushort, SHORTS)));
+    case u8: return TO_VEC(READ(uchar, BYTES));
+    case s8: return TO_VEC(READ(char, BYTES));
+    case s16: return TO_VEC(READ(short, SHORTS));
+    case s32: return TO_VEC(READ(int, WIDE(int)));
+    default: return TO_VEC(READ(long, WIDE(long)));
     }
 }
 
 INLINE void store_vec(int type, Target tensor, size_t at, vec value) {
     switch (type) {
-    case f32: WRITE(float, WIDE(convert_float)(value)); break;
-    case f16: WRITE(ushort, to_halves(WIDE(convert_float)(value))); break;
-    case u8: WRITE(uchar, SATURATE(uchar)(value)); break;
-    case s8: WRITE(char, SATURATE(char)(value)); break;
-    case s16: WRITE(short, SATURATE(short)(value)); break;
-    case s32: WRITE(int, SATURATE(int)(value)); break;
-    default: WRITE(long, SATURATE(long)(value));
+    case f32: WRITE(float, WIDE(float), WIDE(convert_float)(value)); break;
+    case f16: WRITE(ushort, SHORTS, to_halves(WIDE(convert_float)(value))); break;
+    case u8: WRITE(uchar, BYTES, SATURATE(uchar)(value)); break;
+    case s8: WRITE(char, BYTES, SATURATE(char)(value)); break;
+    case s16: WRITE(short, SHORTS, SATURATE(short)(value)); break;
+    case s32: WRITE(int, WIDE(int), SATURATE(int)(value)); break;
+    default: WRITE(long, WIDE(long), SATURATE(long)(value));
     }
 }
 

@@ -91,7 +91,12 @@ Operator detail::build_operator(const Declaration& declaration, const Context& c
     Builder builder{std::move(recipe)};
     if (has_work)
         build(builder);
-    return Plan::to_operator(std::move(builder).finish());
+    const bool cpu_shaped = builder.cpu_shaped();
+    recipe = std::move(builder).finish();
+    if (has_work && recipe.notes.empty()) // One kernel, in either shape.
+        recipe.notes.push_back(
+            text("{}: {}", cpu_shaped ? "cpu" : "gpu", context.variant().empty() ? "chosen" : "forced"));
+    return Plan::to_operator(std::move(recipe));
 }
 
 std::vector<std::size_t> detail::match_options(const Declaration& declaration, const OptionTexts& texts) {
