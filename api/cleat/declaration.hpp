@@ -18,6 +18,10 @@ struct SlotInfo {
     bool optional = false;
     /// For an output: the inputs whose memory it may take over, given the same shape, strides and element size.
     std::vector<Slot> in_place_of{};
+    /// It stands for the numbered slots `slot[0]`, `slot[1]`, ...: at least one, with no gaps.
+    bool numbered = false;
+    /// It may be quantized per axis.
+    bool per_axis = false;
 };
 
 struct OptionInfo {
@@ -38,6 +42,8 @@ class Declaration {
 public:
     std::string_view name;
     std::string_view summary;
+    /// For people: the element types that it takes, when it needs a workspace, and its own limits and corner cases.
+    std::string_view types, workspace, limits;
     std::vector<SlotInfo> inputs;
     std::vector<SlotInfo> outputs;
     std::vector<OptionInfo> options;

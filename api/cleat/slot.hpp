@@ -34,14 +34,15 @@ public:
     bool operator==(const Slot&) const = default;
 
     // The names that several operators share. An operator's header declares any that are its own.
-    static const Slot src, dst, a, b, c, weights, bias, residual, indices;
+    static const Slot src, dst, a, b, c, weights, recurrence, scale, bias, residual, indices;
 
 private:
     std::array<char, max_length> text_{};
 };
 
 inline constexpr Slot Slot::src{"src"}, Slot::dst{"dst"}, Slot::a{"a"}, Slot::b{"b"}, Slot::c{"c"},
-    Slot::weights{"weights"}, Slot::bias{"bias"}, Slot::residual{"residual"}, Slot::indices{"indices"};
+    Slot::weights{"weights"}, Slot::recurrence{"recurrence"}, Slot::scale{"scale"}, Slot::bias{"bias"},
+    Slot::residual{"residual"}, Slot::indices{"indices"};
 
 [[nodiscard]] inline std::string to_string(Slot slot) { return std::string{slot.name()}; }
 

@@ -22,6 +22,29 @@ inline constexpr std::size_t max_rank = 8;
 /// The most elements that one tensor may hold or span. Byte offsets into a buffer have no such limit.
 inline constexpr std::int64_t max_elements = (std::int64_t{1} << 31) - 1;
 
+/// An integer `q` stands for `scale (q - zero_point)`. A real value becomes `round(real / scale) + zero_point`, with
+/// ties to even and saturation. Operators that compute on quantized tensors read one without scales as scale 1 and zero
+/// 0.
+struct Quantization {
+    /// None if the tensor is not quantized; one; or, where an operator allows it, one for each index of `axis`.
+    std::vector<float> scales{};
+    /// None for 0; one; or one for each index of `axis`.
+    std::vector<std::int32_t> zero_points{};
+    std::int64_t axis = 0;
+
+    [[nodiscard]] bool empty() const noexcept { return scales.empty(); }
+    [[nodiscard]] bool is_per_axis() const noexcept { return scales.size() > 1 || zero_points.size() > 1; }
+    [[nodiscard]] float scale(std::size_t index = 0) const {
+        return scales.empty() ? 1 : scales.at(scales.size() > 1 ? index : 0);
+    }
+    [[nodiscard]] std::int32_t zero_point(std::size_t index = 0) const {
+        return zero_points.empty() ? 0 : zero_points.at(zero_points.size() > 1 ? index : 0);
+    }
+
+    /// Whether they give every integer the same meaning.
+    bool operator==(const Quantization& other) const;
+};
+
 /// A tensor without its memory. Shapes are in ONNX's logical order; layout is only strides.
 struct TensorInfo {
     Dims shape;
@@ -32,6 +55,8 @@ struct TensorInfo {
     std::size_t alignment = 16;
     /// The values are the same on every run, so `prepare` may pack them ahead.
     bool constant = false;
+    /// For u8, s8, s16 and s32.
+    Quantization quantization;
 
     /// An f32 scalar.
     TensorInfo() = default;
@@ -43,6 +68,8 @@ struct TensorInfo {
     [[nodiscard]] TensorInfo with_strides(Dims new_strides) const;
     [[nodiscard]] TensorInfo with_alignment(std::size_t bytes) const;
     [[nodiscard]] TensorInfo as_constant() const;
+    [[nodiscard]] TensorInfo quantized(float scale, std::int32_t zero_point = 0) const;
+    [[nodiscard]] TensorInfo quantized(Quantization parameters) const;
 
     [[nodiscard]] std::size_t rank() const noexcept { return shape.size(); }
     /// The number of elements. Like `bytes`, it saturates instead of overflowing.

@@ -11,6 +11,9 @@ struct SoftmaxOptions {
 };
 
 /// `exp(d) / sum(exp(d))` along one axis, with `d = beta (x - max x)`, or its logarithm; in f32 or f16.
+///
+/// It also takes u8 and s8. `dst` may have any quantization; `infer` gives the scale 1/256 with 0 at the type's lowest
+/// value, or for `log` 16/256 with 0 at its highest.
 struct Softmax : OperatorType<Softmax, SoftmaxOptions, Slot::src> {
     static const Declaration& declaration();
 };

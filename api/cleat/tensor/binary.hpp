@@ -14,6 +14,9 @@ struct BinaryOptions {
 };
 
 /// `dst = activation(kind(a, b))` for each element, in f32 or f16. `a` and `b` broadcast against each other.
+///
+/// It also takes u8 and s8, and computes on real values. Each tensor has its own quantization; `infer` gives that of
+/// `a`.
 struct Binary : OperatorType<Binary, BinaryOptions, Slot::a, Slot::b> {
     static const Declaration& declaration();
 };

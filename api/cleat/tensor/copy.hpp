@@ -8,6 +8,9 @@ struct CopyOptions {};
 
 /// `dst = src`, between any layouts and types; with strided views it also slices and broadcasts. Within one type it
 /// keeps every bit. A cast to a float rounds to nearest; one to an integer truncates and saturates, and NaN gives 0.
+///
+/// If either side is quantized, per tensor or per axis, it copies real values in f32: it quantizes, dequantizes or
+/// requantizes. NaN gives the zero point.
 struct Copy : OperatorType<Copy, CopyOptions, Slot::src> {
     static const Declaration& declaration();
 };

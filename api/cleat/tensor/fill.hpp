@@ -5,7 +5,7 @@
 namespace cleat {
 
 struct FillOptions {
-    double value = 0; ///< For an integer tensor, a whole number in its range.
+    double value = 0; ///< For a plain integer tensor, a whole number in its range; for a quantized one, a real value.
     Dims shape{};     ///< What `infer` gives. Empty: the shape of `dst`.
 };
 
