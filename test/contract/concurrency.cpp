@@ -1,0 +1,66 @@
+// Threads, queues and events.
+#include "contract/contract.hpp"
+#include "support/spy.hpp"
+#include "support/threads.hpp"
+
+namespace cleat::test {
+namespace {
+
+void serves_threads(const Subject& subject) {
+    std::vector<Trial> trials;
+    std::vector<HostTensors> alone;
+    for (int thread = 0; thread < thread_count; ++thread) {
+        const Trial& trial = trials.emplace_back(subject.test_case, thread);
+        trial.check(alone.emplace_back(Rig{subject.op, trial.inputs()}.run(queue())));
+    }
+    in_threads([&](int thread) {
+        const cl::CommandQueue own = runtime().make_queue();
+        for (std::uint64_t round = 0; round < 4; ++round) {
+            // Half the rounds let the operator allocate.
+            const RigOptions options{.placement = round * thread_count + thread,
+                                     .absent = round % 2 ? workspace_slots(subject.op) : std::vector<Slot>{}};
+            if (!identical(Rig{subject.op, trials[thread].inputs(), options}.run(own), alone[thread]))
+                throw std::runtime_error{fmt::format("thread {} got other bits than a lone run", thread)};
+        }
+    });
+}
+
+void orders_its_work(const Subject& subject) {
+    const Trial trial{subject.test_case};
+    const cl::CommandQueue unordered = runtime().make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    const Rig rig{subject.op, trial.inputs()};
+    Gate gate;
+    cl::Event done;
+    {
+        // A missing dependency seldom loses its race, so look at the dependencies themselves as well.
+        const Spy spy;
+        subject.op.run(unordered(), rig.pack(), {.wait_for = gate.events(), .event = &done(), .allocate = false});
+        CHECK(spy.slow_calls.empty());
+        CHECK(spy.all_follow(gate.events().front()));
+        CHECK(spy.all_lead_to(done()));
+        CHECK(spy.events_held == 1);
+    }
+    CHECK(done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+    gate.open();
+    unordered.flush();
+    done.wait();
+    trial.check(rig.collect(queue()));
+
+    const Rig unwatched{subject.op, trial.inputs()};
+    {
+        const Spy spy;
+        subject.op.run(unordered(), unwatched.pack());
+        CHECK(spy.events_held == 0);
+    }
+    unordered.finish();
+    trial.check(unwatched.collect(queue()));
+}
+
+const Promise promises[]{
+    {"serves eight threads at once", "[threads]",
+     [](const Declaration& d) { for_each_contract_case(d, serves_threads); }},
+    {"is right on an out-of-order queue", "", [](const Declaration& d) { for_each_contract_case(d, orders_its_work); }},
+};
+
+} // namespace
+} // namespace cleat::test

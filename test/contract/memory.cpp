@@ -1,0 +1,128 @@
+// What an operator may do with the caller's memory, and which packs it must refuse.
+#include "contract/contract.hpp"
+#include "support/errors.hpp"
+#include "support/spy.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+namespace cleat::test {
+namespace {
+
+bool may_take_over(const Subject& subject, const Operand& output, const Operand& input) {
+    const auto& outputs = subject.test_case.declaration->outputs;
+    const auto declared = std::ranges::find(outputs, output.slot, &SlotInfo::slot);
+    return declared != outputs.end() && std::ranges::count(declared->in_place_of, input.slot) > 0 &&
+           output.info.shape == input.info.shape && output.info.strides == input.info.strides &&
+           size_of(output.info.type) == size_of(input.info.type);
+}
+
+void remembers_nothing(const Declaration& declaration) {
+    for_each_contract_case(declaration, [](const Subject& subject) {
+        const Trial trial{subject.test_case}, other{subject.test_case, 1};
+        const HostTensors first = Rig{subject.op, trial.inputs()}.run(queue());
+        trial.check(first);
+        other.check(Rig{subject.op, other.inputs(), {.placement = 1}}.run(queue()));
+        for (const std::byte poison : {std::byte{0x00}, std::byte{0x7B}}) {
+            const Rig rig{
+                subject.op, trial.inputs(), {.poison = poison, .placement = 2 + static_cast<unsigned>(poison)}};
+            CHECK(identical(rig.run(queue()), first));
+            CHECK(identical(rig.run(queue()), first));
+        }
+    });
+}
+
+void allocates_only_what_is_absent(const Declaration& declaration) {
+    for_each_contract_case(declaration, [](const Subject& subject) {
+        const Trial trial{subject.test_case};
+        for (const MemoryInfo& need : subject.op.workspace()) {
+            CHECK(need.size > 0);
+            CHECK(std::has_single_bit(need.alignment));
+        }
+        for (const std::vector<Slot>& absent : {std::vector<Slot>{}, workspace_slots(subject.op)}) {
+            const Rig rig{subject.op, trial.inputs(), {.absent = absent}};
+            {
+                const Spy spy;
+                subject.op.run(queue()(), rig.pack());
+                CHECK(spy.slow_calls == std::vector<std::string_view>(absent.size(), "clCreateBuffer"));
+                CHECK(spy.commands.size() == subject.op.stats().run_launches);
+                CHECK(spy.buffers_held == 0);
+                CHECK(spy.events_held == 0);
+            }
+            trial.check(rig.collect(queue()));
+        }
+    });
+}
+
+void works_in_place(const Declaration& declaration) {
+    std::set<std::string> declared, tried;
+    for (const SlotInfo& output : declaration.outputs)
+        for (const Slot& input : output.in_place_of)
+            declared.insert(to_string(output.slot) + " over " + to_string(input));
+    for_each_contract_case(declaration, [&](const Subject& subject) {
+        for (const Operand& output : subject.op.outputs())
+            for (const Operand& input : subject.op.inputs())
+                if (may_take_over(subject, output, input)) {
+                    const std::string pair =
+                        *tried.insert(to_string(output.slot) + " over " + to_string(input.slot)).first;
+                    INFO(pair);
+                    check_run(subject.op, Trial{subject.test_case}, {.in_place = {{output.slot, input.slot}}});
+                }
+    });
+    CHECK(tried == declared);
+}
+
+void refuses_bad_packs(const Subject& subject) {
+    const Operator& op = subject.op;
+    const Rig rig{op, Trial{subject.test_case}.inputs()};
+    const auto check_refuses = [&](const TensorPack& pack, std::initializer_list<std::string_view> words) {
+        check_refused(ErrorCode::invalid_pack, words, [&] { op.run(queue()(), pack, {.allocate = false}); });
+    };
+    const auto with = [&](Slot slot, Tensor tensor) { return TensorPack{rig.pack()}.add(slot, tensor); };
+
+    const MemoryRequirements slots = all_slots(op);
+    const std::size_t largest = std::ranges::max(slots, {}, &MemoryInfo::size).size;
+    const cl::Buffer roomy = runtime().allocate(largest + 4096);
+    for (const MemoryInfo& need : slots) {
+        const std::string_view name = need.slot.name();
+        check_refuses(with(need.slot, {}), {op.name(), name});
+        check_refuses(with(need.slot, {roomy(), std::uint64_t{1} << 32}), {name});
+        check_refuses(with(need.slot, {roomy(), 0 - std::uint64_t{need.alignment}}), {name});
+        if (need.alignment > 1)
+            check_refuses(with(need.slot, {roomy(), need.alignment / 2}), {name, std::to_string(need.alignment)});
+        if (need.size > 1) {
+            // Even where allocation is allowed, a short buffer is never replaced.
+            const cl::Buffer tight = runtime().allocate(need.size - 1);
+            check_refused(ErrorCode::invalid_pack, {name, std::to_string(need.size), std::to_string(need.size - 1)},
+                          [&] {
+                              op.run(queue()(), with(need.slot, {tight(), 0}));
+                          });
+        }
+    }
+
+    for (const MemoryInfo& written : slots)
+        for (const MemoryInfo& other : slots) {
+            if (op.inputs().find(written.slot) || written.slot == other.slot)
+                continue;
+            const TensorInfo* const output = op.outputs().find(written.slot);
+            const TensorInfo* const input = op.inputs().find(other.slot);
+            // Taking an input over is all or nothing.
+            const bool in_place =
+                output && input && may_take_over(subject, {written.slot, *output}, {other.slot, *input});
+            const std::size_t shift = in_place ? written.alignment : 0;
+            if (shift < other.size)
+                check_refuses(with(other.slot, {roomy(), 0}).add(written.slot, {roomy(), shift}),
+                              {written.slot.name(), other.slot.name()});
+        }
+}
+
+const Promise promises[]{
+    {"remembers nothing and ignores what memory held", "", remembers_nothing},
+    {"only enqueues and allocates only what is absent", "", allocates_only_what_is_absent},
+    {"works in place where it says so", "", works_in_place},
+    {"refuses bad packs", "", [](const Declaration& d) { for_each_contract_case(d, refuses_bad_packs); }},
+};
+
+} // namespace
+} // namespace cleat::test

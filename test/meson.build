@@ -1,0 +1,77 @@
+if not get_option('tools')
+  error('The tests use tools/common: pass -Dtools=true or -Dtests=false')
+endif
+
+# Linked and not header-only as in the tools, because that compiles faster.
+test_deps = [tools_common_dep.partial_dependency(includes: true, links: true), cleat_dep, dependency('fmt')]
+
+# The loops that touch every element. All else is unoptimized, to build quickly.
+references = files('support/image.cpp', 'support/trial.cpp')
+references += files('reference/activation.cpp', 'reference/array.cpp', 'reference/real.cpp')
+operator_names = []
+foreach operator : operators
+  references += files(operator + '.cpp')
+  operator_names += fs.name(operator)
+endforeach
+
+cleat_tests = executable(
+  'cleat_tests',
+  files(
+    'contract/concurrency.cpp',
+    'contract/contract.cpp',
+    'contract/memory.cpp',
+    'contract/results.cpp',
+    'contract/validation.cpp',
+    'core/context.cpp',
+    'core/descriptors.cpp',
+    'core/planner.cpp',
+    'core/prepared.cpp',
+    'core/run.cpp',
+    'core/sequence.cpp',
+    'core/workspace_pool.cpp',
+    'main.cpp',
+    'onnx/node.cpp',
+    'onnx/vectors.cpp',
+    'support/case.cpp',
+    'support/device.cpp',
+    'support/errors.cpp',
+    'support/layouts.cpp',
+    'support/network.cpp',
+    'support/random.cpp',
+    'support/rig.cpp',
+    'support/spy.cpp',
+    'support/suite.cpp',
+  ),
+  link_whole: static_library('references', references, dependencies: test_deps, override_options: ['optimization=1']),
+  cpp_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
+  dependencies: [
+    test_deps,
+    dependency('catch2'),
+    dependency('dl'),
+    dependency('protobuf'),
+    cpp.find_library('onnx_proto'),
+  ],
+  override_options: ['optimization=0'],
+)
+
+under_oclgrind = [files('oclgrind.py'), cleat_tests]
+
+# A process for each operator, so that they run side by side. Those with most variants take longest and start first.
+foreach name : operator_names
+  tag = '[' + name + ']'
+  priority = name in ['conv2d', 'gemm'] ? 1 : 0
+  test(name, cleat_tests, args: tag, suite: 'operators', priority: priority, timeout: 1200)
+  test(name + ' races', python, args: [under_oclgrind, tag + '[small]'], suite: 'oclgrind', priority: priority, timeout: 1200)
+endforeach
+test('core', cleat_tests, args: '~[contract]~[.]', suite: 'core', timeout: 1200)
+test('core races', python, args: [under_oclgrind, '[small]~[contract]'], suite: 'oclgrind', timeout: 1200)
+
+exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])
+test('exit order', exit_order, suite: 'core', timeout: 300)
+
+# Run it with `meson test --suite oclgrind`.
+add_test_setup('default', exclude_suites: ['oclgrind'], is_default: true)
+
+if fs.exists('tools/meson.build')
+  subdir('tools')
+endif

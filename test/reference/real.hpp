@@ -1,0 +1,63 @@
+// The one statement of the tolerances.
+//
+// A reference computes in double precision and carries, beside each value, a bound on how far an evaluation in f32 may
+// stray from it. Each operation adds its own rounding, at the accuracy that OpenCL C promises, to what it inherits from
+// its operands. A device's result passes if it is some number within that bound, rounded once to the output's type.
+// A value that was only moved has no error, so copies and integers must be exact.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+namespace cleat::test {
+
+struct Real {
+    double value = 0;
+    double error = 0;
+
+    Real() = default;
+    Real(double exact, double bound = 0) : value{exact}, error{bound} {} // NOLINT(google-explicit-constructor)
+};
+
+/// A constant that f32 can only approximate.
+[[nodiscard]] Real rounded(double constant);
+
+[[nodiscard]] Real operator-(Real x);
+[[nodiscard]] Real operator+(Real x, Real y);
+[[nodiscard]] Real operator-(Real x, Real y);
+[[nodiscard]] Real operator*(Real x, Real y);
+[[nodiscard]] Real operator/(Real x, Real y);
+
+/// These two pass a NaN on.
+[[nodiscard]] Real min(Real x, Real y);
+[[nodiscard]] Real max(Real x, Real y);
+[[nodiscard]] Real pow(Real x, Real y);
+
+[[nodiscard]] Real sqrt(Real x);
+[[nodiscard]] Real exp(Real x);
+[[nodiscard]] Real log(Real x);
+[[nodiscard]] Real tanh(Real x);
+[[nodiscard]] Real erf(Real x);
+[[nodiscard]] Real sin(Real x);
+[[nodiscard]] Real cos(Real x);
+/// A function that needs no rounding, such as `floor`.
+[[nodiscard]] Real exactly(double (*function)(double), Real x);
+
+/// A sum in any order, of terms that are products of up to three f32 factors.
+class Sum {
+public:
+    void add(Real term) {
+        sum_.value += term.value;
+        sum_.error += term.error;
+        magnitude_ += std::abs(term.value);
+        ++count_;
+    }
+    [[nodiscard]] Real total() const;
+
+private:
+    Real sum_;
+    double magnitude_ = 0;
+    std::int64_t count_ = 0;
+};
+
+} // namespace cleat::test

@@ -1,0 +1,39 @@
+// The test program defines OpenCL's entry points itself and forwards them, so it sees each call the library makes.
+#pragma once
+
+#include <cleat/opencl.hpp>
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace cleat::test {
+
+/// Records this thread's calls for as long as it lives.
+struct Spy {
+    struct Command {
+        std::vector<cl_event> wait_for;
+        cl_event event = nullptr;
+    };
+
+    Spy();
+    Spy(const Spy&) = delete;
+    Spy& operator=(const Spy&) = delete;
+    ~Spy();
+
+    /// Whether a chain of events leads from every command to `last`.
+    [[nodiscard]] bool all_lead_to(cl_event last) const;
+    /// Whether a chain of events leads from `first` to every command.
+    [[nodiscard]] bool all_follow(cl_event first) const;
+
+    /// The calls that allocate, compile, wait, or move data to or from the host.
+    std::vector<std::string_view> slow_calls;
+    /// What was enqueued for the device alone.
+    std::vector<Command> commands;
+    /// References gained less references released.
+    int events_held = 0;
+    int buffers_held = 0;
+};
+
+} // namespace cleat::test

@@ -1,0 +1,60 @@
+// What an operator's test file supplies. The checks in contract/ do the rest, for each of its kernel variants.
+#pragma once
+
+#include "reference/array.hpp"
+#include "support/case.hpp"
+#include "support/random.hpp"
+
+#include <fmt/core.h>
+
+namespace cleat::test {
+
+/// What a reference is given.
+struct Problem {
+    Operands operands;
+    std::any parsed_options;
+    HostTensors inputs;
+
+    const HostTensor& operator[](Slot input) const { return inputs.at(input); }
+    /// Null if an optional input is absent.
+    [[nodiscard]] const HostTensor* find(Slot input) const {
+        return inputs.contains(input) ? &inputs.at(input) : nullptr;
+    }
+    template <class Options>
+    [[nodiscard]] const Options& options() const {
+        return std::any_cast<const Options&>(parsed_options);
+    }
+};
+
+struct Refusal {
+    const char* text;
+    /// The slot or option at fault, which the message must name.
+    const char* culprit;
+};
+
+/// Cases are written as case.hpp describes. Each new program that they need costs a second or more on a CPU device.
+struct Suite {
+    const char* name;
+    /// Plain loops, written apart from the kernels. It works out the outputs' shapes and types for itself.
+    Expectations (*reference)(const Problem&);
+    /// A few tiny cases for the whole contract, and for Oclgrind. Between them they reach every variant, every slot and
+    /// every use of a workspace.
+    std::vector<const char*> contract;
+    /// Awkward sizes and values, and known answers, for every variant that takes them. One at least is empty.
+    std::vector<const char*> edges;
+    /// Options whose code all variants share, for the automatic choice alone.
+    std::vector<const char*> features{};
+    /// The layouts are varied afterwards.
+    std::string (*random_case)(Draw&);
+    std::vector<Refusal> refusals;
+};
+
+/// Define one of these in the operator's test file.
+struct RegisteredSuite {
+    explicit RegisteredSuite(Suite suite);
+};
+
+/// Throws if the operator has none.
+[[nodiscard]] const Suite& suite_of(const Declaration& declaration);
+
+} // namespace cleat::test

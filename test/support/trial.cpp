@@ -1,0 +1,113 @@
+#include "support/trial.hpp"
+
+#include "common/elements.hpp"
+#include "support/image.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+
+namespace cleat::test {
+namespace {
+
+double round_to(DataType type, double value) {
+    std::array<std::byte, sizeof(std::int64_t)> element{};
+    tools::store_element(type, element.data(), 0, value);
+    return tools::load_element(type, element.data(), 0);
+}
+
+bool accepts(DataType type, Real expected, double actual) {
+    if (std::isnan(round_to(type, expected.value)))
+        return std::isnan(actual);
+    return round_to(type, expected.value - expected.error) <= actual &&
+           actual <= round_to(type, expected.value + expected.error);
+}
+
+void compare(Slot slot, const HostTensor& actual, const Expected& expected, std::string_view source) {
+    if (actual.type != expected.type || actual.shape != expected.shape)
+        throw std::runtime_error{fmt::format("{} is {}{}, but {} is {}{}", slot.name(), to_string(actual.type),
+                                             cleat::to_string(actual.shape), source, to_string(expected.type),
+                                             cleat::to_string(expected.shape))};
+    constexpr std::size_t most_shown = 4;
+    std::size_t position = 0, wrong = 0;
+    std::string shown;
+    for_each_index(actual.shape, [&](const Dims& index) {
+        const double got = actual.values[position];
+        const Real wanted = expected.values[position++];
+        if (!accepts(actual.type, wanted, got) && ++wrong <= most_shown)
+            shown +=
+                fmt::format("\n[{}] is {:.9g}, not {:.9g} +- {:.3g}", commas(index), got, wanted.value, wanted.error);
+    });
+    if (wrong > 0)
+        throw std::runtime_error{
+            fmt::format("{} differs from {} in {} of {} elements:{}", slot.name(), source, wrong, position, shown)};
+}
+
+/// What a tensor holds once `next` has been stored in each element: rounded, and repeating where the strides say so.
+HostTensor stored(const TensorInfo& info, const std::function<double()>& next) {
+    HostTensor tensor{info.type, info.shape, std::vector<double>(static_cast<std::size_t>(info.elements()))};
+    std::ranges::generate(tensor.values, next);
+    std::vector<std::byte> image(info.bytes());
+    scatter(tensor, info, image.data());
+    return gather(info, image.data());
+}
+
+HostTensor random_tensor(const TensorInfo& info, Random random, std::vector<double> range) {
+    // Doubles hold no larger integers exactly.
+    constexpr double limit = 0x1p53;
+    const bool is_float = round_to(info.type, 0.5) == 0.5;
+    if (range.empty())
+        range = is_float ? std::vector{-1.0, 1.0}
+                         : std::vector{round_to(info.type, -limit) - 1, round_to(info.type, limit) + 1};
+    return stored(info, [&] { return random.uniform(range.at(0), range.at(1)); });
+}
+
+HostTensor input_for(const Case& test_case, const Operand& operand, std::uint64_t data_set) {
+    const auto& [slot, info] = operand;
+    if (test_case.values.contains(slot))
+        return stored(info, [&list = test_case.values.at(slot), i = 0UL]() mutable { return list[i++ % list.size()]; });
+    return random_tensor(info, Random{slot.name(), info.constant ? 0 : data_set},
+                         test_case.ranges.contains(slot) ? test_case.ranges.at(slot) : std::vector<double>{});
+}
+
+} // namespace
+
+Trial::Trial(const Case& test_case, std::uint64_t data_set) {
+    Problem problem{test_case.operands, test_case.parsed_options(), {}};
+    for (const Operand& operand : test_case.operands)
+        if (!test_case.is_output(operand.slot))
+            problem.inputs[operand.slot] = input_for(test_case, operand, data_set);
+    expected_ = suite_of(*test_case.declaration).reference(problem);
+    inputs_ = std::move(problem.inputs);
+
+    for (const auto& [slot, list] : test_case.values) {
+        if (!test_case.is_output(slot))
+            continue;
+        std::size_t i = 0;
+        for (Real& answer : (answers_[slot] = expected_.at(slot)).values)
+            answer = {list[i++ % list.size()], 2 * answer.error}; // It may itself have been computed in f32.
+    }
+}
+
+void Trial::check(const HostTensors& outputs) const {
+    for (const auto& [slot, actual] : outputs)
+        compare(slot, actual, expected_.at(slot), "the reference");
+    for (const auto& [slot, answer] : answers_)
+        compare(slot, outputs.at(slot), answer, "the known answer");
+}
+
+HostTensors random_inputs(const Operator& op, std::uint64_t data_set) {
+    HostTensors inputs;
+    for (const Operand& operand : op.inputs())
+        inputs[operand.slot] = input_for({}, operand, data_set);
+    return inputs;
+}
+
+bool identical(const HostTensors& a, const HostTensors& b) {
+    const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
+    return a.size() == b.size() && std::ranges::all_of(a, [&](const auto& entry) {
+               return std::ranges::equal(entry.second.values, b.at(entry.first).values, {}, bits, bits);
+           });
+}
+
+} // namespace cleat::test

@@ -1,0 +1,80 @@
+#include "reference/activation.hpp"
+#include "support/suite.hpp"
+
+#include <cleat/tensor/binary.hpp>
+
+namespace cleat::test {
+namespace {
+
+Real combine(BinaryKind kind, Real a, Real b) {
+    switch (kind) {
+    case BinaryKind::add: return a + b;
+    case BinaryKind::sub: return a - b;
+    case BinaryKind::mul: return a * b;
+    case BinaryKind::div: return a / b;
+    case BinaryKind::min: return min(a, b);
+    case BinaryKind::max: return max(a, b);
+    case BinaryKind::pow: return pow(a, b);
+    case BinaryKind::prelu: return a.value < 0 ? a * b : a;
+    }
+    throw std::logic_error{"this kind has no reference"};
+}
+
+Expectations reference(const Problem& problem) {
+    const auto& options = problem.options<BinaryOptions>();
+    const HostTensor &a = problem[Slot::a], &b = problem[Slot::b];
+    const auto element = [&](const Dims& index) {
+        return activate(options.activation, combine(options.kind, a[index], b[index]));
+    };
+    return {{Slot::dst, tabulate(a.type, broadcast(a.shape, b.shape), element)}};
+}
+
+std::string random_case(Draw& draw) {
+    const char* const type = draw.float_type();
+    const char* const kind = draw.pick({"add", "add activation=relu", "sub", "mul", "div", "min", "max", "prelu"});
+    const Dims shape = draw.shape(draw.pick({1, 2, 3, 4, 6}), 20000);
+    const Dims a = draw.chance(0.6) ? shape : draw.narrowed(shape), b = draw.chance(0.4) ? shape : draw.narrowed(shape);
+    return fmt::format("a={0}[{1}] b={0}[{2}] kind={3}", type, commas(a), commas(b), kind);
+}
+
+const RegisteredSuite suite{{
+    .name = "binary",
+    .reference = reference,
+    .contract = {"a=f32[3,37] b=f32[3,37] kind=sub", "a=f16[2,3,16] b=f16[3,1] kind=sub activation=relu"},
+    .edges =
+        {
+            "a=f32[0,3] b=f32[3] kind=sub",
+            "a=f32[1] b=f32[2,0] kind=sub",
+            "a=f32[] b=f32[] kind=sub",
+            "a=f32[] b=f32[757] kind=sub",
+            "a=f32[257,1] b=f32[129] kind=sub",
+            "a=f32[2,16,5,4]:last b=f32[16,1,1] kind=sub",
+            "a=f32[2,16,5,4]:last b=f32[2,16,5,4] kind=sub",
+            "a=f32[2,1,2,1,2,1,2,1] b=f32[3,1,3,1,3,1,3] kind=sub",
+            "a=f32[33]:is[nan,1,2] b=f32[33]:is[1,nan,-inf] kind=max dst=f32[33]:is[nan,nan,2]",
+        },
+    .features =
+        {
+            "a=f32[999] b=f32[999]",
+            "a=f32[999] b=f32[999] kind=mul activation=sigmoid",
+            "a=f32[999] b=f32[999] kind=div",
+            "a=f32[999]:is[1,-1,0] b=f32[]:is[0] kind=div dst=f32[999]:is[inf,-inf,nan]",
+            "a=f32[999]:is[nan,1,2] b=f32[999]:is[1,nan,3] kind=min dst=f32[999]:is[nan,nan,2]",
+            "a=f32[999]:in[0,9] b=f32[999]:in[-5,5] kind=pow",
+            "a=f32[999]:is[-2,-2,0] b=f32[999]:is[3,0.5,0] kind=pow dst=f32[999]:is[-8,nan,1]",
+            "a=f32[999] b=f32[999] kind=prelu",
+        },
+    .random_case = random_case,
+    .refusals =
+        {
+            {"a=f32[2,3] b=f32[2] dst=f32[2,3]", "b"},
+            {"a=f32[0] b=f32[2] dst=f32[0]", "b"},
+            {"a=f32[3] b=f16[3] dst=f32[3]", "b"},
+            {"a=s64[3] b=s64[3] dst=s64[3]", "a"},
+            {"a=f32[3] b=f32[3] dst=f32[2,3]", "dst"},
+            {"a=f32[3] b=f32[3] dst=f16[3]", "dst"},
+        },
+}};
+
+} // namespace
+} // namespace cleat::test

@@ -1,0 +1,53 @@
+#include "support/suite.hpp"
+
+#include <cleat/tensor/fill.hpp>
+
+namespace cleat::test {
+namespace {
+
+Expectations reference(const Problem& problem) {
+    const auto& options = problem.options<FillOptions>();
+    const TensorInfo& dst = problem.operands.at(Slot::dst);
+    const Dims& shape = options.shape.empty() ? dst.shape : options.shape;
+    return {{Slot::dst, tabulate(dst.type, shape, [&](const Dims&) { return options.value; })}};
+}
+
+std::string random_case(Draw& draw) {
+    const char* const type = draw.any_type();
+    const Dims shape = draw.shape(draw.pick({1, 2, 3, 5}), 20000);
+    return fmt::format("dst={}[{}] value={}", type, commas(shape), draw.between(0, 127));
+}
+
+const RegisteredSuite suite{{
+    .name = "fill",
+    .reference = reference,
+    .contract = {"dst=f32[3,37] value=0.1", "dst=u8[2,3,16] value=7"},
+    .edges =
+        {
+            "dst=f32[3,0]",
+            "dst=f32[]",
+            "shape=757,2 value=-3",
+            "dst=f32[257,129] value=-inf",
+            "dst=f32[5] value=nan",
+            "dst=f16[757] value=0.1",
+            "dst=f16[3] value=1e-7",
+            "dst=f16[3] value=2049.0000001", // Rounding to f32 first would make it a tie.
+            "dst=s8[33] value=-128",
+            "dst=s16[33] value=32767",
+            "dst=s32[33] value=-2147483647",
+            "dst=s64[33] value=-9007199254740991",
+        },
+    .random_case = random_case,
+    .refusals =
+        {
+            {"dst=u8[3] value=256", "value"},
+            {"dst=u8[3] value=-1", "value"},
+            {"dst=s32[3] value=0.5", "value"},
+            {"dst=s32[3] value=nan", "value"},
+            {"dst=s64[3] value=9223372036854775808", "value"},
+            {"dst=f32[3] shape=4", "dst"},
+        },
+}};
+
+} // namespace
+} // namespace cleat::test
