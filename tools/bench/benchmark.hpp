@@ -1,0 +1,45 @@
+// Measures rows, ours beside the peers. A failure is reported and costs nothing but its own figure.
+#pragma once
+
+#include "peers/peer.hpp"
+#include "report.hpp"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace cleat::bench {
+
+/// As a variant's name: cleat's own choice, and then each variant that can do the row.
+inline constexpr const char* all_variants = "all";
+
+class Benchmark {
+public:
+    using Build = std::function<Runner(const Device&)>;
+
+    /// Without `variants`, the choice is cleat's. With `describe`, each operator's plan is printed.
+    Benchmark(const Device& device, Report& report, std::vector<std::string> variants, bool describe)
+        : device_{device}, report_{report}, variants_{std::move(variants)}, describe_{describe} {}
+
+    void add_peer(const std::string& name, const std::function<Peer()>& make);
+
+    void run_workload(const Workload& workload);
+    /// ResNet-50's Temporary workspace beside the least that it could be.
+    void run_arena(const std::string& name, DataType type, std::int64_t batch);
+    void run_overhead(const std::string& name, const Build& build);
+
+private:
+    void attempt(const std::string& name, const std::function<void()>& work);
+    [[nodiscard]] std::vector<std::string> variants_of(const Problem& problem) const;
+    /// Nothing if a forced variant declines.
+    [[nodiscard]] std::optional<double> time_ours(const Problem& problem, const std::string& variant) const;
+    [[nodiscard]] PeerTimes time_peers(const Workload& workload, const Problem& problem);
+
+    const Device& device_;
+    Report& report_;
+    std::vector<std::string> variants_;
+    bool describe_;
+    std::vector<std::pair<std::string, Peer>> peers_;
+};
+
+} // namespace cleat::bench

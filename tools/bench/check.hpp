@@ -1,0 +1,41 @@
+// Whether a result is right, judged at a few hundred of its elements.
+#pragma once
+
+#include "host_tensor.hpp"
+
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace cleat::bench {
+
+/// What a reference says of one element.
+struct Expected {
+    double value = 0;
+    /// How far the arithmetic may stray before the result is rounded to its type.
+    double tolerance = 0;
+};
+
+struct Sample {
+    Dims index;
+    Expected expected;
+};
+
+/// The reference at every corner of `shape`, at points on its faces, and at points inside.
+[[nodiscard]] std::vector<Sample> take_samples(const Dims& shape,
+                                               const std::function<Expected(const Dims& index)>& reference);
+[[nodiscard]] std::vector<double> values_at(std::span<const Sample> samples, const HostTensor& result);
+
+/// The largest relative error of rounding once to `type`.
+[[nodiscard]] double unit_roundoff(DataType type);
+/// The error of summing `terms` values in f32, in any order, relative to the sum of their magnitudes. Roundings are
+/// independent, so they grow as a square root; the worst case would be wide enough to hide a missing term.
+[[nodiscard]] double summation_error(std::int64_t terms);
+
+/// Throws unless every element is finite, which poison is not, and every sample is within its tolerance.
+void check_ours(std::span<const Sample> samples, const HostTensor& result);
+/// Throws unless a peer solved the same problem in the same type. Peers may take shortcuts that cost accuracy, such as
+/// Winograd's, so only the norm of the error is judged; TF32 in place of f32 still fails.
+void check_peer(std::span<const Sample> samples, std::span<const double> values, DataType type);
+
+} // namespace cleat::bench

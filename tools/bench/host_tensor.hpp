@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cleat/tensor_info.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace cleat::bench {
+
+/// A dense tensor in host memory, in any order of axes. Immutable; copies share the bytes.
+class HostTensor {
+public:
+    HostTensor(TensorInfo info, std::vector<std::byte> bytes);
+    /// Uniform in `[-limit, limit)`.
+    [[nodiscard]] static HostTensor random(const TensorInfo& info, std::uint64_t seed, double limit = 1);
+
+    [[nodiscard]] const TensorInfo& info() const { return info_; }
+    [[nodiscard]] std::span<const std::byte> bytes() const { return *bytes_; }
+    [[nodiscard]] double at(const Dims& index) const;
+
+private:
+    TensorInfo info_;
+    std::shared_ptr<const std::vector<std::byte>> bytes_;
+};
+
+} // namespace cleat::bench

@@ -1,0 +1,62 @@
+bench_sources = files(
+  'benchmark.cpp',
+  'check.cpp',
+  'device.cpp',
+  'host_tensor.cpp',
+  'main.cpp',
+  'network.cpp',
+  'overhead.cpp',
+  'peers/absent.cpp',
+  'peers/blas.cpp',
+  'peers/copy.cpp',
+  'peers/pytorch.cpp',
+  'problem.cpp',
+  'recorder.cpp',
+  'report.cpp',
+  'runner.cpp',
+  'timing.cpp',
+  'workloads.cpp',
+)
+bench_sources += vcs_tag(
+  command: ['git', 'describe', '--always', '--dirty', '--abbrev=12', '--exclude=*'],
+  fallback: 'unknown',
+  input: 'commit.hpp.in',
+  output: 'commit.hpp',
+)
+bench_deps = [tools_common_dep, resnet50_dep, cli11, json, dependency('dl')]
+bench_args = []
+
+clblast = dependency('clblast', required: false)
+if clblast.found()
+  bench_sources += files('peers/clblast.cpp')
+  bench_deps += clblast
+  bench_args += '-DCLBLAST_RELEASE="@0@"'.format(clblast.version())
+endif
+openblas = dependency('openblas', required: false, include_type: 'system')
+if openblas.found()
+  bench_sources += files('peers/openblas.cpp')
+  bench_deps += openblas.partial_dependency(compile_args: true)
+  bench_args += '-DOPENBLAS_RELEASE="@0@"'.format(openblas.version())
+endif
+
+foreach data : ['workloads.json', 'peers/pytorch_peer.py']
+  bench_sources += fs.copyfile(data)
+endforeach
+
+# Apart, because it takes seconds even with its loops vectorized.
+network_reference = static_library(
+  'network_reference',
+  'network_reference.cpp',
+  dependencies: resnet50_dep,
+  override_options: ['optimization=3'],
+  build_by_default: false,
+)
+
+cleat_bench = executable(
+  'cleat_bench',
+  bench_sources,
+  cpp_args: bench_args,
+  dependencies: bench_deps,
+  link_with: network_reference,
+  build_by_default: false,
+)

@@ -1,0 +1,32 @@
+// What ours is compared with. Each peer runs at its best, and throws if its result is wrong.
+#pragma once
+
+#include "problem.hpp"
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+namespace cleat::bench {
+
+struct Peer {
+    /// Its version and settings.
+    std::string about;
+    /// Microseconds a call, or nothing for a row that the peer does not do.
+    std::function<std::optional<double>(const Workload&, const Problem&)> measure;
+};
+
+/// Why one of the functions below has no peer to give. That is no failure.
+struct PeerAbsent : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// For rows bound by memory: a copy that moves as many bytes.
+[[nodiscard]] Peer copy_peer(const Device& device);
+[[nodiscard]] Peer clblast_peer(const Device& device);
+[[nodiscard]] Peer openblas_peer(const Device& device);
+[[nodiscard]] Peer pytorch_peer(const Device& device, const std::string& python, const std::filesystem::path& script);
+
+} // namespace cleat::bench

@@ -1,0 +1,220 @@
+"""Times PyTorch on the rows of cleat_bench, which starts this script.
+
+The one argument is `Settings` as JSON. Standard input is a socket, and messages are lines of JSON. The script
+first sends {"about"}, or {"absent"} and ends. Each request is {"op", "type", "fields", "inputs", "samples"},
+followed by the bytes of its inputs. The reply is {"us", "values"} with the result at each sample's index, {} for
+a row that is not timed, or {"error"}.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import math
+import socket
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+CHANNEL: io.BufferedRWPair = socket.socket(fileno=0).makefile("rwb")
+
+
+def send(message: dict[str, Any]) -> None:
+    CHANNEL.write(json.dumps(message, allow_nan=False).encode() + b"\n")
+    CHANNEL.flush()
+
+
+try:
+    import torch
+    from torch.nn import functional
+except ImportError as error:
+    send({"absent": f"{sys.executable}: {error}; --python names another interpreter"})
+    sys.exit()
+
+Fields = dict[str, Any]
+Tensors = dict[str, torch.Tensor]
+Call = Callable[[], torch.Tensor]
+
+TYPES = {"f32": torch.float32, "f16": torch.float16, "s32": torch.int32}
+LAYOUTS = (torch.channels_last, torch.contiguous_format)
+# A graph holds enough calls to hide the cost of launching it.
+GRAPH_US = 2000
+MOST_GRAPH_CALLS = 50
+# As in timing.cpp.
+PATIENCE_US = 2e6
+FEWEST_SAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    device: str  # "cpu", or a GPU's name.
+    threads: int
+    sample_us: float
+    samples: int
+
+
+def in_layout(tensors: Tensors, layout: torch.memory_format) -> Tensors:
+    return {name: x.contiguous(memory_format=layout) if x.dim() == 4 else x for name, x in tensors.items()}
+
+
+# Each operator yields its ways of doing a row, and the fastest counts.
+
+
+def gemm(_: Fields, tensors: Tensors) -> Iterator[Call]:
+    a, b = tensors["a"], tensors["b"]
+    if len(b) > 1:
+        yield partial(torch.bmm, a, b)
+    else:
+        # B is constant, so it may be stored either way round.
+        for stored in (b[0], b[0].T.contiguous().T):
+            yield partial(torch.matmul, a, stored)
+
+
+def conv2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    options = {"stride": fields["stride"], "padding": fields["pad"], "groups": fields["groups"]}
+    for layout in LAYOUTS:
+        laid = in_layout(tensors, layout)
+        yield partial(functional.conv2d, laid["src"], laid["weights"], **options)
+
+
+def pool2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    for layout in LAYOUTS:
+        src = in_layout(tensors, layout)["src"]
+        yield partial(functional.max_pool2d, src, fields["kernel"], fields["stride"], fields["pad"])
+
+
+def softmax(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    yield partial(torch.softmax, tensors["src"], fields["axis"])
+
+
+def permute(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    yield partial(tensors["src"].permute(fields["perm"]).clone, memory_format=torch.contiguous_format)
+
+
+def resnet50(_: Fields, tensors: Tensors) -> Iterator[Call]:
+    """The tensors' names are in network.hpp. Batch norm is already folded."""
+    strides = {name.removesuffix(".stride"): int(x) for name, x in tensors.items() if name.endswith(".stride")}
+    blocks = sum(name.endswith(".reduce") for name in strides)
+
+    def forward(laid: Tensors) -> torch.Tensor:
+        def layer(name: str, x: torch.Tensor) -> torch.Tensor:
+            weights = laid[f"{name}.weights"]
+            return functional.conv2d(x, weights, laid[f"{name}.bias"], strides[name], weights.shape[-1] // 2)
+
+        x = functional.max_pool2d(layer("stem", laid["src"]).relu_(), 3, 2, 1)
+        for i in range(blocks):
+            y = layer(f"{i}.expand", layer(f"{i}.spatial", layer(f"{i}.reduce", x).relu_()).relu_())
+            x = y.add_(layer(f"{i}.shortcut", x) if f"{i}.shortcut" in strides else x).relu_()
+        return functional.linear(x.mean((2, 3)), laid["classifier.weights"], laid["classifier.bias"])
+
+    typed = {name: x.to(tensors["src"].dtype) for name, x in tensors.items()}
+    for layout in LAYOUTS:
+        yield partial(forward, in_layout(typed, layout))
+
+
+OPERATORS = {operator.__name__: operator for operator in (gemm, conv2d, pool2d, softmax, permute, resnet50)}
+# On most CPUs these emulate f16 so slowly that one row would take many minutes.
+F32_ONLY_ON_CPU = {"gemm", "conv2d", "resnet50"}
+
+
+def sample_us(call: Callable[[], object], finish: Callable[[], object], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        call()
+    finish()
+    return (time.perf_counter() - start) * 1e6 / calls
+
+
+def measure(call: Callable[[], object], finish: Callable[[], object], settings: Settings) -> float:
+    """The procedure of Timing::measure."""
+    sample_us(call, finish, 1)
+    calls = 1
+    for _ in range(3):
+        us = sample_us(call, finish, calls)
+        calls = math.ceil(settings.sample_us / us)
+        if us > PATIENCE_US / settings.samples:
+            break
+    times: list[float] = []
+    while len(times) < settings.samples and (len(times) < FEWEST_SAMPLES or sum(times) * calls < PATIENCE_US):
+        times.append(sample_us(call, finish, calls))
+    return statistics.median(times)
+
+
+def time_on_cpu(call: Call, settings: Settings) -> tuple[float, torch.Tensor]:
+    return measure(call, lambda: None, settings), call()
+
+
+def time_as_graph(call: Call, settings: Settings) -> tuple[float, torch.Tensor]:
+    # cuDNN tries its algorithms on the first call, which therefore must come before the capture.
+    sample_us(call, torch.cuda.synchronize, 2)
+    calls = min(math.ceil(GRAPH_US / sample_us(call, torch.cuda.synchronize, 2)), MOST_GRAPH_CALLS)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+        # Each result is dropped before the next call, so that all share one buffer, as ours do.
+        for _ in range(calls - 1):
+            call()
+        result = call()
+    result.fill_(math.nan)
+    return measure(graph.replay, torch.cuda.synchronize, settings) / calls, result.clone()
+
+
+def answer(request: dict[str, Any], data: list[bytearray], device: torch.device, settings: Settings) -> dict[str, Any]:
+    on_cpu = device.type == "cpu"
+    if on_cpu and request["type"] != "f32" and request["op"] in F32_ONLY_ON_CPU:
+        return {}
+    tensors = {
+        info["name"]: torch.frombuffer(raw, dtype=TYPES[info["type"]])
+        .to(device, copy=True)
+        .as_strided(info["shape"], info["strides"])
+        for info, raw in zip(request["inputs"], data, strict=True)
+    }
+    timer = time_on_cpu if on_cpu else time_as_graph
+    timed = (timer(call, settings) for call in OPERATORS[request["op"]](request["fields"], tensors))
+    us, result = min(timed, key=lambda pair: pair[0])
+    return {"us": us, "values": result[torch.tensor(request["samples"], device=device).unbind(1)].tolist()}
+
+
+def open_device(settings: Settings) -> torch.device | None:
+    """Greets the benchmark, and returns the same device as it uses if PyTorch has it."""
+    if settings.device == "cpu":
+        torch.set_num_threads(settings.threads)
+        send({"about": f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads"})
+        return torch.device("cpu")
+
+    names = [
+        torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
+    ]
+    if settings.device not in names:
+        send({"absent": f"its CUDA devices are {names}"})
+        return None
+    device = torch.device("cuda", names.index(settings.device))
+    torch.cuda.set_device(device)
+    # The default stream cannot be captured. With one other for everything, nothing needs ordering.
+    torch.cuda.set_stream(torch.cuda.Stream())
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    send({"about": f"PyTorch {torch.__version__}, CUDA graphs, TF32 off"})
+    return device
+
+
+def main() -> None:
+    settings = Settings(**json.loads(sys.argv[1]))
+    device = open_device(settings)
+    while device is not None and (line := CHANNEL.readline()):
+        request = json.loads(line)
+        data = [bytearray(info["bytes"]) for info in request["inputs"]]
+        for raw in data:
+            CHANNEL.readinto(raw)
+        try:
+            send(answer(request, data, device, settings))
+        except Exception as failure:  # One row's failure must not cost the others.
+            send({"error": f"{type(failure).__name__}: {failure}"})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,190 @@
+// One function for each operator. To measure another, add one here and one in peers/pytorch_peer.py.
+#include "problem.hpp"
+
+#include "network.hpp"
+
+#include <cleat/cleat.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace cleat::bench {
+namespace {
+
+using Fields = nlohmann::json;
+
+/// An operator on random inputs, with the output that it infers.
+Problem single(const Declaration& declaration, Operands operands, const std::any& options, double limit = 1) {
+    operands.add(Slot::dst, TensorInfo{declaration.infer(operands, options).at(Slot::dst)});
+    std::map<std::string, HostTensor> inputs;
+    for (const auto& [slot, info] : operands)
+        if (slot != Slot::dst)
+            inputs.emplace(slot.name(), HostTensor::random(info, inputs.size(), limit));
+
+    const auto build = [=, &declaration](const Device& device, const std::string& variant) {
+        const Operator op = declaration.configure(device.context.with_variant(variant), operands, options);
+        TensorPack pack;
+        std::vector<cl::Buffer> buffers;
+        for (const auto& [name, tensor] : inputs)
+            pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
+        return Runner{device, op, pack, buffers};
+    };
+    return {.inputs = inputs, .output = operands.at(Slot::dst), .build = build, .variants = declaration.variants};
+}
+
+class DotProduct {
+public:
+    void add(double product) {
+        sum_ += product;
+        magnitude_ += std::abs(product);
+        ++terms_;
+    }
+    [[nodiscard]] Expected expected() const { return {sum_, summation_error(terms_) * magnitude_}; }
+
+private:
+    double sum_ = 0;
+    double magnitude_ = 0;
+    std::int64_t terms_ = 0;
+};
+
+/// A square window that slides over NCHW.
+struct Window {
+    explicit Window(const Fields& fields)
+        : kernel{fields.at("kernel")}, stride{fields.at("stride")}, pad{fields.at("pad")} {}
+
+    /// Calls `visit(y, x, row, column)` for each of the window's places at `output` that is inside `src`.
+    template <class Visit>
+    void for_each(const Dims& output, const HostTensor& src, const Visit& visit) const {
+        for (std::int64_t row = 0; row < kernel; ++row)
+            for (std::int64_t column = 0; column < kernel; ++column) {
+                const std::int64_t y = output[2] * stride - pad + row;
+                const std::int64_t x = output[3] * stride - pad + column;
+                if (y >= 0 && y < src.info().shape[2] && x >= 0 && x < src.info().shape[3])
+                    visit(y, x, row, column);
+            }
+    }
+
+    std::int64_t kernel, stride, pad;
+};
+
+Problem gemm(const Fields& fields, DataType type) {
+    const std::int64_t m = fields.at("m"), n = fields.at("n"), k = fields.at("k");
+    const std::int64_t batch = fields.value("batch", 1);
+    // A lone B is a layer's weights. A batch of them is an activation, as in attention.
+    const TensorInfo b_info{{batch, k, n}, type};
+    Problem problem = single(Gemm::declaration(),
+                             {{Slot::a, {{batch, m, k}, type}}, {Slot::b, batch == 1 ? b_info.as_constant() : b_info}},
+                             GemmOptions{});
+    problem.flops = 2.0 * static_cast<double>(batch * m * n * k);
+    const HostTensor &a = problem.inputs.at("a"), &b = problem.inputs.at("b");
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        DotProduct dot;
+        for (std::int64_t i = 0; i < k; ++i)
+            dot.add(a.at({at[0], at[1], i}) * b.at({at[0], i, at[2]}));
+        return dot.expected();
+    });
+    return problem;
+}
+
+Problem conv2d(const Fields& fields, DataType type) {
+    const std::int64_t size = fields.at("size"), in = fields.at("in"), out = fields.at("out");
+    const std::int64_t groups = fields.at("groups"), group_in = in / std::max<std::int64_t>(groups, 1);
+    const Window window{fields};
+    Problem problem =
+        single(Conv2d::declaration(),
+               {{Slot::src, TensorInfo::channels_last({fields.at("batch"), in, size, size}, type)},
+                {Slot::weights, TensorInfo{{out, group_in, window.kernel, window.kernel}, type}.as_constant()}},
+               Conv2dOptions{.strides = Dims(2, window.stride), .pads = Dims(4, window.pad), .group = groups});
+    if (const bool depthwise = groups > 1 && group_in == 1; !depthwise)
+        problem.flops = 2.0 * static_cast<double>(problem.output.elements() * group_in * window.kernel * window.kernel);
+    const HostTensor &src = problem.inputs.at("src"), &weights = problem.inputs.at("weights");
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        const std::int64_t first_channel = at[1] / (out / groups) * group_in;
+        DotProduct dot;
+        window.for_each(at, src, [&](std::int64_t y, std::int64_t x, std::int64_t row, std::int64_t column) {
+            for (std::int64_t c = 0; c < group_in; ++c)
+                dot.add(src.at({at[0], first_channel + c, y, x}) * weights.at({at[1], c, row, column}));
+        });
+        return dot.expected();
+    });
+    return problem;
+}
+
+Problem pool2d(const Fields& fields, DataType type) {
+    const Window window{fields};
+    Problem problem = single(Pool2d::declaration(), {{Slot::src, TensorInfo::channels_last(fields.at("shape"), type)}},
+                             Pool2dOptions{.kernel_shape = Dims(2, window.kernel),
+                                           .strides = Dims(2, window.stride),
+                                           .pads = Dims(4, window.pad)});
+    const HostTensor& src = problem.inputs.at("src");
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        double largest = -std::numeric_limits<double>::infinity();
+        window.for_each(at, src, [&](std::int64_t y, std::int64_t x, std::int64_t, std::int64_t) {
+            largest = std::max(largest, src.at({at[0], at[1], y, x}));
+        });
+        return Expected{largest};
+    });
+    return problem;
+}
+
+Problem softmax(const Fields& fields, DataType type) {
+    constexpr double limit = 4;
+    // Each exponential is good to 4 ulp, and its argument, which reaches twice the limit, to one.
+    const double exp_error = 2 * (4 + 2 * limit) * unit_roundoff(DataType::f32);
+    const Dims shape = fields.at("shape");
+    const std::int64_t axis = fields.at("axis"), length = shape.at(axis);
+    Problem problem = single(Softmax::declaration(), {{Slot::src, {shape, type}}}, SoftmaxOptions{.axis = axis}, limit);
+    const HostTensor& src = problem.inputs.at("src");
+    problem.samples = take_samples(shape, [&](const Dims& at) {
+        double sum = 0;
+        Dims other = at;
+        for (other[axis] = 0; other[axis] < length; ++other[axis])
+            sum += std::exp(src.at(other));
+        const double value = std::exp(src.at(at)) / sum;
+        return Expected{value, value * (summation_error(length) + 2 * exp_error)};
+    });
+    return problem;
+}
+
+Problem permute(const Fields& fields, DataType type) {
+    const Dims perm = fields.at("perm");
+    Problem problem = single(Permute::declaration(), {{Slot::src, {fields.at("shape"), type}}}, PermuteOptions{perm});
+    const HostTensor& src = problem.inputs.at("src");
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        Dims from(at.size());
+        for (std::size_t axis = 0; axis < at.size(); ++axis)
+            from[perm[axis]] = at[axis];
+        return Expected{src.at(from)};
+    });
+    return problem;
+}
+
+const std::map<std::string_view, Problem (*)(const Fields&, DataType)> makers{
+    {"conv2d", conv2d}, {"gemm", gemm},       {"permute", permute},
+    {"pool2d", pool2d}, {"softmax", softmax}, {"resnet50", resnet50_problem},
+};
+
+} // namespace
+
+std::size_t Problem::bytes() const {
+    std::size_t total = output.bytes();
+    for (const auto& [name, tensor] : inputs)
+        total += tensor.bytes().size();
+    return total;
+}
+
+bool is_available(const Workload& workload) {
+    // An operator that is in the catalog but not here fails its rows, so that it cannot go unmeasured.
+    return makers.contains(workload.op) ||
+           std::ranges::any_of(catalog(), [&](const Declaration* known) { return known->name == workload.op; });
+}
+
+Problem make_problem(const Workload& workload) {
+    const auto maker = makers.find(workload.op);
+    if (maker == makers.end())
+        throw std::runtime_error{"the benchmark has no problem for " + workload.op};
+    return maker->second(workload.fields, parse_data_type(workload.type));
+}
+
+} // namespace cleat::bench

@@ -1,0 +1,137 @@
+#include "report.hpp"
+
+#include "commit.hpp"
+#include "common/files.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdio>
+
+namespace cleat::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void print_line(std::string_view name, std::string_view text) {
+    fmt::print("{:<38} {}\n", name, text);
+    std::fflush(stdout);
+}
+
+double geometric_mean(const std::vector<double>& values) {
+    double logarithms = 0;
+    for (const double value : values)
+        logarithms += std::log(value);
+    return std::exp(logarithms / static_cast<double>(values.size()));
+}
+
+std::string current_error() {
+    try {
+        throw;
+    } catch (const cl::Error& error) {
+        return fmt::format("{} failed with OpenCL error {}", error.what(), error.err());
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+}
+
+} // namespace
+
+std::string with_variant(const std::string& name, const std::string& variant) {
+    return variant.empty() ? name : fmt::format("{} [{}]", name, variant);
+}
+
+Report::Report(const Device& device)
+    : json_{{"commit", commit},
+            {"device", tools::name_of(device.device)},
+            {"driver", device.device.getInfo<CL_DRIVER_VERSION>()},
+            {"peers", Json::object()}} {
+    for (const char* list : {"rows", "arenas", "overheads", "unavailable", "failures"})
+        json_[list] = Json::array();
+    fmt::print("cleat {} on {}, driver {}\n", commit, json_["device"].get<std::string>(),
+               json_["driver"].get<std::string>());
+    fmt::print("Times are in microseconds. A ratio is the peer's time over ours: above 1, ours is faster.\n");
+}
+
+void Report::peer(const std::string& name, const std::string& about) {
+    json_["peers"][name] = about;
+    fmt::print("  {:<9} {}\n", name, about);
+    std::fflush(stdout);
+}
+
+void Report::row(const Workload& workload, const Problem& problem, const std::string& variant, double us,
+                 const PeerTimes& peers) {
+    const bool arithmetic = problem.flops != 0;
+    const double rate = (arithmetic ? problem.flops : static_cast<double>(problem.bytes())) / us / 1e3;
+    Json row{{"name", workload.name}, {"us", us}, {"peers", peers}, {arithmetic ? "gflop_per_s" : "gb_per_s", rate}};
+    if (!variant.empty())
+        row["variant"] = variant;
+    json_["rows"].push_back(row);
+
+    std::string text = fmt::format("{:>9.1f} {:>8.1f} {:<7}", us, rate, arithmetic ? "GFLOP/s" : "GB/s");
+    for (const auto& [peer, peer_us] : peers) {
+        text += fmt::format(" | {} {:.1f} {:.2f}x", peer, peer_us, peer_us / us);
+        ratios_[with_variant(workload.group, variant)][peer].push_back(peer_us / us);
+    }
+    print_line(with_variant(workload.name, variant), text);
+}
+
+void Report::arena(const std::string& name, const Operator& op) {
+    const std::size_t arena = total_size(op.workspace(), MemoryLifetime::Temporary);
+    const OperatorStats& stats = op.stats();
+    json_["arenas"].push_back({{"name", name},
+                               {"arena_bytes", arena},
+                               {"peak_live_bytes", stats.peak_live_bytes},
+                               {"intermediate_bytes", stats.intermediate_bytes}});
+    const auto megabytes = [](std::size_t bytes) { return static_cast<double>(bytes) / 1e6; };
+    print_line(name, fmt::format("{:.2f} MB, {:.3f}x the {:.2f} MB live at once; all intermediates {:.2f} MB",
+                                 megabytes(arena), megabytes(arena) / megabytes(stats.peak_live_bytes),
+                                 megabytes(stats.peak_live_bytes), megabytes(stats.intermediate_bytes)));
+}
+
+void Report::overhead(const std::string& name, const Overhead& overhead) {
+    json_["overheads"].push_back({{"name", name},
+                                  {"launches", overhead.launches},
+                                  {"run_us", overhead.run_us},
+                                  {"raw_us", overhead.raw_us},
+                                  {"added_us", overhead.added_us}});
+    print_line(name, fmt::format("{:.3f} added a launch: run {:.3f}, raw OpenCL {:.3f}; launches: {}",
+                                 overhead.added_us, overhead.run_us, overhead.raw_us, overhead.launches));
+}
+
+void Report::unavailable(const Workload& workload) {
+    json_["unavailable"].push_back(workload.name);
+    ++unavailable_rows_[workload.op];
+}
+
+void Report::failure(const std::string& name) {
+    const std::string reason = current_error();
+    json_["failures"].push_back({{"name", name}, {"reason", reason}});
+    print_line(name, "FAILED: " + reason);
+}
+
+void Report::print_summary() const {
+    if (!ratios_.empty())
+        fmt::print("\nGeometric means of the ratios, with the number of rows:\n");
+    for (const auto& [group, by_peer] : ratios_) {
+        std::vector<std::string> means;
+        for (const auto& [peer, ratios] : by_peer)
+            means.push_back(fmt::format("{} {:.2f}x ({})", peer, geometric_mean(ratios), ratios.size()));
+        print_line(group, fmt::format("{}", fmt::join(means, " | ")));
+    }
+
+    std::vector<std::string> missing;
+    for (const auto& [op, rows] : unavailable_rows_)
+        missing.push_back(fmt::format("{} ({})", op, rows));
+    if (!missing.empty())
+        fmt::print("\nNot available, as the library lacks the operator: {}\n", fmt::join(missing, ", "));
+    for (const Json& failure : json_.at("failures"))
+        fmt::print("FAILED: {}\n", failure.at("name").get<std::string>());
+}
+
+void Report::save(const std::filesystem::path& file) const {
+    const std::string text = json_.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+    tools::StagedFile{file, {std::as_bytes(std::span{text})}}.commit();
+}
+
+} // namespace cleat::bench

@@ -1,0 +1,46 @@
+// The results: printed as they come, then summed up and saved.
+#pragma once
+
+#include "overhead.hpp"
+#include "problem.hpp"
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cleat::bench {
+
+/// Microseconds, by the peer's name.
+using PeerTimes = std::map<std::string, double>;
+
+/// A row's label. An empty `variant` is cleat's own choice.
+[[nodiscard]] std::string with_variant(const std::string& name, const std::string& variant);
+
+class Report {
+public:
+    explicit Report(const Device& device);
+
+    void peer(const std::string& name, const std::string& about);
+    void row(const Workload& workload, const Problem& problem, const std::string& variant, double us,
+             const PeerTimes& peers);
+    void arena(const std::string& name, const Operator& op);
+    void overhead(const std::string& name, const Overhead& overhead);
+    void unavailable(const Workload& workload);
+    /// Reports the exception that is being handled.
+    void failure(const std::string& name);
+
+    [[nodiscard]] bool failed() const { return !json_.at("failures").empty(); }
+    /// The geometric means of the ratios in each group, what was not available, and the failures.
+    void print_summary() const;
+    /// Writes the file whole, or leaves it as it was.
+    void save(const std::filesystem::path& file) const;
+
+private:
+    nlohmann::ordered_json json_;
+    /// By group and variant, then by peer.
+    std::map<std::string, std::map<std::string, std::vector<double>>> ratios_;
+    std::map<std::string, int> unavailable_rows_;
+};
+
+} // namespace cleat::bench

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "device.hpp"
+
+#include <cleat/operator.hpp>
+
+#include <optional>
+#include <vector>
+
+namespace cleat::bench {
+
+/// A prepared operator with all the memory of a run, so that `run` allocates nothing. Scratch and output are poisoned.
+class Runner {
+public:
+    /// `inputs` lives in `buffers`. Prepares the operator, unless that has been done.
+    Runner(const Device& device, Operator op, TensorPack inputs, std::vector<cl::Buffer> buffers,
+           std::optional<Prepared> prepared = {});
+
+    [[nodiscard]] const Operator& op() const { return op_; }
+    void run() const { op_.run(device_.queue(), pack_, {.prepared = &prepared_, .allocate = false}); }
+    /// Waits for the runs so far.
+    [[nodiscard]] HostTensor result() const { return device_.read(dst_, op_.outputs().at(Slot::dst)); }
+
+private:
+    const Device& device_;
+    Operator op_;
+    TensorPack pack_;
+    std::vector<cl::Buffer> buffers_;
+    Prepared prepared_;
+    cl::Buffer dst_;
+};
+
+} // namespace cleat::bench
