@@ -11,6 +11,7 @@ from __future__ import annotations
 import io
 import json
 import math
+import os
 import socket
 import statistics
 import sys
@@ -28,6 +29,8 @@ def send(message: dict[str, Any]) -> None:
     CHANNEL.flush()
 
 
+# OpenMP's spinning threads lose whole time slices to each other when anything else takes a core.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 try:
     import torch
     from torch.nn import functional
