@@ -45,4 +45,4 @@ UNARY(ceil) { return ceil(x); }
 UNARY(round) { return rint(x); }
 
 /// The host defines ACTIVATION as one of the functions above.
-INLINE vec activate(vec x, ActivationArgs args) { return ACTIVATION(x, args.alpha, args.beta); }
+#define activate(x, args) ACTIVATION(x, (args).alpha, (args).beta)

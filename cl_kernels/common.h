@@ -22,6 +22,9 @@
 typedef global const uchar* Source;
 typedef global uchar* Target;
 
+/// A 64-bit argument comes as two words, the low one first.
+INLINE long wide_argument(const uint words[2]) { return upsample((int)words[1], words[0]); }
+
 /// Takes the innermost coordinate off a flat index.
 INLINE uint peel(uint* index, Divisor size) {
     const uint quotient = (mul_hi(*index, size.magic) + *index) >> size.shift;
@@ -31,7 +34,7 @@ INLINE uint peel(uint* index, Divisor size) {
 }
 
 INLINE uint4 walk_to(const Walk* walk, uint index) {
-    uint4 offsets = 0;
+    uint4 offsets = (uint4)(walk->origins[0], walk->origins[1], walk->origins[2], walk->origins[3]);
     // Unrolled, because an index known only at run time would move the arguments to the stack.
     UNROLL
     for (int axis = 0; axis < WALK_RANK; ++axis) {

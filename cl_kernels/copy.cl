@@ -14,6 +14,6 @@ KERNEL void fill(OUTPUT(dst), const FillArgs args) {
     if (get_global_id(0) >= args.sweep.count)
         return;
     const Chunk chunk = sweep_to(&args.sweep, get_global_id(0), VEC);
-    const lane bits = upsample((int)args.high_bits, args.low_bits);
+    const lane bits = wide_argument(args.bits);
     scatter(DST_TYPE, TENSOR(dst), chunk.at.s0, args.sweep.steps[0], chunk.count, (vec)bits);
 }

@@ -1,13 +1,13 @@
 // Depthwise convolution, with lanes along the channels. A work-item makes a strip of STRIP neighbouring outputs, which
 // share their loads. Work-items run over the channels and then down the rows, so a group shares its rows in the cache.
-#include "activation.h"
 #include "args/depthwise.h"
+#include "output_stage.h"
 
 // The loads of one input row. STRIP is 1 unless the window is undilated and its stride is STRIDE.
 #define SPAN ((STRIP - 1) * STRIDE + KERNEL_WIDTH)
 
-KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT_IN_PLACE(residual), OUTPUT(dst),
-                      const DepthwiseArgs args) {
+KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers), INPUT_IN_PLACE(residual),
+                      OUTPUT(dst), const DepthwiseArgs args) {
     uint image = get_global_id(0);
     if (image >= args.count)
         return;
@@ -15,7 +15,7 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT_IN_PLACE(re
     const uint out_y = peel(&image, args.rows);
     const uint out_x = peel(&image, args.strips) * STRIP;
 
-    const vec bias = args.has_bias ? load_vec(TYPE, TENSOR(bias), channel * args.bias_stride) : (vec)0;
+    const vec bias = args.has_bias ? load_vec(BIAS_TYPE, TENSOR(bias), channel * args.bias_stride) : (vec)0;
     vec sums[STRIP];
     UNROLL
     for (int i = 0; i < STRIP; ++i)
@@ -28,11 +28,13 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT_IN_PLACE(re
         for (int i = 0; i < SPAN; ++i) {
             const uint x = window_start(args.x, out_x) + i * args.x.dilation;
             const uint at = image_offset(args.src, image, channel, y, x);
-            inputs[i] = is_inside(args.y, y) & is_inside(args.x, x) ? load_vec(TYPE, TENSOR(src), at) : (vec)0;
+            const bool inside = is_inside(args.y, y) & is_inside(args.x, x);
+            inputs[i] = inside ? centered(load_vec(A_TYPE, TENSOR(src), at), args.src_zero) : (vec)0;
         }
         UNROLL
         for (int kx = 0; kx < KERNEL_WIDTH; ++kx) {
-            const vec weight = load_vec(TYPE, TENSOR(weights), image_offset(args.weights, 0, channel, ky, kx));
+            const uint at = image_offset(args.weights, 0, channel, ky, kx);
+            const vec weight = centered(load_vec(B_TYPE, TENSOR(weights), at), args.weights_zero);
             UNROLL
             for (int i = 0; i < STRIP; ++i)
                 sums[i] += weight * inputs[i * STRIDE + kx];
@@ -43,10 +45,12 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT_IN_PLACE(re
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         if (args.has_residual && i < outputs)
-            sums[i] += load_vec(TYPE, TENSOR(residual), image_offset(args.residual, image, channel, out_y, out_x + i));
+            sums[i] +=
+                load_vec(DST_TYPE, TENSOR(residual), image_offset(args.residual, image, channel, out_y, out_x + i));
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         if (i < outputs)
-            store_vec(TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x + i),
-                      activate(sums[i], args.activation));
+            store_vec(DST_TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x + i),
+                      output_stage(&args.stage, sums[i], TENSOR(multipliers), channel * args.multiplier_stride,
+                                   args.multiplier_stride, VEC));
 }

@@ -71,6 +71,17 @@ INLINE Element image_element(const MatMulArgs* args, uint line, uint k) {
 
 enum { A, B };
 
+INLINE int type_of(int operand) { return operand == A ? A_TYPE : B_TYPE; }
+
+INLINE vec load_centered(int operand, const MatMulArgs* args, Source tensor, size_t at) {
+    return centered(load_vec(type_of(operand), tensor, at), operand == A ? args->a.zero : args->b.zero);
+}
+
+INLINE lane load_one_centered(int operand, const MatMulArgs* args, Source tensor, size_t at) {
+    const lane stored = load(type_of(operand), tensor, at);
+    return QUANTIZED ? stored - (operand == A ? args->a.zero : args->b.zero) : stored;
+}
+
 INLINE Element locate(int operand, const MatMulArgs* args, const Tile* tile, uint line, uint k) {
     Element element = operand == B ? matrix_element(args->b, line, k)
                       : A_IS_IMAGE ? image_element(args, line, k)

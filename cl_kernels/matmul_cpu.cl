@@ -13,27 +13,29 @@
 
 typedef vec Patch[ROWS][PANEL_VECS];
 
-INLINE void multiply_panel(const float* staged, Source b, size_t at, size_t count, bool is_first, Patch patch) {
-    Patch sums;
+// Integers are multiplied as floats too, which is faster and exact: 256 products of 255 by 255 stay below 2^24.
+#if QUANTIZED && BLOCK_K > 256
+#error "integer sums would round"
+#endif
+
+INLINE void multiply_panel(const MatMulArgs* args, const float* staged, Source b, size_t at, size_t count,
+                           bool is_first, Patch patch) {
+    floats sums[ROWS][PANEL_VECS];
     EACH_SUM (i, j) {
         sums[i][j] = 0;
     }
     UNROLL_BY(4)
     for (size_t k = 0; k < count; ++k) {
-        vec columns[PANEL_VECS];
+        floats columns[PANEL_VECS];
         UNROLL
         for (int j = 0; j < PANEL_VECS; ++j)
-            columns[j] = load_vec(TYPE, b, at + k * PANEL + j * VEC);
+            columns[j] = WIDE(convert_float)(load_centered(B, args, b, at + k * PANEL + j * VEC));
         EACH_SUM (i, j) {
             sums[i][j] += staged[i * STAGE_PITCH + k] * columns[j];
         }
     }
-    if (!is_first)
-        EACH_SUM (i, j) {
-            sums[i][j] += patch[i][j];
-        }
     EACH_SUM (i, j) {
-        patch[i][j] = sums[i][j];
+        patch[i][j] = is_first ? TO_VEC(sums[i][j]) : patch[i][j] + TO_VEC(sums[i][j]);
     }
 }
 
@@ -41,7 +43,7 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
     Patch block[BLOCK_M / ROWS][BLOCK_N / PANEL];
     float staged[ROWS * STAGE_PITCH];
     const Tile tile = own_tile(&args);
-    const Results results = OPEN_RESULTS(args.epilogue, tile.batch, tile.at);
+    const Results results = OPEN_RESULTS(tile.batch, tile.at);
     const uint rows = min((uint)args.tile_m, args.epilogue.m - tile.row);
     const uint columns = min((uint)args.tile_n, args.epilogue.n - tile.column);
 
@@ -54,7 +56,7 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
                 stage_row(TENSOR(a), &args, &tile, tile.row + row + i, k, count, staged + i * STAGE_PITCH);
             for (uint column = 0; column < columns; column += PANEL) {
                 const uint at = tile.at.s1 + (tile.column + column) * args.k + k * PANEL;
-                multiply_panel(staged, TENSOR(b), at, count, k == 0, block[row / ROWS][column / PANEL]);
+                multiply_panel(&args, staged, TENSOR(b), at, count, k == 0, block[row / ROWS][column / PANEL]);
             }
             if (k + count < tile.k_end)
                 continue;

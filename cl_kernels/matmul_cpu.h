@@ -27,13 +27,13 @@ INLINE void stage_row(Source a, const MatMulArgs* args, const Tile* tile, uint r
         size_t i = 0;
         if (!first.exists)
             for (; i < length; i += VEC)
-                WIDE(vstore)((vec)0, 0, staged + i);
+                WIDE(vstore)((floats)0, 0, staged + i);
         if (stride == 1)
             for (; i + VEC <= length; i += VEC)
-                WIDE(vstore)(load_vec(TYPE, a, first.at + i), 0, staged + i);
+                WIDE(vstore)(WIDE(convert_float)(load_centered(A, args, a, first.at + i)), 0, staged + i);
         ROLLED
         for (; i < length; ++i)
-            staged[i] = load(TYPE, a, first.at + i * stride);
+            staged[i] = load_one_centered(A, args, a, first.at + i * stride);
         staged += length;
         k += length;
     }

@@ -10,16 +10,19 @@ typedef struct {
     OperandLayout layout;
 } Slab;
 
+INLINE vec read_slab(Slab b, uint column, uint k, Step step, int count) {
+    const uint at = b.at + matrix_element(b.layout, column, k).at;
+    return centered(gather(B_TYPE, b.tensor, at, step, count), b.layout.zero);
+}
+
 /// Adds a multiple of each row of B.
 INLINE void add_rows(const float* staged, int rows, Slab b, Lanes sums[][BLOCK_N / VEC]) {
     const Step step = {b.layout.line_stride, b.layout.line_stride == 1};
     for (uint k = 0; k < b.count; ++k)
         for (int row = 0; row < rows; ++row) {
-            const float factor = staged[row * STAGE_PITCH + k];
-            for (uint column = 0; column < b.columns; column += VEC) {
-                const uint at = b.at + matrix_element(b.layout, column, k).at;
-                sums[row][column / VEC].whole += factor * gather(TYPE, b.tensor, at, step, b.columns - column);
-            }
+            const lane factor = staged[row * STAGE_PITCH + k];
+            for (uint column = 0; column < b.columns; column += VEC)
+                sums[row][column / VEC].whole += factor * read_slab(b, column, k, step, b.columns - column);
         }
 }
 
@@ -29,10 +32,9 @@ INLINE void add_dots(const float* staged, int rows, Slab b, Lanes sums[][BLOCK_N
     for (uint column = 0; column < b.columns; ++column)
         for (int row = 0; row < rows; ++row) {
             vec sum = 0;
-            for (uint k = 0; k < b.count; k += VEC) {
-                const uint at = b.at + matrix_element(b.layout, column, k).at;
-                sum += WIDE(vload)(0, staged + row * STAGE_PITCH + k) * gather(TYPE, b.tensor, at, step, b.count - k);
-            }
+            for (uint k = 0; k < b.count; k += VEC)
+                sum +=
+                    TO_VEC(WIDE(vload)(0, staged + row * STAGE_PITCH + k)) * read_slab(b, column, k, step, b.count - k);
             sums[row][column / VEC].lanes[column % VEC] += sum_lanes(sum);
         }
 }
@@ -52,7 +54,7 @@ KERNEL void matmul_cpu_skinny(MATMUL_PARAMETERS) {
         const uint count = min((uint)BLOCK_K, tile.k_end - k);
         for (int row = 0; row < rows; ++row) {
             stage_row(TENSOR(a), &args, &tile, row, k, count, staged + row * STAGE_PITCH);
-            WIDE(vstore)((vec)0, 0, staged + row * STAGE_PITCH + count);
+            WIDE(vstore)((floats)0, 0, staged + row * STAGE_PITCH + count);
         }
         const Slab b = {TENSOR(b), locate(B, &args, &tile, tile.column, k).at, columns, count, args.b};
         if (B_ALONG_K)
@@ -61,7 +63,7 @@ KERNEL void matmul_cpu_skinny(MATMUL_PARAMETERS) {
             add_rows(staged, rows, b, sums);
     }
 
-    const Results results = OPEN_RESULTS(args.epilogue, tile.batch, tile.at);
+    const Results results = OPEN_RESULTS(tile.batch, tile.at);
     for (int row = 0; row < rows; ++row)
         for (uint column = 0; column < columns; column += VEC)
             finish(&args.epilogue, results, row, tile.column + column, sums[row][column / VEC].whole);

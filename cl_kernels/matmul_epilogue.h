@@ -1,19 +1,19 @@
-// What happens to a finished sum: dst = activation(alpha sum + bias + beta c).
+// What happens to a finished sum: dst = stage(alpha sum + bias + beta c).
 #pragma once
 
-#include "activation.h"
 #include "args/matmul.h"
+#include "output_stage.h"
 
 /// The tensors of one batch item, as a base and an offset in elements.
 typedef struct {
-    Source bias, c;
+    Source bias, multipliers, c;
     Target dst;
-    uint bias_at, c_at, dst_at;
+    uint batch, c_at, dst_at;
 } Results;
 
-#define RESULT_PARAMETERS INPUT(bias), INPUT_IN_PLACE(c), OUTPUT(dst)
-#define OPEN_RESULTS(epilogue, batch, at)                                                                              \
-    { TENSOR(bias), TENSOR(c), TENSOR(dst), (batch) * (epilogue).bias_batch_stride, (at).s2, (at).s3 }
+#define RESULT_PARAMETERS INPUT(bias), INPUT(multipliers), INPUT_IN_PLACE(c), OUTPUT(dst)
+#define OPEN_RESULTS(batch, at)                                                                                        \
+    { TENSOR(bias), TENSOR(multipliers), TENSOR(c), TENSOR(dst), batch, (at).s2, (at).s3 }
 
 INLINE uint result_offset(ResultLayout layout, uint row, uint column) {
     return row * layout.row_stride + column * layout.column.stride;
@@ -27,25 +27,34 @@ INLINE int lanes_inside(const EpilogueArgs* args, uint row, uint column) {
 INLINE vec load_bias(const EpilogueArgs* args, Results results, uint column) {
     if (!args->bias.present)
         return 0;
-    const uint at = results.bias_at + result_offset(args->bias, 0, column);
-    return gather(TYPE, results.bias, at, args->bias.column, lanes_inside(args, 0, column));
+    const uint at = result_offset(args->bias, results.batch, column);
+    return gather(BIAS_TYPE, results.bias, at, args->bias.column, lanes_inside(args, 0, column));
 }
+
+INLINE vec add_bias(const EpilogueArgs* args, vec sum, vec bias) {
+    return QUANTIZED ? sum + bias : (lane)args->alpha * sum + bias;
+}
+
+INLINE bool has_c(const EpilogueArgs* args) { return !QUANTIZED && args->c.present; }
 
 INLINE vec add_c(const EpilogueArgs* args, Results results, uint row, uint column, vec value) {
     const uint at = results.c_at + result_offset(args->c, row, column);
-    return value + args->beta * gather(TYPE, results.c, at, args->c.column, lanes_inside(args, row, column));
+    return value + (lane)args->beta * gather(C_TYPE, results.c, at, args->c.column, lanes_inside(args, row, column));
 }
 
 INLINE void store_result(const EpilogueArgs* args, Results results, uint row, uint column, vec value) {
-    const uint at = results.dst_at + result_offset(args->dst, row, column);
-    scatter(DST_TYPE, results.dst, at, args->dst.column, lanes_inside(args, row, column),
-            activate(value, args->activation));
+    const int count = lanes_inside(args, row, column);
+    const ResultLayout table = args->multipliers;
+    value = output_stage(&args->stage, value, results.multipliers, result_offset(table, results.batch, column),
+                         table.column.stride, count);
+    scatter(DST_TYPE, results.dst, results.dst_at + result_offset(args->dst, row, column), args->dst.column, count,
+            value);
 }
 
-/// The three steps above, for one vector.
+/// All the steps above, for one vector.
 INLINE void finish(const EpilogueArgs* args, Results results, uint row, uint column, vec sum) {
-    vec value = args->alpha * sum + load_bias(args, results, column);
-    if (args->c.present)
+    vec value = add_bias(args, sum, load_bias(args, results, column));
+    if (has_c(args))
         value = add_c(args, results, row, column, value);
     store_result(args, results, row, column, value);
 }

@@ -7,17 +7,17 @@
 
 INLINE bool is_along_k(int operand) { return operand == A ? A_ALONG_K : B_ALONG_K; }
 
-INLINE float4 load_quad(int operand, Source tensor, const MatMulArgs* args, const Tile* tile, uint line, uint k) {
+INLINE vec load_quad(int operand, Source tensor, const MatMulArgs* args, const Tile* tile, uint line, uint k) {
     if (operand == A ? A_DENSE : B_DENSE) {
         const Element first = locate(operand, args, tile, line, k);
-        return first.exists ? load_vec(TYPE, tensor, first.at) : (float4)0;
+        return first.exists ? load_centered(operand, args, tensor, first.at) : (vec)0;
     }
     Lanes quad;
     UNROLL
     for (int i = 0; i < 4; ++i) {
         const Element element =
             is_along_k(operand) ? locate(operand, args, tile, line, k + i) : locate(operand, args, tile, line + i, k);
-        quad.lanes[i] = element.exists ? load(TYPE, tensor, element.at) : 0;
+        quad.lanes[i] = element.exists ? load_one_centered(operand, args, tensor, element.at) : 0;
     }
     return quad.whole;
 }

@@ -4,24 +4,24 @@
 
 #define ITEMS_K (GROUP_SIZE / ITEMS_N)
 
-INLINE float4 multiply_block(float4 a, const float4 b[4]) {
+INLINE vec multiply_block(vec a, const vec b[4]) {
     if (B_ALONG_K)
-        return (float4)(dot(a, b[0]), dot(a, b[1]), dot(a, b[2]), dot(a, b[3]));
+        return (vec)(sum_lanes(a * b[0]), sum_lanes(a * b[1]), sum_lanes(a * b[2]), sum_lanes(a * b[3]));
     return a.s0 * b[0] + a.s1 * b[1] + a.s2 * b[2] + a.s3 * b[3];
 }
 
 KERNEL void matmul_skinny(MATMUL_PARAMETERS) {
-    local float4 shares[ROWS][ITEMS_K][ITEMS_N];
+    local vec shares[ROWS][ITEMS_K][ITEMS_N];
     const Tile tile = own_tile(&args);
     const uint item = get_local_id(0);
     const uint item_k = B_ALONG_K ? item % ITEMS_K : item / ITEMS_N;
     const uint item_n = B_ALONG_K ? item / ITEMS_K : item % ITEMS_N;
     const uint column = tile.column + item_n * 4;
 
-    float4 sums[ROWS] = {0};
+    vec sums[ROWS] = {0};
     UNROLL_BY(2)
     for (uint k = tile.k_begin + item_k * 4; k < tile.k_end; k += ITEMS_K * 4) {
-        float4 block[4];
+        vec block[4];
         UNROLL
         for (int i = 0; i < 4; ++i)
             block[i] = load_quad(B, TENSOR(b), &args, &tile, column + (B_ALONG_K ? i : 0), k + (B_ALONG_K ? 0 : i));
@@ -37,10 +37,10 @@ KERNEL void matmul_skinny(MATMUL_PARAMETERS) {
 
     if (item < ROWS * ITEMS_N) {
         const uint row = item / ITEMS_N;
-        float4 sum = 0;
+        vec sum = 0;
         for (int i = 0; i < ITEMS_K; ++i)
             sum += shares[row][i][item % ITEMS_N];
-        const Results results = OPEN_RESULTS(args.epilogue, tile.batch, tile.at);
+        const Results results = OPEN_RESULTS(tile.batch, tile.at);
         finish(&args.epilogue, results, row, tile.column + item % ITEMS_N * 4, sum);
     }
 }

@@ -8,12 +8,12 @@ KERNEL void matmul_split_sum(INPUT(partials), RESULT_PARAMETERS, const SplitSumA
     vec sum = 0;
     UNROLL_BY(4)
     for (int split = 0; split < args.splits; ++split) {
-        sum += load_vec(f32, TENSOR(partials), (split * args.count + index) * VEC);
+        sum += load_vec(QUANTIZED ? s32 : f32, TENSOR(partials), (split * args.count + index) * VEC);
     }
 
     const uint column = peel(&index, args.vectors) * VEC;
     const uint row = peel(&index, args.rows);
     const uint4 at = walk_to(&args.batch, index);
-    const Results results = OPEN_RESULTS(args.epilogue, index, at);
+    const Results results = OPEN_RESULTS(index, at);
     finish(&args.epilogue, results, row, column, sum);
 }

@@ -25,7 +25,7 @@ INLINE Place quad_place(int operand, int lines, int i) {
 }
 
 INLINE void fetch_slice(int operand, int lines, Source tensor, const MatMulArgs* args, const Tile* tile, uint k,
-                        float4* quads) {
+                        vec* quads) {
     const uint first_line = operand == A ? tile->row : tile->column;
     UNROLL
     for (int i = 0; i < QUADS(lines); ++i) {
@@ -34,7 +34,7 @@ INLINE void fetch_slice(int operand, int lines, Source tensor, const MatMulArgs*
     }
 }
 
-INLINE void share_slice(int operand, int lines, const float4* quads, local float4* slice) {
+INLINE void share_slice(int operand, int lines, const vec* quads, local vec* slice) {
     UNROLL
     for (int i = 0; i < QUADS(lines); ++i) {
         const Place place = quad_place(operand, lines, i);
@@ -42,18 +42,18 @@ INLINE void share_slice(int operand, int lines, const float4* quads, local float
             const Lanes quad = {quads[i]};
             UNROLL
             for (int j = 0; j < 4; ++j)
-                ((local float*)slice)[(place.k + j) * PITCH(lines) * 4 + place.line] = quad.lanes[j];
+                ((local lane*)slice)[(place.k + j) * PITCH(lines) * 4 + place.line] = quad.lanes[j];
         } else {
             slice[place.k * PITCH(lines) + place.line / 4] = quads[i];
         }
     }
 }
 
-INLINE void multiply_slices(local const float4* a, local const float4* b, float4 sums[ITEM_M][ITEM_N / 4]) {
+INLINE void multiply_slices(local const vec* a, local const vec* b, vec sums[ITEM_M][ITEM_N / 4]) {
     UNROLL
     for (int k = 0; k < TILE_K; ++k) {
         Lanes rows[ITEM_M / 4];
-        float4 columns[ITEM_N / 4];
+        vec columns[ITEM_N / 4];
         UNROLL
         for (int i = 0; i < ITEM_M / 4; ++i)
             rows[i].whole = a[k * PITCH(TILE_M) + i * ITEMS_M];
@@ -79,15 +79,15 @@ INLINE void multiply_slices(local const float4* a, local const float4* b, float4
 
 /// All loads come before the first store: `c` may be `dst`, so the compiler could not overlap them otherwise.
 INLINE void finish_sums(const EpilogueArgs* args, Results results, uint row, uint column,
-                        float4 sums[ITEM_M][ITEM_N / 4]) {
-    float4 bias[ITEM_N / 4];
+                        vec sums[ITEM_M][ITEM_N / 4]) {
+    vec bias[ITEM_N / 4];
     UNROLL
     for (int j = 0; j < ITEM_N / 4; ++j)
         bias[j] = load_bias(args, results, COLUMN(j));
     EACH_SUM (i, j) {
-        sums[i][j] = args->alpha * sums[i][j] + bias[j];
+        sums[i][j] = add_bias(args, sums[i][j], bias[j]);
     }
-    if (args->c.present)
+    if (has_c(args))
         EACH_SUM (i, j) {
             sums[i][j] = add_c(args, results, ROW(i), COLUMN(j), sums[i][j]);
         }
@@ -97,8 +97,8 @@ INLINE void finish_sums(const EpilogueArgs* args, Results results, uint row, uin
 }
 
 KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
-    local float4 a_slices[2][TILE_K * PITCH(TILE_M)];
-    local float4 b_slices[2][TILE_K * PITCH(TILE_N)];
+    local vec a_slices[2][TILE_K * PITCH(TILE_M)];
+    local vec b_slices[2][TILE_K * PITCH(TILE_N)];
     const Tile tile = own_tile(&args);
 
     // Runs of 32 work-items form 4 x 8 patches, the shape that shares the most reads.
@@ -106,13 +106,13 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
     const uint item_row = patch / (ITEMS_N / 8) * 4 + get_local_id(0) / 8 % 4;
     const uint item_column = patch % (ITEMS_N / 8) * 8 + get_local_id(0) % 8;
 
-    float4 sums[ITEM_M][ITEM_N / 4];
+    vec sums[ITEM_M][ITEM_N / 4];
     EACH_SUM (i, j) {
         sums[i][j] = 0;
     }
 
-    float4 a_quads[QUADS(TILE_M)];
-    float4 b_quads[QUADS(TILE_N)];
+    vec a_quads[QUADS(TILE_M)];
+    vec b_quads[QUADS(TILE_N)];
     fetch_slice(A, TILE_M, TENSOR(a), &args, &tile, tile.k_begin, a_quads);
     fetch_slice(B, TILE_N, TENSOR(b), &args, &tile, tile.k_begin, b_quads);
     uint side = 0;
@@ -126,6 +126,6 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
         multiply_slices(a_slices[side] + item_row, b_slices[side] + item_column, sums);
     }
 
-    const Results results = OPEN_RESULTS(args.epilogue, tile.batch, tile.at);
+    const Results results = OPEN_RESULTS(tile.batch, tile.at);
     finish_sums(&args.epilogue, results, tile.row + item_row * 4, tile.column + item_column * 4, sums);
 }

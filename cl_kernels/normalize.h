@@ -1,110 +1,112 @@
-// Normalizing the lines of a tensor by two statistics: first a center, then a spread, which is a sum of terms measured
-// from the center. For softmax they are the maximum and the sum of exponentials.
+// Normalizing lines by two statistics: first a center, then a spread, which is a sum of terms measured from the center.
 //
-// With LANES_ALONG, a vector holds neighbours in one line and a statistic is a float. Otherwise a vector holds one
-// element each of neighbouring lines, and a statistic is a vector too. Either way no axis needs a permuted copy.
+//     KIND                     center          term
+//     softmax, log_softmax     max x           exp(beta (x - center))
+//     layer_norm               mean x          (x - center)^2
+//     l2_norm, rms_norm        max |x|         (x / center)^2, which cannot overflow
 #pragma once
 
-#include "args/normalize.h"
-#include "vector.h"
+#include "lines.h"
+#include "quantize.h"
 
-enum { softmax, log_softmax };
+enum { softmax, log_softmax, layer_norm, l2_norm, rms_norm };
 
+#define IS_SOFTMAX (KIND == softmax || KIND == log_softmax)
+#define WEIGHT_PARAMETERS INPUT(scale), INPUT(bias)
+
+// A statistic of one line, or of each of a vector's lines.
 #if LANES_ALONG
 typedef float Stat;
-#define ADVANCE VEC
 #else
 typedef vec Stat;
-#define ADVANCE 1
 #endif
 
 typedef struct {
     Stat center, spread;
 } Summary;
 
-// Finite, so that a stretch of -inf gives terms of 0 and not NaN.
-#define NO_CENTER (-FLT_MAX)
-#define MERGE_CENTERS(a, b) fmax(a, b)
+// Evidence for the center is gathered from `least_center` up. That is finite, so a stretch of -inf gives terms of 0.
+#define MERGE_EVIDENCE(a, b) (KIND == layer_norm ? (a) + (b) : fmax(a, b))
 
-INLINE vec term(const NormalizeArgs* args, vec x, Stat center) { return exp2(args->beta * M_LOG2E_F * (x - center)); }
+INLINE vec evidence(vec x) { return KIND == l2_norm || KIND == rms_norm ? fabs(x) : x; }
+
+INLINE Stat evidence_of_part(Summary part, float count) {
+    return KIND == layer_norm ? part.center * count : part.center;
+}
+
+INLINE Stat center_from(Stat evidence, float count) {
+    // The cap keeps the reciprocal a normal number.
+    return KIND == layer_norm ? evidence / count : IS_SOFTMAX ? evidence : fmin(evidence, 0x1p100f);
+}
+
+INLINE vec term(const NormalizeArgs* args, vec x, Stat center) {
+    const vec distance = KIND == layer_norm ? x - center : x * (1 / center);
+    return IS_SOFTMAX ? exp2(args->beta * M_LOG2E_F * (x - center)) : distance * distance;
+}
 
 /// The spread of a part of a line, had it been measured from `center`.
-INLINE Stat recenter(const NormalizeArgs* args, Summary part, Stat center) {
-    return part.spread * exp2(args->beta * M_LOG2E_F * (part.center - center));
+INLINE Stat recenter(const NormalizeArgs* args, Summary part, float count, Stat center) {
+    const Stat shift = part.center - center;
+    const Stat ratio = part.center / center;
+    return IS_SOFTMAX           ? part.spread * exp2(args->beta * M_LOG2E_F * shift)
+           : KIND == layer_norm ? part.spread + count * shift * shift
+                                : part.spread * ratio * ratio;
 }
 
 INLINE vec normalized(const NormalizeArgs* args, vec x, Summary line) {
-    return KIND == log_softmax ? args->beta * (x - line.center) - log(line.spread)
-                               : term(args, x, line.center) * (1 / line.spread);
+    const float count = args->lines.length;
+    const Stat unit = 1 / line.center;
+    const Stat epsilon = args->epsilon * unit * unit;
+    switch (KIND) {
+    case softmax: return term(args, x, line.center) * (1 / line.spread);
+    case log_softmax: return args->beta * (x - line.center) - log(line.spread);
+    case layer_norm: return (x - line.center) * rsqrt(line.spread / count + args->epsilon);
+    case rms_norm: return x * unit * rsqrt(line.spread / count + epsilon);
+    default: {
+        const Stat least = fmax(epsilon, FLT_MIN);
+        return x * unit * rsqrt(line.spread < least ? least : line.spread);
+    }
+    }
 }
 
-INLINE Stat center_of(vec centers) {
+/// A weight for each position along the line.
+INLINE vec read_weights(Source weights, Step step, Line line, uint position) {
+    if (!LANES_ALONG || step.stride == 0)
+        return load(TYPE, weights, position < line.length ? position * step.stride : 0);
+    line.src_at = 0;
+    line.src_stride = step.stride;
+    line.src_lanes = step;
+    return read_line(TYPE, weights, line, position);
+}
+
+INLINE vec result_at(const NormalizeArgs* args, Source scale, Source bias, Line line, uint position, vec x,
+                     Summary summary) {
+    vec y = normalized(args, x, summary);
+    if (KIND == layer_norm || KIND == rms_norm) {
+        y *= read_weights(scale, args->scale_step, line, position);
+        if (args->has_bias)
+            y += read_weights(bias, args->bias_step, line, position);
+    }
+    return from_real(TYPE, y, args->dst);
+}
+
+INLINE Stat evidence_of_lanes(vec lanes) {
 #if LANES_ALONG
-    const Lanes all = {centers};
-    float center = all.lanes[0];
+    const Lanes all = {lanes};
+    float merged = all.lanes[0];
     UNROLL
     for (int i = 1; i < VEC; ++i)
-        center = MERGE_CENTERS(center, all.lanes[i]);
-    return center;
+        merged = MERGE_EVIDENCE(merged, all.lanes[i]);
+    return merged;
 #else
-    return centers;
+    return lanes;
 #endif
 }
 
-INLINE Stat spread_of(vec terms) {
+INLINE Stat spread_of_lanes(vec terms) {
 #if LANES_ALONG
     return sum_lanes(terms);
 #else
     return terms;
 #endif
 }
-
-/// One line, or VEC neighbouring ones. Past the last, a line of no elements.
-typedef struct {
-    uint dst_at, src_at;
-    int length, neighbours;
-    Step dst_lanes, src_lanes;
-} Line;
-
-INLINE Line line_at(const NormalizeArgs* args, uint index) {
-    const Chunk start = sweep_to(&args->lines, index, LANES_ALONG ? 1 : VEC);
-    const Line line = {start.at.s0,
-                       start.at.s1,
-                       index < args->lines.count ? args->length : 0,
-                       start.count,
-                       LANES_ALONG ? args->dst_step : args->lines.steps[0],
-                       LANES_ALONG ? args->src_step : args->lines.steps[1]};
-    return line;
-}
-
-#if CPU_SHAPED
-
-INLINE int lanes_at(Line line, uint position) { return LANES_ALONG ? line.length - position : line.neighbours; }
-
-/// `value`, with `fill` wherever the line has ended.
-INLINE vec within(Line line, uint position, vec value, float fill) {
-    return position + ADVANCE <= line.length ? value : first_lanes(value, lanes_at(line, position), fill);
-}
-
-INLINE vec read_line(const NormalizeArgs* args, Source src, Line line, uint position) {
-    return gather(TYPE, src, line.src_at + position * args->src_step.stride, line.src_lanes, lanes_at(line, position));
-}
-
-INLINE void write_line(const NormalizeArgs* args, Target dst, Line line, uint position, vec value) {
-    scatter(TYPE, dst, line.dst_at + position * args->dst_step.stride, line.dst_lanes, lanes_at(line, position), value);
-}
-
-#else // The host narrows VEC until every vector is whole. With no branch between them, the loads overlap.
-
-INLINE vec within(Line line, uint position, vec value, float fill) { return position < line.length ? value : fill; }
-
-INLINE vec read_line(const NormalizeArgs* args, Source src, Line line, uint position) {
-    return load_vec(TYPE, src, position < line.length ? line.src_at + position * args->src_step.stride : 0);
-}
-
-INLINE void write_line(const NormalizeArgs* args, Target dst, Line line, uint position, vec value) {
-    if (position < line.length)
-        store_vec(TYPE, dst, line.dst_at + position * args->dst_step.stride, value);
-}
-
-#endif

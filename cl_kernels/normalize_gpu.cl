@@ -2,129 +2,103 @@
 // once and written once. A longer one takes three launches: summarize each segment, merge the summaries, apply.
 #include "normalize.h"
 
+typedef Stat Share;
+enum { EVIDENCE, SPREADS };
+
+INLINE Stat combine(int what, Stat a, Stat b) { return what == EVIDENCE ? MERGE_EVIDENCE(a, b) : a + b; }
+
+#include "team.h"
+
 #define EACH_HELD(i)                                                                                                   \
     UNROLL                                                                                                             \
     for (int i = 0; i < HELD; ++i)
-
-/// Neighbouring work-items take neighbouring addresses: they are in one team if lanes run along the line.
-typedef struct {
-    uint size, member;
-    uint leader, spacing; ///< Where the members are in the work-group.
-    uint line, segment;
-} Team;
-
-INLINE Team own_team(const NormalizeArgs* args, bool takes_whole_line) {
-    const uint item = get_local_id(0);
-    const uint teams = GROUP_SIZE >> args->team_shift;
-    const uint rank = LANES_ALONG ? item >> args->team_shift : item & (teams - 1);
-    uint group = get_group_id(0);
-
-    Team team;
-    team.size = 1 << args->team_shift;
-    team.member = LANES_ALONG ? item & (team.size - 1) : (item << args->team_shift) / GROUP_SIZE;
-    team.spacing = LANES_ALONG ? 1 : teams;
-    team.leader = item - team.member * team.spacing;
-    team.segment = takes_whole_line ? 0 : peel(&group, args->segments);
-    team.line = group * teams + rank;
-    return team;
-}
 
 INLINE uint position_of(Team team, int held) {
     return ((team.segment * HELD + held) * team.size + team.member) * ADVANCE;
 }
 
-enum { CENTERS, SPREADS };
-
-INLINE Stat combine(int what, Stat a, Stat b) { return what == CENTERS ? MERGE_CENTERS(a, b) : a + b; }
-
-/// Gives every member the combination of all their values, in two rounds of at most 16 steps.
-INLINE Stat combine_over(Team team, int what, local Stat* board, Stat value) {
-    local Stat* const seats = board + what * GROUP_SIZE + team.leader;
-    const uint collectors = min(team.size, 16U);
-    seats[team.member * team.spacing] = value;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (team.member < collectors) {
-        for (uint i = team.member + collectors; i < team.size; i += collectors)
-            value = combine(what, value, seats[i * team.spacing]);
-        seats[team.member * team.spacing] = value;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    value = seats[0];
-    for (uint i = 1; i < collectors; ++i)
-        value = combine(what, value, seats[i * team.spacing]);
-    return value;
+INLINE float length_of_segment(const LinesArgs* args, uint segment) {
+    return min(args->length - segment * args->segment_length, args->segment_length);
 }
 
-INLINE void hold(const NormalizeArgs* args, Source src, Team team, Line line, vec* held) {
+INLINE void hold(Source src, Team team, Line line, vec* held) {
     EACH_HELD (i) {
-        held[i] = read_line(args, src, line, position_of(team, i));
+        held[i] = read_line(TYPE, src, line, position_of(team, i));
     }
 }
 
 INLINE Summary summarize(const NormalizeArgs* args, Team team, Line line, local Stat* board, const vec* held) {
     Summary summary;
-    vec centers = NO_CENTER;
+    vec seen = args->least_center;
     EACH_HELD (i) {
-        centers = MERGE_CENTERS(centers, within(line, position_of(team, i), held[i], NO_CENTER));
+        seen = MERGE_EVIDENCE(seen, within(line, position_of(team, i), evidence(held[i]), args->least_center));
     }
-    summary.center = combine_over(team, CENTERS, board, center_of(centers));
+    summary.center = center_from(combine_over(team, EVIDENCE, board, evidence_of_lanes(seen)),
+                                 length_of_segment(&args->lines, team.segment));
     vec terms = 0;
     EACH_HELD (i) {
         terms += within(line, position_of(team, i), term(args, held[i], summary.center), 0);
     }
-    summary.spread = combine_over(team, SPREADS, board, spread_of(terms));
+    summary.spread = combine_over(team, SPREADS, board, spread_of_lanes(terms));
     return summary;
 }
 
-INLINE void apply(const NormalizeArgs* args, Target dst, Team team, Line line, const vec* held, Summary summary) {
+INLINE void apply(const NormalizeArgs* args, Source scale, Source bias, Target dst, Team team, Line line, vec* held,
+                  Summary summary) {
     EACH_HELD (i) {
-        write_line(args, dst, line, position_of(team, i), normalized(args, held[i], summary));
+        held[i] = result_at(args, scale, bias, line, position_of(team, i), held[i], summary);
+    }
+    EACH_HELD (i) {
+        write_line(TYPE, dst, line, position_of(team, i), held[i]);
     }
 }
 
-KERNEL void normalize_lines(INPUT_IN_PLACE(src), OUTPUT(dst), const NormalizeArgs args) {
+KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), const NormalizeArgs args) {
     local Stat board[2 * GROUP_SIZE];
-    const Team team = own_team(&args, true);
-    const Line line = line_at(&args, team.line);
+    const Team team = own_team(&args.lines, get_group_id(0), true);
+    const Line line = line_at(&args.lines, team.line, VEC);
     vec held[HELD];
-    hold(&args, TENSOR(src), team, line, held);
-    apply(&args, TENSOR(dst), team, line, held, summarize(&args, team, line, board, held));
+    hold(TENSOR(src), team, line, held);
+    apply(&args, TENSOR(scale), TENSOR(bias), TENSOR(dst), team, line, held, summarize(&args, team, line, board, held));
 }
 
 KERNEL void summarize_segments(INPUT(src), OUTPUT(parts), const NormalizeArgs args) {
     local Stat board[2 * GROUP_SIZE];
-    const Team team = own_team(&args, false);
-    const Line line = line_at(&args, team.line);
+    const Team team = own_team(&args.lines, get_group_id(0), false);
+    const Line line = line_at(&args.lines, team.line, VEC);
     vec held[HELD];
-    hold(&args, TENSOR(src), team, line, held);
+    hold(TENSOR(src), team, line, held);
     const Summary summary = summarize(&args, team, line, board, held);
-    if (team.member == 0 && team.line < args.lines.count)
-        ((global Summary*)TENSOR(parts))[team.line * args.segments.value + team.segment] = summary;
+    if (team.member == 0 && line.length > 0)
+        ((global Summary*)TENSOR(parts))[team.line * args.lines.segments.value + team.segment] = summary;
 }
 
 KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs args) {
     local Stat board[2 * GROUP_SIZE];
-    const Team team = own_team(&args, true);
-    const uint count = team.line < args.lines.count ? args.segments.value : 0;
+    const Team team = own_team(&args.lines, get_group_id(0), true);
+    const uint count = team.line < args.lines.starts.count ? args.lines.segments.value : 0;
     global const Summary* const parts = (global const Summary*)TENSOR(parts) + team.line * count;
 
-    Summary summary = {NO_CENTER, 0};
+    Stat seen = args.least_center;
     for (uint i = team.member; i < count; i += team.size)
-        summary.center = MERGE_CENTERS(summary.center, parts[i].center);
-    summary.center = combine_over(team, CENTERS, board, summary.center);
+        seen = MERGE_EVIDENCE(seen, evidence_of_part(parts[i], length_of_segment(&args.lines, i)));
+    Summary summary = {center_from(combine_over(team, EVIDENCE, board, seen), args.lines.length), 0};
     for (uint i = team.member; i < count; i += team.size)
-        summary.spread += recenter(&args, parts[i], summary.center);
+        summary.spread += recenter(&args, parts[i], length_of_segment(&args.lines, i), summary.center);
     summary.spread = combine_over(team, SPREADS, board, summary.spread);
     if (team.member == 0 && count > 0)
         ((global Summary*)TENSOR(summaries))[team.line] = summary;
 }
 
-KERNEL void normalize_segments(INPUT_IN_PLACE(src), INPUT(summaries), OUTPUT(dst), const NormalizeArgs args) {
-    const Team team = own_team(&args, false);
-    if (team.line >= args.lines.count)
+KERNEL void normalize_segments(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, INPUT(summaries), OUTPUT(dst),
+                               const NormalizeArgs args) {
+    // Backwards, to start with what the first launch has left in the cache.
+    const Team team = own_team(&args.lines, get_num_groups(0) - 1 - get_group_id(0), false);
+    if (team.line >= args.lines.starts.count)
         return;
-    const Line line = line_at(&args, team.line);
+    const Line line = line_at(&args.lines, team.line, VEC);
     vec held[HELD];
-    hold(&args, TENSOR(src), team, line, held);
-    apply(&args, TENSOR(dst), team, line, held, ((global const Summary*)TENSOR(summaries))[team.line]);
+    hold(TENSOR(src), team, line, held);
+    apply(&args, TENSOR(scale), TENSOR(bias), TENSOR(dst), team, line, held,
+          ((global const Summary*)TENSOR(summaries))[team.line]);
 }

@@ -2,7 +2,7 @@
 // memory. SIDE, unless 0, is the side of a square window: its loops then unroll, and all its loads are in flight at
 // once.
 #include "args/pool2d.h"
-#include "vector.h"
+#include "quantize.h"
 
 enum { pool_max, pool_avg, pool_l2 };
 
@@ -48,6 +48,7 @@ KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs ar
     const Taps rows = taps_of(args.y, out_y);
     const Taps columns = taps_of(args.x, out_x);
     const vec nothing = KIND == pool_max ? -INFINITY : 0;
+    const Affine unscaled = {1, args.src_affine.zero}; // Sums of whole numbers are exact.
     vec pooled = nothing;
     Indices winners = -1;
     for (int ky = SIDE ? 0 : rows.begin; ky < (SIDE ? SIDE : rows.end); ++ky) {
@@ -57,8 +58,8 @@ KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs ar
             const uint y = rows.start + ky * args.y.dilation;
             const uint x = columns.start + kx * args.x.dilation;
             const bool inside = is_inside(args.y, y) & is_inside(args.x, x);
-            const vec value =
-                inside ? load_vec(TYPE, TENSOR(src), image_offset(args.src, image, channel, y, x)) : nothing;
+            const uint at = image_offset(args.src, image, channel, y, x);
+            const vec value = inside ? to_real(TYPE, load_vec(TYPE, TENSOR(src), at), unscaled) : nothing;
             if (WITH_INDICES && inside)
                 winners = winners < 0 || (!isnan(row) && !(value <= row)) ? (Indices)(y * args.x.input + x) : winners;
             row = absorb(row, value);
@@ -69,8 +70,10 @@ KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs ar
     if (KIND != pool_max) {
         const float count = args.count_include_pad ? (float)rows.padded_count * columns.padded_count
                                                    : (float)(rows.end - rows.begin) * (columns.end - columns.begin);
-        pooled /= max(count, 1.0f);
+        pooled = is_float(TYPE) ? pooled / max(count, 1.0f) : divide(pooled, max(count, 1.0f));
     }
+    if (!is_float(TYPE))
+        pooled = from_real(TYPE, pooled * args.src_affine.scale, args.dst_affine);
     store_vec(TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x),
               KIND == pool_l2 ? sqrt(pooled) : pooled);
 

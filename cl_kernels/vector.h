@@ -18,6 +18,7 @@ enum { f32, f16, u8, s8, s16, s32, s64 };
 
 typedef LANE lane;
 typedef WIDE(LANE) vec;
+typedef WIDE(float) floats;
 
 typedef union {
     vec whole;
@@ -29,12 +30,10 @@ typedef union {
 #define WORDS_1x2 ushort
 #define WORDS_1x4 uint
 #define WORDS_1x8 uint2
-#define WORDS_1x16 uint4
 #define WORDS_2x1 ushort
 #define WORDS_2x2 uint
 #define WORDS_2x4 uint2
 #define WORDS_2x8 uint4
-#define WORDS_2x16 uint8
 #define BYTES JOIN(WORDS_1x, VEC)
 #define SHORTS JOIN(WORDS_2x, VEC)
 
@@ -73,9 +72,9 @@ INLINE void store(int type, Target tensor, size_t at, lane value) {
     }
 }
 
-INLINE WIDE(float) from_halves(WIDE(ushort) bits) { return WIDE(vload_half)(0, (const half*)&bits); }
+INLINE floats from_halves(WIDE(ushort) bits) { return WIDE(vload_half)(0, (const half*)&bits); }
 
-INLINE WIDE(ushort) to_halves(WIDE(float) values) {
+INLINE WIDE(ushort) to_halves(floats values) {
     WIDE(ushort) bits;
     WIDE(vstore_half)(values, 0, (half*)&bits);
     return bits;

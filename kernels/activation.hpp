@@ -22,6 +22,11 @@ static_assert(unary_names.size() == static_cast<std::size_t>(UnaryKind::round) +
 template <>
 inline constexpr std::span<const std::string_view> choice_names<UnaryKind> = unary_names;
 
+inline constexpr auto rounding_names = std::to_array<std::string_view>({"nearest_even", "fixed_point"});
+
+template <>
+inline constexpr std::span<const std::string_view> choice_names<Rounding> = rounding_names;
+
 template <>
 struct OptionText<Activation> {
     static std::string syntax() { return "KIND[,ALPHA[,BETA]]"; }

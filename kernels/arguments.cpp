@@ -16,9 +16,26 @@ Divisor divisor(std::int64_t value) {
     return {static_cast<unsigned>(by), static_cast<unsigned>(magic), shift};
 }
 
+void set_wide(unsigned (&words)[2], std::int64_t value) {
+    words[0] = to_uint(value);
+    words[1] = to_uint(value >> 32);
+}
+
+Affine affine_of(const TensorInfo& info) {
+    return {info.quantization.scale(), static_cast<float>(info.quantization.zero_point())};
+}
+
+std::pair<Affine, Affine> relative_affines(const TensorInfo& src, const TensorInfo& dst) {
+    std::pair affines{affine_of(src), affine_of(dst)};
+    if (affines.first.scale == affines.second.scale)
+        affines.first.scale = affines.second.scale = 1;
+    return affines;
+}
+
 KernelShape KernelShape::of(const Device& device, bool cpu, std::size_t element_size) {
     const std::size_t group_size = std::min<std::size_t>(cpu ? 64 : 256, std::bit_floor(device.max_group_size));
-    return {cpu, static_cast<std::int64_t>(group_size), cpu ? 8 : static_cast<std::int64_t>(16 / element_size)};
+    return {cpu, static_cast<std::int64_t>(group_size),
+            cpu || element_size == 1 ? 8 : static_cast<std::int64_t>(16 / element_size)};
 }
 
 ProgramSource KernelShape::program(std::string_view file) const {
@@ -67,6 +84,10 @@ std::vector<TensorInfo> simplified(std::vector<TensorInfo> tensors) {
 
 Walk walk_over(const std::vector<TensorInfo>& tensors, const Dims& axes) {
     Walk walk{};
+    for (std::size_t i = 0; i < tensors.size(); ++i)
+        for (std::size_t axis = 0; axis < tensors[i].rank(); ++axis)
+            walk.origins[i] +=
+                to_uint((tensors[i].shape[axis] - 1) * std::max<std::int64_t>(-tensors[i].strides[axis], 0));
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
         if (tensors[0].shape[*axis] == 1)
             continue;
@@ -100,6 +121,12 @@ Dims axes_up_to(std::size_t count, const Dims& except) {
         if (std::ranges::count(except, axis) == 0)
             axes.push_back(axis);
     return axes;
+}
+
+Dims followed_by(Dims dims, std::size_t kept, const Dims& more) {
+    dims.resize(kept);
+    dims.insert(dims.end(), more.begin(), more.end());
+    return dims;
 }
 
 ImageStrides image_strides(const View& view) {

@@ -12,13 +12,22 @@ constexpr unsigned to_uint(std::int64_t value) { return static_cast<unsigned>(va
 
 Divisor divisor(std::int64_t value);
 
+/// For `wide_argument`.
+void set_wide(unsigned (&words)[2], std::int64_t value);
+
+/// Of a tensor with one scale, or none.
+Affine affine_of(const TensorInfo& info);
+
+/// For an operator whose results scale with its inputs: equal scales become 1, which keeps ties exact.
+std::pair<Affine, Affine> relative_affines(const TensorInfo& src, const TensorInfo& dst);
+
 /// The shape of a kernel that gives each work-item a vector or so of its own.
 struct KernelShape {
     bool cpu;
     std::int64_t group_size;
     std::int64_t lanes;
 
-    /// A register's worth of floats on a CPU; 16 bytes of the widest element on a GPU.
+    /// A register's worth of floats on a CPU; on a GPU, 16 bytes of the widest element, up to eight lanes.
     static KernelShape of(const Device& device, bool cpu, std::size_t element_size);
     static KernelShape of(const Builder& builder, std::size_t element_size) {
         return of(builder.device(), builder.cpu_shaped(), element_size);
@@ -35,7 +44,8 @@ struct KernelShape {
 /// The same tensors with the fewest axes, at least one, in the memory order of the first. All have one shape.
 std::vector<TensorInfo> simplified(std::vector<TensorInfo> tensors);
 
-/// Over the listed axes of tensors that agree in their sizes, outermost first.
+/// Over the listed axes of tensors that agree in their sizes, outermost first. A tensor that is read
+/// backwards has negative strides, and its view still starts at its lowest address.
 Walk walk_over(const std::vector<TensorInfo>& tensors, const Dims& axes);
 
 /// Vectors run along the last axis of the tensors, which come from `simplified`.
@@ -43,6 +53,9 @@ Sweep sweep_over(const std::vector<TensorInfo>& tensors, const KernelShape& shap
 
 /// 0, 1, ... up to `count`, without those in `except`.
 Dims axes_up_to(std::size_t count, const Dims& except = {});
+
+/// The first `kept` of `dims`, then `more`.
+Dims followed_by(Dims dims, std::size_t kept, const Dims& more);
 
 /// Of an `[N,C,H,W]` view; zeros if it is absent.
 ImageStrides image_strides(const View& view);

@@ -3,13 +3,31 @@
 #include "cl_kernels/args/depthwise.h"
 #include "helpers/arithmetic.hpp"
 #include "helpers/memory/layout.hpp"
-#include "kernels/activation.hpp"
 #include "kernels/arguments.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/matmul.hpp"
 
 namespace cleat::detail {
 namespace {
+
+/// The stride from one pixel of `[N,C,H,W]` to the next, if it is the same throughout.
+std::optional<std::int64_t> pixel_stride(const TensorInfo& images) { return merged_stride(images, {0, 2, 3}); }
+
+bool has_channels_innermost(const TensorInfo& images) { return images.shape[1] == 1 || images.strides[1] == 1; }
+
+bool is_pixel_matrix(const TensorInfo& images) { return has_channels_innermost(images) && pixel_stride(images); }
+
+TensorInfo channels_last(const View& images) {
+    return TensorInfo::channels_last(images.info.shape, images.info.type).quantized(images.info.quantization);
+}
+
+/// `[C]` as `[group, channel in the group]`.
+View by_group(const View& row, std::int64_t groups) {
+    if (!row)
+        return {};
+    const std::int64_t channels = row.info.shape[0] / groups;
+    return row.restrided({groups, channels}, {channels * row.info.strides[0], row.info.strides[0]});
+}
 
 /// `[N,C,H,W]` as `[group, pixel, channel in the group]`.
 View pixel_matrix(const View& images, std::int64_t groups) {
@@ -23,7 +41,7 @@ View pixel_matrix(const View& images, std::int64_t groups) {
 }
 
 bool is_pointwise(const WindowAxis& axis) {
-    return axis.kernel_size == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
+    return axis.kernel_size == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.output == axis.input;
 }
 
 /// One product for each group, of pixels by output channels.
@@ -39,15 +57,13 @@ MatMul as_matmul(const Convolution& job) {
                                {kernel[1] * by[1], by[0], by[1], by[2], by[3]}),
         .b = job.weights.restrided({job.groups, kernel[2], kernel[3], kernel[1], outputs},
                                    {outputs * kernel_by[0], kernel_by[2], kernel_by[3], kernel_by[1], kernel_by[0]}),
+        .bias = by_group(job.bias, job.groups),
         .c = pixel_matrix(job.residual, job.groups),
         .dst = pixel_matrix(job.dst, job.groups),
         .window = job.window,
-        .activation = job.activation,
+        .stage = job.stage,
     };
-    if (job.bias) {
-        const std::int64_t stride = job.bias.info.strides[0];
-        product.bias = job.bias.restrided({job.groups, outputs}, {outputs * stride, stride});
-    }
+    product.stage.multipliers = by_group(job.stage.multipliers, job.groups);
     if (is_pointwise(job.window.y) && is_pointwise(job.window.x) && pixel_stride(job.src.info)) {
         product.a = pixel_matrix(job.src, job.groups);
         product.window.reset();
@@ -60,12 +76,12 @@ Verdict judge_depthwise(const Device& /*device*/, const Convolution& job) {
         return cannot("more than one input channel to a group");
     if (job.weights.info.shape[0] > 8 * job.groups)
         return cannot("more than 8 output channels to a group");
-    if (job.window.x.kernel_size > 32)
-        return cannot("a kernel wider than 32");
+    if (job.window.x.kernel_size < 1 || job.window.x.kernel_size > 32)
+        return cannot("a kernel that is not 1 to 32 wide");
     return std::nullopt;
 }
 
-/// `weights` are `[1,C,kh,kw]` and `bias` is `[1,C]`, so that all have their channels on axis 1.
+/// `weights` are `[1,C,kh,kw]` and `bias` and the multipliers are `[1,C]`, so that all have their channels on axis 1.
 void launch_depthwise(Builder& builder, const Convolution& job) {
     const auto [y, x] = job.window;
     KernelShape shape = KernelShape::of(builder, sizeof(float));
@@ -76,7 +92,7 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
     const Dims& out = job.dst.info.shape;
     const std::int64_t vectors = out[1] / shape.lanes;
     const std::int64_t strips = ceil_div(out[3], strip);
-    const DeviceFunction activation = device_function(job.activation);
+    const View& multipliers = job.stage.multipliers;
     const DepthwiseArgs args{
         .count = to_uint(out[0] * strips * out[2] * vectors),
         .vectors = divisor(vectors),
@@ -89,41 +105,39 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
         .residual = image_strides(job.residual),
         .dst = image_strides(job.dst),
         .bias_stride = job.bias ? to_uint(job.bias.info.strides[1]) : 0,
+        .multiplier_stride = multipliers ? to_uint(multipliers.info.strides[1]) : 0,
+        .src_zero = job.src.info.quantization.zero_point(),
+        .weights_zero = job.weights.info.quantization.zero_point(),
         .has_bias = job.bias ? 1 : 0,
         .has_residual = job.residual ? 1 : 0,
-        .activation = activation.args,
+        .stage = job.stage.args(),
     };
     // The window's size is a define because a row of it lives in registers.
-    builder.launch(
-        shape.program("depthwise.cl")
-            .define("TYPE", to_string(job.dst.info.type))
-            .define("ACTIVATION", activation.name)
-            .define("KERNEL_HEIGHT", y.kernel_size)
-            .define("KERNEL_WIDTH", x.kernel_size)
-            .define("STRIP", strip)
-            .define("STRIDE", shares_loads ? x.stride : 1),
-        {"depthwise", shape.groups_for(args.count), {job.src, job.weights, job.bias, job.residual}, {job.dst}}, args);
+    builder.launch(job.stage.define_in(shape.program("depthwise.cl"), job.src, job.weights, job.bias, job.dst)
+                       .define("KERNEL_HEIGHT", y.kernel_size)
+                       .define("KERNEL_WIDTH", x.kernel_size)
+                       .define("STRIP", strip)
+                       .define("STRIDE", shares_loads ? x.stride : 1),
+                   {"depthwise",
+                    shape.groups_for(args.count),
+                    {job.src, job.weights, job.bias, multipliers, job.residual},
+                    {job.dst}},
+                   args);
 }
 
 /// A channel multiplier makes several depthwise convolutions, whose outputs interleave.
 void build_depthwise(Builder& builder, const Convolution& job) {
     View weights = job.weights.as(select_axes(job.weights.info, {1, 0, 2, 3}));
     if (weights.info.strides[1] != 1)
-        weights = copied_to(builder, weights, TensorInfo::channels_last(weights.info.shape, weights.info.type));
-    const View bias = job.bias ? job.bias.as(broadcast_to(job.bias.info, {1, job.bias.info.shape[0]})) : View{};
+        weights = copied_to(builder, weights, channels_last(weights));
 
     const std::int64_t multiplier = job.dst.info.shape[1] / job.groups;
     for (std::int64_t first = 0; first < multiplier; ++first) {
-        const auto channels_of = [&](const View& view) {
-            if (!view)
-                return view;
-            TensorInfo part = view.info;
-            part.shape[1] = job.groups;
-            part.strides[1] *= multiplier;
-            return view.restrided(part.shape, part.strides, first * view.info.strides[1]);
-        };
-        launch_depthwise(builder, {job.src, channels_of(weights), channels_of(bias), channels_of(job.residual),
-                                   channels_of(job.dst), job.window, job.groups, job.activation});
+        const auto own = [&](const View& view) { return view.slice(1, first, job.groups, multiplier); };
+        OutputStage stage = job.stage;
+        stage.multipliers = own(for_every_batch(stage.multipliers));
+        launch_depthwise(builder, {job.src, own(weights), own(for_every_batch(job.bias)), own(job.residual),
+                                   own(job.dst), job.window, job.groups, stage});
     }
 }
 
@@ -139,6 +153,20 @@ const Variants<Convolution>& convolution_variants() {
     return all;
 }
 
-std::optional<std::int64_t> pixel_stride(const TensorInfo& images) { return merged_stride(images, {0, 2, 3}); }
+View with_channels_innermost(Builder& builder, const View& images) {
+    return has_channels_innermost(images.info) ? images : copied_to(builder, images, channels_last(images));
+}
+
+void launch_convolution(Builder& builder, Convolution job) {
+    const View dst = job.dst;
+    job.src = with_channels_innermost(builder, job.src);
+    if (job.residual && !is_pixel_matrix(job.residual.info))
+        job.residual = copied_to(builder, job.residual, channels_last(job.residual));
+    if (!is_pixel_matrix(dst.info))
+        job.dst = builder.scratch(channels_last(dst));
+    build_best(builder, convolution_variants(), job);
+    if (job.dst.storage != dst.storage)
+        launch_copy(builder, job.dst, dst);
+}
 
 } // namespace cleat::detail

@@ -1,23 +1,25 @@
 #pragma once
 
-#include <cleat/activation.hpp>
-
 #include "helpers/runtime/variant.hpp"
+#include "kernels/quantization.hpp"
 #include "kernels/window.hpp"
 
 namespace cleat::detail {
 
-/// The views have Conv2d's shapes. In `residual` and `dst`, the pixels of all images are evenly spaced.
+/// The views have Conv2d's shapes. Integer `weights` have one zero point. A window's padding may be negative.
 struct Convolution {
     View src, weights, bias, residual, dst;
     Window window;
     std::int64_t groups;
-    Activation activation;
+    OutputStage stage;
 };
 
 const Variants<Convolution>& convolution_variants();
 
-/// The stride from one pixel of `[N,C,H,W]` to the next, if it is the same throughout.
-std::optional<std::int64_t> pixel_stride(const TensorInfo& images);
+/// The kernels work on channels-last images; any other layout goes through the workspace.
+void launch_convolution(Builder& builder, Convolution job);
+
+/// `images` where they lie, or else a channels-last copy.
+View with_channels_innermost(Builder& builder, const View& images);
 
 } // namespace cleat::detail

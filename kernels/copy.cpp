@@ -3,7 +3,7 @@
 #include "cl_kernels/args/elementwise.h"
 #include "helpers/arithmetic.hpp"
 #include "helpers/memory/layout.hpp"
-#include "kernels/arguments.hpp"
+#include "kernels/quantization.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -11,29 +11,6 @@
 
 namespace cleat::detail {
 namespace {
-
-bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f16; }
-
-/// The types that the kernel reads, holds and writes.
-struct Route {
-    std::string_view src, lane, dst;
-
-    /// Within one type, elements travel as integers of their size: every bit survives, and programs are shared.
-    static Route between(DataType src, DataType dst) {
-        if (src != dst)
-            return {to_string(src), is_float(src) || is_float(dst) ? "float" : "long", to_string(dst)};
-        switch (size_of(src)) {
-        case 1: return {"u8", "uchar", "u8"};
-        case 2: return {"s16", "short", "s16"};
-        case 4: return {"s32", "int", "s32"};
-        default: return {"s64", "long", "s64"};
-        }
-    }
-
-    [[nodiscard]] ProgramSource program(const KernelShape& shape, std::string_view file) const {
-        return shape.program(file).define("SRC_TYPE", src).define("LANE", lane).define("DST_TYPE", dst);
-    }
-};
 
 /// The axis along which src is contiguous, if that is not the last and both are long enough to turn in blocks.
 std::optional<std::size_t> axis_to_transpose(const TensorInfo& src) {
@@ -50,7 +27,6 @@ void launch_transpose(Builder& builder, const View& src, const View& dst, const 
                       std::size_t column_axis, KernelShape shape) {
     const std::int64_t tile = shape.group_size >= 64 ? 8 : 1;
     shape.group_size = tile * tile;
-    shape.lanes = std::min<std::int64_t>(shape.lanes, 8);
 
     const TensorInfo& to = tensors[0];
     const TensorInfo& from = tensors[1];
@@ -85,15 +61,26 @@ std::uint64_t half_bits(double value) {
     return sign | ((static_cast<std::uint64_t>(exponent + 14) << 10) + significand);
 }
 
-std::uint64_t bits_of(double value, DataType type) {
-    switch (type) {
-    case DataType::f32: return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-    case DataType::f16: return half_bits(value);
-    default: return static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
+} // namespace
+
+Route Route::between(DataType src, DataType dst) {
+    if (src != dst)
+        return {to_string(src), is_float(src) || is_float(dst) ? "float" : "long", to_string(dst)};
+    switch (size_of(src)) {
+    case 1: return {"u8", "uchar", "u8"};
+    case 2: return {"s16", "short", "s16"};
+    case 4: return {"s32", "int", "s32"};
+    default: return {"s64", "long", "s64"};
     }
 }
 
-} // namespace
+std::int64_t element_bits(const TensorInfo& info, double value) {
+    if (info.type == DataType::f32)
+        return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    if (info.type == DataType::f16)
+        return static_cast<std::int64_t>(half_bits(value));
+    return info.quantization.empty() ? static_cast<std::int64_t>(value) : quantize(info, static_cast<float>(value));
+}
 
 void launch_copy(Builder& builder, const View& src, const View& dst) {
     if (dst.info.elements() == 0)
@@ -108,19 +95,25 @@ void launch_copy(Builder& builder, const View& src, const View& dst) {
                    {"copy", shape.groups_for(sweep.count), {src}, {dst}}, sweep);
 }
 
+void launch_reverse(Builder& builder, View src, const View& dst, const Dims& axes) {
+    for (const std::int64_t axis : axes)
+        src.info.strides[axis] *= -1;
+    launch_copy(builder, src, dst);
+}
+
 void launch_fill(Builder& builder, const View& dst, double value) {
     if (dst.info.elements() == 0)
         return;
     const KernelShape shape = KernelShape::of(builder, size_of(dst.info.type));
-    const std::uint64_t bits = bits_of(value, dst.info.type);
-    const FillArgs args{sweep_over(simplified({dst.info}), shape), static_cast<unsigned>(bits),
-                        static_cast<unsigned>(bits >> 32)};
+    FillArgs args{sweep_over(simplified({dst.info}), shape), {}};
+    set_wide(args.bits, element_bits(dst.info, value));
     builder.launch(Route::between(dst.info.type, dst.info.type).program(shape, "copy.cl"),
                    {"fill", shape.groups_for(args.sweep.count), {}, {dst}}, args);
 }
 
 View copied_to(Builder& builder, const View& src, TensorInfo layout) {
     layout.constant = src.info.constant;
+    layout.quantization = src.info.quantization;
     View copy = builder.scratch(layout);
     launch_copy(builder, src, copy);
     return copy;

@@ -1,14 +1,34 @@
 // Moving elements, and the one place where a layout that has no kernel of its own goes through the workspace.
 #pragma once
 
-#include "helpers/runtime/builder.hpp"
+#include "kernels/arguments.hpp"
 
 namespace cleat::detail {
 
-/// Between any layouts and types of one shape.
+/// The types that a kernel reads, holds and writes.
+struct Route {
+    std::string_view src, lane, dst;
+
+    /// Within one type, elements travel as integers of their size: every bit survives, and programs are shared.
+    static Route between(DataType src, DataType dst);
+    static Route through_floats(DataType src, DataType dst) { return {to_string(src), "float", to_string(dst)}; }
+
+    [[nodiscard]] ProgramSource program(const KernelShape& shape, std::string_view file) const {
+        return shape.program(file).define("SRC_TYPE", src).define("LANE", lane).define("DST_TYPE", dst);
+    }
+};
+
+/// The element that stands for `value`, as the integer that a Route within its type carries. For a plain integer type,
+/// `value` is one that it can hold.
+std::int64_t element_bits(const TensorInfo& info, double value);
+
+/// The stored values, between any layouts and types of one shape.
 void launch_copy(Builder& builder, const View& src, const View& dst);
 
-/// `value` is one that the type of `dst` can hold.
+/// A copy that reverses the listed axes.
+void launch_reverse(Builder& builder, View src, const View& dst, const Dims& axes);
+
+/// With the element that stands for `value`.
 void launch_fill(Builder& builder, const View& dst, double value);
 
 /// A copy of `src` in the workspace, laid out as `layout`. That of a constant is made in `prepare`.

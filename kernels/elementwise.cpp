@@ -16,9 +16,18 @@ void launch_elementwise(Builder& builder, std::string_view file, std::string_vie
 
     const KernelShape shape = KernelShape::of(builder, size_of(dst.info.type));
     const DeviceFunction last = device_function(activation);
-    const ElementwiseArgs args{sweep_over(simplified(tensors), shape), function.args, last.args};
+    const TensorInfo& a = inputs.front().info;
+    const TensorInfo& b = inputs.back().info;
+    const ElementwiseArgs args{sweep_over(simplified(tensors), shape),
+                               function.args,
+                               last.args,
+                               affine_of(dst.info),
+                               affine_of(a),
+                               affine_of(b)};
     builder.launch(shape.program(file)
                        .define("TYPE", to_string(dst.info.type))
+                       .define("A_TYPE", to_string(a.type))
+                       .define("B_TYPE", to_string(b.type))
                        .define("FUNCTION", function.name)
                        .define("ACTIVATION", last.name),
                    {kernel, shape.groups_for(args.sweep.count), inputs, {dst}}, args);

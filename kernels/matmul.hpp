@@ -1,26 +1,26 @@
-// The one matrix product, which gemm and conv2d both run on.
+// The one matrix product, which every operator that multiplies runs on.
 #pragma once
 
-#include <cleat/activation.hpp>
-
 #include "helpers/runtime/variant.hpp"
+#include "kernels/quantization.hpp"
 #include "kernels/window.hpp"
 
 namespace cleat::detail {
 
-/// `dst = activation(alpha a b + bias + beta c)`. Every view starts with the same batch axes, already broadcast.
+/// `dst = stage(alpha a b + bias + beta c)`. The matrices start with the same batch axes, already broadcast.
+/// Integer factors have one zero point each, and no `alpha` or `c`.
 struct MatMul {
     /// `[batch..., M, K]`; or, under a window, images `[batch..., N, C, H, W]` that stand for their im2col matrix.
     View a;
     /// `[batch..., K..., N]`, where several axes may make up K: under a window, `kh`, `kw` and `C`.
     View b;
-    View bias{}; ///< Optional, `[batch, N]`, with just one batch axis.
+    View bias{}; ///< Optional, `[batch item, N]`, as are the multipliers of the stage.
     View c{};    ///< Optional, `[batch..., M, N]`.
     View dst;    ///< `[batch..., M, N]`.
     std::optional<Window> window{};
     float alpha = 1;
     float beta = 1;
-    Activation activation{};
+    OutputStage stage{};
 
     [[nodiscard]] std::size_t batch_rank() const { return dst.info.rank() - 2; }
     [[nodiscard]] std::int64_t m() const { return dst.info.shape[batch_rank()]; }
@@ -33,5 +33,11 @@ struct MatMul {
 inline constexpr std::int64_t skinny_rows = 4;
 
 const Variants<MatMul>& matmul_variants();
+
+/// Puts a product of plain matrices in its best form, and builds the best variant for that.
+void launch_product(Builder& builder, const MatMul& job);
+
+/// `[N]` as the same row for every batch item. An absent view stays absent.
+View for_every_batch(const View& row);
 
 } // namespace cleat::detail

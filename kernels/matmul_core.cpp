@@ -2,19 +2,12 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/memory/layout.hpp"
-#include "kernels/activation.hpp"
 #include "kernels/copy.hpp"
 
 namespace cleat::detail {
 namespace {
 
 Dims k_axes_of_b(const MatMul& job) { return axes_up_to(job.b.info.rank() - 1, axes_up_to(job.batch_rank())); }
-
-Dims followed_by(Dims dims, std::size_t kept, const Dims& more) {
-    dims.resize(kept);
-    dims.insert(dims.end(), more.begin(), more.end());
-    return dims;
-}
 
 ResultLayout result_layout(const View& view, const KernelShape& shape) {
     if (!view)
@@ -29,18 +22,18 @@ EpilogueArgs epilogue_of(const MatMul& job, const KernelShape& shape) {
         .n = to_int(job.n()),
         .alpha = job.alpha,
         .beta = job.beta,
-        .activation = device_function(job.activation).args,
+        .stage = job.stage.args(),
         .bias = result_layout(job.bias, shape),
+        .multipliers = result_layout(job.stage.multipliers, shape),
         .c = result_layout(job.c, shape),
         .dst = result_layout(job.dst, shape),
-        .bias_batch_stride = job.bias ? to_uint(job.bias.info.strides[0]) : 0,
+
     };
 }
 
 ProgramSource with_epilogue(ProgramSource program, const MatMul& job) {
-    return program.define("TYPE", to_string(job.a.info.type))
-        .define("DST_TYPE", to_string(job.dst.info.type))
-        .define("ACTIVATION", device_function(job.activation).name);
+    return job.stage.define_in(std::move(program), job.a, job.b, job.bias, job.dst)
+        .define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type));
 }
 
 Walk batch_walk(const MatMul& job) {
@@ -69,8 +62,9 @@ void launch_products(Builder& builder, const MatMul& job, const KernelShape& sha
     const TensorInfo& b = job.b.info;
     const MatMulArgs args{
         .k = to_int(job.k()),
-        .a = {to_int(job.m()), to_uint(a.strides[first]), to_uint(a.strides[first + 1])},
-        .b = {to_int(b.shape[first + 1]), to_uint(b.strides[first + 1]), to_uint(b.strides[first])},
+        .a = {to_int(job.m()), to_uint(a.strides[first]), to_uint(a.strides[first + 1]), a.quantization.zero_point()},
+        .b = {to_int(b.shape[first + 1]), to_uint(b.strides[first + 1]), to_uint(b.strides[first]),
+              b.quantization.zero_point()},
         .image = image_operand(job),
         .batch = batch_walk(job),
         .tile_m = to_int(tiling.m),
@@ -84,7 +78,7 @@ void launch_products(Builder& builder, const MatMul& job, const KernelShape& sha
     };
     const std::int64_t groups = job.batches() * args.tiles_m.value * args.tiles_n.value * args.splits.value;
     builder.launch(with_epilogue(program.define("A_IS_IMAGE", job.window ? 1 : 0), job),
-                   {kernel, groups, {job.a, job.b, job.bias, job.c}, {job.dst}}, args);
+                   {kernel, groups, {job.a, job.b, job.bias, job.stage.multipliers, job.c}, {job.dst}}, args);
 }
 
 void launch_split_sum(Builder& builder, const MatMul& job, const View& partials) {
@@ -98,37 +92,14 @@ void launch_split_sum(Builder& builder, const MatMul& job, const View& partials)
         .epilogue = epilogue_of(job, shape),
     };
     builder.launch(with_epilogue(shape.program("matmul_split_sum.cl"), job),
-                   {"matmul_split_sum", shape.groups_for(args.count), {partials, job.bias, job.c}, {job.dst}}, args);
+                   {"matmul_split_sum",
+                    shape.groups_for(args.count),
+                    {partials, job.bias, job.stage.multipliers, job.c},
+                    {job.dst}},
+                   args);
 }
 
-} // namespace
-
-std::int64_t MatMul::k() const { return select_axes(b.info, k_axes_of_b(*this)).elements(); }
-
-const Variants<MatMul>& matmul_variants() {
-    static const Variants<MatMul> all = [] {
-        Variants<MatMul> variants = gpu_matmul_variants();
-        for (Variant<MatMul>& variant : cpu_matmul_variants())
-            variants.push_back(std::move(variant));
-        return variants;
-    }();
-    return all;
-}
-
-Verdict judge_skinny(const Device& /*device*/, const MatMul& job) {
-    return job.m() > skinny_rows ? cannot("more than 4 rows") : Verdict{};
-}
-
-std::optional<View> flat_b(const MatMul& job) {
-    const TensorInfo& b = job.b.info;
-    const std::optional<std::int64_t> k_stride = merged_stride(b, k_axes_of_b(job));
-    if (!k_stride)
-        return std::nullopt;
-    return job.b.restrided(followed_by(b.shape, job.batch_rank(), {job.k(), job.n()}),
-                           followed_by(b.strides, job.batch_rank(), {*k_stride, b.strides.back()}));
-}
-
-View packed_b(Builder& builder, const MatMul& job, std::int64_t width) {
+View pack_in_panels(Builder& builder, const MatMul& job, std::int64_t width) {
     const std::size_t batch_rank = job.batch_rank();
     const std::size_t last = job.b.info.rank() - 1;
     Dims shape = job.b.info.shape;
@@ -138,6 +109,7 @@ View packed_b(Builder& builder, const MatMul& job, std::int64_t width) {
 
     TensorInfo layout{followed_by(shape, batch_rank, {ceil_div(job.n(), width), job.k(), width}), job.b.info.type};
     layout.constant = job.b.info.constant;
+    layout.quantization = job.b.info.quantization;
     const View packed = builder.scratch(layout);
     const std::int64_t panel_stride = job.k() * width;
 
@@ -167,6 +139,27 @@ View packed_b(Builder& builder, const MatMul& job, std::int64_t width) {
     return first_panel.as(broadcast_to(first_panel.info, followed_by(job.b.info.shape, batch_rank, {job.k(), width})));
 }
 
+} // namespace
+
+std::int64_t MatMul::k() const { return select_axes(b.info, k_axes_of_b(*this)).elements(); }
+
+Verdict judge_skinny(const Device& /*device*/, const MatMul& job) {
+    return job.m() > skinny_rows ? cannot("more than 4 rows") : Verdict{};
+}
+
+std::optional<View> flat_b(const MatMul& job) {
+    const TensorInfo& b = job.b.info;
+    const std::optional<std::int64_t> k_stride = merged_stride(b, k_axes_of_b(job));
+    if (!k_stride)
+        return std::nullopt;
+    return job.b.restrided(followed_by(b.shape, job.batch_rank(), {job.k(), job.n()}),
+                           followed_by(b.strides, job.batch_rank(), {*k_stride, b.strides.back()}));
+}
+
+View packed_b(Builder& builder, const MatMul& job, std::int64_t width) {
+    return builder.derive_once(job.b, width, [&] { return pack_in_panels(builder, job, width); });
+}
+
 bool is_row_major(const TensorInfo& matrix) {
     const std::size_t last = matrix.rank() - 1;
     return matrix.shape[last - 1] == 1 || (matrix.shape[last] > 1 && matrix.strides[last] <= matrix.strides[last - 1]);
@@ -179,9 +172,11 @@ void launch_matmul(Builder& builder, const MatMul& job, const KernelShape& shape
 
     // Rows are padded to whole vectors, and the products fill the padding too.
     const std::int64_t columns = round_up(job.n(), KernelShape::of(builder, sizeof(float)).lanes);
-    const TensorInfo part{followed_by(job.dst.info.shape, job.batch_rank() + 1, {columns}), DataType::f32};
-    const View partials = builder.scratch({{ceil_div(job.k(), tiling.k), part.elements()}, DataType::f32});
-    const MatMul products{.a = job.a, .b = job.b, .dst = partials.as(part), .window = job.window};
+    const DataType type = is_float(job.a.info.type) ? DataType::f32 : DataType::s32;
+    const TensorInfo part{followed_by(job.dst.info.shape, job.batch_rank() + 1, {columns}), type};
+    const View partials = builder.scratch({{ceil_div(job.k(), tiling.k), part.elements()}, type});
+    MatMul products{.a = job.a, .b = job.b, .dst = partials.as(part), .window = job.window};
+    products.stage.requantization.lowest = std::numeric_limits<int>::min();
     launch_products(builder, products, shape, std::move(program), kernel, tiling, part.elements());
     launch_split_sum(builder, job, partials);
 }

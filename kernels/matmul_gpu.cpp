@@ -113,8 +113,8 @@ Verdict judge_tile(const Device& device, const MatMul& job, const Tile& tile) {
 
 void build_skinny(Builder& builder, MatMul job) {
     constexpr std::int64_t group_size = 256;
-    constexpr std::int64_t items_n = 8;
-    constexpr std::int64_t step = group_size / items_n * quad;
+    const std::int64_t items_n = job.n() > 4 * quad ? 8 : 4;
+    const std::int64_t step = group_size / items_n * quad;
     job.b = readable_b(builder, job, true);
 
     // Split K only as far as it takes to give every compute unit a couple of work-groups with some work in each.

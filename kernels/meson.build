@@ -3,10 +3,14 @@ sources += files(
   'activation.cpp',
   'arguments.cpp',
   'elementwise.cpp',
+  'lines.cpp',
+  'matmul.cpp',
   'matmul_core.cpp',
   'matmul_cpu.cpp',
   'matmul_gpu.cpp',
   'normalize.cpp',
+  'quantization.cpp',
+  'resample.cpp',
 )
 
 foreach operator : operators

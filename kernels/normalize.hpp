@@ -10,7 +10,10 @@ struct Normalization {
     std::int64_t axis;
     /// As cl_kernels/normalize.h names it.
     std::string_view kind;
-    float beta;
+    float beta = 1;
+    float epsilon = 0;
+    /// Optional: a value for each position along a line.
+    View scale{}, bias{};
 };
 
 const Variants<Normalization>& normalization_variants();

@@ -9,6 +9,7 @@ void launch_pooling(Builder& builder, const Pooling& job) {
     const TensorInfo& dst = job.dst.info;
     const auto [y, x] = job.window;
     const KernelShape shape = KernelShape::of(builder, size_of(dst.type)).narrowed_to_fit({job.src, job.dst}, 1);
+    const auto [src_affine, dst_affine] = relative_affines(job.src.info, dst);
     const Pool2dArgs args{
         .count = to_uint(dst.elements() / shape.lanes),
         .vectors = divisor(dst.shape[1] / shape.lanes),
@@ -21,6 +22,8 @@ void launch_pooling(Builder& builder, const Pooling& job) {
         .src = image_strides(job.src),
         .dst = image_strides(job.dst),
         .indices = image_strides(job.indices),
+        .src_affine = src_affine,
+        .dst_affine = dst_affine,
     };
     const bool unrolls = y.kernel_size == x.kernel_size && (x.kernel_size == 2 || x.kernel_size == 3);
     builder.launch(shape.program("pool2d.cl")

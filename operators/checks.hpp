@@ -4,10 +4,29 @@
 #include <cleat/activation.hpp>
 #include <cleat/operands.hpp>
 
+#include "helpers/declaration/option_text.hpp"
+
 namespace cleat::detail {
 
 /// Every operand but those in `except` has the type of `model`, which is a floating-point one. Returns it.
 DataType common_float_type(const Operands& operands, Slot model, std::initializer_list<Slot> except = {});
+
+/// For an operator that computes on real values: `src` is floating-point, u8 or s8, and `dst` has that type.
+/// Returns the quantization of `dst`: its own if it is among the operands, else `otherwise`.
+Quantization real_valued_output(const Operands& operands, Quantization otherwise);
+
+/// For an operator that only moves elements: a dense `dst` with the type and quantization of `src`, and its layout if
+/// the ranks agree.
+Operands moved_from(const TensorInfo& src, Dims shape);
+
+/// `value` is one that a tensor of this descriptor can be filled with.
+void check_fill_value(std::string_view option, double value, const TensorInfo& info);
+
+/// There are `count` values, each from `least` to the limit on sizes.
+void check_list(std::string_view option, const Dims& values, std::size_t count, std::int64_t least);
+
+/// Not negative, and finite.
+void check_magnitude(std::string_view option, float value);
 
 const TensorInfo& with_rank(const Operands& operands, Slot slot, std::size_t rank, std::string_view meaning);
 
@@ -16,6 +35,15 @@ void check_shape(const Operands& operands, Slot slot, const Dims& shape);
 
 /// `axis`, counted from the front.
 std::int64_t checked_axis(std::string_view option, std::int64_t axis, std::size_t rank);
+
+/// The option `axes`, counted from the front, with none twice. Empty stands for all.
+Dims checked_axes(const Dims& axes, std::size_t rank);
+
+/// The name of a choice, which is refused if it is none of its enumeration's values.
+template <class Enum>
+std::string checked_choice(std::string_view option, Enum value) {
+    return on_behalf_of(option, [&] { return OptionText<Enum>::print(value); });
+}
 
 void check_activation(const Activation& activation);
 

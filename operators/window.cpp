@@ -3,17 +3,10 @@
 #include "helpers/arithmetic.hpp"
 #include "helpers/text.hpp"
 #include "kernels/arguments.hpp"
-
-#include <algorithm>
+#include "operators/checks.hpp"
 
 namespace cleat::detail {
 namespace {
-
-void check_list(std::string_view name, const Dims& values, std::size_t count, std::int64_t least) {
-    const auto in_range = [&](std::int64_t value) { return value >= least && value <= max_elements; };
-    if (values.size() != count || !std::ranges::all_of(values, in_range))
-        refuse("{} must be {} values from {} to {}, got {}", name, count, least, max_elements, to_string(values));
-}
 
 WindowAxis slide_along(std::size_t axis, std::int64_t input, const WindowOptions& options) {
     const std::int64_t stride = options.strides[axis];

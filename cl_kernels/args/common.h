@@ -22,6 +22,7 @@ enum { WALK_RANK = 8, WALK_TENSORS = 4 };
 /// Turns one flat index into an offset in each of several tensors. Axes are innermost first.
 typedef struct {
     int rank;
+    unsigned origins[WALK_TENSORS]; ///< Where index 0 is: not at the start, in a tensor that is read backwards.
     Divisor sizes[WALK_RANK];
     unsigned strides[WALK_RANK][WALK_TENSORS];
 } Walk;
@@ -44,6 +45,20 @@ typedef struct {
 typedef struct {
     float alpha, beta;
 } ActivationArgs;
+
+/// The integer q stands for scale (q - zero).
+typedef struct {
+    float scale, zero;
+} Affine;
+
+enum { ROUND_ONCE, ROUND_TWICE };
+
+/// The last step of a product: an activation for floats; for integers, sum multiplier 2^-(31 + shift) + zero, clamped.
+typedef struct {
+    ActivationArgs activation;
+    int rounding, multiplier, shift, zero, lowest, highest;
+    int per_channel; ///< A table replaces `multiplier` and `shift`.
+} OutputStageArgs;
 
 /// A sliding window along one axis.
 typedef struct {

@@ -9,9 +9,10 @@ typedef struct {
     Divisor vectors, rows, strips;
     WindowAxis y, x;
     ImageStrides src, weights, residual, dst;
-    unsigned bias_stride;
+    unsigned bias_stride, multiplier_stride;
+    int src_zero, weights_zero;
     int has_bias, has_residual;
-    ActivationArgs activation;
+    OutputStageArgs stage;
 } DepthwiseArgs;
 
 END_SHARED

@@ -7,12 +7,26 @@ BEGIN_SHARED
 typedef struct {
     Sweep sweep; ///< Over dst, then the inputs.
     ActivationArgs function, activation;
+    Affine dst, a, b;
 } ElementwiseArgs;
 
 typedef struct {
     Sweep sweep;
-    unsigned low_bits, high_bits;
+    unsigned bits[2];
 } FillArgs;
+
+typedef struct {
+    Sweep sweep; ///< Over dst, src, and their tables of Affines, where they have them.
+    Affine dst, src;
+} RequantizeArgs;
+
+/// As many as fit in the 1024 bytes of arguments that every device allows.
+enum { TABLE_WORDS = 224 };
+
+typedef struct {
+    unsigned count;
+    unsigned words[TABLE_WORDS];
+} TableArgs;
 
 /// Rows run along the axis that is contiguous in dst, columns along the one that is contiguous in src.
 typedef struct {

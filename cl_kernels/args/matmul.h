@@ -10,19 +10,19 @@ typedef struct {
     Step column;
 } ResultLayout;
 
-/// dst = activation(alpha sum + bias + beta c)
+/// dst = stage(alpha sum + bias + beta c)
 typedef struct {
     int m, n;
     float alpha, beta;
-    ActivationArgs activation;
-    ResultLayout bias, c, dst;
-    unsigned bias_batch_stride;
+    OutputStageArgs stage;
+    ResultLayout bias, multipliers, c, dst; ///< The rows of the first two are batch items.
 } EpilogueArgs;
 
 /// An operand as lines of k elements: the rows of A, or the columns of B.
 typedef struct {
     int lines;
     unsigned line_stride, k_stride;
+    int zero;
 } OperandLayout;
 
 /// A as the im2col matrix of an image: a row for each output pixel, and k running over [kernel y, kernel x, channel].

@@ -11,6 +11,7 @@ typedef struct {
     WindowAxis y, x;
     int count_include_pad;
     ImageStrides src, dst, indices;
+    Affine src_affine, dst_affine;
 } Pool2dArgs;
 
 END_SHARED

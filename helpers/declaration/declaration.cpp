@@ -12,34 +12,59 @@ using namespace detail;
 
 namespace {
 
+/// `src12` is one of the numbered slots `src`.
+bool is_declared_by(const SlotInfo& declared, Slot slot) {
+    if (!declared.numbered)
+        return slot == declared.slot;
+    const std::string_view name = slot.name();
+    const std::size_t stem = name.find_last_not_of("0123456789") + 1;
+    return stem < name.size() && name.substr(0, stem) == declared.slot.name();
+}
+
 const SlotInfo* find_slot(const std::vector<SlotInfo>& declared, Slot slot) {
-    const auto found = std::ranges::find(declared, slot, &SlotInfo::slot);
+    const auto found = std::ranges::find_if(declared, [&](const SlotInfo& one) { return is_declared_by(one, slot); });
     return found == declared.end() ? nullptr : &*found;
 }
 
 void check_present(const std::vector<SlotInfo>& declared, const Operands& operands) {
-    for (const SlotInfo& slot : declared)
-        if (!slot.optional && operands.find(slot.slot) == nullptr)
-            refuse("slot '{}' is required", slot.slot.name());
+    for (const SlotInfo& one : declared) {
+        const auto given =
+            std::ranges::count_if(operands, [&](const Operand& o) { return is_declared_by(one, o.slot); });
+        for (std::ptrdiff_t i = 0; i < std::max<std::ptrdiff_t>(given, one.optional ? 0 : 1); ++i)
+            if (const Slot slot = one.numbered ? one.slot[i] : one.slot; operands.find(slot) == nullptr)
+                refuse("slot '{}' is required", slot.name());
+    }
+}
+
+void refuse_slot(const Declaration& declaration, Slot unknown) {
+    std::vector<std::string> names;
+    for (const std::vector<SlotInfo>* declared : {&declaration.inputs, &declaration.outputs})
+        for (const SlotInfo& one : *declared)
+            names.push_back(to_string(one.numbered ? one.slot[0] : one.slot));
+    index_of_name(unknown.name(), std::vector<std::string_view>{names.begin(), names.end()}, "slot");
 }
 
 void check_operands(const Declaration& declaration, const Operands& operands) {
-    std::vector<std::string_view> names;
-    for (const std::vector<SlotInfo>* declared : {&declaration.inputs, &declaration.outputs})
-        for (const SlotInfo& slot : *declared)
-            names.push_back(slot.slot.name());
-    for (const auto& [slot, info] : operands)
-        check_descriptor(info, slot.name(), index_of_name(slot.name(), names, "slot") >= declaration.inputs.size());
+    for (const auto& [slot, info] : operands) {
+        const SlotInfo* output = find_slot(declaration.outputs, slot);
+        const SlotInfo* declared = output != nullptr ? output : find_slot(declaration.inputs, slot);
+        if (declared == nullptr)
+            return refuse_slot(declaration, slot);
+        check_descriptor(info, slot.name(), output != nullptr);
+        if (info.quantization.is_per_axis() && !declared->per_axis)
+            refuse("{} must have one scale and zero point, got {}", slot.name(), to_string(info));
+    }
     check_present(declaration.inputs, operands);
 }
 
 void check_outputs(const Declaration& declaration, const Operands& operands, const Operands& inferred) {
     check_present(declaration.outputs, operands);
+    const auto meaning = [](const TensorInfo& info) {
+        return TensorInfo{info.shape, info.type}.quantized(info.quantization);
+    };
     for (const auto& [slot, expected] : inferred)
-        if (const TensorInfo* given = operands.find(slot))
-            if (given->shape != expected.shape || given->type != expected.type)
-                refuse("{} must be {}{}, got {}{}", slot.name(), to_string(expected.type), to_string(expected.shape),
-                       to_string(given->type), to_string(given->shape));
+        if (const TensorInfo* given = operands.find(slot); given != nullptr && meaning(*given) != meaning(expected))
+            refuse("{} must be {}, got {}", slot.name(), to_string(meaning(expected)), to_string(meaning(*given)));
 }
 
 } // namespace
@@ -49,7 +74,8 @@ Operands Declaration::infer(const Operands& operands, const std::any& options) c
         check_operands(*this, operands);
         Operands inferred = infer_outputs(operands, options);
         for (const auto& [slot, info] : inferred)
-            check_descriptor(info, slot.name(), true);
+            if (!find_slot(outputs, slot)->optional || operands.find(slot) != nullptr)
+                check_descriptor(info, slot.name(), true);
         return inferred;
     });
 }

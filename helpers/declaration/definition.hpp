@@ -29,6 +29,9 @@ template <class Options>
 struct Definition {
     std::string_view name;
     std::string_view summary;
+    std::string_view types;
+    std::string_view workspace = "None.";
+    std::string_view limits{};
     std::vector<SlotInfo> inputs{};
     std::vector<SlotInfo> outputs{};
     std::vector<Option<Options>> options{};
@@ -38,7 +41,7 @@ struct Definition {
     /// inputs being there and on every descriptor being well formed.
     Operands (*infer)(const Operands&, const Options&);
     /// Adds the launches. It may count on `infer` having passed and on some output having elements.
-    void (*build)(Builder&, const Options&);
+    std::function<void(Builder&, const Options&)> build;
 };
 
 /// The part of `configure` that all operators share, around their own `build`.
@@ -54,6 +57,9 @@ public:
     explicit Defined(Definition<Options> definition) : definition_{std::move(definition)} {
         name = definition_.name;
         summary = definition_.summary;
+        types = definition_.types;
+        workspace = definition_.workspace;
+        limits = definition_.limits;
         inputs = definition_.inputs;
         outputs = definition_.outputs;
         variants = definition_.variants;

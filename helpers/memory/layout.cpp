@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 namespace cleat::detail {
@@ -21,7 +23,40 @@ bool may_overlap_itself(const TensorInfo& info) {
     return false;
 }
 
+void check_quantization(const TensorInfo& info, std::string_view label) {
+    const auto& [scales, zero_points, axis] = info.quantization;
+    if (scales.empty() && !zero_points.empty())
+        refuse("{} has a zero point but no scale", label);
+    if (scales.empty())
+        return;
+    if (is_float(info.type) || info.type == DataType::s64)
+        refuse("{} has a scale, but its type {} cannot be quantized", label, to_string(info.type));
+    for (const float scale : scales)
+        if (!std::isnormal(scale) || scale < 0)
+            refuse("{} needs a scale that is positive, finite and normal, got {}", label, scale);
+    for (const auto [lowest, highest] = range_of(info.type); const std::int32_t zero : zero_points)
+        if (zero < lowest || zero > highest)
+            refuse("{} needs a zero point from {} to {}, got {}", label, lowest, highest, zero);
+
+    if (!info.quantization.is_per_axis())
+        return;
+    if (axis < 0 || axis >= static_cast<std::int64_t>(info.rank()))
+        refuse("{} is quantized along axis {}, which must be from 0 to less than its rank, {}", label, axis,
+               info.rank());
+    for (const std::size_t count : {scales.size(), zero_points.size()})
+        if (count > 1 && static_cast<std::int64_t>(count) != info.shape[axis])
+            refuse("{} needs one scale and zero point, or {} for its axis {}, got {}", label, info.shape[axis], axis,
+                   count);
+}
+
 } // namespace
+
+IntegerRange range_of(DataType type) {
+    if (type == DataType::u8)
+        return {0, 255};
+    const std::int64_t highest = std::numeric_limits<std::int64_t>::max() >> (64 - 8 * size_of(type));
+    return {-highest - 1, highest};
+}
 
 void check_descriptor(const TensorInfo& info, std::string_view label, bool is_output) {
     const auto any_negative = [](const Dims& dims) { return std::ranges::any_of(dims, [](auto n) { return n < 0; }); };
@@ -40,6 +75,7 @@ void check_descriptor(const TensorInfo& info, std::string_view label, bool is_ou
     if (too_long || info.elements() > max_elements || info.bytes() / element > std::size_t{max_elements})
         refuse("{} is too large: {} is past the limit of {} elements", label, to_string(info), max_elements);
 
+    check_quantization(info, label);
     if (is_output && info.constant)
         refuse("{} is an output, so it cannot be constant", label);
     if (is_output && info.elements() > 0 && may_overlap_itself(info))
@@ -88,6 +124,12 @@ TensorInfo select_axes(const TensorInfo& info, const Dims& order) {
         result.strides[i] = info.strides[order[i]];
     }
     return result;
+}
+
+TensorInfo transposed(TensorInfo matrix) {
+    std::swap(matrix.shape[matrix.rank() - 2], matrix.shape.back());
+    std::swap(matrix.strides[matrix.rank() - 2], matrix.strides.back());
+    return matrix;
 }
 
 std::optional<Dims> broadcast_shapes(const Dims& left, const Dims& right) {

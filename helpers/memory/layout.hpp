@@ -7,6 +7,15 @@
 
 namespace cleat::detail {
 
+constexpr bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f16; }
+constexpr bool is_byte(DataType type) { return type == DataType::u8 || type == DataType::s8; }
+
+/// Of an integer type.
+struct IntegerRange {
+    std::int64_t lowest, highest;
+};
+IntegerRange range_of(DataType type);
+
 /// Refuses a descriptor that is malformed or past a limit, or an output whose elements overlap.
 void check_descriptor(const TensorInfo& info, std::string_view label, bool is_output);
 
@@ -24,6 +33,9 @@ bool same_addresses(const TensorInfo& left, const TensorInfo& right);
 
 /// Axis `i` of the result is axis `order[i]` of `info`. Axes left out are fixed at index 0.
 TensorInfo select_axes(const TensorInfo& info, const Dims& order);
+
+/// Swaps the last two axes.
+TensorInfo transposed(TensorInfo matrix);
 
 /// NumPy's rule. Nothing if the shapes conflict.
 std::optional<Dims> broadcast_shapes(const Dims& left, const Dims& right);

@@ -36,6 +36,12 @@ DataType parse_data_type(std::string_view name) {
     return static_cast<DataType>(detail::index_of_name(name, type_names, "type"));
 }
 
+bool Quantization::operator==(const Quantization& other) const {
+    if (is_per_axis() || other.is_per_axis())
+        return axis == other.axis && scales == other.scales && zero_points == other.zero_points;
+    return scale() == other.scale() && zero_point() == other.zero_point();
+}
+
 TensorInfo::TensorInfo(Dims shape, DataType type) : shape{std::move(shape)}, type{type}, strides(rank(), 1) {
     for (std::size_t axis = rank(); axis > 1; --axis)
         strides[axis - 2] = saturating_mul_add(strides[axis - 1], at_least(1, this->shape[axis - 1]));
@@ -67,6 +73,16 @@ TensorInfo TensorInfo::as_constant() const {
     return info;
 }
 
+TensorInfo TensorInfo::quantized(float scale, std::int32_t zero_point) const {
+    return quantized({.scales = {scale}, .zero_points = {zero_point}});
+}
+
+TensorInfo TensorInfo::quantized(Quantization parameters) const {
+    TensorInfo info = *this;
+    info.quantization = std::move(parameters);
+    return info;
+}
+
 std::int64_t TensorInfo::elements() const noexcept {
     return std::accumulate(shape.begin(), shape.end(), std::int64_t{1},
                            [](auto count, auto size) { return saturating_mul_add(count, at_least(0, size)); });
@@ -94,6 +110,10 @@ std::string to_string(const TensorInfo& info) {
         result += info.strides == TensorInfo::channels_last(info.shape, info.type).strides
                       ? " channels-last"
                       : " strides " + to_string(info.strides);
+    if (const Quantization& quantization = info.quantization; quantization.is_per_axis())
+        result += detail::text(" quantized along axis {}", quantization.axis);
+    else if (!quantization.empty())
+        result += detail::text(" scale {} zero {}", quantization.scale(), quantization.zero_point());
     if (info.alignment != TensorInfo{}.alignment)
         result += " alignment " + std::to_string(info.alignment);
     return info.constant ? result + " constant" : result;

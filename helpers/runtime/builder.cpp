@@ -24,6 +24,23 @@ View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
     return view;
 }
 
+View View::slice(std::size_t axis, std::int64_t first, std::int64_t count, std::int64_t step) const {
+    if (!*this)
+        return *this;
+    View view = restrided(info.shape, info.strides, first * info.strides[axis]);
+    view.info.shape[axis] = count;
+    view.info.strides[axis] *= step;
+    return view;
+}
+
+View View::at(std::size_t axis, std::int64_t index) const {
+    View view = slice(axis, index, 1);
+    if (view)
+        for (Dims* dims : {&view.info.shape, &view.info.strides})
+            dims->erase(dims->begin() + static_cast<std::ptrdiff_t>(axis));
+    return view;
+}
+
 View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std::optional<Slot> slot) {
     const std::size_t alignment = slot ? info.alignment : std::max(info.alignment, scratch_alignment);
     recipe.storages.push_back({std::move(label), slot, info.bytes(), alignment, info.constant});
@@ -70,6 +87,22 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
             launch.tensors.push_back({has_memory ? view.storage : no_storage, view.offset, views == &call.writes});
         }
     recipe_.launches.push_back(std::move(launch));
+    for (const View& written : call.writes)
+        std::erase_if(derived_, [&](const Derived& derived) { return derived.source.storage == written.storage; });
+}
+
+View Builder::derive_once(const View& source, std::int64_t key, const std::function<View()>& make) {
+    for (const Derived& derived : derived_)
+        if (derived.key == key && derived.source == source)
+            return derived.result;
+    View result = make();
+    derived_.push_back({source, key, result});
+    return result;
+}
+
+void Builder::note(std::string line) {
+    if (std::ranges::count(recipe_.notes, line) == 0)
+        recipe_.notes.push_back(std::move(line));
 }
 
 std::optional<Error> Builder::attempt(const std::function<void()>& work) {
@@ -85,6 +118,7 @@ std::optional<Error> Builder::attempt(const std::function<void()>& work) {
         recipe_.storages.resize(storages);
         recipe_.launches.resize(launches);
         recipe_.notes.resize(notes);
+        std::erase_if(derived_, [&](const Derived& derived) { return derived.result.storage >= storages; });
         return error;
     }
 }

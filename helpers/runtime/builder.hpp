@@ -18,11 +18,16 @@ struct View {
     TensorInfo info{};
 
     explicit operator bool() const { return storage != no_storage; }
+    bool operator==(const View&) const = default;
 
     /// The same memory under another descriptor.
     [[nodiscard]] View as(TensorInfo other) const { return {storage, offset, std::move(other)}; }
     /// The same memory under another shape and strides, starting `first` elements in.
     [[nodiscard]] View restrided(Dims shape, Dims strides, std::int64_t first = 0) const;
+    /// `count` indices of one axis, from `first` on and `step` apart. Like `at`, it leaves an absent view absent.
+    [[nodiscard]] View slice(std::size_t axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const;
+    /// One index of an axis, which it drops.
+    [[nodiscard]] View at(std::size_t axis, std::int64_t index) const;
 };
 
 /// A new storage that holds just this tensor: an operand if it has a slot, otherwise scratch.
@@ -58,7 +63,11 @@ public:
         add_launch(source, call, std::as_bytes(std::span{&scalars, 1}));
     }
 
-    void note(std::string line) { recipe_.notes.push_back(std::move(line)); }
+    /// What `make` derives from `source`. Until `source` is written again, the same `key` gives the same view.
+    View derive_once(const View& source, std::int64_t key, const std::function<View()>& make);
+
+    /// For `describe`. A line that is there already is dropped.
+    void note(std::string line);
 
     /// Runs `work`. If the device or its compiler refuses a kernel, undoes it and returns the Error.
     std::optional<Error> attempt(const std::function<void()>& work);
@@ -68,7 +77,14 @@ public:
 private:
     void add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars);
 
+    struct Derived {
+        View source;
+        std::int64_t key;
+        View result;
+    };
+
     Recipe recipe_;
+    std::vector<Derived> derived_;
     std::vector<std::pair<Slot, View>> operands_;
 };
 

@@ -10,6 +10,7 @@ namespace cleat::detail {
 struct Device {
     std::string name;
     bool is_cpu = false;
+    bool is_nvidia = false;
     std::int64_t compute_units = 1;
     std::int64_t native_float_lanes = 1;
     std::size_t max_group_size = 1;

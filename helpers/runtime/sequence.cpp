@@ -61,8 +61,9 @@ struct Sequence::State {
     void check_agreement(const Operand& operand, const std::string& name) const {
         const View& view = tensor(name);
         const TensorInfo& wanted = operand.info;
-        if (wanted.type != view.info.type || !same_addresses(wanted, view.info) ||
-            wanted.alignment > view.info.alignment || (wanted.constant && !view.info.constant))
+        if (wanted.type != view.info.type || wanted.quantization != view.info.quantization ||
+            !same_addresses(wanted, view.info) || wanted.alignment > view.info.alignment ||
+            (wanted.constant && !view.info.constant))
             refuse("slot '{}' was configured for {}, but '{}' is {}", operand.slot.name(), to_string(wanted), name,
                    to_string(view.info));
     }

@@ -4,8 +4,8 @@
 #include "helpers/memory/layout.hpp"
 #include "kernels/activation.hpp"
 #include "kernels/conv2d.hpp"
-#include "kernels/copy.hpp"
 #include "operators/checks.hpp"
+#include "operators/product.hpp"
 #include "operators/window.hpp"
 
 namespace cleat {
@@ -20,8 +20,6 @@ Window window_of(const TensorInfo& src, const TensorInfo& weights, const Conv2dO
 }
 
 Operands infer_outputs(const Operands& operands, const Conv2dOptions& options) {
-    const DataType type = common_float_type(operands, Slot::src);
-    check_activation(options.activation);
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
     const TensorInfo& weights = with_rank(operands, Slot::weights, 4, "[OC,IC/group,kh,kw]");
     const std::int64_t inputs = src.shape[1];
@@ -36,39 +34,27 @@ Operands infer_outputs(const Operands& operands, const Conv2dOptions& options) {
 
     const Window window = window_of(src, weights, options);
     const Dims shape{src.shape[0], outputs, window.y.output, window.x.output};
-    check_shape(operands, Slot::bias, {outputs});
     check_shape(operands, Slot::residual, shape);
-    return {{Slot::dst, dense_like(src, shape, type)}};
+    if (is_byte(src.type) && operands.find(Slot::residual) != nullptr)
+        refuse("residual needs a floating-point src, got {}", to_string(src.type));
+    return convolution_output(operands, shape, 0, options.activation, options.rounding);
 }
 
-bool has_channels_innermost(const TensorInfo& images) { return images.shape[1] == 1 || images.strides[1] == 1; }
-
-bool is_pixel_matrix(const TensorInfo& images) { return has_channels_innermost(images) && pixel_stride(images); }
-
-/// The kernels work on channels-last images; any other layout goes through the workspace.
 void build(Builder& builder, const Conv2dOptions& options) {
-    const auto channels_last = [](const View& view) {
-        return TensorInfo::channels_last(view.info.shape, view.info.type);
-    };
-    const auto input = [&](Slot slot, bool (*is_fit)(const TensorInfo&)) {
-        const View view = builder.operand(slot);
-        return !view || is_fit(view.info) ? view : copied_to(builder, view, channels_last(view));
-    };
-    const View dst = builder.operand(Slot::dst);
+    const View src = builder.operand(Slot::src);
     const View weights = builder.operand(Slot::weights);
-    const Convolution job{
-        .src = input(Slot::src, has_channels_innermost),
-        .weights = weights,
-        .bias = builder.operand(Slot::bias),
-        .residual = input(Slot::residual, is_pixel_matrix),
-        .dst = is_pixel_matrix(dst.info) ? dst : builder.scratch(channels_last(dst)),
-        .window = window_of(builder.operand(Slot::src).info, weights.info, options),
-        .groups = options.group,
-        .activation = options.activation,
-    };
-    build_best(builder, convolution_variants(), job);
-    if (job.dst.storage != dst.storage)
-        launch_copy(builder, job.dst, dst);
+    const View dst = builder.operand(Slot::dst);
+    launch_convolution(builder, {
+                                    .src = src,
+                                    .weights = with_one_zero_point(builder, weights),
+                                    .bias = builder.operand(Slot::bias),
+                                    .residual = builder.operand(Slot::residual),
+                                    .dst = dst,
+                                    .window = window_of(src.info, weights.info, options),
+                                    .groups = options.group,
+                                    .stage = OutputStage::of(builder, src.info, weights.info, dst.info,
+                                                             dst.info.shape[1], options.activation, options.rounding),
+                                });
 }
 
 } // namespace
@@ -77,8 +63,12 @@ const Declaration& Conv2d::declaration() {
     static const Defined<Options> conv2d{{
         .name = "conv2d",
         .summary = "2-D convolution with fused bias, residual and activation",
+        .types = "f32 or f16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
+                 "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
+        .workspace = "As for gemm_lowp, with weights for b. A copy of each image that is not channels-last.",
+        .limits = "An integer convolution takes no residual.",
         .inputs = {{Slot::src, "[N,IC,H,W]"},
-                   {Slot::weights, "[OC,IC/group,kh,kw]"},
+                   {.slot = Slot::weights, .help = "[OC,IC/group,kh,kw]; may be quantized along OC", .per_axis = true},
                    {Slot::bias, "[OC]", optional},
                    {Slot::residual, "[N,OC,OH,OW], added before the activation", optional}},
         .outputs = {{.slot = Slot::dst, .help = "[N,OC,OH,OW]", .in_place_of = {Slot::residual}}},
@@ -86,7 +76,8 @@ const Declaration& Conv2d::declaration() {
                     {"pads", &Options::pads, "top, left, bottom, right"},
                     {"dilations", &Options::dilations, "height, width"},
                     {"group", &Options::group, "divides both IC and OC; IC makes it depthwise"},
-                    {"activation", &Options::activation, "applied last; any kind of unary"}},
+                    {"activation", &Options::activation, "applied last; any kind of unary, or for integers a clamp"},
+                    {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"}},
         .variants = names_of(convolution_variants()),
         .infer = infer_outputs,
         .build = build,

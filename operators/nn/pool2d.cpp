@@ -3,6 +3,7 @@
 #include "helpers/declaration/definition.hpp"
 #include "helpers/memory/layout.hpp"
 #include "kernels/pool2d.hpp"
+#include "kernels/reduce.hpp"
 #include "operators/checks.hpp"
 #include "operators/window.hpp"
 
@@ -19,9 +20,12 @@ Window window_of(const TensorInfo& src, const Pool2dOptions& options) {
 }
 
 Operands infer_outputs(const Operands& operands, const Pool2dOptions& options) {
-    const DataType type = common_float_type(operands, Slot::src, {Slot::indices});
+
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,C,H,W]");
-    const std::string kind = on_behalf_of("kind", [&] { return OptionText<PoolKind>::print(options.kind); });
+    const Quantization quantization = real_valued_output(operands, src.quantization);
+    const std::string kind = checked_choice("kind", options.kind);
+    if (options.kind == PoolKind::l2 && !is_float(src.type))
+        refuse("the kind l2 needs a floating-point src, got {}", to_string(src.type));
     const Window window = window_of(src, options);
     for (const WindowAxis& axis : {window.y, window.x})
         if (const std::int64_t reach = extent(axis.kernel_size, axis.dilation);
@@ -29,7 +33,7 @@ Operands infer_outputs(const Operands& operands, const Pool2dOptions& options) {
             refuse("pads must be less than the window's extent, {}, got {}", reach, to_string(options.pads));
 
     const Dims shape{src.shape[0], src.shape[1], window.y.output, window.x.output};
-    Operands outputs{{Slot::dst, dense_like(src, shape, type)}};
+    Operands outputs{{Slot::dst, dense_like(src, shape, src.type).quantized(quantization)}};
     if (options.kind == PoolKind::max)
         outputs.add(Slot::indices, dense_like(src, shape, DataType::s64));
     else if (operands.find(Slot::indices) != nullptr)
@@ -37,10 +41,24 @@ Operands infer_outputs(const Operands& operands, const Pool2dOptions& options) {
     return outputs;
 }
 
+/// One large window leaves a work-item to each channel, whereas a reduction spreads it over the device.
+bool is_better_as_reduction(const Pooling& job) {
+    const auto covers = [](const WindowAxis& axis) {
+        return axis.kernel_size == axis.input && axis.pad_before + axis.pad_after == 0;
+    };
+    return covers(job.window.y) && covers(job.window.x) && job.src.info.elements() / job.dst.info.elements() >= 256 &&
+           job.dst.info.shape[2] * job.dst.info.shape[3] == 1 && job.kind != PoolKind::l2 && !job.indices;
+}
+
 void build(Builder& builder, const Pool2dOptions& options) {
     const View src = builder.operand(Slot::src);
-    launch_pooling(builder, {src, builder.operand(Slot::dst), builder.operand(Slot::indices),
-                             window_of(src.info, options), options.kind, options.count_include_pad});
+    const Pooling job{
+        src,          builder.operand(Slot::dst), builder.operand(Slot::indices), window_of(src.info, options),
+        options.kind, options.count_include_pad};
+    if (is_better_as_reduction(job))
+        launch_reduction(builder, {src, job.dst, job.kind == PoolKind::max ? ReduceKind::max : ReduceKind::mean});
+    else
+        launch_pooling(builder, job);
 }
 
 } // namespace
@@ -49,6 +67,11 @@ const Declaration& Pool2d::declaration() {
     static const Defined<Options> pool2d{{
         .name = "pool2d",
         .summary = "2-D max, average or L2 pooling",
+        .types = "f32, f16, u8 or s8. dst has the type of src, and may have a quantization of its own. l2 takes only "
+                 "floats.",
+        .workspace = "None, except as for reduce when the window is a whole plane of 256 pixels or more.",
+        .limits = "Each pad is less than the dilated kernel. A NaN wins a maximum. A dilated window that meets only "
+                  "padding gives 0, or for max -inf at index -1.",
         .inputs = {{Slot::src, "[N,C,H,W]"}},
         .outputs = {{Slot::dst, "[N,C,OH,OW]"},
                     {Slot::indices, "s64, for max: each winner's position in src, counted in NCHW order", optional}},

@@ -13,13 +13,19 @@ using namespace detail;
 
 namespace {
 
+/// TFLite's: steps of 1/256 up from 0, or for logarithms steps of 1/16 down from 0.
+Quantization usual_quantization(DataType type, bool log) {
+    const auto [lowest, highest] = range_of(type);
+    return {{log ? 16.0F / 256 : 1.0F / 256}, {static_cast<std::int32_t>(log ? highest : lowest)}};
+}
+
 Operands infer_outputs(const Operands& operands, const SoftmaxOptions& options) {
-    const DataType type = common_float_type(operands, Slot::src);
     const TensorInfo& src = operands.at(Slot::src);
+    const Quantization quantization = real_valued_output(operands, usual_quantization(src.type, options.log));
     checked_axis("axis", options.axis, src.rank());
     if (!std::isfinite(options.beta) || options.beta <= 0)
         refuse("beta must be positive and finite, got {}", options.beta);
-    return {{Slot::dst, dense_like(src, src.shape, type)}};
+    return {{Slot::dst, dense_like(src, src.shape, src.type).quantized(quantization)}};
 }
 
 void build(Builder& builder, const SoftmaxOptions& options) {
@@ -35,6 +41,9 @@ const Declaration& Softmax::declaration() {
     static const Defined<Options> softmax{{
         .name = "softmax",
         .summary = "Softmax, or its logarithm, along any axis",
+        .types = "f32, f16, u8 or s8. dst has the type of src, and may have a quantization of its own.",
+        .workspace = "None, unless a line is too long for a GPU's registers: then two values for each segment of it.",
+        .limits = "A line that is all -inf, or holds +inf or a NaN, gives NaN.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}}},
         .options = {{"axis", &Options::axis, "negative counts from the end"},

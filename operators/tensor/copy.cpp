@@ -2,6 +2,7 @@
 
 #include "helpers/declaration/definition.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/quantization.hpp"
 
 namespace cleat {
 
@@ -12,11 +13,18 @@ namespace {
 Operands infer_outputs(const Operands& operands, const CopyOptions& /*options*/) {
     const TensorInfo& src = operands.at(Slot::src);
     const TensorInfo* dst = operands.find(Slot::dst);
-    return {{Slot::dst, {src.shape, dst != nullptr ? dst->type : src.type}}};
+    const TensorInfo& model = dst != nullptr ? *dst : src;
+    return {{Slot::dst, TensorInfo{src.shape, model.type}.quantized(model.quantization)}};
 }
 
 void build(Builder& builder, const CopyOptions& /*options*/) {
-    launch_copy(builder, builder.operand(Slot::src), builder.operand(Slot::dst));
+    const View src = builder.operand(Slot::src);
+    const View dst = builder.operand(Slot::dst);
+    const bool is_plain = src.info.quantization.empty() && dst.info.quantization.empty();
+    if (is_plain || (src.info.type == dst.info.type && src.info.quantization == dst.info.quantization))
+        launch_copy(builder, src, dst);
+    else
+        launch_requantize(builder, src, dst);
 }
 
 } // namespace
@@ -24,9 +32,13 @@ void build(Builder& builder, const CopyOptions& /*options*/) {
 const Declaration& Copy::declaration() {
     static const Defined<Options> copy{{
         .name = "copy",
-        .summary = "Copies between any layouts and types",
-        .inputs = {{Slot::src, "any shape and type"}},
-        .outputs = {{.slot = Slot::dst, .help = "the shape of src, in any type", .in_place_of = {Slot::src}}},
+        .summary = "Copies between any layouts and types; also casts, quantizes and dequantizes",
+        .types = "Any, on either side, quantized per tensor, per axis or not at all.",
+        .workspace = "Scales per axis are a Persistent table.",
+        .limits = "A cast to a plain integer truncates and saturates. Quantizing rounds to even and saturates. NaN "
+                  "gives the real value 0.",
+        .inputs = {{.slot = Slot::src, .help = "any shape", .per_axis = true}},
+        .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}, .per_axis = true}},
         .infer = infer_outputs,
         .build = build,
     }};

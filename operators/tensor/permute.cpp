@@ -23,7 +23,7 @@ TensorInfo permuted(const TensorInfo& src, const PermuteOptions& options) {
 
 Operands infer_outputs(const Operands& operands, const PermuteOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
-    return {{Slot::dst, {permuted(src, options).shape, src.type}}};
+    return {{Slot::dst, TensorInfo{permuted(src, options).shape, src.type}.quantized(src.quantization)}};
 }
 
 void build(Builder& builder, const PermuteOptions& options) {
@@ -37,7 +37,8 @@ const Declaration& Permute::declaration() {
     static const Defined<Options> permute{{
         .name = "permute",
         .summary = "Reorders the axes",
-        .inputs = {{Slot::src, "any shape and type"}},
+        .types = "Any. dst has the type and quantization of src.",
+        .inputs = {{Slot::src, "any shape"}},
         .outputs = {{Slot::dst, "axis i is axis perm[i] of src"}},
         .options = {{"perm", &Options::perm, "if left out, the axes reversed"}},
         .infer = infer_outputs,

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "common.h"
+
+BEGIN_SHARED
+
+/// The lines of a tensor along one axis.
+typedef struct {
+    Sweep starts; ///< Where they start in dst and src.
+    int length;
+    Step dst_step, src_step;
+    /// Work-items to a line, as a power of two. A line is cut into `segments` of `segment_length` elements.
+    int team_shift;
+    Divisor segments;
+    unsigned segment_length;
+} LinesArgs;
+
+typedef struct {
+    LinesArgs lines;
+    float beta, epsilon;
+    float least_center;
+    Step scale_step, bias_step;
+    int has_bias;
+    Affine dst;
+} NormalizeArgs;
+
+typedef struct {
+    LinesArgs lines;
+    int prefers_last;
+    Affine src;
+    /// The total is divided by `count`, and as a real value it is worth `unit` times that.
+    int count;
+    float unit;
+    Affine dst;
+} ReduceArgs;
+
+END_SHARED

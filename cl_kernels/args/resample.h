@@ -1,0 +1,26 @@
+#pragma once
+
+#include "common.h"
+
+BEGIN_SHARED
+
+/// How a position along one axis of dst maps to src.
+typedef struct {
+    int input;
+    unsigned stride;
+    /// Padding: src starts at `before`, and its elements are `spacing` apart.
+    int before;
+    Divisor spacing;
+    /// Resizing: position p is at (p slope + intercept) / denominator. To the nearest, a remainder of `round_up_from`
+    /// or more rounds up.
+    unsigned slope[2], intercept[2], denominator[2], round_up_from[2];
+} AxisMap;
+
+typedef struct {
+    /// Over dst; src without its mapped axes; and the positions along those two.
+    Sweep sweep;
+    AxisMap axes[2];
+    unsigned fill[2];
+} ResampleArgs;
+
+END_SHARED

@@ -1,0 +1,164 @@
+// All the steps of an LSTM in one launch, for when a step is shorter than a launch. VEC is 1.
+//
+// A work-group computes CELLS cells of one step for a band of streams. It loads their recurrent weights into registers,
+// and only then waits for the step before, so the groups of later steps load while the present one computes.
+//
+// `chain` holds a ticket counter, then [step + 1][stream][h, c][cell], with every bit set beforehand except in the
+// first state. A word is its own signal: it has been published once it is no longer UNSET, so no fence is needed. Work
+// is dealt by ticket and not by group number, so a group waits only for groups that are already running.
+#include "lstm.h"
+
+#define UNSET 0xFFFFFFFFU
+#define TEAM (GROUP_SIZE / CELLS)
+#define PADDED (TEAM * HELD)
+#define POLLS ((ROWS * PADDED + GROUP_SIZE - 1) / GROUP_SIZE)
+
+typedef volatile global uint* Chain;
+
+// Only an atomic is sure to see another group's write. NVIDIA's volatile loads do too, and do not take turns.
+INLINE uint peek(Chain word) { return VOLATILE_IS_COHERENT ? *word : atomic_or(word, 0); }
+
+INLINE void publish(Chain word, float value) {
+    atomic_xchg(word, as_uint(value) == UNSET ? as_uint(NAN) : as_uint(value));
+}
+
+/// Brings the h of `rows` streams to local memory, with zeros around it. All the loads of a try are in flight at once.
+INLINE void await_rows(const CellArgs* args, Chain states, uint rows, bool is_given, local float* h) {
+    uint words[POLLS];
+    bool is_pending;
+    do {
+        is_pending = false;
+        UNROLL
+        for (int i = 0; i < POLLS; ++i) {
+            const uint index = i * GROUP_SIZE + get_local_id(0);
+            const uint row = index / PADDED, cell = index % PADDED;
+            words[i] = row < rows && cell < args->cells ? peek(states + 2 * row * args->cells + cell) : 0;
+        }
+        UNROLL
+        for (int i = 0; i < POLLS; ++i)
+            is_pending |= words[i] == UNSET;
+    } while (is_pending && !is_given);
+    UNROLL
+    for (int i = 0; i < POLLS; ++i)
+        h[i * GROUP_SIZE + get_local_id(0)] = as_float(words[i]);
+}
+
+INLINE void load_weights(const ChainArgs* args, Source recurrence, uint cell, uint member, float weights[GATES][HELD]) {
+    const uint cells = args->cell.cells;
+    UNROLL
+    for (int gate = 0; gate < GATES; ++gate) {
+        UNROLL
+        for (int i = 0; i < HELD; ++i) {
+            const uint k = i * TEAM + member;
+            const uint at = (gate * cells + cell) * args->recurrence_row_stride + k * args->recurrence_column_stride;
+            weights[gate][i] = cell < cells && k < cells ? load(TYPE, recurrence, at) : 0;
+        }
+    }
+}
+
+/// A work-item's share of its cell's sums, into [row][cell][gate][member]. The spare member avoids bank conflicts.
+typedef float Shares[ROWS][CELLS][GATES][TEAM + 1];
+
+INLINE void multiply_rows(float weights[GATES][HELD], local const float* h, local Shares shares) {
+    const uint member = get_local_id(0) % TEAM;
+    UNROLL
+    for (int row = 0; row < ROWS; ++row) {
+        UNROLL
+        for (int gate = 0; gate < GATES; ++gate) {
+            float sum = 0;
+            UNROLL
+            for (int i = 0; i < HELD; ++i)
+                sum += weights[gate][i] * h[row * PADDED + i * TEAM + member];
+            shares[row][get_local_id(0) / TEAM][gate][member] = sum;
+        }
+    }
+}
+
+/// Leaves each total in its first share.
+INLINE void add_shares(local Shares shares) {
+    if (get_local_id(0) >= ROWS * CELLS * GATES)
+        return;
+    local float* const own = &shares[0][0][0][0] + get_local_id(0) * (TEAM + 1);
+    float sum = 0;
+    UNROLL
+    for (int member = 0; member < TEAM; ++member)
+        sum += own[member];
+    own[0] = sum;
+}
+
+INLINE float advance_cell(const CellArgs* args, const Gate* gates, const float* sums, float* state) {
+    const Moments unused = {0, 1};
+    float open[GATES];
+    UNROLL
+    for (int gate = 0; gate < GATES; ++gate)
+        open[gate] =
+            open_gate(args, gate, gates[gate], with_peephole(args, gate, gates[gate], sums[gate], *state), unused);
+    *state = next_state(args, open, *state);
+    const float output_sum = with_peephole(args, GATE_O, gates[GATE_O], sums[GATE_O], *state);
+    return cell_output(args, open_gate(args, GATE_O, gates[GATE_O], output_sum, unused), *state);
+}
+
+KERNEL void lstm_chained(INPUT(input_sums), INPUT(recurrence), CELL_PARAMETERS, OUTPUT(chain), OUTPUT(dst),
+                         const ChainArgs chain_args) {
+    local uint ticket;
+    local float h[POLLS * GROUP_SIZE];
+    local Shares shares;
+    const CellArgs* const args = &chain_args.cell;
+    const Parameters from = OPEN_PARAMETERS;
+    const uint item = get_local_id(0), cells = args->cells;
+
+    if (item == 0)
+        ticket = atomic_inc((Chain)TENSOR(chain)) + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint turn = ticket;
+    const uint first_cell = peel(&turn, chain_args.slices) * CELLS;
+    const uint first_stream = peel(&turn, chain_args.bands) * chain_args.band_streams;
+    const uint end_stream = min(first_stream + chain_args.band_streams, (uint)args->streams);
+    const int step = chain_args.backwards ? chain_args.steps - 1 - turn : turn;
+
+    float weights[GATES][HELD];
+    load_weights(&chain_args, TENSOR(recurrence), first_cell + item / TEAM, item % TEAM, weights);
+
+    // The first work-items also finish one cell of one stream each.
+    const uint row = item / CELLS, cell = first_cell + item % CELLS;
+    Gate gates[GATES];
+    UNROLL
+    for (int gate = 0; gate < GATES; ++gate)
+        gates[gate] = read_gate(args, from, gate, min(cell, cells - 1));
+
+    for (uint stream = first_stream; stream < end_stream; stream += ROWS) {
+        const uint rows = min(end_stream - stream, (uint)ROWS);
+        const Chain before = (Chain)TENSOR(chain) + CHAIN_HEADER + (turn * args->streams + stream) * 2 * cells;
+        const Chain own = before + 2 * row * cells + cell;
+        const bool finishes = row < rows && cell < cells;
+        const bool running = finishes && is_running(args, from, stream + row, step);
+        float sums[GATES];
+        UNROLL
+        for (int gate = 0; gate < GATES; ++gate)
+            sums[gate] = finishes ? load(f32, TENSOR(input_sums),
+                                         ((step * args->streams + stream + row) * GATES + gate) * cells + cell)
+                                  : 0;
+
+        await_rows(args, before, rows, turn == 0, h);
+        uint state_bits = finishes ? peek(own + cells) : 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const float old_output = finishes ? h[row * PADDED + cell] : 0;
+        multiply_rows(weights, h, shares);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        add_shares(shares);
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        if (finishes) {
+            while (state_bits == UNSET && turn > 0)
+                state_bits = peek(own + cells);
+            UNROLL
+            for (int gate = 0; gate < GATES; ++gate)
+                sums[gate] += shares[row][item % CELLS][gate][0];
+            float state = as_float(state_bits);
+            const float output = running ? advance_cell(args, gates, sums, &state) : old_output;
+            publish(own + args->streams * 2 * cells, output);
+            publish(own + args->streams * 2 * cells + cells, state);
+            write_dst(args, TENSOR(dst), step, stream + row, cell, running ? output : 0);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+// One pass of a reduction: each segment of each line becomes one value. The FIRST pass reads the caller's tensor and
+// the LAST writes it; between them, values have the type of a lane. For argmin and argmax, positions travel beside
+// them.
+#pragma once
+
+#include "lines.h"
+#include "quantize.h"
+
+enum { reduce_sum, reduce_mean, reduce_sum_square, reduce_prod, reduce_min, reduce_max, reduce_argmin, reduce_argmax };
+
+#define IS_ARG (KIND == reduce_argmin || KIND == reduce_argmax)
+#define WANTS_LEAST (KIND == reduce_min || KIND == reduce_argmin)
+#define WANTS_GREATEST (KIND == reduce_max || KIND == reduce_argmax)
+#define REDUCE_PARAMETERS INPUT(src), INPUT(src_places), OUTPUT(dst), OUTPUT(dst_places), const ReduceArgs args
+
+// A position has the width of a lane, so that one comparison selects both.
+#if INTEGER_LANES
+#define PLACE long
+#define GREATEST LONG_MAX
+#define LEAST LONG_MIN
+#else
+#define PLACE int
+#define GREATEST INFINITY
+#define LEAST (-INFINITY)
+#endif
+#define NEUTRAL (WANTS_LEAST ? GREATEST : WANTS_GREATEST ? LEAST : KIND == reduce_prod ? 1 : 0)
+
+typedef WIDE(PLACE) Places;
+
+typedef union {
+    Places whole;
+    PLACE lanes[VEC];
+} PlaceLanes;
+
+/// Among equals the lowest place wins; to prefer the last, places are stored complemented.
+typedef struct {
+    vec value;
+    Places place;
+} Partial;
+
+INLINE Partial nothing(void) {
+    const Partial partial = {NEUTRAL, INT_MAX};
+    return partial;
+}
+
+INLINE Partial merge(Partial a, Partial b) {
+    if (!WANTS_LEAST && !WANTS_GREATEST) {
+        a.value = KIND == reduce_prod ? a.value * b.value : a.value + b.value;
+        return a;
+    }
+    // A NaN is unequal to itself, and beats every number.
+    const Places a_is_nan = a.value != a.value;
+    const Places b_is_nan = b.value != b.value;
+    Places b_wins = (WANTS_LEAST ? b.value < a.value : b.value > a.value) || (b_is_nan && !a_is_nan);
+    if (IS_ARG)
+        b_wins = b_wins || ((a.value == b.value || (a_is_nan && b_is_nan)) && b.place < a.place);
+    const Partial winner = {b_wins ? b.value : a.value, b_wins ? b.place : a.place};
+    return winner;
+}
+
+INLINE Partial read_partial(const ReduceArgs* args, Source src, Source places, Line line, uint position) {
+    vec value = read_line(SRC_TYPE, src, line, position);
+    if (FIRST && QUANTIZED)
+        value = (value - (lane)args->src.zero) * (lane)args->src.scale;
+    if (FIRST && KIND == reduce_sum_square)
+        value *= value;
+
+    PlaceLanes place;
+    UNROLL
+    for (int i = 0; i < VEC; ++i) {
+        const uint own = position + (LANES_ALONG ? i : 0);
+        const bool exists = IS_ARG && own < line.length && (LANES_ALONG || i < line.neighbours);
+        const uint at = line.src_at + position * line.src_stride + i * line.src_lanes.stride;
+        place.lanes[i] = !exists              ? INT_MAX
+                         : !FIRST             ? ((global const long*)places)[at]
+                         : args->prefers_last ? ~(int)own
+                                              : (int)own;
+    }
+    const Partial partial = {within(line, position, value, NEUTRAL), place.whole};
+    return partial;
+}
+
+INLINE Partial lane_of(Partial partial, int i) {
+    const Lanes values = {partial.value};
+    const PlaceLanes places = {partial.place};
+    const Partial one = {values.lanes[i], places.lanes[i]};
+    return one;
+}
+
+/// If lanes run along the line, each ends up with the result of them all.
+INLINE Partial merge_lanes(Partial partial) {
+    if (!LANES_ALONG)
+        return partial;
+    Partial total = lane_of(partial, 0);
+    UNROLL
+    for (int i = 1; i < VEC; ++i)
+        total = merge(total, lane_of(partial, i));
+    return total;
+}
+
+INLINE vec final_value(const ReduceArgs* args, vec total) {
+    if (QUANTIZED) {
+        const floats real = divide(WIDE(convert_float)(total), (float)args->count) * args->unit;
+        return TO_VEC(clamp(from_real(DST_TYPE, real, args->dst), -256.0f, 256.0f));
+    }
+    return KIND == reduce_mean ? total / (lane)args->count : total;
+}
+
+INLINE void write_partial(const ReduceArgs* args, Target dst, Target places, Line line, uint segment, Partial partial) {
+    const uint at = line.dst_at + segment * line.dst_stride;
+    const Step step = {line.dst_lanes.stride, false};
+    const int count = LANES_ALONG ? 1 : line.neighbours;
+    if (!(LAST && IS_ARG))
+        scatter(DST_TYPE, dst, at, step, count, LAST ? final_value(args, partial.value) : partial.value);
+    const PlaceLanes place = {partial.place};
+    EACH_LANE
+    for (int i = 0; i < VEC; ++i)
+        if (IS_ARG && i < count)
+            ((global long*)places)[at + i * step.stride] =
+                LAST && args->prefers_last ? ~place.lanes[i] : place.lanes[i];
+}

@@ -1,0 +1,52 @@
+// A team of work-items streams through a segment of a line, BATCH loads at a time, and then combines what it found.
+#include "reduce.h"
+
+#define BATCH 4
+
+// Lanes that all hold one result are shared as one.
+#if LANES_ALONG
+typedef struct {
+    lane value;
+    PLACE place;
+} Share;
+
+INLINE Share to_share(Partial partial) {
+    const Lanes values = {partial.value};
+    const PlaceLanes places = {partial.place};
+    const Share share = {values.lanes[0], places.lanes[0]};
+    return share;
+}
+#else
+typedef Partial Share;
+
+INLINE Share to_share(Partial partial) { return partial; }
+#endif
+
+INLINE Partial from_share(Share share) {
+    const Partial partial = {share.value, share.place};
+    return partial;
+}
+
+INLINE Share combine(int what, Share a, Share b) { return to_share(merge(from_share(a), from_share(b))); }
+
+#include "team.h"
+
+KERNEL void reduce_gpu(REDUCE_PARAMETERS) {
+    local Share board[GROUP_SIZE];
+    const Team team = own_team(&args.lines, get_group_id(0), false);
+    const uint begin = team.segment * args.lines.segment_length;
+    Line line = line_at(&args.lines, team.line, VEC);
+    line.length = min(line.length, begin + args.lines.segment_length);
+
+    const uint stride = team.size * ADVANCE;
+    Partial total = nothing();
+    for (uint position = begin + team.member * ADVANCE; position < line.length; position += BATCH * stride) {
+        UNROLL
+        for (int i = 0; i < BATCH; ++i)
+            total = merge(total, read_partial(&args, TENSOR(src), TENSOR(src_places), line, position + i * stride));
+    }
+
+    total = from_share(combine_over(team, 0, board, to_share(merge_lanes(total))));
+    if (team.member == 0 && line.length > 0)
+        write_partial(&args, TENSOR(dst), TENSOR(dst_places), line, team.segment, total);
+}

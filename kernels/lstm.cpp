@@ -1,0 +1,162 @@
+#include "kernels/lstm.hpp"
+
+#include "cl_kernels/args/lstm.h"
+#include "helpers/arithmetic.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/activation.hpp"
+#include "kernels/copy.hpp"
+#include "kernels/matmul.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace cleat::detail {
+namespace {
+
+CellArgs cell_args(const Recurrence& job, const KernelShape& shape) {
+    const auto row = [&](const View& view) { return view ? OptionalRow{1, shape.step(view.info, 0)} : OptionalRow{}; };
+    return {
+        .streams = to_int(job.streams()),
+        .cells = to_int(job.cells()),
+        .outputs = to_int(job.outputs()),
+        .clip = job.clip,
+        .cell_clip = job.cell_clip,
+        .gate = device_function({job.gate_function}).args,
+        .candidate = device_function({job.candidate_function}).args,
+        .cell = device_function({job.cell_function}).args,
+        .bias = row(job.bias),
+        .peephole = row(job.peephole),
+        .norm_weights = row(job.norm_weights),
+        .lengths = row(job.lengths),
+        .dst_step_stride = to_uint(job.dst.info.strides[0]),
+        .dst_stream_stride = to_uint(job.dst.info.strides[1]),
+        .dst = shape.step(job.dst.info, 2),
+    };
+}
+
+ProgramSource cell_program(const Recurrence& job, const KernelShape& shape, std::string_view file) {
+    return shape.program(file)
+        .define("TYPE", to_string(job.dst.info.type))
+        .define("GATES", job.gates)
+        .define("LAYER_NORM", job.norm_weights ? 1 : 0)
+        .define("GATE_FUNCTION", device_function({job.gate_function}).name)
+        .define("CANDIDATE_FUNCTION", device_function({job.candidate_function}).name)
+        .define("CELL_FUNCTION", device_function({job.cell_function}).name);
+}
+
+std::vector<View> and_parameters(std::vector<View> reads, const Recurrence& job) {
+    reads.insert(reads.end(), {job.bias, job.peephole, job.norm_weights, job.lengths});
+    return reads;
+}
+
+void load_state(Builder& builder, const View& given, const View& state) {
+    given ? launch_copy(builder, given, state) : launch_fill(builder, state, 0);
+}
+
+void save_state(Builder& builder, const View& state, const View& wanted) {
+    if (wanted)
+        launch_copy(builder, state, wanted);
+}
+
+/// For each step, a product and the fused gates.
+void build_stepwise(Builder& builder, const Recurrence& job) {
+    KernelShape shape = KernelShape::of(builder, sizeof(float));
+    (shape.cpu ? shape.group_size : shape.lanes) = 1;
+    const auto rows_of = [&](std::int64_t width) { return builder.scratch({{job.streams(), width}, DataType::f32}); };
+    const View h = rows_of(job.outputs());
+    const View c = rows_of(job.cells());
+    const View sums = rows_of(job.gates * job.cells());
+    const View hidden = job.projection ? rows_of(job.cells()) : h;
+    const View projected = job.projection ? rows_of(job.outputs()) : View{};
+    const ProgramSource program = cell_program(job, shape, "lstm_step.cl").define("PROJECTED", job.projection ? 1 : 0);
+
+    load_state(builder, job.h0, h);
+    load_state(builder, job.c0, c);
+    for (std::int64_t turn = 0; turn < job.steps(); ++turn) {
+        const StepArgs args{cell_args(job, shape), to_int(job.backwards ? job.steps() - 1 - turn : turn)};
+        launch_product(builder, {.a = h,
+                                 .b = job.recurrence.as(transposed(job.recurrence.info)),
+                                 .c = job.input_sums.at(0, args.step),
+                                 .dst = sums});
+        builder.launch(program, {"lstm_gates", job.streams(), and_parameters({sums}, job), {c, hidden, job.dst}}, args);
+        if (!job.projection)
+            continue;
+        launch_product(builder, {.a = hidden,
+                                 .b = job.projection.as(transposed(job.projection.info)),
+                                 .bias = for_every_batch(job.projection_bias),
+                                 .dst = projected,
+                                 .stage = {{UnaryKind::clip, -job.projection_clip, job.projection_clip}}});
+        builder.launch(program, {"lstm_emit", job.streams(), and_parameters({projected}, job), {h, job.dst}}, args);
+    }
+    save_state(builder, h, job.h);
+    save_state(builder, c, job.c);
+}
+
+constexpr std::int64_t chain_group_size = 256;
+constexpr std::int64_t chain_cells = 8;
+constexpr std::int64_t chain_team = chain_group_size / chain_cells;
+
+Verdict judge_chained(const Device& device, const Recurrence& job) {
+    if (job.projection || job.norm_weights)
+        return cannot("a projection or layer norm needs all cells at once");
+    if (job.cells() > 16 * chain_team)
+        return cannot("the weights of more than 512 cells do not fit in registers");
+    if (!device.is_nvidia)
+        return would_be_slow("waiting between work-groups is known to be fast only on NVIDIA's GPUs");
+    return job.streams() > 64 ? would_be_slow("a step of so many streams outlasts a launch") : Verdict{};
+}
+
+void build_chained(Builder& builder, const Recurrence& job) {
+    const std::int64_t cells = job.cells();
+    const std::int64_t state_size = job.streams() * 2 * cells;
+    const View chain = builder.scratch({{CHAIN_HEADER + (job.steps() + 1) * state_size}, DataType::s32});
+    const auto state = [&](std::int64_t turn, std::int64_t part) {
+        View view =
+            chain.restrided({job.streams(), cells}, {2 * cells, 1}, CHAIN_HEADER + turn * state_size + part * cells);
+        view.info.type = DataType::f32;
+        return view;
+    };
+    launch_fill(builder, chain, -1);
+    load_state(builder, job.h0, state(0, 0));
+    load_state(builder, job.c0, state(0, 1));
+
+    // As many bands as give each compute unit one work-group of a step.
+    const KernelShape shape{.cpu = false, .group_size = chain_group_size, .lanes = 1};
+    const std::int64_t rows = job.streams() == 1 ? 1 : 4;
+    const std::int64_t slices = ceil_div(cells, chain_cells);
+    const std::int64_t wanted_bands = std::max<std::int64_t>(builder.device().compute_units / slices, 1);
+    const std::int64_t band_streams = round_up(ceil_div(job.streams(), wanted_bands), rows);
+    const ChainArgs args{
+        .cell = cell_args(job, shape),
+        .steps = to_int(job.steps()),
+        .backwards = job.backwards ? 1 : 0,
+        .recurrence_row_stride = to_uint(job.recurrence.info.strides[0]),
+        .recurrence_column_stride = to_uint(job.recurrence.info.strides[1]),
+        .slices = divisor(slices),
+        .bands = divisor(ceil_div(job.streams(), band_streams)),
+        .band_streams = to_int(band_streams),
+    };
+    builder.launch(cell_program(job, shape, "lstm_chained.cl")
+                       .define("CELLS", chain_cells)
+                       .define("ROWS", rows)
+                       .define("HELD", std::bit_ceil(to_uint(std::max<std::int64_t>(ceil_div(cells, chain_team), 4))))
+                       .define("VOLATILE_IS_COHERENT", builder.device().is_nvidia ? 1 : 0),
+                   {"lstm_chained",
+                    job.steps() * slices * args.bands.value,
+                    and_parameters({job.input_sums, job.recurrence}, job),
+                    {chain, job.dst}},
+                   args);
+    save_state(builder, state(job.steps(), 0), job.h);
+    save_state(builder, state(job.steps(), 1), job.c);
+}
+
+} // namespace
+
+const Variants<Recurrence>& recurrence_variants() {
+    static const Variants<Recurrence> all{{"gpu-chained", build_chained, judge_chained},
+                                          {"gpu", build_stepwise, any_job},
+                                          {"cpu", build_stepwise, any_job}};
+    return all;
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,167 @@
+#include <cleat/nn/deconv2d.hpp>
+
+#include "helpers/arithmetic.hpp"
+#include "helpers/declaration/definition.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/activation.hpp"
+#include "kernels/conv2d.hpp"
+#include "kernels/copy.hpp"
+#include "operators/checks.hpp"
+#include "operators/product.hpp"
+#include "operators/window.hpp"
+
+#include <numeric>
+
+namespace cleat {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::int64_t most_phases = 4096;
+
+std::int64_t output_size(const TensorInfo& src, const TensorInfo& weights, const Deconv2dOptions& options,
+                         std::size_t axis) {
+    const std::int64_t size = (src.shape[2 + axis] - 1) * options.strides[axis] + options.output_padding[axis] +
+                              extent(weights.shape[2 + axis], options.dilations[axis]);
+    if (size > max_elements)
+        refuse("strides and dilations make a side of {}, past the limit of {}", size, max_elements);
+    if (options.pads[axis] + options.pads[axis + 2] >= size)
+        refuse("pads must leave some of a side of {}, got {}", size, to_string(options.pads));
+    return size - options.pads[axis] - options.pads[axis + 2];
+}
+
+void check_options(const Deconv2dOptions& options) {
+    check_list("strides", options.strides, 2, 1);
+    check_list("pads", options.pads, 4, 0);
+    check_list("dilations", options.dilations, 2, 1);
+    check_list("output_padding", options.output_padding, 2, 0);
+    if (options.strides[0] * options.strides[1] > most_phases)
+        refuse("the product of strides is limited to {}, got {}", most_phases, to_string(options.strides));
+    for (const std::size_t axis : {0, 1})
+        if (options.output_padding[axis] >= std::max(options.strides[axis], options.dilations[axis]))
+            refuse("output_padding must be less than the stride or the dilation, got {}",
+                   to_string(options.output_padding));
+}
+
+Operands infer_outputs(const Operands& operands, const Deconv2dOptions& options) {
+    const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
+    const TensorInfo& weights = with_rank(operands, Slot::weights, 4, "[IC,OC/group,kh,kw]");
+    check_options(options);
+    check_list("the plane of src", {src.shape[2], src.shape[3]}, 2, 1);
+    check_list("the kernel of weights", {weights.shape[2], weights.shape[3]}, 2, 1);
+    if (options.group < 1 || options.group > max_elements || src.shape[1] % options.group != 0)
+        refuse("group must be positive and divide the {} channels of src, got {}", src.shape[1], options.group);
+    if (weights.shape[0] != src.shape[1])
+        refuse("weights must start with the {} channels of src, got {}", src.shape[1], to_string(weights.shape));
+
+    const Dims shape{src.shape[0], weights.shape[1] * options.group, output_size(src, weights, options, 0),
+                     output_size(src, weights, options, 1)};
+    return convolution_output(operands, shape, 1, options.activation, options.rounding);
+}
+
+/// `[IC,OC/group,kh,kw]` as a convolution's `[OC,IC/group,kh,kw]`, turned half a turn.
+View flipped(Builder& builder, const View& weights, std::int64_t groups) {
+    const Dims& shape = weights.info.shape;
+    const Dims& by = weights.info.strides;
+    const std::int64_t inputs = shape[0] / groups;
+    TensorInfo layout = TensorInfo::channels_last({groups * shape[1], inputs, shape[2], shape[3]}, weights.info.type);
+    layout.constant = weights.info.constant;
+    View result = builder.scratch(layout.quantized(weights.info.quantization));
+
+    const Dims grouped{groups, shape[1], inputs, shape[2], shape[3]};
+    const Dims& to = layout.strides;
+    launch_reverse(builder, weights.restrided(grouped, {inputs * by[0], by[1], by[0], by[2], by[3]}),
+                   result.restrided(grouped, {shape[1] * to[0], to[0], to[1], to[2], to[3]}), {3, 4});
+    return result;
+}
+
+/// Along one axis, the outputs `phase`, `phase + stride`, ... meet real inputs under the same few taps. They are a
+/// plain convolution by those taps, which never multiplies by an inserted zero.
+struct Phase {
+    WindowAxis window;
+    std::int64_t first_tap, tap_step;
+
+    Phase(const Convolution& whole, const Deconv2dOptions& options, std::size_t axis, std::int64_t phase) {
+        const std::int64_t stride = options.strides[axis];
+        const std::int64_t dilation = options.dilations[axis];
+        const std::int64_t kernel = whole.weights.info.shape[2 + axis];
+        // Where flipped tap 0 of the phase's first output lies among the inputs set `stride` apart.
+        const std::int64_t start = phase + options.pads[axis] - (kernel - 1) * dilation;
+        tap_step = stride / std::gcd(stride, dilation);
+        first_tap = 0;
+        while (first_tap < tap_step && (start + first_tap * dilation) % stride != 0)
+            ++first_tap;
+        const std::int64_t taps = first_tap < std::min(tap_step, kernel) ? ceil_div(kernel - first_tap, tap_step) : 0;
+        first_tap = taps > 0 ? first_tap : 0;
+        window = {.input = to_int(whole.src.info.shape[2 + axis]),
+                  .output = to_int(ceil_div(whole.dst.info.shape[2 + axis] - phase, stride)),
+                  .kernel_size = to_int(taps),
+                  .stride = 1,
+                  .dilation = to_int(dilation * tap_step / stride),
+                  .pad_before = to_int(-(start + first_tap * dilation) / stride),
+                  .pad_after = 0};
+    }
+};
+
+void build(Builder& builder, const Deconv2dOptions& options) {
+    const View src = builder.operand(Slot::src);
+    const View weights = builder.operand(Slot::weights);
+    const View dst = builder.operand(Slot::dst);
+    const Convolution whole{
+        .src = with_channels_innermost(builder, src),
+        .weights = flipped(builder, with_one_zero_point(builder, weights), options.group),
+        .bias = builder.operand(Slot::bias),
+        .residual = {},
+        .dst = dst,
+        .window = {},
+        .groups = options.group,
+        .stage = OutputStage::of(builder, src.info, weights.info, dst.info, dst.info.shape[1], options.activation,
+                                 options.rounding),
+    };
+    for (std::int64_t row = 0; row < std::min(options.strides[0], dst.info.shape[2]); ++row)
+        for (std::int64_t column = 0; column < std::min(options.strides[1], dst.info.shape[3]); ++column) {
+            const Phase y{whole, options, 0, row};
+            const Phase x{whole, options, 1, column};
+            Convolution part = whole;
+            part.window = {y.window, x.window};
+            part.weights = whole.weights.slice(2, y.first_tap, y.window.kernel_size, y.tap_step)
+                               .slice(3, x.first_tap, x.window.kernel_size, x.tap_step);
+            part.dst = dst.slice(2, row, y.window.output, options.strides[0])
+                           .slice(3, column, x.window.output, options.strides[1]);
+            launch_convolution(builder, part);
+        }
+}
+
+} // namespace
+
+const Declaration& Deconv2d::declaration() {
+    static const Defined<Options> deconv2d{{
+        .name = "deconv2d",
+        .summary = "2-D transposed convolution with fused bias and activation",
+        .types = "f32 or f16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
+                 "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
+        .workspace = "The weights, flipped and packed; Persistent if they are constant. One phase of dst. A copy of "
+                     "src unless it is channels-last.",
+        .limits = "The product of strides is at most 4096: each phase of them is a convolution of its own.",
+        .inputs = {{Slot::src, "[N,IC,H,W]"},
+                   {.slot = Slot::weights,
+                    .help = "[IC,OC/group,kh,kw]; may be quantized along axis 1",
+                    .per_axis = true},
+                   {Slot::bias, "[OC]", optional}},
+        .outputs = {{Slot::dst, "[N,OC,OH,OW]"}},
+        .options = {{"strides", &Options::strides, "height, width"},
+                    {"pads", &Options::pads, "taken off dst: top, left, bottom, right"},
+                    {"dilations", &Options::dilations, "height, width"},
+                    {"group", &Options::group, "divides IC"},
+                    {"output_padding", &Options::output_padding, "added at the bottom and right"},
+                    {"activation", &Options::activation, "applied last; any kind of unary, or for integers a clamp"},
+                    {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"}},
+        .variants = names_of(convolution_variants()),
+        .infer = infer_outputs,
+        .build = build,
+    }};
+    return deconv2d;
+}
+
+} // namespace cleat

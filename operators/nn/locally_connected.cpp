@@ -1,0 +1,97 @@
+#include <cleat/nn/locally_connected.hpp>
+
+#include "helpers/declaration/definition.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/copy.hpp"
+#include "kernels/matmul.hpp"
+#include "kernels/resample.hpp"
+#include "operators/checks.hpp"
+#include "operators/window.hpp"
+
+namespace cleat {
+
+using namespace detail;
+
+namespace {
+
+Window window_of(const TensorInfo& src, const TensorInfo& weights, const LocallyConnectedOptions& options) {
+    return slide_window(
+        src, {"the kernel of weights", {weights.shape[3], weights.shape[4]}, options.strides, options.pads, {1, 1}});
+}
+
+Operands infer_outputs(const Operands& operands, const LocallyConnectedOptions& options) {
+    const DataType type = common_float_type(operands, Slot::src);
+    const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
+    const TensorInfo& weights = with_rank(operands, Slot::weights, 5, "[OH OW,OC,IC,kh,kw]");
+    const auto [y, x] = window_of(src, weights, options);
+    const std::int64_t pixels = std::int64_t{y.output} * x.output;
+    const std::int64_t outputs = weights.shape[1];
+    check_shape(operands, Slot::weights, {pixels, outputs, src.shape[1], y.kernel_size, x.kernel_size});
+    check_shape(operands, Slot::bias, {pixels, outputs});
+    return {{Slot::dst, dense_like(src, {src.shape[0], outputs, y.output, x.output}, type)}};
+}
+
+View padded(Builder& builder, const View& src, const Window& window) {
+    const auto [y, x] = window;
+    Dims shape = src.info.shape;
+    shape[2] += y.pad_before + y.pad_after;
+    shape[3] += x.pad_before + x.pad_after;
+    if (shape == src.info.shape)
+        return src;
+    View wider = builder.scratch({shape, src.info.type});
+    launch_resample(builder, src, wider, {padded_axis(2, y.pad_before), padded_axis(3, x.pad_before)}, "constant");
+    return wider;
+}
+
+/// One product for each output pixel. Its patches are written out, which costs little beside reading its weights.
+void build(Builder& builder, const LocallyConnectedOptions& options) {
+    const View weights = builder.operand(Slot::weights);
+    const View dst = builder.operand(Slot::dst);
+    const Window window = window_of(builder.operand(Slot::src).info, weights.info, options);
+    const auto [y, x] = window;
+    const View src = padded(builder, builder.operand(Slot::src), window);
+    const std::int64_t images = src.info.shape[0];
+    const std::int64_t channels = src.info.shape[1];
+    const Dims& by = src.info.strides;
+
+    const View windows = src.restrided({y.output, x.output, images, channels, y.kernel_size, x.kernel_size},
+                                       {y.stride * by[2], x.stride * by[3], by[0], by[1], by[2], by[3]});
+    const View patches = copied_to(builder, windows, {windows.info.shape, src.info.type});
+    const Dims& patch_by = patches.info.strides;
+    const Dims& weights_by = weights.info.strides;
+    launch_product(
+        builder,
+        {
+            .a = patches.restrided({y.output, x.output, images, channels * y.kernel_size * x.kernel_size},
+                                   followed_by(patch_by, 3, {1})),
+            .b = weights.restrided(
+                {y.output, x.output, channels, y.kernel_size, x.kernel_size, dst.info.shape[1]},
+                {x.output * weights_by[0], weights_by[0], weights_by[2], weights_by[3], weights_by[4], weights_by[1]}),
+            .bias = builder.operand(Slot::bias),
+            .dst = dst.as(select_axes(dst.info, {2, 3, 0, 1})),
+        });
+}
+
+} // namespace
+
+const Declaration& LocallyConnected::declaration() {
+    static const Defined<Options> locally_connected{{
+        .name = "locally_connected",
+        .summary = "Convolution with separate weights for each output pixel",
+        .types = "f32 or f16, the same throughout.",
+        .workspace = "The patches of src, N/OC times the size of the weights, and a padded copy of src. Otherwise as "
+                     "for gemm, with weights for b.",
+        .inputs = {{Slot::src, "[N,IC,H,W]"},
+                   {Slot::weights, "[OH OW,OC,IC,kh,kw]"},
+                   {Slot::bias, "[OH OW,OC]", optional}},
+        .outputs = {{Slot::dst, "[N,OC,OH,OW]"}},
+        .options = {{"strides", &Options::strides, "height, width"},
+                    {"pads", &Options::pads, "top, left, bottom, right"}},
+        .variants = names_of(matmul_variants()),
+        .infer = infer_outputs,
+        .build = build,
+    }};
+    return locally_connected;
+}
+
+} // namespace cleat

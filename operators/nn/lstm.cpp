@@ -1,0 +1,156 @@
+#include <cleat/nn/lstm.hpp>
+
+#include "helpers/declaration/definition.hpp"
+#include "helpers/memory/layout.hpp"
+#include "kernels/activation.hpp"
+#include "kernels/lstm.hpp"
+#include "kernels/matmul.hpp"
+#include "operators/checks.hpp"
+#include "operators/product.hpp"
+
+#include <limits>
+
+namespace cleat {
+
+namespace detail {
+
+inline constexpr auto direction_names = std::to_array<std::string_view>({"forward", "reverse", "bidirectional"});
+
+template <>
+inline constexpr std::span<const std::string_view> choice_names<Direction> = direction_names;
+
+} // namespace detail
+
+using namespace detail;
+
+namespace {
+
+std::int64_t directions_of(const LstmOptions& options) { return options.direction == Direction::bidirectional ? 2 : 1; }
+std::int64_t gates_of(const LstmOptions& options) { return options.cifg ? 3 : 4; }
+
+void check_options(const LstmOptions& options) {
+    checked_choice("direction", options.direction);
+    check_magnitude("clip", options.clip);
+    check_magnitude("cell_clip", options.cell_clip);
+    check_magnitude("projection_clip", options.projection_clip);
+    const auto count = static_cast<std::int64_t>(options.activations.size());
+    if (count != 3 && count != 3 * directions_of(options))
+        refuse("activations must be 3 functions, or 3 for each direction, got {}", count);
+    for (const UnaryKind kind : options.activations)
+        checked_choice("activations", kind);
+}
+
+Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
+    const DataType type = common_float_type(operands, Slot::src, {Lstm::lengths});
+    check_options(options);
+    const Dims& src = with_rank(operands, Slot::src, 3, "[T,N,I]").shape;
+    const std::int64_t rows = with_rank(operands, Slot::weights, 3, "[D,G H,I]").shape[1];
+    const std::int64_t gates = gates_of(options);
+    if (rows == 0 || rows % gates != 0)
+        refuse("weights must have a positive multiple of {} rows, one block to a gate, got {}", gates, rows);
+
+    const std::int64_t directions = directions_of(options);
+    const std::int64_t streams = src[1];
+    const std::int64_t cells = rows / gates;
+    const bool projects = operands.find(Lstm::projection) != nullptr;
+    const std::int64_t outputs = projects ? with_rank(operands, Lstm::projection, 3, "[D,P,H]").shape[1] : cells;
+    if (outputs == 0)
+        refuse("projection must have at least one row");
+    if (!projects && operands.find(Lstm::projection_bias) != nullptr)
+        refuse("projection_bias needs a projection");
+    if (const TensorInfo* lengths = operands.find(Lstm::lengths); lengths != nullptr && lengths->type != DataType::s32)
+        refuse("lengths must have the type s32, got {}", to_string(lengths->type));
+
+    check_shape(operands, Slot::weights, {directions, rows, src[2]});
+    check_shape(operands, Lstm::projection, {directions, outputs, cells});
+    check_shape(operands, Lstm::projection_bias, {directions, outputs});
+    check_shape(operands, Slot::recurrence, {directions, rows, outputs});
+    check_shape(operands, Slot::bias, {directions, 2 * rows});
+    check_shape(operands, Lstm::peephole, {directions, rows - cells});
+    check_shape(operands, Lstm::norm_weights, {directions, rows});
+    check_shape(operands, Lstm::lengths, {streams});
+    check_shape(operands, Lstm::h0, {directions, streams, outputs});
+    check_shape(operands, Lstm::c0, {directions, streams, cells});
+    check_descriptor({{src[0], streams, rows}, DataType::f32}, "the product of src and weights", true);
+    return {{Slot::dst, {{src[0], directions, streams, outputs}, type}},
+            {Lstm::h, {{directions, streams, outputs}, type}},
+            {Lstm::c, {{directions, streams, cells}, type}}};
+}
+
+float bound_of(float clip) { return clip == 0 ? std::numeric_limits<float>::infinity() : clip; }
+
+void build(Builder& builder, const LstmOptions& options) {
+    const View src = builder.operand(Slot::src);
+    for (std::int64_t direction = 0; direction < directions_of(options); ++direction) {
+        const auto own = [&](Slot slot) { return builder.operand(slot).at(0, direction); };
+        const View weights = own(Slot::weights);
+        const View input_sums =
+            builder.scratch({{src.info.shape[0], src.info.shape[1], weights.info.shape[0]}, DataType::f32});
+        launch_product(builder, {.a = src, .b = as_factor(weights, true, input_sums), .dst = input_sums});
+
+        const auto functions = std::span{options.activations}.subspan(3 * direction % options.activations.size());
+        build_best(builder, recurrence_variants(),
+                   {
+                       .input_sums = input_sums,
+                       .recurrence = own(Slot::recurrence),
+                       .bias = own(Slot::bias),
+                       .peephole = own(Lstm::peephole),
+                       .norm_weights = own(Lstm::norm_weights),
+                       .projection = own(Lstm::projection),
+                       .projection_bias = own(Lstm::projection_bias),
+                       .lengths = builder.operand(Lstm::lengths),
+                       .h0 = own(Lstm::h0),
+                       .c0 = own(Lstm::c0),
+                       .dst = builder.operand(Slot::dst).at(1, direction),
+                       .h = own(Lstm::h),
+                       .c = own(Lstm::c),
+                       .gates = gates_of(options),
+                       .backwards = options.direction == Direction::reverse || direction == 1,
+                       .gate_function = functions[0],
+                       .candidate_function = functions[1],
+                       .cell_function = functions[2],
+                       .clip = bound_of(options.clip),
+                       .cell_clip = bound_of(options.cell_clip),
+                       .projection_clip = bound_of(options.projection_clip),
+                   });
+    }
+}
+
+} // namespace
+
+const Declaration& Lstm::declaration() {
+    static const Defined<Options> lstm{{
+        .name = "lstm",
+        .summary = "LSTM over a sequence or one step, with CIFG, peepholes, projection and layer norm",
+        .types = "f32 or f16, the same throughout, and s32 lengths. State is f32 between steps.",
+        .workspace = "The input's product for all steps, T N G H floats, and the state; gpu-chained keeps that of "
+                     "every step. Packed weights as for gemm.",
+        .limits = "There are G gates: i, o, f, g, or with cifg o, f, g. P is H unless there is a projection.",
+        .inputs = {{Slot::src, "[T,N,I]"},
+                   {Slot::weights, "[D,G H,I]"},
+                   {Slot::recurrence, "[D,G H,P]"},
+                   {Slot::bias, "[D,2 G H]: two halves, summed", optional},
+                   {lengths, "[N]: from that step on, a stream keeps its state and its dst is 0", optional},
+                   {h0, "[D,N,P]; by default 0", optional},
+                   {c0, "[D,N,H]; by default 0", optional},
+                   {peephole, "[D,(G - 1) H]", optional},
+                   {projection, "[D,P,H]", optional},
+                   {projection_bias, "[D,P]", optional},
+                   {norm_weights, "[D,G H]: turns layer norm on", optional}},
+        .outputs = {{Slot::dst, "[T,D,N,P]"},
+                    {h, "[D,N,P]: the last state", optional, {h0}},
+                    {c, "[D,N,H]: the last cell state", optional, {c0}}},
+        .options = {{"direction", &Options::direction, "bidirectional makes D 2"},
+                    {"cifg", &Options::cifg, "the input gate is 1 - f"},
+                    {"clip", &Options::clip, "on what enters each gate's activation; 0 for none"},
+                    {"cell_clip", &Options::cell_clip, "on the cell state; 0 for none"},
+                    {"projection_clip", &Options::projection_clip, "on the projection; 0 for none"},
+                    {"activations", &Options::activations, "for i, o and f; for g; for the cell on its way out"}},
+        .variants = names_of(recurrence_variants()),
+        .infer = infer_outputs,
+        .build = build,
+    }};
+    return lstm;
+}
+
+} // namespace cleat

@@ -1,0 +1,26 @@
+// What the operators that multiply share: their types, and the shapes of matrices.
+#pragma once
+
+#include <cleat/activation.hpp>
+#include <cleat/operands.hpp>
+
+#include "helpers/runtime/builder.hpp"
+
+namespace cleat::detail {
+
+/// Checks the types of an integer product of `a` and `b`, whose output channels lie along `channel_axis`. Returns the
+/// type and quantization of `dst`: its own if it is among the operands, else s32.
+TensorInfo quantized_product(const Operands& operands, Slot a, Slot b, std::int64_t channel_axis,
+                             const Activation& activation, Rounding rounding);
+
+/// The same for a convolution of `src` by `weights`, in floats or in integers; shaped, and laid out like `src`.
+Operands convolution_output(const Operands& operands, Dims shape, std::int64_t channel_axis,
+                            const Activation& activation, Rounding rounding);
+
+/// The shape of the product of `a` and `b`.
+Dims product_shape(const Operands& operands, bool trans_a, bool trans_b);
+
+/// A factor with the batch axes of `dst`.
+View as_factor(const View& matrices, bool transpose, const View& dst);
+
+} // namespace cleat::detail

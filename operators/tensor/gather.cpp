@@ -1,0 +1,49 @@
+#include <cleat/tensor/gather.hpp>
+
+#include "helpers/declaration/definition.hpp"
+#include "kernels/resample.hpp"
+#include "operators/checks.hpp"
+
+namespace cleat {
+
+using namespace detail;
+
+namespace {
+
+Operands infer_outputs(const Operands& operands, const GatherOptions& options) {
+    const TensorInfo& src = operands.at(Slot::src);
+    const TensorInfo& indices = operands.at(Slot::indices);
+    if (indices.type != DataType::s32 && indices.type != DataType::s64)
+        refuse("indices must have the type s32 or s64, got {}", to_string(indices.type));
+    Dims shape = src.shape;
+    const auto place = shape.erase(shape.begin() + checked_axis("axis", options.axis, src.rank()));
+    shape.insert(place, indices.shape.begin(), indices.shape.end());
+    if (shape.size() > max_rank)
+        refuse("src and indices give dst a rank of {}; the limit is {}", shape.size(), max_rank);
+    return moved_from(src, shape);
+}
+
+void build(Builder& builder, const GatherOptions& options) {
+    const View src = builder.operand(Slot::src);
+    launch_gather(builder, src, builder.operand(Slot::indices), builder.operand(Slot::dst),
+                  checked_axis("axis", options.axis, src.info.rank()));
+}
+
+} // namespace
+
+const Declaration& Gather::declaration() {
+    static const Defined<Options> gather{{
+        .name = "gather",
+        .summary = "Picks entries along an axis by their indices",
+        .types = "Any, with s32 or s64 indices. dst has the type and quantization of src.",
+        .limits = "A negative index counts from the end. One out of range reads nothing and gives the real value 0.",
+        .inputs = {{Slot::src, "any shape"}, {Slot::indices, "any shape"}},
+        .outputs = {{Slot::dst, "src with axis replaced by the axes of indices"}},
+        .options = {{"axis", &Options::axis, "negative counts from the end"}},
+        .infer = infer_outputs,
+        .build = build,
+    }};
+    return gather;
+}
+
+} // namespace cleat
