@@ -3,6 +3,10 @@
 
 #include "args/common.h"
 
+// Kernels branch on their defines with plain conditions, and test lanes of any type for NaN by x != x.
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#pragma clang diagnostic ignored "-Wtautological-compare"
+
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #define UNROLL _Pragma("unroll")

@@ -37,9 +37,19 @@ DataType parse_data_type(std::string_view name) {
 }
 
 bool Quantization::operator==(const Quantization& other) const {
-    if (is_per_axis() || other.is_per_axis())
-        return axis == other.axis && scales == other.scales && zero_points == other.zero_points;
-    return scale() == other.scale() && zero_point() == other.zero_point();
+    const auto count = [](const Quantization& one) {
+        return std::max({one.scales.size(), one.zero_points.size(), std::size_t{1}});
+    };
+    if (count(*this) != count(other) || (is_per_axis() && axis != other.axis))
+        return false;
+    // Lists of unequal lengths are not valid, but can be compared before anyone has said so.
+    const auto at = [](const auto& list, std::size_t i, auto none) {
+        return list.empty() ? none : list[std::min(i, list.size() - 1)];
+    };
+    for (std::size_t i = 0; i < count(other); ++i)
+        if (at(scales, i, 1.0F) != at(other.scales, i, 1.0F) || at(zero_points, i, 0) != at(other.zero_points, i, 0))
+            return false;
+    return true;
 }
 
 TensorInfo::TensorInfo(Dims shape, DataType type) : shape{std::move(shape)}, type{type}, strides(rank(), 1) {
