@@ -91,7 +91,7 @@ void check_peer(std::span<const Sample> samples, std::span<const double> values,
         error = std::hypot(error, values[i] - samples[i].expected.value);
         norm = std::hypot(norm, samples[i].expected.value);
     }
-    const double limit = type == DataType::f16 ? 2e-2 : 1e-4;
+    const double limit = type == DataType::f16 ? 2e-2 : type == DataType::f32 ? 1e-4 : 0;
     if (!(error <= limit * norm))
         throw std::runtime_error{fmt::format("wrong result: relative error {:.2g}, over {:.2g}", error / norm, limit)};
 }

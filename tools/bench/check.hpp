@@ -3,6 +3,7 @@
 
 #include "host_tensor.hpp"
 
+#include <cmath>
 #include <functional>
 #include <span>
 #include <vector>
@@ -32,10 +33,26 @@ struct Sample {
 /// independent, so they grow as a square root; the worst case would be wide enough to hide a missing term.
 [[nodiscard]] double summation_error(std::int64_t terms);
 
+/// A sum of products, and the error that f32 may make in it.
+class DotProduct {
+public:
+    void add(double product) {
+        sum_ += product;
+        magnitude_ += std::abs(product);
+        ++terms_;
+    }
+    [[nodiscard]] Expected expected() const { return {sum_, summation_error(terms_) * magnitude_}; }
+
+private:
+    double sum_ = 0;
+    double magnitude_ = 0;
+    std::int64_t terms_ = 0;
+};
+
 /// Throws unless every element is finite, which poison is not, and every sample is within its tolerance.
 void check_ours(std::span<const Sample> samples, const HostTensor& result);
 /// Throws unless a peer solved the same problem in the same type. Peers may take shortcuts that cost accuracy, such as
-/// Winograd's, so only the norm of the error is judged; TF32 in place of f32 still fails.
+/// Winograd's, so only the norm of the error is judged; TF32 in place of f32 still fails. Integers must be exact.
 void check_peer(std::span<const Sample> samples, std::span<const double> values, DataType type);
 
 } // namespace cleat::bench

@@ -3,6 +3,7 @@ bench_sources = files(
   'check.cpp',
   'device.cpp',
   'host_tensor.cpp',
+  'lstm.cpp',
   'main.cpp',
   'network.cpp',
   'overhead.cpp',

@@ -1,6 +1,7 @@
 // One function for each operator. To measure another, add one here and one in peers/pytorch_peer.py.
 #include "problem.hpp"
 
+#include "lstm.hpp"
 #include "network.hpp"
 
 #include <cleat/cleat.hpp>
@@ -13,40 +14,6 @@ namespace cleat::bench {
 namespace {
 
 using Fields = nlohmann::json;
-
-/// An operator on random inputs, with the output that it infers.
-Problem single(const Declaration& declaration, Operands operands, const std::any& options, double limit = 1) {
-    operands.add(Slot::dst, TensorInfo{declaration.infer(operands, options).at(Slot::dst)});
-    std::map<std::string, HostTensor> inputs;
-    for (const auto& [slot, info] : operands)
-        if (slot != Slot::dst)
-            inputs.emplace(slot.name(), HostTensor::random(info, inputs.size(), limit));
-
-    const auto build = [=, &declaration](const Device& device, const std::string& variant) {
-        const Operator op = declaration.configure(device.context.with_variant(variant), operands, options);
-        TensorPack pack;
-        std::vector<cl::Buffer> buffers;
-        for (const auto& [name, tensor] : inputs)
-            pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
-        return Runner{device, op, pack, buffers};
-    };
-    return {.inputs = inputs, .output = operands.at(Slot::dst), .build = build, .variants = declaration.variants};
-}
-
-class DotProduct {
-public:
-    void add(double product) {
-        sum_ += product;
-        magnitude_ += std::abs(product);
-        ++terms_;
-    }
-    [[nodiscard]] Expected expected() const { return {sum_, summation_error(terms_) * magnitude_}; }
-
-private:
-    double sum_ = 0;
-    double magnitude_ = 0;
-    std::int64_t terms_ = 0;
-};
 
 /// A square window that slides over NCHW.
 struct Window {
@@ -65,6 +32,18 @@ struct Window {
             }
     }
 
+    /// The same for the transposed window: each place of `src` whose own window covers `output`.
+    template <class Visit>
+    void for_each_transposed(const Dims& output, const HostTensor& src, const Visit& visit) const {
+        for (std::int64_t y = 0; y < src.info().shape[2]; ++y)
+            for (std::int64_t x = 0; x < src.info().shape[3]; ++x) {
+                const std::int64_t row = output[2] + pad - y * stride;
+                const std::int64_t column = output[3] + pad - x * stride;
+                if (row >= 0 && row < kernel && column >= 0 && column < kernel)
+                    visit(y, x, row, column);
+            }
+    }
+
     std::int64_t kernel, stride, pad;
 };
 
@@ -73,16 +52,17 @@ Problem gemm(const Fields& fields, DataType type) {
     const std::int64_t batch = fields.value("batch", 1);
     // A lone B is a layer's weights. A batch of them is an activation, as in attention.
     const TensorInfo b_info{{batch, k, n}, type};
-    Problem problem = single(Gemm::declaration(),
-                             {{Slot::a, {{batch, m, k}, type}}, {Slot::b, batch == 1 ? b_info.as_constant() : b_info}},
-                             GemmOptions{});
+    const Operands operands{{Slot::a, {{batch, m, k}, type}}, {Slot::b, batch == 1 ? b_info.as_constant() : b_info}};
+    const bool integers = type == DataType::s8;
+    Problem problem = integers ? single(GemmLowp::declaration(), operands, GemmLowpOptions{}, {128})
+                               : single(Gemm::declaration(), operands, GemmOptions{});
     problem.flops = 2.0 * static_cast<double>(batch * m * n * k);
     const HostTensor &a = problem.inputs.at("a"), &b = problem.inputs.at("b");
     problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
         DotProduct dot;
         for (std::int64_t i = 0; i < k; ++i)
             dot.add(a.at({at[0], at[1], i}) * b.at({at[0], i, at[2]}));
-        return dot.expected();
+        return integers ? Expected{dot.expected().value} : dot.expected();
     });
     return problem;
 }
@@ -111,6 +91,49 @@ Problem conv2d(const Fields& fields, DataType type) {
     return problem;
 }
 
+Problem deconv2d(const Fields& fields, DataType type) {
+    const std::int64_t size = fields.at("size"), in = fields.at("in"), out = fields.at("out");
+    const Window window{fields};
+    Problem problem = single(Deconv2d::declaration(),
+                             {{Slot::src, TensorInfo::channels_last({fields.at("batch"), in, size, size}, type)},
+                              {Slot::weights, TensorInfo{{in, out, window.kernel, window.kernel}, type}.as_constant()}},
+                             Deconv2dOptions{.strides = Dims(2, window.stride), .pads = Dims(4, window.pad)});
+    const HostTensor &src = problem.inputs.at("src"), &weights = problem.inputs.at("weights");
+    problem.flops = 2.0 * static_cast<double>(src.info().elements() * out * window.kernel * window.kernel);
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        DotProduct dot;
+        window.for_each_transposed(at, src, [&](std::int64_t y, std::int64_t x, std::int64_t row, std::int64_t column) {
+            for (std::int64_t c = 0; c < in; ++c)
+                dot.add(src.at({at[0], c, y, x}) * weights.at({c, at[1], row, column}));
+        });
+        return dot.expected();
+    });
+    return problem;
+}
+
+/// It counts as bound by memory, because a picture uses each weight once.
+Problem locally_connected(const Fields& fields, DataType type) {
+    const std::int64_t size = fields.at("size"), in = fields.at("in"), out = fields.at("out");
+    const Window window{fields};
+    const std::int64_t side = (size + 2 * window.pad - window.kernel) / std::max<std::int64_t>(window.stride, 1) + 1;
+    Problem problem =
+        single(LocallyConnected::declaration(),
+               {{Slot::src, TensorInfo::channels_last({fields.at("batch"), in, size, size}, type)},
+                {Slot::weights, TensorInfo{{side * side, out, in, window.kernel, window.kernel}, type}.as_constant()}},
+               LocallyConnectedOptions{.strides = Dims(2, window.stride), .pads = Dims(4, window.pad)});
+    const HostTensor &src = problem.inputs.at("src"), &weights = problem.inputs.at("weights");
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        const std::int64_t pixel = at[2] * side + at[3];
+        DotProduct dot;
+        window.for_each(at, src, [&](std::int64_t y, std::int64_t x, std::int64_t row, std::int64_t column) {
+            for (std::int64_t c = 0; c < in; ++c)
+                dot.add(src.at({at[0], c, y, x}) * weights.at({pixel, at[1], c, row, column}));
+        });
+        return dot.expected();
+    });
+    return problem;
+}
+
 Problem pool2d(const Fields& fields, DataType type) {
     const Window window{fields};
     Problem problem = single(Pool2d::declaration(), {{Slot::src, TensorInfo::channels_last(fields.at("shape"), type)}},
@@ -128,21 +151,67 @@ Problem pool2d(const Fields& fields, DataType type) {
     return problem;
 }
 
+/// The sum of `term(x)` over the line of `src` that runs along `axis` through `index`.
+Expected sum_along(const HostTensor& src, std::int64_t axis, Dims index, double (*term)(double)) {
+    DotProduct sum;
+    for (index.at(axis) = 0; index[axis] < src.info().shape[axis]; ++index[axis])
+        sum.add(term(src.at(index)));
+    return sum.expected();
+}
+
 Problem softmax(const Fields& fields, DataType type) {
     constexpr double limit = 4;
     // Each exponential is good to 4 ulp, and its argument, which reaches twice the limit, to one.
     const double exp_error = 2 * (4 + 2 * limit) * unit_roundoff(DataType::f32);
     const Dims shape = fields.at("shape");
-    const std::int64_t axis = fields.at("axis"), length = shape.at(axis);
-    Problem problem = single(Softmax::declaration(), {{Slot::src, {shape, type}}}, SoftmaxOptions{.axis = axis}, limit);
+    const std::int64_t axis = fields.at("axis");
+    Problem problem =
+        single(Softmax::declaration(), {{Slot::src, {shape, type}}}, SoftmaxOptions{.axis = axis}, {limit});
     const HostTensor& src = problem.inputs.at("src");
     problem.samples = take_samples(shape, [&](const Dims& at) {
-        double sum = 0;
-        Dims other = at;
-        for (other[axis] = 0; other[axis] < length; ++other[axis])
-            sum += std::exp(src.at(other));
-        const double value = std::exp(src.at(at)) / sum;
-        return Expected{value, value * (summation_error(length) + 2 * exp_error)};
+        const Expected sum = sum_along(src, axis, at, [](double x) { return std::exp(x); });
+        const double value = std::exp(src.at(at)) / sum.value;
+        return Expected{value, value * (sum.tolerance / sum.value + 2 * exp_error)};
+    });
+    return problem;
+}
+
+Problem reduce(const Fields& fields, DataType type) {
+    const std::int64_t axis = fields.at("axis");
+    Problem problem =
+        single(Reduce::declaration(), {{Slot::src, {fields.at("shape"), type}}}, ReduceOptions{.axes = {axis}});
+    const HostTensor& src = problem.inputs.at("src");
+    problem.samples = take_samples(
+        problem.output.shape, [&](const Dims& at) { return sum_along(src, axis, at, [](double x) { return x; }); });
+    return problem;
+}
+
+Problem l2_normalize(const Fields& fields, DataType type) {
+    // The square root is good to 3 ulp, and the division to another 3.
+    const double scaling_error = 2 * (3 + 3) * unit_roundoff(DataType::f32);
+    const std::int64_t axis = fields.at("axis");
+    Problem problem =
+        single(L2Normalize::declaration(), {{Slot::src, {fields.at("shape"), type}}}, L2NormalizeOptions{.axis = axis});
+    const HostTensor& src = problem.inputs.at("src");
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        const Expected squares = sum_along(src, axis, at, [](double x) { return x * x; });
+        const double value = src.at(at) / std::sqrt(squares.value);
+        return Expected{value, std::abs(value) * (squares.tolerance / squares.value / 2 + scaling_error)};
+    });
+    return problem;
+}
+
+Problem concatenate(const Fields& fields, DataType type) {
+    const Dims shape = fields.at("shape");
+    const std::int64_t axis = fields.at("axis"), length = shape.at(axis), inputs = fields.at("inputs");
+    Operands operands;
+    for (std::int64_t i = 0; i < inputs; ++i)
+        operands.add(Slot::src[i], {shape, type});
+    Problem problem = single(Concatenate::declaration(), operands, ConcatenateOptions{axis});
+    problem.samples = take_samples(problem.output.shape, [&](Dims at) {
+        const HostTensor& src = problem.inputs.at(to_string(Slot::src[at[axis] / length]));
+        at[axis] %= length;
+        return Expected{src.at(at)};
     });
     return problem;
 }
@@ -161,8 +230,19 @@ Problem permute(const Fields& fields, DataType type) {
 }
 
 const std::map<std::string_view, Problem (*)(const Fields&, DataType)> makers{
-    {"conv2d", conv2d}, {"gemm", gemm},       {"permute", permute},
-    {"pool2d", pool2d}, {"softmax", softmax}, {"resnet50", resnet50_problem},
+    {"concatenate", concatenate},
+    {"conv2d", conv2d},
+    {"deconv2d", deconv2d},
+    {"gemm", gemm},
+    {"gemm_lowp", gemm},
+    {"l2_normalize", l2_normalize},
+    {"locally_connected", locally_connected},
+    {"lstm", lstm_problem},
+    {"permute", permute},
+    {"pool2d", pool2d},
+    {"reduce", reduce},
+    {"resnet50", resnet50_problem},
+    {"softmax", softmax},
 };
 
 } // namespace
@@ -172,6 +252,25 @@ std::size_t Problem::bytes() const {
     for (const auto& [name, tensor] : inputs)
         total += tensor.bytes().size();
     return total;
+}
+
+Problem single(const Declaration& declaration, Operands operands, const std::any& options, Limits limits) {
+    operands.add(Slot::dst, TensorInfo{declaration.infer(operands, options).at(Slot::dst)});
+    std::map<std::string, HostTensor> inputs;
+    for (const auto& [slot, info] : operands)
+        if (slot != Slot::dst)
+            inputs.emplace(slot.name(),
+                           HostTensor::random(info, inputs.size(), info.constant ? limits.constant : limits.variable));
+
+    const auto build = [=, &declaration](const Device& device, const std::string& variant) {
+        const Operator op = declaration.configure(device.context.with_variant(variant), operands, options);
+        TensorPack pack;
+        std::vector<cl::Buffer> buffers;
+        for (const auto& [name, tensor] : inputs)
+            pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
+        return Runner{device, op, pack, buffers};
+    };
+    return {.inputs = inputs, .output = operands.at(Slot::dst), .build = build, .variants = declaration.variants};
 }
 
 bool is_available(const Workload& workload) {

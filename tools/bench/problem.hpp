@@ -5,6 +5,8 @@
 #include "runner.hpp"
 #include "workloads.hpp"
 
+#include <cleat/declaration.hpp>
+
 #include <functional>
 #include <map>
 #include <string>
@@ -27,6 +29,16 @@ struct Problem {
     /// Each input read once and the output written once.
     [[nodiscard]] std::size_t bytes() const;
 };
+
+/// The largest magnitudes of random inputs.
+struct Limits {
+    double variable = 1;
+    double constant = variable;
+};
+
+/// An operator on random inputs, with the `dst` that it infers. The caller adds the samples.
+[[nodiscard]] Problem single(const Declaration& declaration, Operands operands, const std::any& options,
+                             Limits limits = {});
 
 /// Whether the library has what the row needs.
 [[nodiscard]] bool is_available(const Workload& workload);

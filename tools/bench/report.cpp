@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -18,11 +19,16 @@ void print_line(std::string_view name, std::string_view text) {
     std::fflush(stdout);
 }
 
-double geometric_mean(const std::vector<double>& values) {
+/// Such as `1.20x (10; lowest 0.97x, sum-rows)`.
+std::string summarize(const std::map<std::string, double>& ratios) {
     double logarithms = 0;
-    for (const double value : values)
-        logarithms += std::log(value);
-    return std::exp(logarithms / static_cast<double>(values.size()));
+    for (const auto& [name, ratio] : ratios)
+        logarithms += std::log(ratio);
+    const double mean = std::exp(logarithms / static_cast<double>(ratios.size()));
+    if (ratios.size() == 1)
+        return fmt::format("{:.2f}x (1)", mean);
+    const auto& [name, lowest] = *std::ranges::min_element(ratios, {}, [](const auto& entry) { return entry.second; });
+    return fmt::format("{:.2f}x ({}; lowest {:.2f}x, {})", mean, ratios.size(), lowest, name);
 }
 
 std::string current_error() {
@@ -71,7 +77,7 @@ void Report::row(const Workload& workload, const Problem& problem, const std::st
     std::string text = fmt::format("{:>9.1f} {:>8.1f} {:<7}", us, rate, arithmetic ? "GFLOP/s" : "GB/s");
     for (const auto& [peer, peer_us] : peers) {
         text += fmt::format(" | {} {:.1f} {:.2f}x", peer, peer_us, peer_us / us);
-        ratios_[with_variant(workload.group, variant)][peer].push_back(peer_us / us);
+        ratios_[with_variant(workload.group, variant)][peer][workload.fields.at("name")] = peer_us / us;
     }
     print_line(with_variant(workload.name, variant), text);
 }
@@ -116,7 +122,7 @@ void Report::print_summary() const {
     for (const auto& [group, by_peer] : ratios_) {
         std::vector<std::string> means;
         for (const auto& [peer, ratios] : by_peer)
-            means.push_back(fmt::format("{} {:.2f}x ({})", peer, geometric_mean(ratios), ratios.size()));
+            means.push_back(fmt::format("{} {}", peer, summarize(ratios)));
         print_line(group, fmt::format("{}", fmt::join(means, " | ")));
     }
 

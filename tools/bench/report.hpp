@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <vector>
 
 namespace cleat::bench {
 
@@ -31,15 +30,18 @@ public:
     void failure(const std::string& name);
 
     [[nodiscard]] bool failed() const { return !json_.at("failures").empty(); }
-    /// The geometric means of the ratios in each group, what was not available, and the failures.
+    /// The geometric mean and the lowest of the ratios in each group, what was not available, and the failures.
     void print_summary() const;
     /// Writes the file whole, or leaves it as it was.
     void save(const std::filesystem::path& file) const;
 
 private:
+    /// A peer's time over ours, by the name of the case.
+    using Ratios = std::map<std::string, double>;
+
     nlohmann::ordered_json json_;
     /// By group and variant, then by peer.
-    std::map<std::string, std::map<std::string, std::vector<double>>> ratios_;
+    std::map<std::string, std::map<std::string, Ratios>> ratios_;
     std::map<std::string, int> unavailable_rows_;
 };
 

@@ -19,6 +19,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 CHANNEL: io.BufferedRWPair = socket.socket(fileno=0).makefile("rwb")
@@ -42,8 +43,9 @@ Fields = dict[str, Any]
 Tensors = dict[str, torch.Tensor]
 Call = Callable[[], torch.Tensor]
 
-TYPES = {"f32": torch.float32, "f16": torch.float16, "s32": torch.int32}
+TYPES = {"f32": torch.float32, "f16": torch.float16, "s8": torch.int8, "s32": torch.int32}
 LAYOUTS = (torch.channels_last, torch.contiguous_format)
+HAS_VNNI = "avx512_vnni" in Path("/proc/cpuinfo").read_text()
 # A graph holds enough calls to hide the cost of launching it.
 GRAPH_US = 2000
 MOST_GRAPH_CALLS = 50
@@ -64,7 +66,7 @@ def in_layout(tensors: Tensors, layout: torch.memory_format) -> Tensors:
     return {name: x.contiguous(memory_format=layout) if x.dim() == 4 else x for name, x in tensors.items()}
 
 
-# Each operator yields its ways of doing a row, and the fastest counts.
+# Each operator yields its ways of doing a row, and the fastest counts. With none, the row is not timed.
 
 
 def gemm(_: Fields, tensors: Tensors) -> Iterator[Call]:
@@ -77,11 +79,57 @@ def gemm(_: Fields, tensors: Tensors) -> Iterator[Call]:
             yield partial(torch.matmul, a, stored)
 
 
+def gemm_lowp(_: Fields, tensors: Tensors) -> Iterator[Call]:
+    a, b = tensors["a"], tensors["b"]
+    (batch, m, k), n = a.shape, b.shape[2]
+    # On a CPU without VNNI it falls back to plain loops, which are no peer and would take many minutes.
+    supported = (m > 16 and k % 8 == 0 and n % 8 == 0) if a.is_cuda else HAS_VNNI
+    if batch > 1 or not supported:
+        return
+
+    def product(stored: torch.Tensor) -> torch.Tensor:
+        return torch._int_mm(a[0], stored).unsqueeze(0)
+
+    yield partial(product, b[0].T.contiguous().T)
+    # cuBLAS has its fast integer kernels for a column-major B, and refuses some shapes without one.
+    if not a.is_cuda:
+        yield partial(product, b[0])
+
+
 def conv2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     options = {"stride": fields["stride"], "padding": fields["pad"], "groups": fields["groups"]}
     for layout in LAYOUTS:
         laid = in_layout(tensors, layout)
         yield partial(functional.conv2d, laid["src"], laid["weights"], **options)
+
+
+def deconv2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    for layout in LAYOUTS:
+        laid = in_layout(tensors, layout)
+        yield partial(functional.conv_transpose2d, laid["src"], laid["weights"], None, fields["stride"], fields["pad"])
+
+
+def locally_connected(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    """PyTorch has no such layer, so this is the usual stand-in: a product for each pixel."""
+    src, weights = tensors["src"].contiguous(), tensors["weights"].flatten(2)
+    side = math.isqrt(len(weights))
+
+    def layer() -> torch.Tensor:
+        patches = functional.unfold(src, fields["kernel"], padding=fields["pad"], stride=fields["stride"])
+        return torch.bmm(weights, patches.permute(2, 1, 0).contiguous()).permute(2, 1, 0).unflatten(2, (side, side))
+
+    yield layer
+
+
+def lstm(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    src = tensors["src"]
+    layer = torch.nn.LSTM(fields["input"], fields["hidden"], device=src.device, dtype=src.dtype).eval()
+    values = (tensors["weights"][0], tensors["recurrence"][0], *tensors["bias"][0].chunk(2))
+    # Copying keeps the parameters in the one block of memory that cuDNN wants.
+    for parameter, value in zip(layer.parameters(), values, strict=True):
+        i, o, f, g = value.chunk(4)
+        parameter.copy_(torch.cat((i, f, g, o)))
+    yield lambda: layer(src)[0].unsqueeze(1)
 
 
 def pool2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
@@ -92,6 +140,18 @@ def pool2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
 
 def softmax(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     yield partial(torch.softmax, tensors["src"], fields["axis"])
+
+
+def reduce(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    yield partial(torch.sum, tensors["src"], fields["axis"], keepdim=True)
+
+
+def l2_normalize(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    yield partial(functional.normalize, tensors["src"], dim=fields["axis"])
+
+
+def concatenate(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    yield partial(torch.cat, [tensors[f"src{i}"] for i in range(fields["inputs"])], fields["axis"])
 
 
 def permute(fields: Fields, tensors: Tensors) -> Iterator[Call]:
@@ -119,9 +179,9 @@ def resnet50(_: Fields, tensors: Tensors) -> Iterator[Call]:
         yield partial(forward, in_layout(typed, layout))
 
 
-OPERATORS = {operator.__name__: operator for operator in (gemm, conv2d, pool2d, softmax, permute, resnet50)}
-# On most CPUs these emulate f16 so slowly that one row would take many minutes.
-F32_ONLY_ON_CPU = {"gemm", "conv2d", "resnet50"}
+ARITHMETIC = (gemm, gemm_lowp, conv2d, deconv2d, lstm, resnet50)
+MEMORY_BOUND = (locally_connected, pool2d, softmax, reduce, l2_normalize, concatenate, permute)
+OPERATORS = {operator.__name__: operator for operator in ARITHMETIC + MEMORY_BOUND}
 
 
 def sample_us(call: Callable[[], object], finish: Callable[[], object], calls: int) -> float:
@@ -161,13 +221,15 @@ def time_as_graph(call: Call, settings: Settings) -> tuple[float, torch.Tensor]:
         for _ in range(calls - 1):
             call()
         result = call()
-    result.fill_(math.nan)
+    result.fill_(math.nan if result.is_floating_point() else -1)
     return measure(graph.replay, torch.cuda.synchronize, settings) / calls, result.clone()
 
 
 def answer(request: dict[str, Any], data: list[bytearray], device: torch.device, settings: Settings) -> dict[str, Any]:
     on_cpu = device.type == "cpu"
-    if on_cpu and request["type"] != "f32" and request["op"] in F32_ONLY_ON_CPU:
+    operator = OPERATORS[request["op"]]
+    # Most CPUs emulate f16 so slowly that one such row would take many minutes.
+    if on_cpu and request["type"] == "f16" and operator in ARITHMETIC:
         return {}
     tensors = {
         info["name"]: torch.frombuffer(raw, dtype=TYPES[info["type"]])
@@ -176,7 +238,9 @@ def answer(request: dict[str, Any], data: list[bytearray], device: torch.device,
         for info, raw in zip(request["inputs"], data, strict=True)
     }
     timer = time_on_cpu if on_cpu else time_as_graph
-    timed = (timer(call, settings) for call in OPERATORS[request["op"]](request["fields"], tensors))
+    timed = [timer(call, settings) for call in operator(request["fields"], tensors)]
+    if not timed:
+        return {}
     us, result = min(timed, key=lambda pair: pair[0])
     return {"us": us, "values": result[torch.tensor(request["samples"], device=device).unbind(1)].tolist()}
 
@@ -207,6 +271,7 @@ def open_device(settings: Settings) -> torch.device | None:
 
 def main() -> None:
     settings = Settings(**json.loads(sys.argv[1]))
+    torch.set_grad_enabled(False)
     device = open_device(settings)
     while device is not None and (line := CHANNEL.readline()):
         request = json.loads(line)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "problem.hpp"
+
+namespace cleat::bench {
+
+/// A forward LSTM with a bias, from a zero state.
+[[nodiscard]] Problem lstm_problem(const nlohmann::json& fields, DataType type);
+
+} // namespace cleat::bench
