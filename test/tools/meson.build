@@ -12,7 +12,17 @@ foreach variable, program : tool_programs
   tool_targets += program
 endforeach
 
-foreach name : ['command', 'command_usage', 'npy_files', 'readme', 'resnet50', 'resnet50_refusals']
+tool_tests = [
+  'command',
+  'command_quantization',
+  'command_usage',
+  'npy_files',
+  'operator_reference',
+  'readme',
+  'resnet50',
+  'resnet50_refusals',
+]
+foreach name : tool_tests
   test(
     name,
     pytest,

@@ -48,6 +48,25 @@ def test_an_output_may_replace_an_input() -> None:
     assert_identical(np.load("x.npy"), whole_numbers(2, 3).T)
 
 
+def test_numbered_slots_join_in_the_order_of_their_numbers() -> None:
+    parts = [np.full((2, i + 1), i, np.float32) for i in range(12)]
+    dst = compute("concatenate axis=1", **{f"src{i}": part for i, part in enumerate(parts)})
+    assert_identical(dst, np.concatenate(parts, 1))
+
+
+def test_a_list_of_floats() -> None:
+    src = whole_numbers(4, 3)
+    assert_identical(compute("resize scales=0.5,2", src=src), src[::2].repeat(2, 1))
+
+
+def test_a_list_of_choices_and_one_optional_output_of_two() -> None:
+    src, weights, recurrence = (np.abs(whole_numbers(1, *shape)) for shape in ((2, 3), (20, 3), (20, 5)))
+    dst = compute("lstm activations=relu,neg,abs --out c=c.npy", src=src, weights=weights, recurrence=recurrence)
+    i, o, _, g = np.split(src @ weights[0].T, 4, -1)
+    assert_identical(np.load("c.npy"), i * -g)
+    assert_identical(dst, (o * i * g)[None])
+
+
 def test_a_forced_variant() -> None:
     a, b = whole_numbers(33, 9), whole_numbers(17, 9)
     assert_identical(compute("gemm trans_b=true --variant cpu", a=a, b=b), a @ b.T)
@@ -68,6 +87,17 @@ def test_ops_shows_slots_options_and_defaults() -> None:
     page = cleat("ops pool2d")
     assert "--in src=FILE --out dst=FILE [--out indices=FILE]" in page
     assert "max|avg|l2; default max" in page
+
+
+def test_ops_shows_numbered_slots() -> None:
+    page = cleat("ops concatenate")
+    assert "src0, src1, ..." in page
+    assert "--in src0=FILE ... --out dst=FILE" in page
+
+
+def test_ops_shows_types_workspace_and_limits() -> None:
+    notes = cleat("ops gemm_lowp").split("Notes:")[1]
+    assert re.findall(r"^  (\w+)", notes, re.MULTILINE) == ["Types", "Variants", "Workspace", "Limits"]
 
 
 def test_explain_takes_files_or_shapes_and_writes_nothing() -> None:

@@ -6,6 +6,7 @@ import pytest
 from programs import cleat
 
 IN, OUT = "--in src=x.npy", "--out dst=y.npy"
+QUANTIZE = f"run copy {IN} {OUT} --type dst=u8 --quant"
 
 MISTAKES = {
     "": "subcommand is required",
@@ -41,6 +42,27 @@ MISTAKES = {
     f"run fill shape=100000,100000 {OUT}": "elements",
     "run pool2d --in src=image.npy --out indices=y.npy": "dst",
     f"run pool2d --in src=image.npy {OUT} --out indices=./y.npy": "named for two outputs",
+    f"run concatenate {IN} {OUT}": "src0",
+    f"run concatenate --in src0=x.npy --in src2=x.npy {OUT}": "src1",
+    f"run resize scales=1,big {IN} {OUT}": "'big'",
+    f"run lstm activations=sigmoid,tnah,tanh {IN} {OUT}": "did you mean 'tanh'?",
+    f"{QUANTIZE} 0.5,3": "expected --quant SLOT=SCALE,ZERO, got '0.5,3'",
+    f"{QUANTIZE} dts=0.5": "did you mean 'dst'?",
+    f"{QUANTIZE} dst=0.5 --quant dst=1": "--quant names the slot 'dst' twice",
+    f"{QUANTIZE} dst=half": "--quant dst: 'half' is not a scale",
+    f"{QUANTIZE} dst=0.5,": "'' is not a zero point",
+    f"{QUANTIZE} dst=0.5,1.5": "'1.5' is not a zero point",
+    f"{QUANTIZE} dst=0.5,4294967296": "'4294967296' is not a zero point",
+    f"{QUANTIZE} dst=0.5,256": "256",
+    f"{QUANTIZE} dst=0": "scale",
+    f"{QUANTIZE} dst=nan": "scale",
+    f"{QUANTIZE} dst=1:2": "a list needs its axis",
+    f"{QUANTIZE} dst=1:2@x": "'x' is not an axis",
+    f"{QUANTIZE} dst=1:2@1": "scale",
+    f"{QUANTIZE} dst=1:2@5": "axis",
+    f"{QUANTIZE} dst=absent.npy@0": "absent.npy: No such file",
+    f"{QUANTIZE} dst=x.npy@0": "x.npy: expected a list of values, got f32[2,3]",
+    f"{QUANTIZE} src=0.5": "f32",
     "explain softmax --in src=2,,3": "2,,3: neither a file nor a shape",
     "explain softmax --in src=2,-3": "-3",
     "explain softmax --in src=100000x100000": "elements",
@@ -58,7 +80,13 @@ def test_mistake(line: str) -> None:
 
 @pytest.mark.parametrize(
     ("subcommand", "mention"),
-    [("", "Exit status"), ("run", "--type SLOT=TYPE"), ("explain", "--channels-last"), ("devices", "CLEAT_DEVICE")],
+    [
+        ("", "Exit status"),
+        ("run", "--type SLOT=TYPE"),
+        ("run", "[,ZEROS]@AXIS"),
+        ("explain", "--channels-last"),
+        ("devices", "CLEAT_DEVICE"),
+    ],
 )
 def test_help(subcommand: str, mention: str) -> None:
     assert mention in cleat(f"{subcommand} --help")

@@ -1,5 +1,6 @@
 #include "command/call.hpp"
 
+#include "command/quantization.hpp"
 #include "common/command_line.hpp"
 #include "common/errors.hpp"
 
@@ -61,6 +62,14 @@ void require_among(const std::vector<std::string>& choices, const std::string& n
         throw InputError{fmt::format("{} '{}'; {}", problem, name, suggest(name, choices))};
 }
 
+/// The declaration that a slot's name falls under, if any: `src2` falls under a numbered `src`.
+const SlotInfo* find_declared(const std::vector<SlotInfo>& slots, std::string_view name) {
+    const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+    const auto found = std::ranges::find_if(
+        slots, [&](const SlotInfo& slot) { return slot.slot.name() == (slot.numbered ? stem : name); });
+    return found == slots.end() ? nullptr : &*found;
+}
+
 /// `2,3`, `2x3` or `[2,3]`; a scalar is `[]`.
 std::optional<Dims> parse_shape(std::string_view text) {
     if (text.starts_with('[') && text.ends_with(']'))
@@ -78,21 +87,33 @@ std::optional<Dims> parse_shape(std::string_view text) {
     return shape;
 }
 
-/// What `--type`, `--channels-last` and `--constant` ask of the descriptors.
+/// What `--type`, `--quant`, `--channels-last` and `--constant` ask of the descriptors.
 class Adjustments {
 public:
     explicit Adjustments(const CallArguments& arguments)
         : types_{by_slot(arguments.types, "--type", "TYPE")},
-          channels_last_{arguments.channels_last}, constant_{arguments.constant} {}
+          channels_last_{arguments.channels_last}, constant_{arguments.constant} {
+        for (const auto& [slot, text] : by_slot(arguments.quantizations, "--quant", "SCALE,ZERO"))
+            try {
+                quantizations_[slot] = parse_quantization(text);
+            } catch (const InputError& error) {
+                throw InputError{fmt::format("--quant {}: {}", slot, error.what())};
+            }
+    }
 
     [[nodiscard]] bool has_type(Slot slot) const { return types_.contains(to_string(slot)); }
+    [[nodiscard]] bool has_quantization(Slot slot) const { return quantizations_.contains(to_string(slot)); }
 
     [[nodiscard]] TensorInfo apply(Slot slot, TensorInfo info) const {
         const std::string name = to_string(slot);
-        if (has_type(slot))
+        if (has_type(slot) && parse_data_type(types_.at(name)) != info.type) {
             info.type = parse_data_type(types_.at(name));
+            info.quantization = {}; // It was inferred for the other type.
+        }
+        if (has_quantization(slot))
+            info.quantization = quantizations_.at(name);
         if (contains(channels_last_, name))
-            info = TensorInfo::channels_last(info.shape, info.type);
+            info.strides = TensorInfo::channels_last(info.shape, info.type).strides;
         info.constant = contains(constant_, name);
         return info;
     }
@@ -100,6 +121,8 @@ public:
     void check_slots(const Call& call) const {
         for (const auto& [slot, type] : types_)
             require_among(slot_names(call.operands), slot, "--type: this call has no slot");
+        for (const auto& [slot, quantization] : quantizations_)
+            require_among(slot_names(call.operands), slot, "--quant: this call has no slot");
         for (const std::string& slot : channels_last_)
             require_among(slot_names(call.operands), slot, "--channels-last: this call has no slot");
         for (const std::string& slot : constant_)
@@ -108,6 +131,7 @@ public:
 
 private:
     BySlot types_;
+    std::map<std::string, Quantization> quantizations_;
     std::vector<std::string> channels_last_;
     std::vector<std::string> constant_;
 };
@@ -123,7 +147,7 @@ TensorInfo describe_input(Call::Input& input, const std::string& source, Purpose
 
 void add_inputs(Call& call, const BySlot& sources, const Adjustments& adjustments, Purpose purpose) {
     for (const auto& [name, source] : sources) {
-        if (contains(slot_names(call.declaration.outputs), name))
+        if (find_declared(call.declaration.outputs, name) != nullptr)
             throw InputError{fmt::format("'{}' is an output of {}: use --out", name, call.declaration.name)};
         Call::Input& input = call.inputs.emplace_back(Call::Input{Slot{name}, std::nullopt});
         call.operands.add(input.slot, adjustments.apply(input.slot, describe_input(input, source, purpose)));
@@ -132,16 +156,23 @@ void add_inputs(Call& call, const BySlot& sources, const Adjustments& adjustment
     }
 }
 
-void add_outputs(Call& call, const BySlot& paths, const Adjustments& adjustments) {
-    const auto dense = [&](Slot slot, const TensorInfo& info) {
-        return adjustments.apply(slot, {info.shape, info.type});
-    };
-    // An output's chosen type is a hint to `infer`, but a hint needs a shape, so it takes two rounds.
+/// As in an output file.
+TensorInfo row_major(const TensorInfo& info) { return info.with_strides(TensorInfo{info.shape, info.type}.strides); }
+
+Operands infer_outputs(const Call& call, const Adjustments& adjustments) {
+    // An output's chosen type and quantization are a hint to `infer`, but a hint needs a shape, so it takes two rounds.
     Operands hinted = call.operands;
     for (const auto& [slot, info] : call.declaration.infer(call.operands, call.options))
-        if (adjustments.has_type(slot))
-            hinted.add(slot, dense(slot, info));
-    const Operands inferred = call.declaration.infer(hinted, call.options);
+        if (adjustments.has_type(slot) || adjustments.has_quantization(slot))
+            hinted.add(slot, adjustments.apply(slot, row_major(info)));
+    return call.declaration.infer(hinted, call.options);
+}
+
+void add_outputs(Call& call, BySlot paths, const Adjustments& adjustments, Purpose purpose) {
+    const Operands inferred = infer_outputs(call, adjustments);
+    for (const std::string& name : slot_names(inferred))
+        if (purpose == Purpose::explain && !find_declared(call.declaration.outputs, name)->optional)
+            paths.try_emplace(name);
 
     std::set<std::filesystem::path> files;
     for (const auto& [name, path] : paths) {
@@ -149,8 +180,8 @@ void add_outputs(Call& call, const BySlot& paths, const Adjustments& adjustments
         if (!path.empty() && !files.insert(std::filesystem::absolute(path).lexically_normal()).second)
             throw InputError{path, "named for two outputs"};
         const Slot slot{name};
-        call.outputs.push_back({slot, path});
-        call.operands.add(slot, dense(slot, inferred.at(slot)));
+        call.outputs.push_back({slot, path, adjustments.has_quantization(slot)});
+        call.operands.add(slot, adjustments.apply(slot, row_major(inferred.at(slot))));
     }
 }
 
@@ -159,14 +190,10 @@ void add_outputs(Call& call, const BySlot& paths, const Adjustments& adjustments
 Call::Call(const CallArguments& arguments, Purpose purpose)
     : declaration{find_operator(arguments.op)}, options{declaration.parse(option_texts(arguments.options))},
       variant{arguments.variant} {
-    BySlot output_paths = by_slot(arguments.outputs, "--out", purpose == Purpose::run ? "FILE" : "");
-    for (const SlotInfo& output : declaration.outputs)
-        if (purpose == Purpose::explain && !output.optional)
-            output_paths.try_emplace(to_string(output.slot));
-
+    const BySlot output_paths = by_slot(arguments.outputs, "--out", purpose == Purpose::run ? "FILE" : "");
     const Adjustments adjustments{arguments};
     add_inputs(*this, by_slot(arguments.inputs, "--in", "FILE"), adjustments, purpose);
-    add_outputs(*this, output_paths, adjustments);
+    add_outputs(*this, output_paths, adjustments, purpose);
     adjustments.check_slots(*this);
     if (const Status status = declaration.validate(operands, options); !status)
         throw Error{status.code(), status.message()};

@@ -15,10 +15,11 @@ namespace cleat::tools {
 /// As typed.
 struct CallArguments {
     std::string op;
-    std::vector<std::string> options; ///< `name=value`
-    std::vector<std::string> inputs;  ///< `SLOT=FILE`
-    std::vector<std::string> outputs; ///< `SLOT=FILE`
-    std::vector<std::string> types;   ///< `SLOT=TYPE`
+    std::vector<std::string> options;       ///< `name=value`
+    std::vector<std::string> inputs;        ///< `SLOT=FILE`
+    std::vector<std::string> outputs;       ///< `SLOT=FILE`
+    std::vector<std::string> types;         ///< `SLOT=TYPE`
+    std::vector<std::string> quantizations; ///< `SLOT=SCALE,ZERO`
     std::vector<std::string> constant;
     std::vector<std::string> channels_last;
     std::string variant;
@@ -36,6 +37,8 @@ struct Call {
     struct Output {
         Slot slot;
         std::filesystem::path path;
+        /// Whether `--quant` names it. If not, any quantization is the operator's choice.
+        bool has_given_quantization;
     };
 
     /// Reads only the files' headers and needs no device. Throws for whatever is wrong with the arguments.

@@ -1,6 +1,7 @@
 // `cleat run` and `cleat explain`.
 #include "command/subcommands.hpp"
 
+#include "command/quantization.hpp"
 #include "common/device.hpp"
 
 #include <fmt/core.h>
@@ -27,12 +28,20 @@ void run(const CallArguments& arguments, std::string_view device) {
 
     // No file appears until all are written.
     std::vector<StagedFile> files;
-    for (const auto& [slot, path] : call.outputs) {
-        const TensorInfo& info = call.operands.at(slot);
-        files.push_back(stage_npy(path, info.shape, info.type, download(queue, buffers.at(slot), info.bytes())));
+    for (const Call::Output& output : call.outputs) {
+        const TensorInfo& info = call.operands.at(output.slot);
+        files.push_back(
+            stage_npy(output.path, info.shape, info.type, download(queue, buffers.at(output.slot), info.bytes())));
     }
     for (StagedFile& file : files)
         file.commit();
+
+    // A .npy file cannot say what its integers stand for.
+    for (const Call::Output& output : call.outputs)
+        if (const Quantization& chosen = call.operands.at(output.slot).quantization;
+            !chosen.empty() && !output.has_given_quantization)
+            fmt::print(stderr, "cleat: note: {} is quantized as {}\n", output.path.string(),
+                       format_quantization(chosen));
 }
 
 void explain(const CallArguments& arguments, std::string_view device) {

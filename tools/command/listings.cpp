@@ -1,6 +1,7 @@
 // `cleat devices` and `cleat ops`.
 #include "command/subcommands.hpp"
 
+#include "command/manual.hpp"
 #include "common/device.hpp"
 
 #include <fmt/format.h>
@@ -11,11 +12,6 @@ namespace cleat::tools {
 namespace {
 
 constexpr std::size_t page_width = 100;
-
-struct Row {
-    std::string term;
-    std::string text;
-};
 
 /// Breaks lines after a space or after the bar between two choices.
 void print_wrapped(std::string_view text, std::size_t indent) {
@@ -28,41 +24,35 @@ void print_wrapped(std::string_view text, std::size_t indent) {
     fmt::print("{}\n", text);
 }
 
-void print_section(std::string_view title, const std::vector<Row>& rows) {
-    if (rows.empty())
+void print_section(std::string_view title, const std::vector<Entry>& entries) {
+    if (entries.empty())
         return;
     std::size_t width = 0;
-    for (const Row& row : rows)
-        width = std::max(width, row.term.size());
+    for (const Entry& entry : entries)
+        width = std::max(width, entry.term.size());
     fmt::print("{}:\n", title);
-    for (const Row& row : rows) {
-        fmt::print("  {:{}}  ", row.term, width);
-        print_wrapped(row.text, width + 4);
+    for (const Entry& entry : entries) {
+        fmt::print("  {:{}}  ", entry.term, width);
+        print_wrapped(entry.text, width + 4);
     }
     fmt::print("\n");
 }
 
-std::vector<Row> slot_rows(const std::vector<SlotInfo>& slots) {
-    std::vector<Row> rows;
-    rows.reserve(slots.size());
-    for (const SlotInfo& slot : slots)
-        rows.push_back({to_string(slot.slot), fmt::format("{}{}", slot.optional ? "(optional) " : "", slot.help)});
-    return rows;
-}
-
-std::vector<Row> option_rows(const std::vector<OptionInfo>& options) {
-    std::vector<Row> rows;
+std::vector<Entry> option_entries(const std::vector<OptionInfo>& options) {
+    std::vector<Entry> entries;
     for (const OptionInfo& option : options) {
-        rows.push_back({std::string{option.name}, std::string{option.help}});
-        rows.push_back({"", option.syntax + (option.default_value.empty() ? "" : "; default " + option.default_value)});
+        entries.push_back({std::string{option.name}, std::string{option.help}});
+        entries.push_back(
+            {"", option.syntax + (option.default_value.empty() ? "" : "; default " + option.default_value)});
     }
-    return rows;
+    return entries;
 }
 
 std::string slot_usage(std::string_view flag, const std::vector<SlotInfo>& slots) {
     std::string usage;
     for (const SlotInfo& slot : slots) {
-        const std::string argument = fmt::format("{} {}=FILE", flag, slot.slot.name());
+        const std::string argument =
+            fmt::format("{} {}{}", flag, slot.slot.name(), slot.numbered ? "0=FILE ..." : "=FILE");
         usage += slot.optional ? " [" + argument + "]" : " " + argument;
     }
     return usage;
@@ -84,21 +74,20 @@ void list_devices(std::string_view device) {
 }
 
 void list_operators() {
-    std::vector<Row> rows;
+    std::vector<Entry> entries;
     for (const Declaration* declaration : catalog())
-        rows.push_back({std::string{declaration->name}, std::string{declaration->summary}});
-    print_section("Operators", rows);
+        entries.push_back({std::string{declaration->name}, std::string{declaration->summary}});
+    print_section("Operators", entries);
     fmt::print("'cleat ops NAME' shows an operator's slots and options.\n");
 }
 
 void show_operator(const Declaration& declaration) {
     print_wrapped(fmt::format("{}: {}", declaration.name, declaration.summary), 0);
     fmt::print("\n");
-    print_section("Inputs", slot_rows(declaration.inputs));
-    print_section("Outputs", slot_rows(declaration.outputs));
-    print_section("Options", option_rows(declaration.options));
-    if (!declaration.variants.empty())
-        fmt::print("Variants: {}\n\n", fmt::join(declaration.variants, ", "));
+    print_section("Inputs", slot_entries(declaration.inputs));
+    print_section("Outputs", slot_entries(declaration.outputs));
+    print_section("Options", option_entries(declaration.options));
+    print_section("Notes", note_entries(declaration));
     fmt::print("Usage: cleat run {}{}{}{}\n", declaration.name,
                declaration.options.empty() ? "" : " [OPTION=VALUE ...]", slot_usage("--in", declaration.inputs),
                slot_usage("--out", declaration.outputs));

@@ -21,9 +21,16 @@ constexpr const char* run_footer =
     R"(Files are NumPy's .npy. Output shapes are inferred, and outputs are written whole or not at all.
 Lists are comma-separated; booleans are true, false, 1 or 0. Types: f32 f16 u8 s8 s16 s32 s64.
 
+A quantized tensor's file holds integers q, which stand for SCALE (q - ZERO); ZERO is 0 if left out.
+For a scale for each index of an axis, write --quant SLOT=SCALES[,ZEROS]@AXIS, where a list is
+0.5:0.25:0.1 or a .npy file. If the operator chooses an output's quantization, a note says which.
+
 Examples:
   cleat run conv2d strides=2,2 pads=1,1,1,1 --in src=x.npy --in weights=w.npy --out dst=y.npy
   cleat run copy --in src=x.npy --out dst=half.npy --type dst=f16
+  cleat run copy --in src=x.npy --out dst=q.npy --type dst=u8 --quant dst=0.02,128
+  cleat run copy --in src=w8.npy --quant src=scales.npy@0 --out dst=w.npy --type dst=f32
+  cleat run concatenate axis=1 --in src0=a.npy --in src1=b.npy --out dst=ab.npy
   cleat run fill shape=2,3 value=7 --out dst=sevens.npy --type dst=s32)";
 
 constexpr const char* explain_footer = R"(Takes the arguments of `run`, but runs and writes nothing.
@@ -54,12 +61,15 @@ void add_call_arguments(CLI::App& command, CallArguments& call, Purpose purpose)
             ->delimiter(',');
     }
     add_repeatable(command, "--type", call.types, "SLOT=TYPE", "Convert an input, or choose an output's type");
+    add_repeatable(command, "--quant", call.quantizations, "SLOT=SCALE,ZERO",
+                   "What an integer tensor's values stand for");
     command.add_option("--variant", call.variant, "Force a kernel variant from `cleat ops OP`")->type_name("NAME");
 }
 
 int dispatch(int argc, const char* const* argv) {
     std::string device;
     std::string shown_operator;
+    bool markdown = false;
     CallArguments call;
 
     CLI::App app{"Runs and inspects cleat's OpenCL operators.", "cleat"};
@@ -71,6 +81,7 @@ int dispatch(int argc, const char* const* argv) {
     CLI::App* explaining = app.add_subcommand("explain", "Show the kernels and the workspace that a call would use");
 
     ops->add_option("NAME", shown_operator, "An operator")->type_name("");
+    ops->add_flag("--markdown", markdown, "Print the reference in Markdown: all of it, or NAME's section");
     add_call_arguments(*running->footer(run_footer), call, Purpose::run);
     add_call_arguments(*explaining->footer(explain_footer), call, Purpose::explain);
     for (CLI::App* command : {&app, devices, running, explaining})
@@ -86,9 +97,9 @@ int dispatch(int argc, const char* const* argv) {
     else if (explaining->parsed())
         explain(call, device);
     else if (shown_operator.empty())
-        list_operators();
+        (markdown ? list_operators_as_markdown : list_operators)();
     else
-        show_operator(find_operator(shown_operator));
+        (markdown ? show_operator_as_markdown : show_operator)(find_operator(shown_operator));
     return 0;
 }
 

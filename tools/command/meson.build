@@ -1,4 +1,12 @@
-command_sources = files('call.cpp', 'execute.cpp', 'listings.cpp', 'main.cpp')
+command_sources = files(
+  'call.cpp',
+  'execute.cpp',
+  'listings.cpp',
+  'main.cpp',
+  'manual.cpp',
+  'markdown.cpp',
+  'quantization.cpp',
+)
 command_deps = [
   tools_common_dep,
   cli11,

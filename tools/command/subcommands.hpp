@@ -10,6 +10,8 @@ namespace cleat::tools {
 void list_devices(std::string_view device);
 void list_operators();
 void show_operator(const Declaration& declaration);
+void list_operators_as_markdown();
+void show_operator_as_markdown(const Declaration& declaration);
 
 void run(const CallArguments& arguments, std::string_view device);
 void explain(const CallArguments& arguments, std::string_view device);
