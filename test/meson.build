@@ -7,7 +7,14 @@ test_deps = [tools_common_dep.partial_dependency(includes: true, links: true), c
 
 # The loops that touch every element. All else is unoptimized, to build quickly.
 references = files('support/image.cpp', 'support/trial.cpp')
-references += files('reference/activation.cpp', 'reference/array.cpp', 'reference/real.cpp')
+references += files(
+  'reference/activation.cpp',
+  'reference/array.cpp',
+  'reference/output_stage.cpp',
+  'reference/quantization.cpp',
+  'reference/real.cpp',
+)
+references += files('nn/norm_suite.cpp', 'reference/lines.cpp')
 operator_names = []
 foreach operator : operators
   references += files(operator + '.cpp')
@@ -22,14 +29,19 @@ cleat_tests = executable(
     'contract/memory.cpp',
     'contract/results.cpp',
     'contract/validation.cpp',
+    'core/composition.cpp',
     'core/context.cpp',
     'core/descriptors.cpp',
+    'core/numbered_slots.cpp',
     'core/planner.cpp',
     'core/prepared.cpp',
+    'core/quantization.cpp',
     'core/run.cpp',
     'core/sequence.cpp',
     'core/workspace_pool.cpp',
     'main.cpp',
+    'nn/lstm_sequences.cpp',
+    'onnx/adapters.cpp',
     'onnx/node.cpp',
     'onnx/vectors.cpp',
     'support/case.cpp',
@@ -38,6 +50,7 @@ cleat_tests = executable(
     'support/layouts.cpp',
     'support/network.cpp',
     'support/random.cpp',
+    'support/random_product.cpp',
     'support/rig.cpp',
     'support/spy.cpp',
     'support/suite.cpp',
@@ -59,7 +72,7 @@ under_oclgrind = [files('oclgrind.py'), cleat_tests]
 # A process for each operator, so that they run side by side. Those with most variants take longest and start first.
 foreach name : operator_names
   tag = '[' + name + ']'
-  priority = name in ['conv2d', 'gemm'] ? 1 : 0
+  priority = name in ['conv2d', 'deconv2d', 'gemm', 'gemm_lowp'] ? 1 : 0
   test(name, cleat_tests, args: tag, suite: 'operators', priority: priority, timeout: 1200)
   test(name + ' races', python, args: [under_oclgrind, tag + '[small]'], suite: 'oclgrind', priority: priority, timeout: 1200)
 endforeach

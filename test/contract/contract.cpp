@@ -84,7 +84,8 @@ void for_each_contract_case(const Declaration& declaration, const Visit& visit) 
 
 void check_run(const Operator& op, const Trial& trial, const RigOptions& options) {
     trial.check(Rig{op, trial.inputs(), options}.run(queue(), {.allocate = false}));
-    if (std::ranges::any_of(op.inputs(), [](const Operand& input) { return input.info.constant; }))
+    if (op.stats().prepare_launches > 0 ||
+        std::ranges::any_of(op.inputs(), [](const Operand& input) { return input.info.constant; }))
         trial.check(run_prepared(op, trial.inputs(), options));
 }
 

@@ -30,7 +30,7 @@ bool with_case(const Case& test_case, std::string_view variant, const Visit& vis
 /// Visits each of the operator's contract cases under each variant that takes it. Every variant must take one.
 void for_each_contract_case(const Declaration& declaration, const Visit& visit);
 
-/// One run between guards with a dirty workspace, and one more from `prepare` if any input is constant.
+/// One run between guards with a dirty workspace, and one more from `prepare` if there is anything to prepare.
 void check_run(const Operator& op, const Trial& trial, const RigOptions& options = {});
 /// The same, on the case's own data.
 void check_result(const Subject& subject);

@@ -11,9 +11,7 @@ namespace cleat::test {
 namespace {
 
 bool may_take_over(const Subject& subject, const Operand& output, const Operand& input) {
-    const auto& outputs = subject.test_case.declaration->outputs;
-    const auto declared = std::ranges::find(outputs, output.slot, &SlotInfo::slot);
-    return declared != outputs.end() && std::ranges::count(declared->in_place_of, input.slot) > 0 &&
+    return std::ranges::count(subject.test_case.declared(output.slot).in_place_of, input.slot) > 0 &&
            output.info.shape == input.info.shape && output.info.strides == input.info.strides &&
            size_of(output.info.type) == size_of(input.info.type);
 }
@@ -46,7 +44,7 @@ void allocates_only_what_is_absent(const Declaration& declaration) {
                 const Spy spy;
                 subject.op.run(queue()(), rig.pack());
                 CHECK(spy.slow_calls == std::vector<std::string_view>(absent.size(), "clCreateBuffer"));
-                CHECK(spy.commands.size() == subject.op.stats().run_launches);
+                CHECK(spy.commands.size() == subject.op.stats().run_launches + subject.op.stats().prepare_launches);
                 CHECK(spy.buffers_held == 0);
                 CHECK(spy.events_held == 0);
             }

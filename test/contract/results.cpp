@@ -107,7 +107,11 @@ void takes_any_view(const Declaration& declaration) {
 
 void packs_only_constants_ahead(const Declaration& declaration) {
     for_each_contract_case(declaration, [](const Subject& plain) {
-        CHECK(workspace_slots(plain.op, {MemoryLifetime::Prepare, MemoryLifetime::Persistent}).empty());
+        // Scales per axis come with the descriptors, so they are constants whatever the inputs are.
+        const bool has_tables = std::ranges::any_of(
+            plain.test_case.operands, [](const Operand& operand) { return operand.info.quantization.is_per_axis(); });
+        if (!has_tables)
+            CHECK(workspace_slots(plain.op, {MemoryLifetime::Prepare, MemoryLifetime::Persistent}).empty());
         CHECK(plain.op.unused_after_prepare().empty());
 
         with_case(with_constants(plain.test_case), plain.op.context().variant(), [&](const Subject& subject) {

@@ -24,9 +24,13 @@ void refuses_its_table(const Declaration& declaration) {
 
 /// Descriptors that no operator takes, for any slot.
 std::vector<TensorInfo> malformed(const TensorInfo& info) {
-    std::vector<TensorInfo> all{
-        info.with_alignment(0), info.with_alignment(24), info.with_alignment(size_of(info.type) / 2),
-        info.with_strides(Dims(info.rank() + 1, 1)), TensorInfo{Dims(max_rank + 1, 1), info.type}};
+    std::vector<TensorInfo> all{info.with_alignment(0),
+                                info.with_alignment(24),
+                                info.with_alignment(size_of(info.type) / 2),
+                                info.with_strides(Dims(info.rank() + 1, 1)),
+                                TensorInfo{Dims(max_rank + 1, 1), info.type},
+                                info.quantized(0),
+                                info.quantized({{1, 2}, {}, static_cast<std::int64_t>(info.rank())})};
     if (info.elements() > 1) {
         all.push_back(info.with_strides(Dims(info.rank(), -1)));
         all.push_back(info.with_strides(Dims(info.rank(), max_elements)));
@@ -34,6 +38,18 @@ std::vector<TensorInfo> malformed(const TensorInfo& info) {
         all.emplace_back(info).shape.front() = -1;
         all.emplace_back(info).shape.assign(info.rank(), std::int64_t{1} << 32);
     }
+    return all;
+}
+
+/// Well-formed quantizations along each axis that is long enough to have one.
+std::vector<TensorInfo> quantized_per_axis(const TensorInfo& info) {
+    std::vector<TensorInfo> all;
+    for (std::size_t axis = 0; axis < info.rank(); ++axis)
+        if (info.shape[axis] > 1) {
+            std::vector<float> scales(info.shape[axis], 1);
+            scales.back() = 2;
+            all.push_back(info.quantized({scales, {}, static_cast<std::int64_t>(axis)}));
+        }
     return all;
 }
 
@@ -50,6 +66,9 @@ void refuses_malformed_operands(const Declaration& declaration) {
         for (const auto& [slot, info] : valid.operands) {
             for (const TensorInfo& bad : malformed(info))
                 check_with(slot, bad);
+            if (!valid.declared(slot).per_axis)
+                for (const TensorInfo& bad : quantized_per_axis(info))
+                    check_with(slot, bad);
             if (valid.is_output(slot) && info.elements() > 1)
                 check_with(slot, info.with_strides(Dims(info.rank(), 0)));
         }
@@ -60,18 +79,19 @@ void needs_its_required_slots(const Declaration& declaration) {
     std::vector<SlotInfo> slots = declaration.inputs;
     slots.insert(slots.end(), declaration.outputs.begin(), declaration.outputs.end());
     for (const SlotInfo& declared : slots) {
-        INFO("slot " << declared.slot.name() << " must be in a contract case");
+        const Slot first = declared.numbered ? declared.slot[0] : declared.slot;
+        INFO("slot " << first.name() << " must be in a contract case");
         bool used = false;
         for (const char* text : suite_of(declaration).contract) {
             Case test_case = parse_case(declaration, text).completed();
             for (const auto& [slot, info] : std::exchange(test_case.operands, {})) {
-                if (slot == declared.slot)
+                if (slot == first)
                     used = true;
                 else
                     test_case.operands.add(slot, info);
             }
             if (!declared.optional)
-                check_invalid(test_case, declared.slot.name());
+                check_invalid(test_case, first.name());
         }
         CHECK(used);
     }

@@ -1,6 +1,6 @@
-#include "reference/activation.hpp"
+#include "reference/output_stage.hpp"
 #include "reference/window.hpp"
-#include "support/suite.hpp"
+#include "support/random_product.hpp"
 
 #include <cleat/nn/conv2d.hpp>
 
@@ -9,8 +9,9 @@ namespace {
 
 Expectations reference(const Problem& problem) {
     const auto& options = problem.options<Conv2dOptions>();
-    const HostTensor &src = problem[Slot::src], &weights = problem[Slot::weights];
+    const HostTensor src = centered(problem, Slot::src), weights = centered(problem, Slot::weights);
     const HostTensor *const bias = problem.find(Slot::bias), *const residual = problem.find(Slot::residual);
+    const OutputStage stage{problem, Slot::src, Slot::weights, options};
     const Window rows{options, 0, src.shape[2], weights.shape[2]}, columns{options, 1, src.shape[3], weights.shape[3]};
     const std::int64_t group_inputs = weights.shape[1], group_outputs = weights.shape[0] / options.group;
 
@@ -28,16 +29,15 @@ Expectations reference(const Problem& problem) {
             sum.add((*bias)(output));
         if (residual)
             sum.add((*residual)[index]);
-        return activate(options.activation, sum.total());
+        return stage(sum, output);
     };
     const Dims shape{src.shape[0], weights.shape[0], rows.outputs(), columns.outputs()};
-    return {{Slot::dst, tabulate(src.type, shape, element)}};
+    return {{Slot::dst, tabulate(stage.type(), shape, element)}};
 }
 
 std::string random_case(Draw& draw) {
-    const char* const type = draw.float_type();
     const char* const layout = draw.chance(0.7) ? ":last" : "";
-    const bool depthwise = draw.chance(0.25), tiny = draw.chance(0.2);
+    const bool depthwise = draw.chance(0.25), tiny = draw.chance(0.2), is_quantized = draw.chance(0.35);
     const std::int64_t group = depthwise ? draw.size(48) : draw.pick({1, 1, 1, 2, 3});
     const std::int64_t inputs = depthwise ? 1 : draw.size(tiny ? 300 : 40);
     const std::int64_t outputs = group * (depthwise ? draw.pick({1, 1, 1, 2}) : draw.size(140 / group));
@@ -57,14 +57,18 @@ std::string random_case(Draw& draw) {
         dst.push_back(Window{options, axis, src.back(), kernel}.outputs());
     }
 
-    std::string text = fmt::format("src={0}[{1}]{2} weights={0}[{3}]", type, commas(src), layout, commas(weights));
-    text += fmt::format("{} group={} strides={} pads={} dilations={}", draw.pick({"", ":last"}), group,
-                        commas(options.strides), commas(options.pads), commas(options.dilations));
+    const auto types =
+        is_quantized ? ProductTypes::quantized(draw, inputs * weights[2] * weights[3], 0) : ProductTypes::floats(draw);
+    std::string text =
+        fmt::format("src={1}{0} dst={2}{0} weights={3}{4} {5}", layout, types.input.of(src), types.dst.of(dst),
+                    types.weights.of(weights), draw.pick({"", ":last"}), types.options);
+    text += fmt::format(" group={} strides={} pads={} dilations={}", group, commas(options.strides),
+                        commas(options.pads), commas(options.dilations));
     if (draw.chance(0.6))
-        text += fmt::format(" bias={}[{}]", type, outputs);
-    if (draw.chance(0.4))
-        text += fmt::format(" residual={}[{}]{}", type, commas(dst), layout);
-    return text + draw.pick({"", "", " activation=relu", " activation=relu6", " activation=hard_swish"});
+        text += " bias=" + types.bias.of({outputs});
+    if (!is_quantized && draw.chance(0.4))
+        text += " residual=" + types.dst.of(dst) + layout;
+    return text;
 }
 
 const RegisteredSuite suite{{
@@ -75,6 +79,8 @@ const RegisteredSuite suite{{
             "src=f32[2,3,5,4] weights=f32[7,3,3,2] bias=f32[7] residual=f32[2,7,3,4] strides=2,1 pads=1,0,1,1",
             "src=f32[1,8,2,2]:last weights=f32[16,8,3,3] residual=f32[1,16,2,2]:last pads=1,1,1,1 activation=relu",
             "src=f32[1,5,4,7]:last weights=f32[5,1,3,3] bias=f32[5] residual=f32[1,5,4,7]:last group=5 pads=1,1,1,1",
+            "src=u8[1,5,2,2]:last:q[0.02,131] weights=s8[5,1,3,3]:scales[0,0.01,0.03,0.02]:zeros[0,-7] "
+            "bias=s32[5]:in[-9000,9000] dst=u8[1,5,2,2]:last:q[0.1,120] group=5 pads=1,1,1,1",
         },
     .edges =
         {
@@ -100,13 +106,31 @@ const RegisteredSuite suite{{
             "src=f16[2,24,13,12]:last weights=f16[24,1,5,5] group=24 strides=2,2 pads=2,1,1,2",
             "src=f32[2,7,9,33] weights=f32[7,1,3,2] group=7 dilations=2,3",
             "src=f32[1,3,6,6] weights=f32[6,1,3,3] bias=f32[6] group=3",
+            // Padding is the zero point, not the byte 0: in a product, and depthwise.
+            "src=u8[1,1,2,2]:is[129]:q[1,128] weights=u8[2,1,3,3]:is[11]:q[1,10] pads=1,1,1,1 dst=s32[1,2,2,2]:is[4]",
+            "src=u8[1,1,2,2]:is[129]:q[1,128] weights=u8[1,1,3,3]:is[11]:q[1,10] pads=1,1,1,1 dst=s32[1,1,2,2]:is[4]",
+            // The sum is 7984, and these scales make the multiplier 1583594044 / 2^40.
+            "src=u8[1,1,1,2]:is[100,84]:q[0.159870014,0] weights=s8[1,1,1,2]:is[79,1] dst=u8[1,1,1,1]:q[111,0]:is[11]",
+            "src=u8[1,1,1,2]:is[100,84]:q[0.159870014,0] weights=s8[1,1,1,2]:is[79,1] dst=u8[1,1,1,1]:q[111,0]:is[12] "
+            "rounding=fixed_point",
+            "src=u8[1,0,5,5]:q[1,9] weights=s8[3,0,3,3]:scales[0,1,2,3] bias=s32[3]:in[-99,99] "
+            "dst=u8[1,3,3,3]:q[3,128]",
+            "src=u8[2,6,7,9]:q[0.02,255] weights=s8[9,2,2,3]:scales[0,0.01,0.03,0.02,0.005]:zeros[4,-7] "
+            "bias=s32[9]:in[-9000,9000] dst=u8[2,9,6,5]:q[0.2,120] group=3 dilations=3,2 pads=0,3,2,1 strides=1,2",
+            "src=s8[2,16,9,9]:last:q[0.02,-11] weights=s8[72,16,3,3]:const:scales[0,0.01,0.03,0.02] "
+            "bias=s32[72]:const:in[-9000,9000] dst=s8[2,72,9,9]:last:q[0.05,-100] pads=1,1,1,1 activation=relu6",
+            "src=u8[1,257,2,2]:last:q[0.02,120] weights=s8[7,257,3,3]:const:q[0.01,3] dst=u8[1,7,2,2]:last:q[1,128] "
+            "pads=1,1,1,1",
+            "src=s8[2,32,9,11]:last:q[0.02,-11] weights=s8[32,1,3,3]:const:scales[0,0.01,0.03,0.02] "
+            "bias=s32[32]:in[-9000,9000] dst=s8[2,32,5,6]:last:q[0.05,-100] group=32 strides=2,2 pads=1,1,1,1 "
+            "rounding=fixed_point activation=relu6",
         },
     .features = {"src=f32[1,3,6,6] weights=f32[5,3,3,3] bias=f32[5] activation=leaky_relu,0.2"},
     .random_case = random_case,
     .refusals =
         {
             {"src=f32[3,5,5] weights=f32[2,3,3,3] dst=f32[1,2,3,3]", "src"},
-            {"src=u8[1,3,5,5] weights=f32[2,3,3,3] dst=f32[1,2,3,3]", "src"},
+            {"src=s32[1,3,5,5] weights=s32[2,3,3,3] dst=s32[1,2,3,3]", "src"},
             {"src=f32[1,3,5,5] weights=f32[2,3,3] dst=f32[1,2,3,3]", "weights"},
             {"src=f32[1,3,5,5] weights=f32[2,4,3,3] dst=f32[1,2,3,3]", "weights"},
             {"src=f32[1,3,5,5] weights=f16[2,3,3,3] dst=f32[1,2,3,3]", "weights"},
@@ -125,6 +149,15 @@ const RegisteredSuite suite{{
             {"src=f32[1,3,5,5] weights=f32[2,3,3,3] dst=f32[1,2,3,3] pads=0,0,0,9223372036854775807", "pads"},
             {"src=f32[1,3,5,5] weights=f32[2,3,3,3] dst=f32[1,2,3,3] group=0", "group"},
             {"src=f32[1,3,5,5] weights=f32[2,1,3,3] dst=f32[1,2,3,3] group=3", "group"},
+            {"src=u8[1,3,5,5] weights=f32[2,3,3,3] dst=s32[1,2,3,3]", "weights"},
+            {"src=f32[1,3,5,5] weights=s8[2,3,3,3]:q[1,0] dst=f32[1,2,3,3]", "weights"},
+            {"src=u8[1,3,5,5] weights=s8[3,3,3,3]:scales[1,1,2,3] dst=s32[1,3,3,3]", "weights"},
+            {"src=u8[1,3,5,5] weights=s8[2,3,3,3] bias=f32[2] dst=s32[1,2,3,3]", "bias"},
+            {"src=u8[1,3,5,5] weights=s8[2,3,3,3] residual=u8[1,2,3,3] dst=u8[1,2,3,3]", "residual"},
+            {"src=u8[1,3,5,5] weights=s8[2,3,3,3] dst=f32[1,2,3,3]", "dst"},
+            {"src=f32[1,3,5,5] weights=f32[2,3,3,3] dst=u8[1,2,3,3]:q[1,0]", "dst"},
+            {"src=u8[1,3,5,5] weights=s8[2,3,3,3] dst=u8[1,2,3,3] activation=hard_swish", "activation"},
+            {"src=u8[1,3,5,5] weights=s8[2,3,3,3] dst=s32[1,2,3,3] activation=relu6", "activation"},
         },
 }};
 

@@ -1,18 +1,12 @@
 #include "reference/activation.hpp"
+#include "reference/matrix.hpp"
+#include "support/random_product.hpp"
 #include "support/suite.hpp"
 
 #include <cleat/nn/gemm.hpp>
 
 namespace cleat::test {
 namespace {
-
-Dims batch_of(const Dims& shape) { return {shape.begin(), shape.end() - 2}; }
-
-Dims with_matrix(Dims batch, std::int64_t rows, std::int64_t columns, bool transposed = false) {
-    batch.push_back(transposed ? columns : rows);
-    batch.push_back(transposed ? rows : columns);
-    return batch;
-}
 
 Expectations reference(const Problem& problem) {
     const auto& options = problem.options<GemmOptions>();
@@ -24,12 +18,10 @@ Expectations reference(const Problem& problem) {
 
     const auto element = [&](const Dims& index) {
         const std::int64_t m = index.end()[-2], n = index.back();
-        const std::size_t a_start = position_of(with_matrix(batch_of(index), 0, 0), a.shape);
-        const std::size_t b_start = position_of(with_matrix(batch_of(index), 0, 0), b.shape);
+        const Matrix left{a, index, options.trans_a}, right{b, index, options.trans_b};
         Sum sum;
         for (std::int64_t k = 0; k < depth; ++k)
-            sum.add(options.alpha * a.values[a_start + (options.trans_a ? k * rows + m : m * depth + k)] *
-                    b.values[b_start + (options.trans_b ? n * depth + k : k * columns + n)]);
+            sum.add(options.alpha * left(m, k) * right(k, n));
         if (c && options.beta != 0)
             sum.add(options.beta * (*c)[index]);
         return activate(options.activation, sum.total());
@@ -40,18 +32,14 @@ Expectations reference(const Problem& problem) {
 
 std::string random_case(Draw& draw) {
     const char* const type = draw.float_type();
-    const Dims batch = draw.shape(draw.pick({0, 0, 1, 2}), 4);
-    const bool deep = draw.chance(0.2), trans_a = draw.chance(0.3), trans_b = draw.chance(0.5);
-    const std::int64_t limit = deep ? 40 : batch.empty() ? 272 : 140;
-    const std::int64_t rows = draw.size(draw.chance(0.2) ? 4 : limit);
-    const std::int64_t columns = draw.size(draw.chance(0.2) ? 4 : limit);
-    const std::int64_t depth = draw.size(deep ? 3000 : 100);
-    const Dims a_batch = draw.narrowed(batch), b_batch = draw.narrowed(batch);
-    const Dims c = draw.narrowed(with_matrix(broadcast(a_batch, b_batch), rows, columns));
+    const ProductSizes sizes{draw};
+    const bool trans_a = draw.chance(0.3), trans_b = draw.chance(0.5);
+    const Dims c = draw.narrowed(sizes.dst);
 
-    std::string text = fmt::format("a={0}[{1}] b={0}[{2}] trans_a={3} trans_b={4}", type,
-                                   commas(with_matrix(a_batch, rows, depth, trans_a)),
-                                   commas(with_matrix(b_batch, depth, columns, trans_b)), trans_a, trans_b);
+    std::string text =
+        fmt::format("a={0}[{1}] b={0}[{2}] trans_a={3} trans_b={4}", type,
+                    commas(with_matrix(sizes.a_batch, sizes.rows, sizes.depth, trans_a)),
+                    commas(with_matrix(sizes.b_batch, sizes.depth, sizes.columns, trans_b)), trans_a, trans_b);
     if (draw.chance(0.6))
         text += fmt::format(" c={}[{}] beta={}", type, commas(c), draw.pick({1.0, -0.5, 0.0}));
     text += draw.pick({"", " alpha=0.3", " alpha=-2"});

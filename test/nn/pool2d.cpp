@@ -1,5 +1,5 @@
+#include "reference/quantization.hpp"
 #include "reference/window.hpp"
-#include "support/suite.hpp"
 
 #include <cleat/nn/pool2d.hpp>
 
@@ -10,24 +10,24 @@ namespace {
 
 /// All that any kind of pooling wants to know of one window.
 struct Summary {
-    double largest = -std::numeric_limits<double>::infinity();
+    Real largest = -std::numeric_limits<double>::infinity();
     std::int64_t winner = -1;
     Sum sum, squares;
     double count = 0;
 
-    void add(double value, std::int64_t position) {
-        if (winner < 0 || value > largest || (std::isnan(value) && !std::isnan(largest))) {
-            largest = value;
+    void add(Real x, std::int64_t position) {
+        if (winner < 0 || x.value > largest.value || (std::isnan(x.value) && !std::isnan(largest.value))) {
+            largest = x;
             winner = position;
         }
-        sum.add(value);
-        squares.add(value * value);
+        sum.add(x);
+        squares.add(x.value * x.value);
     }
 };
 
 Expectations reference(const Problem& problem) {
     const auto& options = problem.options<Pool2dOptions>();
-    const HostTensor& src = problem[Slot::src];
+    const Array<Real> src = dequantized(problem, Slot::src);
     const Dims kernel = options.kernel_shape.empty() ? Dims{src.shape[2], src.shape[3]} : options.kernel_shape;
     const Window rows{options, 0, src.shape[2], kernel[0]}, columns{options, 1, src.shape[3], kernel[1]};
 
@@ -56,11 +56,13 @@ Expectations reference(const Problem& problem) {
     };
     const auto winner = [&](const Dims& index) { return static_cast<double>(summarize(index).winner); };
     const Dims shape{src.shape[0], src.shape[1], rows.outputs(options.ceil_mode), columns.outputs(options.ceil_mode)};
-    return {{Slot::dst, tabulate(src.type, shape, value)}, {Slot::indices, tabulate(DataType::s64, shape, winner)}};
+    return {{Slot::dst, quantized(problem, Slot::dst, tabulate(src.type, shape, value))},
+            {Slot::indices, tabulate(DataType::s64, shape, winner)}};
 }
 
 std::string random_case(Draw& draw) {
-    std::string text = draw.pick({"kind=max", "kind=max indices=?", "kind=avg", "kind=l2"});
+    const bool is_quantized = draw.chance(0.3);
+    std::string text = draw.pick({"kind=max", "kind=max indices=?", "kind=avg", is_quantized ? "kind=avg" : "kind=l2"});
     Dims src{draw.between(1, 3), draw.size(40)}, kernel, strides, dilations, pads(4);
     for (const std::size_t axis : {0, 1}) {
         kernel.push_back(draw.between(1, 5));
@@ -76,8 +78,9 @@ std::string random_case(Draw& draw) {
                             commas(strides), commas(dilations), commas(pads), draw.between(0, 1));
         text += fmt::format(" count_include_pad={}", draw.between(0, 1));
     }
-    const char* const type = draw.float_type();
-    return text + fmt::format(" src={}[{}]{}", type, commas(src), draw.pick({"", ":last"}));
+    const char* const type = is_quantized ? draw.byte_type() : draw.float_type();
+    text += fmt::format(" src={}[{}]{}", type, commas(src), draw.pick({"", ":last"}));
+    return is_quantized ? text + draw.quantization(type) : text;
 }
 
 const RegisteredSuite suite{{
@@ -88,6 +91,8 @@ const RegisteredSuite suite{{
             "src=f32[2,3,7,5] indices=? kernel_shape=3,2 strides=2,1 pads=1,0,1,1",
             "src=f32[1,8,5,5]:last kind=avg kernel_shape=3,3 strides=2,2 pads=1,1,1,1",
             "src=f32[2,8,7,7]:last kind=avg",
+            "src=u8[1,5,4,3]:last:q[0.1,131] kind=avg kernel_shape=3,2 pads=1,1,1,0 count_include_pad=1 "
+            "dst=u8[1,5,4,3]:last:q[0.07,100]",
         },
     .edges =
         {
@@ -115,6 +120,17 @@ const RegisteredSuite suite{{
             "src=f32[2,5,9,8] kind=l2 kernel_shape=2,3 dilations=2,2 strides=2,3 pads=1,1,0,0 ceil_mode=1",
             "src=f16[2,16,9,9]:last:in[1,1.01] kernel_shape=3,3 indices=?", // full of ties
             "src=f16[1,16,7,7]:last:is[60000] kind=avg dst=f16[1,16,1,1]:is[60000]",
+            // Padding that counts is the real value 0, and padding that does not is not the zero point either.
+            "src=u8[1,1,2,2]:is[137]:q[1,128] kind=avg kernel_shape=3,3 pads=1,1,1,1 count_include_pad=1 "
+            "dst=u8[1,1,2,2]:q[1,128]:is[132]",
+            "src=u8[1,1,2,2]:is[1,2,3,4]:q[1,128] kernel_shape=3,3 pads=1,1,1,1 dst=u8[1,1,2,2]:q[1,128]:is[4]",
+            "src=u8[1,1,1,1]:q[1,128] kernel_shape=1,2 dilations=1,2 pads=0,1,0,1 dst=u8[1,1,1,1]:q[1,128]:is[0]",
+            "src=u8[1,1,1,1]:q[1,128] kind=avg kernel_shape=1,2 dilations=1,2 pads=0,1,0,1 "
+            "dst=u8[1,1,1,1]:q[1,77]:is[77]",
+            "src=u8[1,1,1,3]:is[100,131,255]:q[2,128] kernel_shape=1,1 dst=u8[1,1,1,3]:q[0.5,10]:is[0,22,255]",
+            "src=u8[1,2,301,301]:is[255]:q[0.3,0] kind=avg dst=u8[1,2,1,1]:q[0.3,0]:is[255]",
+            "src=s8[2,32,9,9]:last:q[0.3,-7] kernel_shape=3,3 strides=2,2 pads=1,1,1,1 indices=?",
+            "src=s8[2,32,7,7]:last:q[0.3,-7] kind=avg dst=s8[2,32,1,1]:q[0.07,20]",
         },
     .random_case = random_case,
     .refusals =
@@ -134,6 +150,9 @@ const RegisteredSuite suite{{
             {"src=f32[1,3,4,4] dst=f32[1,3,3,3] kernel_shape=2,2 dilations=1,0", "dilations"},
             {"src=f32[1,3,4,4] dst=f32[1,3,5,3] kernel_shape=2,2 pads=2,0,0,0", "pads"},
             {"src=f32[1,3,4,4] dst=f32[1,3,2,3] kernel_shape=2,2 pads=-1,0,0,0", "pads"},
+            {"src=u8[1,3,4,4]:q[1,0] dst=u8[1,3,1,1]:q[1,0] kind=l2", "l2"},
+            {"src=u8[1,3,4,4]:q[1,0] dst=f32[1,3,1,1]", "dst"},
+            {"src=s16[1,3,4,4]:q[1,0] dst=s16[1,3,1,1]:q[1,0]", "src"},
         },
 }};
 

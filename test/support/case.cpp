@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <stdexcept>
+#include <utility>
 
 namespace cleat::test {
 namespace {
@@ -33,6 +34,16 @@ struct Term {
     std::vector<double> numbers;
 };
 
+template <class T>
+void repeat_along_axis(std::vector<T>& list, const TensorInfo& info) {
+    const auto axis = static_cast<std::size_t>(info.quantization.axis);
+    if (list.size() < 2 || axis >= info.rank())
+        return;
+    const std::vector<T> pattern = std::exchange(list, {});
+    for (std::int64_t i = 0; i < info.shape[axis]; ++i)
+        list.push_back(pattern[i % pattern.size()]);
+}
+
 void add_tensor(Case& test_case, Slot slot, std::string_view text) {
     const Term head{take_until(text, ':')};
     TensorInfo info{head.dims(), parse_data_type(head.name)};
@@ -48,6 +59,14 @@ void add_tensor(Case& test_case, Slot slot, std::string_view text) {
             info.alignment = static_cast<std::size_t>(term.numbers.at(0));
         else if (term.name == "const")
             info.constant = true;
+        else if (term.name == "q")
+            info =
+                info.quantized(static_cast<float>(term.numbers.at(0)), static_cast<std::int32_t>(term.numbers.at(1)));
+        else if (term.name == "scales")
+            info.quantization = {.scales = {term.numbers.begin() + 1, term.numbers.end()},
+                                 .axis = static_cast<std::int64_t>(term.numbers.at(0))};
+        else if (term.name == "zeros")
+            info.quantization.zero_points.assign(term.numbers.begin(), term.numbers.end());
         else if (term.name == "in")
             test_case.ranges[slot] = term.numbers;
         else if (term.name == "is")
@@ -55,7 +74,16 @@ void add_tensor(Case& test_case, Slot slot, std::string_view text) {
         else
             throw std::invalid_argument{fmt::format("':{}' in a test case is unknown", term.name)};
     }
+    repeat_along_axis(info.quantization.scales, info);
+    repeat_along_axis(info.quantization.zero_points, info);
     test_case.operands.add(slot, info);
+}
+
+std::string quantization_text(const Quantization& quantization) {
+    if (quantization.is_per_axis())
+        return fmt::format(":scales[{},{}]:zeros[{}]", quantization.axis, fmt::join(quantization.scales, ","),
+                           fmt::join(quantization.zero_points, ","));
+    return quantization.empty() ? "" : fmt::format(":q[{},{}]", quantization.scale(), quantization.zero_point());
 }
 
 std::string tensor_text(const Case& test_case, Slot slot, const TensorInfo& info) {
@@ -68,6 +96,7 @@ std::string tensor_text(const Case& test_case, Slot slot, const TensorInfo& info
         text += fmt::format(":align[{}]", info.alignment);
     if (info.constant)
         text += ":const";
+    text += quantization_text(info.quantization);
     if (test_case.ranges.contains(slot))
         text += fmt::format(":in[{}]", fmt::join(test_case.ranges.at(slot), ","));
     if (test_case.values.contains(slot) && test_case.values.at(slot).size() <= longest_list)
@@ -76,23 +105,30 @@ std::string tensor_text(const Case& test_case, Slot slot, const TensorInfo& info
 }
 
 /// Numbered slots share the entry of their stem.
-const SlotInfo* find_output(const Declaration& declaration, Slot slot) {
+const SlotInfo* find_slot(const std::vector<SlotInfo>& entries, Slot slot) {
     const std::string_view stem = slot.name().substr(0, slot.name().find_last_not_of("0123456789") + 1);
-    for (const SlotInfo& output : declaration.outputs)
-        if (output.slot == slot || output.slot.name() == stem)
-            return &output;
+    for (const SlotInfo& entry : entries)
+        if (entry.slot.name() == (entry.numbered ? stem : slot.name()))
+            return &entry;
     return nullptr;
 }
 
 } // namespace
 
-bool Case::is_output(Slot slot) const { return find_output(*declaration, slot) != nullptr; }
+bool Case::is_output(Slot slot) const { return find_slot(declaration->outputs, slot) != nullptr; }
+
+const SlotInfo& Case::declared(Slot slot) const {
+    const SlotInfo* const entry = find_slot(is_output(slot) ? declaration->outputs : declaration->inputs, slot);
+    if (!entry)
+        throw std::invalid_argument{fmt::format("{} has no slot '{}'", declaration->name, slot.name())};
+    return *entry;
+}
 
 Case Case::completed() const {
     Case result = *this;
     for (const auto& [slot, info] : declaration->infer(operands, parsed_options())) {
         const bool asked_for = std::ranges::count(optional_outputs, slot) > 0;
-        if (!operands.find(slot) && (asked_for || !find_output(*declaration, slot)->optional))
+        if (!operands.find(slot) && (asked_for || !declared(slot).optional))
             result.operands.add(slot, info);
     }
     result.optional_outputs.clear();

@@ -7,6 +7,9 @@
 //
 //     :last  :t  :strides[4,1]   channels last; the last two axes swapped in memory; any layout
 //     :align[4]  :const          the descriptor's promises
+//     :q[0.5,128]                a scale and a zero point; values are still the integers themselves
+//     :scales[1,0.5,2]           an axis, then the scales along it; two or more repeat to fill it
+//     :zeros[3,4]                the zero points along that axis, likewise
 //     :in[0,6]                   the range of an input's random values: by default [-1,1], or all of an integer type
 //     :is[1,2,nan]               an input's values, or an output's known answer, repeated to fill the tensor
 #pragma once
@@ -34,6 +37,8 @@ struct Case {
         return declaration->configure(context, operands, parsed_options());
     }
     [[nodiscard]] bool is_output(Slot slot) const;
+    /// The declaration's entry for an input or an output.
+    [[nodiscard]] const SlotInfo& declared(Slot slot) const;
     /// With the inferred outputs among its operands.
     [[nodiscard]] Case completed() const;
 };

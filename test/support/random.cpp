@@ -1,5 +1,7 @@
 #include "support/random.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -58,6 +60,12 @@ Dims Random::permutation(std::size_t rank) {
 Draw::Draw(std::string_view purpose, std::uint64_t family, std::uint64_t member)
     : family_{purpose, family}, member_{purpose, family + ((member + 1) << 32)} {}
 
+Dims Draw::axes(std::size_t rank) {
+    Dims chosen = permutation(rank);
+    chosen.resize(family_.between(1, std::ssize(chosen)));
+    return chosen;
+}
+
 std::int64_t Draw::size(std::int64_t limit) {
     const std::int64_t remainder = chance(0.5) ? pick({4, 8, 8}) : pick({1, 2, 3, 5, 6, 7});
     return limit < 8 ? between(1, limit) : 8 * between(0, limit / 8 - 1) + remainder;
@@ -71,6 +79,28 @@ Dims Draw::shape(std::size_t rank, std::int64_t elements) {
         elements = std::max<std::int64_t>(elements / shape[axis], 1);
     }
     return shape;
+}
+
+std::string Draw::quantization(std::string_view type, double scale) {
+    const float drawn = scale_near(scale);
+    return fmt::format(":q[{},{}]", drawn, zero_point(type));
+}
+
+std::string Draw::quantization_along(std::size_t axis, std::string_view type, double scale) {
+    // Prime periods, which no vector or tile shares.
+    const int scale_count = 7, zero_count = pick({1, 5});
+    std::string text = fmt::format(":scales[{}", axis);
+    for (int i = 0; i < scale_count; ++i)
+        text += fmt::format(",{}", scale_near(scale));
+    for (int i = 0; i < zero_count; ++i)
+        text += fmt::format("{}{}", i == 0 ? "]:zeros[" : ",", zero_point(type));
+    return text + "]";
+}
+
+float Draw::scale_near(double scale) { return static_cast<float>(scale * member_.uniform(0.5, 1.5)); }
+
+std::int64_t Draw::zero_point(std::string_view type) {
+    return (type == "u8" ? 128 : 0) + (chance(0.25) ? 0 : between(-12, 12));
 }
 
 Dims Draw::narrowed(Dims shape) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 namespace cleat::test {
@@ -42,6 +43,8 @@ public:
     }
     bool chance(double probability) { return family_.uniform(0, 1) < probability; }
     Dims permutation(std::size_t rank) { return family_.permutation(rank); }
+    /// One or more of the axes, in any order.
+    Dims axes(std::size_t rank);
     /// From 1 to about `limit`; half of the families get multiples of a vector's width.
     std::int64_t size(std::int64_t limit);
     /// With about `elements` elements at most.
@@ -52,10 +55,18 @@ public:
     /// `f32`, or less often `f16`.
     const char* float_type() { return chance(0.3) ? "f16" : "f32"; }
     const char* any_type() { return pick({"f32", "f16", "u8", "s8", "s16", "s32", "s64"}); }
+    const char* byte_type() { return pick({"u8", "s8"}); }
+    /// A case's `:q[...]`, with a scale near `scale` and a zero point near the middle of the type.
+    std::string quantization(std::string_view type, double scale = 0.05);
+    /// The same for each index of an axis.
+    std::string quantization_along(std::size_t axis, std::string_view type, double scale = 0.05);
     /// A shape that broadcasts to `shape`.
     Dims narrowed(Dims shape);
 
 private:
+    float scale_near(double scale);
+    std::int64_t zero_point(std::string_view type);
+
     Random family_;
     Random member_;
 };

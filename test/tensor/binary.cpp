@@ -1,5 +1,5 @@
 #include "reference/activation.hpp"
-#include "support/suite.hpp"
+#include "reference/quantization.hpp"
 
 #include <cleat/tensor/binary.hpp>
 
@@ -22,25 +22,30 @@ Real combine(BinaryKind kind, Real a, Real b) {
 
 Expectations reference(const Problem& problem) {
     const auto& options = problem.options<BinaryOptions>();
-    const HostTensor &a = problem[Slot::a], &b = problem[Slot::b];
+    const Array<Real> a = dequantized(problem, Slot::a), b = dequantized(problem, Slot::b);
     const auto element = [&](const Dims& index) {
         return activate(options.activation, combine(options.kind, a[index], b[index]));
     };
-    return {{Slot::dst, tabulate(a.type, broadcast(a.shape, b.shape), element)}};
+    return {{Slot::dst, quantized(problem, Slot::dst, tabulate(a.type, broadcast(a.shape, b.shape), element))}};
 }
 
 std::string random_case(Draw& draw) {
-    const char* const type = draw.float_type();
+    const bool is_quantized = draw.chance(0.3);
+    const char* const type = is_quantized ? draw.byte_type() : draw.float_type();
     const char* const kind = draw.pick({"add", "add activation=relu", "sub", "mul", "div", "min", "max", "prelu"});
     const Dims shape = draw.shape(draw.pick({1, 2, 3, 4, 6}), 20000);
     const Dims a = draw.chance(0.6) ? shape : draw.narrowed(shape), b = draw.chance(0.4) ? shape : draw.narrowed(shape);
-    return fmt::format("a={0}[{1}] b={0}[{2}] kind={3}", type, commas(a), commas(b), kind);
+    std::string text = fmt::format("kind={}", kind);
+    for (const auto& [slot, dims] : {std::pair{"a", a}, {"b", b}, {"dst", broadcast(a, b)}})
+        text += fmt::format(" {}={}[{}]{}", slot, type, commas(dims), is_quantized ? draw.quantization(type) : "");
+    return text;
 }
 
 const RegisteredSuite suite{{
     .name = "binary",
     .reference = reference,
-    .contract = {"a=f32[3,37] b=f32[3,37] kind=sub", "a=f16[2,3,16] b=f16[3,1] kind=sub activation=relu"},
+    .contract = {"a=f32[3,37] b=f32[3,37] kind=sub", "a=f16[2,3,16] b=f16[3,1] kind=sub activation=relu",
+                 "a=u8[3,37]:q[0.1,131] b=u8[3,37]:q[0.07,90] dst=u8[3,37]:q[0.2,128] kind=sub"},
     .edges =
         {
             "a=f32[0,3] b=f32[3] kind=sub",
@@ -52,17 +57,23 @@ const RegisteredSuite suite{{
             "a=f32[2,16,5,4]:last b=f32[2,16,5,4] kind=sub",
             "a=f32[2,1,2,1,2,1,2,1] b=f32[3,1,3,1,3,1,3] kind=sub",
             "a=f32[33]:is[nan,1,2] b=f32[33]:is[1,nan,-inf] kind=max dst=f32[33]:is[nan,nan,2]",
+            "a=u8[4]:is[130,126,255,0]:q[1,128] b=u8[4]:is[12,7,0,255]:q[0.5,10] dst=u8[4]:q[0.5,100]:is[102,99,255,0] "
+            "kind=sub",
+            "a=s8[2,32,5,4]:last:q[0.1,-5] b=s8[32,1,1]:q[0.03,127] kind=sub activation=relu6",
+            "a=u8[757] b=u8[] kind=sub",
         },
     .features =
         {
-            "a=f32[999] b=f32[999]",
-            "a=f32[999] b=f32[999] kind=mul activation=sigmoid",
+            "a=f32[999] b=f32[999]", "a=f32[999] b=f32[999] kind=mul activation=sigmoid",
             "a=f32[999] b=f32[999] kind=div",
             "a=f32[999]:is[1,-1,0] b=f32[]:is[0] kind=div dst=f32[999]:is[inf,-inf,nan]",
             "a=f32[999]:is[nan,1,2] b=f32[999]:is[1,nan,3] kind=min dst=f32[999]:is[nan,nan,2]",
             "a=f32[999]:in[0,9] b=f32[999]:in[-5,5] kind=pow",
             "a=f32[999]:is[-2,-2,0] b=f32[999]:is[3,0.5,0] kind=pow dst=f32[999]:is[-8,nan,1]",
             "a=f32[999] b=f32[999] kind=prelu",
+            "a=s8[999]:q[0.1,-5] b=s8[999]:q[0.03,9] dst=s8[999]:q[0.00390625,-128] kind=mul activation=sigmoid",
+            "a=u8[999]:is[11,9,10]:q[1,10] b=u8[]:is[7]:q[1,7] kind=div dst=u8[999]:q[1,50]:is[255,0,50]",
+            "a=u8[999]:q[0.1,200] b=u8[999]:q[0.3,20] kind=max", // The larger integer is not always the larger value.
         },
     .random_case = random_case,
     .refusals =
@@ -73,6 +84,9 @@ const RegisteredSuite suite{{
             {"a=s64[3] b=s64[3] dst=s64[3]", "a"},
             {"a=f32[3] b=f32[3] dst=f32[2,3]", "dst"},
             {"a=f32[3] b=f32[3] dst=f16[3]", "dst"},
+            {"a=u8[3]:q[1,0] b=f32[3] dst=u8[3]:q[1,0]", "b"},
+            {"a=s16[3]:q[1,0] b=s16[3]:q[1,0] dst=s16[3]:q[1,0]", "a"},
+            {"a=u8[3]:q[1,0] b=u8[3]:q[1,0] dst=f32[3]", "dst"},
         },
 }};
 

@@ -1,15 +1,42 @@
-#include "support/suite.hpp"
+#include "reference/quantization.hpp"
 
 namespace cleat::test {
 namespace {
 
-// The cast is the rounding to the output's type, which every comparison makes.
 Expectations reference(const Problem& problem) {
+    const TensorInfo &from = problem.operands.at(Slot::src), &to = problem.operands.at(Slot::dst);
     const HostTensor& src = problem[Slot::src];
-    return {{Slot::dst, {problem.operands.at(Slot::dst).type, src.shape, {src.values.begin(), src.values.end()}}}};
+    // A cast is the rounding to the output's type, which every comparison makes.
+    if (from.quantization.empty() && to.quantization.empty())
+        return {{Slot::dst, {to.type, src.shape, {src.values.begin(), src.values.end()}}}};
+
+    const auto element = [&](const Dims& index) -> Real {
+        const Affine in{from, index};
+        const float real = static_cast<float>(src[index] - in.zero_point) * in.scale;
+        return is_float(to.type) ? real : Affine{to, index}.quantize(real);
+    };
+    return {{Slot::dst, tabulate(to.type, src.shape, element)}};
+}
+
+std::string random_quantized_case(Draw& draw) {
+    const Dims shape = draw.shape(draw.pick({1, 2, 3, 4}), 20000);
+    const auto tensor = [&](bool is_quantized) {
+        if (!is_quantized)
+            return fmt::format("{}[{}]", draw.float_type(), commas(shape));
+        const char* const type = draw.pick({"u8", "s8", "s16"});
+        const std::size_t axis = draw.permutation(shape.size()).front();
+        return fmt::format("{}[{}]{}", type, commas(shape),
+                           draw.chance(0.5) ? draw.quantization(type, 0.01)
+                                            : draw.quantization_along(axis, type, 0.01));
+    };
+    const bool from_quantized = draw.chance(0.6);
+    const std::string src = tensor(from_quantized);
+    return fmt::format("src={} dst={}", src, tensor(!from_quantized || draw.chance(0.5)));
 }
 
 std::string random_case(Draw& draw) {
+    if (draw.chance(0.35))
+        return random_quantized_case(draw);
     const char* const from = draw.any_type();
     const char* const to = draw.chance(0.3) ? from : draw.any_type();
     const char* const range = draw.pick({"", ":in[-300,300]", ":in[-70000,70000]"});
@@ -20,7 +47,8 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "copy",
     .reference = reference,
-    .contract = {"src=f32[3,37]", "src=u8[2,3,16]", "src=f32[2,8,3,4] dst=f16[2,8,3,4]:last"},
+    .contract = {"src=f32[3,37]", "src=u8[2,3,16]", "src=f32[2,8,3,4] dst=f16[2,8,3,4]:last",
+                 "src=u8[2,5,7]:scales[1,0.1,0.3,0.02]:zeros[131,90] dst=s8[2,5,7]:q[0.2,-3]"},
     .edges =
         {
             "src=f32[0,3]",
@@ -34,6 +62,18 @@ const RegisteredSuite suite{{
             "src=s64[2,1,2,3,2,1,2,3]:t dst=s64[2,1,2,3,2,1,2,3]",
             "src=s16[131,3]",
             "src=f32[6]:is[-1.9,0.9,254.9,300,nan,inf] dst=u8[6]:is[0,0,254,255,0,255]",
+            // Ties go to even before the zero point is added.
+            "src=f32[11]:is[0.25,0.75,1.25,-0.25,-0.75,0.3,999,-999,inf,-inf,nan] "
+            "dst=u8[11]:q[0.5,11]:is[11,13,13,11,9,12,255,0,255,0,11]",
+            // Multiplying by the reciprocal of the scale would miss these ties.
+            "src=f32[5]:is[45.5,87.5,101.5,157.5,171.5] dst=u8[5]:q[7,0]:is[6,12,14,22,24]",
+            "src=u8[3]:is[130,126,0]:q[0.5,128] dst=f32[3]:is[1,-1,-64]",
+            "src=u8[2,3]:is[10]:scales[0,2,3]:zeros[9,12] dst=f32[2,3]:is[2,2,2,-6,-6,-6]",
+            "src=u8[0,3]:scales[1,1,2,3] dst=f32[0,3]",
+            "src=f32[3,32,5,4] dst=s8[3,32,5,4]:last:scales[1,0.01,0.003,0.02]",
+            "src=u8[6,6]:scales[0,0.1,0.3,0.2]:zeros[131,90] dst=u8[6,6]:scales[1,0.1,0.3,0.2]:zeros[131,90]",
+            "src=u8[5,757]:strides[0,1]:scales[0,0.1,0.3,0.2] dst=f32[5,757]",
+            "src=u8[757]:q[0.3,7]",
         },
     .features =
         {
@@ -49,9 +89,24 @@ const RegisteredSuite suite{{
             "src=s8[99] dst=u8[99]",
             "src=u8[99] dst=s8[99]",
             "src=s16[99] dst=f16[99]",
+            "src=u8[4]:is[128,130,255,0]:q[2,128] dst=u8[4]:q[0.5,10]:is[10,18,255,0]",
+            "src=u8[99]:q[0.3,128] dst=s8[99]:q[0.3,0]",
+            "src=u8[99]:q[0.3,128] dst=s8[99]",
+            "src=s16[99]:q[3.3,-1000] dst=f16[99]",
+            "src=f16[99]:in[-400,400] dst=s16[99]:q[0.01,77]",
+            "src=s32[99]:scales[0,0.001,0.003] dst=f32[99]",
+            "src=f32[99]:in[-3e6,3e6] dst=s32[99]:q[0.001,0]",
         },
     .random_case = random_case,
-    .refusals = {{"src=f32[2,3] dst=f32[3,2]", "dst"}, {"src=f32[2,3] dst=f32[2,3]:strides[2,1]", "dst"}},
+    .refusals =
+        {
+            {"src=f32[2,3] dst=f32[3,2]", "dst"},
+            {"src=f32[2,3] dst=f32[2,3]:strides[2,1]", "dst"},
+            {"src=f32[3]:q[1,0] dst=u8[3]", "src"},
+            {"src=f32[3] dst=u8[3]:q[0,0]", "dst"},
+            {"src=f32[3] dst=s8[3]:q[1,128]", "dst"},
+            {"src=f32[3] dst=u8[3]:scales[1,1,2,3]", "dst"},
+        },
 }};
 
 } // namespace

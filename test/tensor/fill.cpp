@@ -1,4 +1,4 @@
-#include "support/suite.hpp"
+#include "reference/quantization.hpp"
 
 #include <cleat/tensor/fill.hpp>
 
@@ -9,7 +9,9 @@ Expectations reference(const Problem& problem) {
     const auto& options = problem.options<FillOptions>();
     const TensorInfo& dst = problem.operands.at(Slot::dst);
     const Dims& shape = options.shape.empty() ? dst.shape : options.shape;
-    return {{Slot::dst, tabulate(dst.type, shape, [&](const Dims&) { return options.value; })}};
+    const double value =
+        dst.quantization.empty() ? options.value : Affine{dst}.quantize(static_cast<float>(options.value));
+    return {{Slot::dst, tabulate(dst.type, shape, [&](const Dims&) { return value; })}};
 }
 
 std::string random_case(Draw& draw) {
@@ -36,6 +38,12 @@ const RegisteredSuite suite{{
             "dst=s16[33] value=32767",
             "dst=s32[33] value=-2147483647",
             "dst=s64[33] value=-9007199254740991",
+            "dst=u8[33]:q[0.5,128]:is[128]",
+            "dst=u8[33]:q[0.5,11]:is[13] value=1.25",
+            "dst=s8[33]:q[0.1,-5]:is[-42] value=-3.68",
+            "dst=u8[33]:q[0.5,128]:is[255] value=1000",
+            "dst=s16[33]:q[0.5,7]:is[-32768] value=-inf",
+            "dst=s32[33]:q[0.25,0]:is[4000002] value=1000000.5",
         },
     .random_case = random_case,
     .refusals =

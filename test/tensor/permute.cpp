@@ -46,6 +46,7 @@ const RegisteredSuite suite{{
             "src=f16[3,65,63] perm=0,2,1",
             "src=u8[65,127]",
             "src=s64[33,35]",
+            "src=u8[65,127]:q[0.3,131]",
         },
     .random_case = random_case,
     .refusals =
@@ -55,6 +56,9 @@ const RegisteredSuite suite{{
             {"src=f32[2,2] dst=f32[2,2] perm=0", "perm"},
             {"src=f32[2,2] dst=f32[2,2] perm=0,0", "perm"},
             {"src=f32[2,2] dst=f32[2,2] perm=0,2", "perm"},
+            {"src=u8[2,2]:q[0.5,3] dst=u8[2,2]:q[0.5,4]", "dst"},
+            {"src=u8[2,2]:q[0.5,3] dst=u8[2,2]", "dst"},
+            {"src=u8[2,2] dst=u8[2,2]:q[0.5,3]", "dst"},
         },
 }};
 
