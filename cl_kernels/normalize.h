@@ -1,9 +1,10 @@
-// Normalizing lines by two statistics: first a center, then a spread, which is a sum of terms measured from the center.
+// Normalizing lines by their statistics: a peak, for layer_norm a mean, and a spread, which is a sum of terms.
 //
-//     KIND                     center          term
-//     softmax, log_softmax     max x           exp(beta (x - center))
-//     layer_norm               mean x          (x - center)^2
-//     l2_norm, rms_norm        max |x|         (x / center)^2, which cannot overflow
+//     KIND                             peak                                      term
+//     softmax, log_softmax             max x                                     exp(beta (x - peak))
+//     l2_norm, rms_norm, layer_norm    max |x|, rounded down to a power of two   (x / peak - mean)^2
+//
+// The norms take the peak as their unit, which is exact, and keeps every sum and square from overflowing.
 #pragma once
 
 #include "lines.h"
@@ -16,56 +17,48 @@ enum { softmax, log_softmax, layer_norm, l2_norm, rms_norm };
 
 // A statistic of one line, or of each of a vector's lines.
 #if LANES_ALONG
-typedef float Stat;
+#define STAT(name) name
 #else
-typedef vec Stat;
+#define STAT(name) WIDE(name)
 #endif
+typedef STAT(float) Stat;
 
 typedef struct {
-    Stat center, spread;
+    Stat peak, mean, spread;
 } Summary;
 
-// Evidence for the center is gathered from `least_center` up. That is finite, so a stretch of -inf gives terms of 0.
-#define MERGE_EVIDENCE(a, b) (KIND == layer_norm ? (a) + (b) : fmax(a, b))
+/// What the peak is the maximum of. The search starts from `least_peak`, which is finite, so that a stretch of -inf
+/// gives terms of 0.
+INLINE vec height(vec x) { return IS_SOFTMAX ? x : fabs(x); }
 
-INLINE vec evidence(vec x) { return KIND == l2_norm || KIND == rms_norm ? fabs(x) : x; }
-
-INLINE Stat evidence_of_part(Summary part, float count) {
-    return KIND == layer_norm ? part.center * count : part.center;
-}
-
-INLINE Stat center_from(Stat evidence, float count) {
+INLINE Stat peak_from(Stat highest) {
     // The cap keeps the reciprocal a normal number.
-    return KIND == layer_norm ? evidence / count : IS_SOFTMAX ? evidence : fmin(evidence, 0x1p100f);
+    return IS_SOFTMAX ? highest : STAT(as_float)(STAT(as_uint)(fmin(highest, 0x1p100f)) & 0x7F800000U);
 }
 
-INLINE vec term(const NormalizeArgs* args, vec x, Stat center) {
-    const vec distance = KIND == layer_norm ? x - center : x * (1 / center);
-    return IS_SOFTMAX ? exp2(args->beta * M_LOG2E_F * (x - center)) : distance * distance;
+INLINE vec deviation(vec x, Summary line) { return x * (1 / line.peak) - line.mean; }
+
+INLINE vec term(const NormalizeArgs* args, vec x, Summary line) {
+    return IS_SOFTMAX ? exp2(args->beta * M_LOG2E_F * (x - line.peak)) : deviation(x, line) * deviation(x, line);
 }
 
-/// The spread of a part of a line, had it been measured from `center`.
-INLINE Stat recenter(const NormalizeArgs* args, Summary part, float count, Stat center) {
-    const Stat shift = part.center - center;
-    const Stat ratio = part.center / center;
-    return IS_SOFTMAX           ? part.spread * exp2(args->beta * M_LOG2E_F * shift)
-           : KIND == layer_norm ? part.spread + count * shift * shift
-                                : part.spread * ratio * ratio;
+INLINE Stat mean_of_part(Summary part, Summary line) { return part.mean * (part.peak / line.peak); }
+
+/// The spread of `count` elements of a line, had it been measured with the whole line's peak and mean.
+INLINE Stat spread_of_part(const NormalizeArgs* args, Summary part, float count, Summary line) {
+    const Stat ratio = part.peak / line.peak;
+    const Stat shift = mean_of_part(part, line) - line.mean;
+    return IS_SOFTMAX ? part.spread * exp2(args->beta * M_LOG2E_F * (part.peak - line.peak))
+                      : part.spread * ratio * ratio + count * shift * shift;
 }
 
 INLINE vec normalized(const NormalizeArgs* args, vec x, Summary line) {
-    const float count = args->lines.length;
-    const Stat unit = 1 / line.center;
-    const Stat epsilon = args->epsilon * unit * unit;
+    const Stat epsilon = fmax(args->epsilon / line.peak / line.peak, FLT_MIN);
     switch (KIND) {
-    case softmax: return term(args, x, line.center) * (1 / line.spread);
-    case log_softmax: return args->beta * (x - line.center) - log(line.spread);
-    case layer_norm: return (x - line.center) * rsqrt(line.spread / count + args->epsilon);
-    case rms_norm: return x * unit * rsqrt(line.spread / count + epsilon);
-    default: {
-        const Stat least = fmax(epsilon, FLT_MIN);
-        return x * unit * rsqrt(line.spread < least ? least : line.spread);
-    }
+    case softmax: return term(args, x, line) * (1 / line.spread);
+    case log_softmax: return args->beta * (x - line.peak) - log(line.spread);
+    case l2_norm: return deviation(x, line) * rsqrt(line.spread < epsilon ? epsilon : line.spread);
+    default: return deviation(x, line) * rsqrt(line.spread / (float)args->lines.length + epsilon);
     }
 }
 
@@ -90,20 +83,20 @@ INLINE vec result_at(const NormalizeArgs* args, Source scale, Source bias, Line 
     return from_real(TYPE, y, args->dst);
 }
 
-INLINE Stat evidence_of_lanes(vec lanes) {
+INLINE Stat highest_of_lanes(vec lanes) {
 #if LANES_ALONG
     const Lanes all = {lanes};
     float merged = all.lanes[0];
     UNROLL
     for (int i = 1; i < VEC; ++i)
-        merged = MERGE_EVIDENCE(merged, all.lanes[i]);
+        merged = fmax(merged, all.lanes[i]);
     return merged;
 #else
     return lanes;
 #endif
 }
 
-INLINE Stat spread_of_lanes(vec terms) {
+INLINE Stat total_of_lanes(vec terms) {
 #if LANES_ALONG
     return sum_lanes(terms);
 #else

@@ -1,34 +1,37 @@
-// One work-item takes a whole line in three passes; the second and third find it in the cache.
+// One work-item takes a whole line, in a pass for each statistic and one to apply them. All but the first find it in
+// the cache.
 #include "normalize.h"
 
-// Sums go block by block, which keeps the rounding error of a line of millions small.
 #define BLOCK (256 * ADVANCE)
-#define EACH_IN_BLOCK(i, first) for (uint i = first; i < min(first + BLOCK, line.length); i += ADVANCE)
+
+/// Of the terms, or else of the deviations. It goes block by block, which keeps the rounding error of a long line
+/// small.
+INLINE Stat total_over(const NormalizeArgs* args, Source src, Line line, Summary summary, bool of_terms) {
+    vec total = 0;
+    for (uint first = 0; first < line.length; first += BLOCK) {
+        vec block = 0;
+        for (uint i = first; i < min(first + BLOCK, line.length); i += ADVANCE) {
+            const vec x = read_line(TYPE, src, line, i);
+            block += within(line, i, of_terms ? term(args, x, summary) : deviation(x, summary), 0);
+        }
+        total += block;
+    }
+    return total_of_lanes(total);
+}
 
 KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), const NormalizeArgs args) {
     const Line line = line_at(&args.lines, get_global_id(0), VEC);
     const Source src = TENSOR(src);
-    Summary summary;
 
-    vec seen = args.least_center;
-    for (uint first = 0; first < line.length; first += BLOCK) {
-        vec block = args.least_center;
-        EACH_IN_BLOCK (i, first) {
-            block = MERGE_EVIDENCE(block, within(line, i, evidence(read_line(TYPE, src, line, i)), args.least_center));
-        }
-        seen = MERGE_EVIDENCE(seen, block);
+    vec highest = args.least_peak;
+    for (uint i = 0; i < line.length; i += ADVANCE) {
+        const vec next = within(line, i, height(read_line(TYPE, src, line, i)), args.least_peak);
+        highest = next > highest ? next : highest; // One instruction, which fmax is not.
     }
-    summary.center = center_from(evidence_of_lanes(seen), line.length);
-
-    vec terms = 0;
-    for (uint first = 0; first < line.length; first += BLOCK) {
-        vec block = 0;
-        EACH_IN_BLOCK (i, first) {
-            block += within(line, i, term(&args, read_line(TYPE, src, line, i), summary.center), 0);
-        }
-        terms += block;
-    }
-    summary.spread = spread_of_lanes(terms);
+    Summary summary = {peak_from(highest_of_lanes(highest)), 0, 0};
+    if (KIND == layer_norm)
+        summary.mean = total_over(&args, src, line, summary, false) / (float)line.length;
+    summary.spread = total_over(&args, src, line, summary, true);
 
     for (uint i = 0; i < line.length; i += ADVANCE)
         write_line(TYPE, TENSOR(dst), line, i,

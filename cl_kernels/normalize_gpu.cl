@@ -3,9 +3,9 @@
 #include "normalize.h"
 
 typedef Stat Share;
-enum { EVIDENCE, SPREADS };
+enum { PEAKS, MEANS, SPREADS, STATISTICS };
 
-INLINE Stat combine(int what, Stat a, Stat b) { return what == EVIDENCE ? MERGE_EVIDENCE(a, b) : a + b; }
+INLINE Stat combine(int what, Stat a, Stat b) { return what == PEAKS ? fmax(a, b) : a + b; }
 
 #include "team.h"
 
@@ -28,18 +28,26 @@ INLINE void hold(Source src, Team team, Line line, vec* held) {
 }
 
 INLINE Summary summarize(const NormalizeArgs* args, Team team, Line line, local Stat* board, const vec* held) {
-    Summary summary;
-    vec seen = args->least_center;
+    vec highest = args->least_peak;
     EACH_HELD (i) {
-        seen = MERGE_EVIDENCE(seen, within(line, position_of(team, i), evidence(held[i]), args->least_center));
+        highest = fmax(highest, within(line, position_of(team, i), height(held[i]), args->least_peak));
     }
-    summary.center = center_from(combine_over(team, EVIDENCE, board, evidence_of_lanes(seen)),
-                                 length_of_segment(&args->lines, team.segment));
+    Summary summary = {peak_from(combine_over(team, PEAKS, board, highest_of_lanes(highest))), 0, 0};
+
+    if (KIND == layer_norm) {
+        vec sum = 0;
+        EACH_HELD (i) {
+            sum += within(line, position_of(team, i), deviation(held[i], summary), 0);
+        }
+        summary.mean =
+            combine_over(team, MEANS, board, total_of_lanes(sum)) / length_of_segment(&args->lines, team.segment);
+    }
+
     vec terms = 0;
     EACH_HELD (i) {
-        terms += within(line, position_of(team, i), term(args, held[i], summary.center), 0);
+        terms += within(line, position_of(team, i), term(args, held[i], summary), 0);
     }
-    summary.spread = combine_over(team, SPREADS, board, spread_of_lanes(terms));
+    summary.spread = combine_over(team, SPREADS, board, total_of_lanes(terms));
     return summary;
 }
 
@@ -54,7 +62,7 @@ INLINE void apply(const NormalizeArgs* args, Source scale, Source bias, Target d
 }
 
 KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), const NormalizeArgs args) {
-    local Stat board[2 * GROUP_SIZE];
+    local Stat board[STATISTICS * GROUP_SIZE];
     const Team team = own_team(&args.lines, get_group_id(0), true);
     const Line line = line_at(&args.lines, team.line, VEC);
     vec held[HELD];
@@ -63,7 +71,7 @@ KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst),
 }
 
 KERNEL void summarize_segments(INPUT(src), OUTPUT(parts), const NormalizeArgs args) {
-    local Stat board[2 * GROUP_SIZE];
+    local Stat board[STATISTICS * GROUP_SIZE];
     const Team team = own_team(&args.lines, get_group_id(0), false);
     const Line line = line_at(&args.lines, team.line, VEC);
     vec held[HELD];
@@ -74,17 +82,22 @@ KERNEL void summarize_segments(INPUT(src), OUTPUT(parts), const NormalizeArgs ar
 }
 
 KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs args) {
-    local Stat board[2 * GROUP_SIZE];
+    local Stat board[STATISTICS * GROUP_SIZE];
     const Team team = own_team(&args.lines, get_group_id(0), true);
     const uint count = team.line < args.lines.starts.count ? args.lines.segments.value : 0;
     global const Summary* const parts = (global const Summary*)TENSOR(parts) + team.line * count;
 
-    Stat seen = args.least_center;
+    Summary summary = {args.least_peak, 0, 0};
     for (uint i = team.member; i < count; i += team.size)
-        seen = MERGE_EVIDENCE(seen, evidence_of_part(parts[i], length_of_segment(&args.lines, i)));
-    Summary summary = {center_from(combine_over(team, EVIDENCE, board, seen), args.lines.length), 0};
+        summary.peak = fmax(summary.peak, parts[i].peak);
+    summary.peak = peak_from(combine_over(team, PEAKS, board, summary.peak));
+    if (KIND == layer_norm) {
+        for (uint i = team.member; i < count; i += team.size)
+            summary.mean += mean_of_part(parts[i], summary) * length_of_segment(&args.lines, i);
+        summary.mean = combine_over(team, MEANS, board, summary.mean) / (float)args.lines.length;
+    }
     for (uint i = team.member; i < count; i += team.size)
-        summary.spread += recenter(&args, parts[i], length_of_segment(&args.lines, i), summary.center);
+        summary.spread += spread_of_part(&args, parts[i], length_of_segment(&args.lines, i), summary);
     summary.spread = combine_over(team, SPREADS, board, summary.spread);
     if (team.member == 0 && count > 0)
         ((global Summary*)TENSOR(summaries))[team.line] = summary;

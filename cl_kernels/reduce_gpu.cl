@@ -3,27 +3,35 @@
 
 #define BATCH 4
 
-// Lanes that all hold one result are shared as one.
-#if LANES_ALONG
+// Only what counts is shared: one lane if they all hold the same result, and a place only if one is wanted.
+#define SHARED_LANES (LANES_ALONG ? 1 : VEC)
+
 typedef struct {
-    lane value;
-    PLACE place;
+    lane values[SHARED_LANES];
+    PLACE places[IS_ARG ? SHARED_LANES : 1];
 } Share;
 
 INLINE Share to_share(Partial partial) {
     const Lanes values = {partial.value};
     const PlaceLanes places = {partial.place};
-    const Share share = {values.lanes[0], places.lanes[0]};
+    Share share;
+    UNROLL
+    for (int i = 0; i < SHARED_LANES; ++i) {
+        share.values[i] = values.lanes[i];
+        share.places[IS_ARG ? i : 0] = places.lanes[i];
+    }
     return share;
 }
-#else
-typedef Partial Share;
-
-INLINE Share to_share(Partial partial) { return partial; }
-#endif
 
 INLINE Partial from_share(Share share) {
-    const Partial partial = {share.value, share.place};
+    Lanes values;
+    PlaceLanes places;
+    UNROLL
+    for (int i = 0; i < VEC; ++i) {
+        values.lanes[i] = share.values[i % SHARED_LANES];
+        places.lanes[i] = share.places[IS_ARG ? i % SHARED_LANES : 0];
+    }
+    const Partial partial = {values.whole, places.whole};
     return partial;
 }
 

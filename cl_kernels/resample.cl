@@ -16,6 +16,15 @@ INLINE long modulo(long value, long period) {
     return remainder < 0 ? remainder + period : remainder;
 }
 
+/// Properly rounded, so that a half is a half.
+INLINE float quotient(float x, float y) {
+    const union {
+        floats whole;
+        float first;
+    } lanes = {divide(x, y)};
+    return lanes.first;
+}
+
 INLINE Tap find_tap(const AxisMap* map, uint position, Source indices) {
     const long size = map->input;
     long index = (long)position - map->before;
@@ -38,7 +47,7 @@ INLINE Tap find_tap(const AxisMap* map, uint position, Source indices) {
         const long clamped = clamp(numerator, 0L, (size - 1) * denominator);
         const long remainder = clamped % denominator;
         index = clamped / denominator + (MODE == map_nearest && remainder >= wide_argument(map->round_up_from));
-        weight = (float)remainder / denominator;
+        weight = quotient(remainder, denominator);
     }
     const Tap tap = {(uint)index * map->stride, index >= 0 && index < size, weight};
     return tap;

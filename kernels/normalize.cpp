@@ -9,9 +9,11 @@
 namespace cleat::detail {
 namespace {
 
-/// The values that a work-item holds: few for short lines, where more would only cost registers.
-constexpr std::int64_t fewest_held = 16;
+/// The most values that a work-item holds.
 constexpr std::int64_t most_held = 64;
+
+/// The vectors that it holds when the line allows: enough loads in flight, at no cost in occupancy.
+std::int64_t usually_held(const Lines& lines) { return std::min<std::int64_t>(32 / lines.shape.lanes, 16); }
 
 Lines lines_of(const Device& device, bool cpu, const Normalization& job) {
     KernelShape shape = KernelShape::of(device, cpu, size_of(job.src.info.type));
@@ -25,11 +27,11 @@ Lines lines_of(const Device& device, bool cpu, const Normalization& job) {
     return {shape, job.src, job.dst, job.axis, true};
 }
 
-float least_center(const Normalization& job) {
+float least_peak(const Normalization& job) {
     if (job.kind.ends_with("softmax"))
         return std::numeric_limits<float>::lowest();
-    // For the scaled norms, this keeps epsilon over the squared center at most 1.
-    return job.kind == "layer_norm" ? 0 : std::max(std::sqrt(job.epsilon), 0x1p-100F);
+    // This keeps epsilon over the squared peak from overflowing.
+    return std::max(std::sqrt(job.epsilon), 0x1p-100F);
 }
 
 NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
@@ -38,7 +40,7 @@ NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
         .lines = lines.args,
         .beta = job.beta * job.src.info.quantization.scale(), // Softmax takes no notice of a zero point.
         .epsilon = job.epsilon,
-        .least_center = least_center(job),
+        .least_peak = least_peak(job),
         .scale_step = step(job.scale),
         .bias_step = step(job.bias),
         .has_bias = job.bias ? 1 : 0,
@@ -66,7 +68,7 @@ Verdict judge_whole(const Device& device, const Normalization& job) {
 
 void build_whole(Builder& builder, const Normalization& job) {
     Lines lines = lines_of(builder.device(), false, job);
-    std::int64_t held = fewest_held / lines.shape.lanes;
+    std::int64_t held = usually_held(lines);
     while (!fits(lines, held))
         held *= 2;
     const std::int64_t groups = form_teams(lines, held);
@@ -76,10 +78,10 @@ void build_whole(Builder& builder, const Normalization& job) {
 
 void build_split(Builder& builder, const Normalization& job) {
     Lines lines = lines_of(builder.device(), false, job);
-    const std::int64_t held = fewest_held / lines.shape.lanes;
+    const std::int64_t held = usually_held(lines);
     const std::int64_t groups = form_teams(lines, held);
     const std::int64_t segments = lines.args.segments.value;
-    const std::int64_t summary = lines.lanes_along ? 2 : 2 * lines.shape.lanes;
+    const std::int64_t summary = 3 * (lines.lanes_along ? 1 : lines.shape.lanes);
     const View parts = builder.scratch({{lines.args.starts.count, segments, summary}, DataType::f32});
     const View summaries = builder.scratch({{lines.args.starts.count, summary}, DataType::f32});
 

@@ -16,6 +16,11 @@ namespace {
 constexpr std::int64_t chains_along = 4;
 constexpr std::int64_t chains_across = 128;
 
+/// The work-groups that keep a compute unit busy.
+constexpr std::int64_t groups_to_a_unit = 4;
+/// On a GPU: the team that takes one of many neighbouring lines.
+constexpr std::int64_t team_across = 8;
+
 /// What one pass hands to the next.
 struct Partials {
     View values, places{};
@@ -70,11 +75,11 @@ private:
 
         // Across many lines, small teams make a work-group's reads long.
         if (!lines.lanes_along)
-            lines.largest_team =
-                std::min(lines.largest_team,
-                         std::max<std::int64_t>(8, shape.group_size / std::bit_ceil(lines.args.starts.count)));
+            lines.largest_team = std::min(
+                lines.largest_team,
+                std::max<std::int64_t>(team_across, shape.group_size / std::bit_ceil(lines.args.starts.count)));
         const std::int64_t team = lines.team_for(8);
-        const std::int64_t wanted_groups = builder_.device().compute_units * (shape.cpu ? 4 : 8);
+        const std::int64_t wanted_groups = builder_.device().compute_units * groups_to_a_unit;
         const std::int64_t shortest = shape.cpu ? 1024 : 16 * team;
         if (segments == 0)
             segments =

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     LinesArgs lines;
     float beta, epsilon;
-    float least_center;
+    float least_peak;
     Step scale_step, bias_step;
     int has_bias;
     Affine dst;

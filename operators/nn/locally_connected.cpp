@@ -38,14 +38,14 @@ View padded(Builder& builder, const View& src, const Window& window) {
     shape[3] += x.pad_before + x.pad_after;
     if (shape == src.info.shape)
         return src;
-    View wider = builder.scratch({shape, src.info.type});
+    View wider = builder.scratch(dense_like(src.info, shape, src.info.type));
     launch_resample(builder, src, wider, {padded_axis(2, y.pad_before), padded_axis(3, x.pad_before)}, "constant");
     return wider;
 }
 
 /// One product for each output pixel. Its patches are written out, which costs little beside reading its weights.
 void build(Builder& builder, const LocallyConnectedOptions& options) {
-    const View weights = builder.operand(Slot::weights);
+    View weights = builder.operand(Slot::weights);
     const View dst = builder.operand(Slot::dst);
     const Window window = window_of(builder.operand(Slot::src).info, weights.info, options);
     const auto [y, x] = window;
@@ -53,23 +53,30 @@ void build(Builder& builder, const LocallyConnectedOptions& options) {
     const std::int64_t images = src.info.shape[0];
     const std::int64_t channels = src.info.shape[1];
     const Dims& by = src.info.strides;
+    View windows = src.restrided({y.output, x.output, images, channels, y.kernel_size, x.kernel_size},
+                                 {y.stride * by[2], x.stride * by[3], by[0], by[1], by[2], by[3]});
 
-    const View windows = src.restrided({y.output, x.output, images, channels, y.kernel_size, x.kernel_size},
-                                       {y.stride * by[2], x.stride * by[3], by[0], by[1], by[2], by[3]});
+    // Patches of a channels-last image are whole vectors if the channels come last in the weights too.
+    if (weights.info.constant && channels > 1 && by[1] == 1) {
+        windows.info = select_axes(windows.info, {0, 1, 2, 4, 5, 3});
+        weights.info = select_axes(weights.info, {0, 1, 3, 4, 2});
+        weights = copied_to(builder, weights, {weights.info.shape, weights.info.type});
+    }
     const View patches = copied_to(builder, windows, {windows.info.shape, src.info.type});
-    const Dims& patch_by = patches.info.strides;
-    const Dims& weights_by = weights.info.strides;
-    launch_product(
-        builder,
-        {
-            .a = patches.restrided({y.output, x.output, images, channels * y.kernel_size * x.kernel_size},
-                                   followed_by(patch_by, 3, {1})),
-            .b = weights.restrided(
-                {y.output, x.output, channels, y.kernel_size, x.kernel_size, dst.info.shape[1]},
-                {x.output * weights_by[0], weights_by[0], weights_by[2], weights_by[3], weights_by[4], weights_by[1]}),
-            .bias = builder.operand(Slot::bias),
-            .dst = dst.as(select_axes(dst.info, {2, 3, 0, 1})),
-        });
+
+    // As [OH, OW, K..., OC].
+    View b = weights.as(select_axes(weights.info, {0, 0, 2, 3, 4, 1}));
+    b.info.shape[0] = y.output;
+    b.info.shape[1] = x.output;
+    b.info.strides[0] *= x.output;
+    launch_product(builder,
+                   {
+                       .a = patches.restrided({y.output, x.output, images, channels * y.kernel_size * x.kernel_size},
+                                              followed_by(patches.info.strides, 3, {1})),
+                       .b = b,
+                       .bias = builder.operand(Slot::bias),
+                       .dst = dst.as(select_axes(dst.info, {2, 3, 0, 1})),
+                   });
 }
 
 } // namespace
@@ -79,7 +86,8 @@ const Declaration& LocallyConnected::declaration() {
         .name = "locally_connected",
         .summary = "Convolution with separate weights for each output pixel",
         .types = "f32 or f16, the same throughout.",
-        .workspace = "The patches of src, N/OC times the size of the weights, and a padded copy of src. Otherwise as "
+        .workspace = "The patches of src, N/OC times the size of the weights, and a padded copy of src. Constant "
+                     "weights are reordered for a channels-last src. Otherwise as "
                      "for gemm, with weights for b.",
         .inputs = {{Slot::src, "[N,IC,H,W]"},
                    {Slot::weights, "[OH OW,OC,IC,kh,kw]"},
