@@ -1,0 +1,90 @@
+// What lstm promises beyond the contract.
+#include "contract/contract.hpp"
+
+#include <cleat/nn/lstm.hpp>
+
+#include <algorithm>
+
+namespace cleat::test {
+namespace {
+
+void for_each_variant(const Case& test_case, const Visit& visit) {
+    int taken = 0;
+    for (const std::string_view variant : test_case.declaration->variants)
+        taken += with_case(test_case, variant, visit) ? 1 : 0;
+    CHECK(taken > 0);
+}
+
+void agrees_with_pytorch(const Declaration& lstm) {
+    const char* const cases[]{
+#include "nn/lstm_pytorch.inc"
+    };
+    for (const char* text : cases)
+        for_each_variant(parse_case(lstm, text), check_result);
+}
+
+/// Runs a forward sequence a step at a time, passing the state through the pack.
+HostTensors step_by_step(const Subject& sequence, HostTensors inputs) {
+    Case one_step = sequence.test_case;
+    for (const Slot slot : {Slot::src, Slot::dst}) {
+        TensorInfo info = one_step.operands.at(slot);
+        info.shape[0] = 1;
+        one_step.operands.add(slot, info);
+    }
+    const Operator op = one_step.configure(sequence.op.context());
+
+    const HostTensor src = inputs.at(Slot::src);
+    const std::int64_t step_size = src.shape[1] * src.shape[2];
+    HostTensor dst{src.type, sequence.op.outputs().at(Slot::dst).shape, {}};
+    for (std::int64_t step = 0; step < src.shape[0]; ++step) {
+        const auto first = src.values.begin() + step * step_size;
+        inputs[Slot::src] = {src.type, op.inputs().at(Slot::src).shape, {first, first + step_size}};
+        const HostTensors outputs = Rig{op, inputs}.run(queue());
+        std::ranges::copy(outputs.at(Slot::dst).values, std::back_inserter(dst.values));
+        inputs[Lstm::h0] = outputs.at(Lstm::h);
+        inputs[Lstm::c0] = outputs.at(Lstm::c);
+    }
+    return {{Slot::dst, dst}, {Lstm::h, inputs.at(Lstm::h0)}, {Lstm::c, inputs.at(Lstm::c0)}};
+}
+
+void equals_its_steps(const Declaration& lstm) {
+    for (const char* text : {
+             "src=f32[5,3,5] weights=f32[1,28,5] recurrence=f32[1,28,7]:in[-0.2,0.2] bias=f32[1,56] "
+             "peephole=f32[1,21] h0=f32[1,3,7] c0=f32[1,3,7] h=? c=?",
+             "src=f32[3,2,5] weights=f32[1,27,5] recurrence=f32[1,27,3]:in[-0.2,0.2] peephole=f32[1,18] "
+             "norm_weights=f32[1,27] projection=f32[1,3,9]:in[-0.2,0.2] projection_bias=f32[1,3] "
+             "h0=f32[1,2,3] c0=f32[1,2,9] h=? c=? cifg=1",
+         })
+        for_each_variant(parse_case(lstm, text), [](const Subject& sequence) {
+            const Trial trial{sequence.test_case};
+            check_run(sequence.op, trial);
+            trial.check(step_by_step(sequence, trial.inputs()));
+        });
+}
+
+/// Error bounds compound from step to step, until a careless case would pass whatever the device gave.
+void is_held_to_tight_bounds(const Declaration& lstm) {
+    const Suite& suite = suite_of(lstm);
+    for (const std::vector<const char*>& table : {suite.contract, suite.edges, suite.features})
+        for (const char* text : table) {
+            const Case test_case = parse_case(lstm, text).completed();
+            const Problem problem{test_case.operands, test_case.parsed_options(), Trial{test_case}.inputs()};
+            double loosest = 0;
+            for (const auto& [slot, expected] : suite.reference(problem))
+                for (const auto& [value, error] : expected.values)
+                    loosest = std::max(loosest, error / std::max(std::abs(value), 1.0));
+            INFO(text);
+            CHECK(loosest < 2e-4);
+        }
+}
+
+bool is_lstm(const Declaration& declaration) { return &declaration == &Lstm::declaration(); }
+
+const Promise promises[]{
+    {"agrees with PyTorch", "[pytorch]", agrees_with_pytorch, is_lstm},
+    {"gives the same result step by step", "[steps]", equals_its_steps, is_lstm},
+    {"is held to tight bounds", "[bounds]", is_held_to_tight_bounds, is_lstm},
+};
+
+} // namespace
+} // namespace cleat::test
