@@ -78,7 +78,9 @@ Node load_node(const fs::path& folder, const onnx::ModelProto& model) {
     for (const std::string& name : graph.node(0).input())
         node.inputs.push_back(name.empty() ? std::nullopt : std::optional{tensors.at(name)});
     for (int output = 0; output < graph.output_size(); ++output)
-        node.outputs.push_back(data("output_", output));
+        tensors[graph.output(output).name()] = data("output_", output);
+    for (const std::string& name : graph.node(0).output())
+        node.outputs.push_back(name.empty() ? std::nullopt : std::optional{tensors.at(name)});
     return node;
 }
 
@@ -97,10 +99,12 @@ std::map<fs::path, onnx::ModelProto> read_models() {
 
 } // namespace
 
-std::vector<double> Node::parameter(const std::string& name, std::size_t input) const {
-    if (numbers.contains(name))
-        return numbers.at(name);
+std::vector<double> Node::input_values(std::size_t input) const {
     return input < inputs.size() && inputs[input] ? inputs[input]->values : std::vector<double>{};
+}
+
+std::vector<double> Node::parameter(const std::string& name, std::size_t input) const {
+    return numbers.contains(name) ? numbers.at(name) : input_values(input);
 }
 
 std::vector<Node> load_nodes(std::string_view type) {

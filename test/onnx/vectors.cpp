@@ -1,7 +1,6 @@
 // ONNX's own test vectors, as known answers. They check the references as well as the device.
 #include "contract/contract.hpp"
-#include "onnx/node.hpp"
-#include "support/image.hpp"
+#include "onnx/adapters.hpp"
 
 #include <fmt/format.h>
 
@@ -10,157 +9,62 @@
 namespace cleat::test {
 namespace {
 
-/// Rewrites a node until its inputs, outputs and attributes are ours in all but name. False if they cannot be.
-using Adapter = bool (*)(Node&, Case&);
-
-Dims dims(const std::vector<double>& numbers) { return {numbers.begin(), numbers.end()}; }
-
-bool as_it_is(Node&, Case&) { return true; }
-
-bool gemm(Node& node, Case&) {
-    node.numbers["trans_a"] = node.parameter("transA");
-    node.numbers["trans_b"] = node.parameter("transB");
-    return true;
-}
-
-/// Makes a line a plane of one row.
-void add_row_axis(Node& node) {
-    for (std::optional<HostTensor>& input : node.inputs)
-        if (input && input->shape.size() == 3)
-            input->shape.insert(input->shape.begin() + 2, 1);
-    for (HostTensor& output : node.outputs)
-        output.shape.insert(output.shape.begin() + 2, 1);
-    for (const char* name : {"kernel_shape", "strides", "dilations"})
-        if (node.numbers.contains(name))
-            node.numbers[name] = {1, node.numbers[name].at(0)};
-    if (node.numbers.contains("pads"))
-        node.numbers["pads"] = {0, node.numbers["pads"].at(0), 0, node.numbers["pads"].at(1)};
-}
-
-std::vector<double> same_pads(const Node& node, bool extra_goes_last) {
-    std::vector<double> pads(4);
-    for (const std::size_t axis : {0, 1}) {
-        const auto of = [&](const char* name) { return node.numbers.contains(name) ? node.numbers.at(name)[axis] : 1; };
-        const auto size = static_cast<double>(node.inputs[0]->shape[2 + axis]);
-        const double reach = (of("kernel_shape") - 1) * of("dilations") + 1;
-        const double total = std::max((std::ceil(size / of("strides")) - 1) * of("strides") + reach - size, 0.0);
-        pads[axis] = extra_goes_last ? std::floor(total / 2) : std::ceil(total / 2);
-        pads[axis + 2] = total - pads[axis];
-    }
-    return pads;
-}
-
-bool windowed(Node& node, Case&) {
-    if (node.inputs[0]->shape.size() == 3)
-        add_row_axis(node);
-    if (const std::string& mode = node.texts["auto_pad"]; mode.starts_with("SAME"))
-        node.numbers["pads"] = same_pads(node, mode == "SAME_UPPER");
-    // Our indices are always row-major.
-    if (node.parameter("storage_order") == std::vector{1.0})
-        node.outputs.resize(1);
-    return node.inputs[0]->shape.size() == 4;
-}
-
-/// Before opset 13 it took all the axes from `axis` on as one.
-bool softmax(Node& node, Case&) {
-    if (node.opset >= 13)
-        return true;
-    Dims& shape = node.inputs[0]->shape;
-    const auto axis = static_cast<std::int64_t>(node.numbers.contains("axis") ? node.numbers["axis"][0] : 1);
-    const Dims outer{shape.begin(), (axis < 0 ? shape.end() : shape.begin()) + axis};
-    const std::int64_t rows = TensorInfo{outer, DataType::f32}.elements();
-    node.outputs[0].shape = shape = {rows, std::ssize(node.outputs[0].values) / rows};
-    node.numbers.erase("axis");
-    return true;
-}
-
-bool clip(Node& node, Case&) {
-    node.numbers = {{"min", node.parameter("min", 1)}, {"max", node.parameter("max", 2)}};
-    node.inputs.resize(1);
-    return true;
-}
-
-/// Before opset 7 the slopes went along the channels.
-bool prelu(Node& node, Case&) {
-    if (node.opset < 7)
-        node.inputs[1]->shape.resize(node.inputs[0]->shape.size() - 1, 1);
-    return true;
-}
-
-bool constant_of_shape(Node& node, Case&) {
-    node.numbers["shape"] = node.parameter("shape", 0);
-    node.inputs.clear();
-    return true;
-}
-
-/// Replaces the inputs by a view of the first, which starts `offset` elements in and has the shape of the output.
-bool view(Node& node, Case& test_case, Dims strides, std::int64_t offset) {
-    const HostTensor parent = *node.inputs[0];
-    const TensorInfo whole{parent.shape, parent.type};
-    std::vector<std::byte> image(whole.bytes());
-    scatter(parent, whole, image.data());
-    const TensorInfo part = TensorInfo{node.outputs[0].shape, parent.type}.with_strides(std::move(strides));
-    node.inputs = {gather(part, image.data() + offset * size_of(parent.type))};
-    test_case.operands.add(Slot::src, part);
-    return true;
-}
-
-bool expand(Node& node, Case& test_case) {
-    Dims shape = node.inputs[0]->shape;
-    shape.insert(shape.begin(), node.outputs[0].shape.size() - shape.size(), 1);
-    Dims strides = TensorInfo{shape, DataType::f32}.strides;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-        strides[axis] = shape[axis] == 1 ? 0 : strides[axis];
-    return view(node, test_case, strides, 0);
-}
-
-bool slice(Node& node, Case& test_case) {
-    const Dims shape = node.inputs[0]->shape, starts = dims(node.parameter("starts", 1));
-    const Dims axes = dims(node.parameter("axes", 3)), steps = dims(node.parameter("steps", 4));
-    Dims strides = TensorInfo{shape, DataType::f32}.strides;
-    std::int64_t offset = 0;
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-        const std::size_t axis = axes.empty() ? i : (axes[i] + std::ssize(shape)) % shape.size();
-        offset += strides[axis] * std::min(starts[i] < 0 ? starts[i] + shape[axis] : starts[i], shape[axis]);
-        strides[axis] *= steps.empty() ? 1 : steps[i];
-    }
-    return std::ranges::min(strides) >= 0 && view(node, test_case, strides, offset);
-}
-
 struct Mapping {
     const char* type;
     const char* line;
     /// How many vectors of ONNX 1.12 are within our limits. The others are skipped, and this keeps that honest.
     int minimum;
-    Adapter adapt = as_it_is;
+    adapt::Adapter adapter = adapt::as_it_is;
 };
 
 const Mapping mappings[]{
-    {"Gemm", "gemm", 12, gemm},
+    {"Gemm", "gemm", 12, adapt::gemm},
     {"MatMul", "gemm", 3},
-    {"Conv", "conv2d", 26, windowed},
-    {"MaxPool", "pool2d kind=max", 19, windowed},
-    {"AveragePool", "pool2d kind=avg", 14, windowed},
+    {"MatMulInteger", "gemm_lowp", 1, adapt::integer_product},
+    {"QLinearMatMul", "gemm_lowp", 2, adapt::qlinear_product},
+    {"Conv", "conv2d", 26, adapt::windowed},
+    {"ConvInteger", "conv2d", 3, adapt::integer_product},
+    {"QLinearConv", "conv2d", 1, adapt::qlinear_product},
+    {"ConvTranspose", "deconv2d", 12, adapt::conv_transpose},
+    {"LSTM", "lstm", 4, adapt::lstm},
+    {"LayerNormalization", "layer_norm", 19, adapt::layer_normalization},
+    {"MaxPool", "pool2d kind=max", 20, adapt::windowed},
+    {"AveragePool", "pool2d kind=avg", 14, adapt::windowed},
     {"GlobalMaxPool", "pool2d kind=max", 2},
     {"GlobalAveragePool", "pool2d kind=avg", 2},
-    {"Softmax", "softmax", 10, softmax},
-    {"LogSoftmax", "softmax log=1", 10, softmax},
+    {"Softmax", "softmax", 10, adapt::softmax},
+    {"LogSoftmax", "softmax log=1", 10, adapt::softmax},
+    {"ReduceSum", "reduce kind=sum", 9, adapt::reduce},
+    {"ReduceMean", "reduce kind=mean", 10, adapt::reduce},
+    {"ReduceSumSquare", "reduce kind=sum_square", 8, adapt::reduce},
+    {"ReduceProd", "reduce kind=prod", 8, adapt::reduce},
+    {"ReduceMin", "reduce kind=min", 8, adapt::reduce},
+    {"ReduceMax", "reduce kind=max", 8, adapt::reduce},
+    {"ArgMin", "reduce kind=argmin", 16, adapt::reduce},
+    {"ArgMax", "reduce kind=argmax", 16, adapt::reduce},
+    {"Concat", "concatenate", 13},
+    {"Pad", "pad", 8, adapt::pad},
+    {"Gather", "gather", 6},
+    {"Resize", "resize", 12, adapt::resize},
+    {"Upsample", "resize coordinate_transformation_mode=asymmetric nearest_mode=floor", 1, adapt::upsample},
     {"Transpose", "permute", 8},
     {"Cast", "copy", 4},
     {"Identity", "copy", 1},
-    {"Expand", "copy", 2, expand},
-    {"Slice", "copy", 7, slice},
-    {"ConstantOfShape", "fill", 3, constant_of_shape},
-    {"Add", "binary kind=add", 2},
-    {"Sub", "binary kind=sub", 3},
-    {"Mul", "binary kind=mul", 3},
-    {"Div", "binary kind=div", 3},
+    {"QuantizeLinear", "copy", 2, adapt::quantize},
+    {"DequantizeLinear", "copy", 2, adapt::dequantize},
+    {"Expand", "copy", 2, adapt::expand},
+    {"Slice", "copy", 7, adapt::slice},
+    {"ConstantOfShape", "fill", 3, adapt::constant_of_shape},
+    {"Add", "binary kind=add", 2, adapt::arithmetic},
+    {"Sub", "binary kind=sub", 3, adapt::arithmetic},
+    {"Mul", "binary kind=mul", 3, adapt::arithmetic},
+    {"Div", "binary kind=div", 3, adapt::arithmetic},
     {"Min", "binary kind=min", 4},
     {"Max", "binary kind=max", 4},
     {"Pow", "binary kind=pow", 5},
-    {"PRelu", "binary kind=prelu", 8, prelu},
+    {"PRelu", "binary kind=prelu", 8, adapt::prelu},
     {"Relu", "unary kind=relu", 2},
-    {"Clip", "unary kind=clip", 9, clip},
+    {"Clip", "unary kind=clip", 9, adapt::clip},
     {"LeakyRelu", "unary kind=leaky_relu", 5},
     {"ThresholdedRelu", "unary kind=thresholded_relu", 3},
     {"Elu", "unary kind=elu", 4},
@@ -191,7 +95,8 @@ const Mapping mappings[]{
 std::optional<Case> translate(Node node, const Mapping& mapping) {
     Case test_case = parse_case(mapping.line);
     const Declaration& declaration = *test_case.declaration;
-    if (!mapping.adapt(node, test_case) || node.inputs.size() > declaration.inputs.size())
+    const bool numbered = !declaration.inputs.empty() && declaration.inputs[0].numbered;
+    if (!mapping.adapter(node, test_case) || (!numbered && node.inputs.size() > declaration.inputs.size()))
         return std::nullopt;
 
     const auto bind = [&](Slot slot, const HostTensor& tensor) {
@@ -201,12 +106,17 @@ std::optional<Case> translate(Node node, const Mapping& mapping) {
     };
     for (std::size_t i = 0; i < node.inputs.size(); ++i)
         if (node.inputs[i])
-            bind(declaration.inputs[i].slot, *node.inputs[i]);
+            bind(numbered ? declaration.inputs[0].slot[i] : declaration.inputs[i].slot, *node.inputs[i]);
     for (std::size_t i = 0; i < node.outputs.size(); ++i)
-        bind(declaration.outputs.at(i).slot, node.outputs[i]);
-    for (const OptionInfo& option : declaration.options)
-        if (const std::vector<double> value = node.parameter(std::string{option.name}); !value.empty())
-            test_case.options.emplace_back(option.name, fmt::format("{}", fmt::join(value, ",")));
+        if (node.outputs[i])
+            bind(declaration.outputs.at(i).slot, *node.outputs[i]);
+    for (const OptionInfo& option : declaration.options) {
+        const std::string name{option.name};
+        if (const std::vector<double> value = node.parameter(name); !value.empty())
+            test_case.options.emplace_back(name, fmt::format("{}", fmt::join(value, ",")));
+        else if (node.texts.contains(name))
+            test_case.options.emplace_back(name, node.texts.at(name));
+    }
     return test_case.validate() ? std::optional{test_case} : std::nullopt;
 }
 
