@@ -1,4 +1,4 @@
-// What every kernel uses. The host defines GROUP_SIZE, and CPU_SHAPED as 0 or 1.
+// What every kernel uses. The host defines GROUP_SIZE, and CPU_SHAPED and CPU_DEVICE as 0 or 1.
 #pragma once
 
 #include "args/common.h"
@@ -9,10 +9,15 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
-#define UNROLL _Pragma("unroll")
 #define PRAGMA(words) _Pragma(#words)
 #define UNROLL_BY(count) PRAGMA(unroll count)
 #define ROLLED UNROLL_BY(1)
+// On a CPU, a kernel shaped for GPUs is there to be tested. Unrolled, it takes several times as long to build.
+#if CPU_DEVICE && !CPU_SHAPED
+#define UNROLL ROLLED
+#else
+#define UNROLL _Pragma("unroll")
+#endif
 
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
