@@ -1,24 +1,24 @@
-"""Runs a command under Oclgrind with race detection, and fails on any report, which Oclgrind itself never does."""
+"""Runs the tests under Oclgrind with race detection, and fails on any report, which Oclgrind itself never does."""
 
+import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
+
+OCLGRIND = ["oclgrind", "--data-races", "--check-api", "--max-errors", "20"]
+# The optimizer emits intrinsics that the interpreter lacks. So does inlining a function with restrict pointers.
+UNOPTIMIZED = ["--build-options", "-cl-opt-disable -Dalways_inline=noinline"]
 
 
 def main(command: list[str]) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder) / "oclgrind.log"
-        options = ["--data-races", "--check-api", "--max-errors", "20", "--log", str(log)]
-        try:
-            status = subprocess.run(["oclgrind", *options, *command], check=False).returncode
-        except FileNotFoundError:
-            sys.exit("oclgrind is not installed")
-        if not log.exists():
-            sys.exit("the command made no OpenCL context under Oclgrind")
-        reports = log.read_text(errors="replace")
-    sys.stderr.write(reports)
-    return 1 if status or reports else 0
+    environment = {**os.environ, "CLEAT_DEVICE": "Oclgrind"}
+    try:
+        run = subprocess.run(
+            [*OCLGRIND, *UNOPTIMIZED, *command], env=environment, stderr=subprocess.PIPE, text=True, check=False
+        )
+    except FileNotFoundError:
+        sys.exit("oclgrind is not installed")
+    sys.stderr.write(run.stderr)
+    return 1 if run.returncode or run.stderr else 0
 
 
 if __name__ == "__main__":

@@ -28,6 +28,14 @@ private:
     const Declaration* declaration_;
 };
 
+/// A word to a line, so that it survives Catch's wrapping.
+std::string replay_command(const Case& test_case, std::string_view variant) {
+    std::string words = to_string(test_case);
+    std::ranges::replace(words, ' ', '\n');
+    return fmt::format("CLEAT_TEST_SEED={} CLEAT_TEST_VARIANT={} CLEAT_TEST_CASE='\n{}' \\\ncleat_tests replay", seed(),
+                       variant, words);
+}
+
 std::optional<Operator> configure_unless_declined(const Case& test_case, std::string_view variant) {
     try {
         return test_case.configure(runtime().context.with_variant(std::string{variant}));
@@ -57,8 +65,7 @@ void register_promises() {
 }
 
 bool with_case(const Case& test_case, std::string_view variant, const Visit& visit) {
-    INFO(fmt::format("CLEAT_TEST_SEED={} CLEAT_TEST_VARIANT={} CLEAT_TEST_CASE='{}' cleat_tests replay", seed(),
-                     variant, to_string(test_case)));
+    INFO(replay_command(test_case, variant));
     bool taken = true;
     const auto configure_and_visit = [&] {
         const Case whole = test_case.completed();
@@ -95,10 +102,13 @@ TEST_CASE("replay", "[.]") {
     const char* const line = std::getenv("CLEAT_TEST_CASE");
     const char* const variant = std::getenv("CLEAT_TEST_VARIANT");
     REQUIRE(line != nullptr);
-    CHECK(with_case(parse_case(line), variant ? variant : "", [](const Subject& subject) {
-        WARN(subject.op.describe());
-        check_result(subject);
-    }));
+    std::string words = line;
+    std::ranges::replace(words, '\n', ' ');
+    CHECK(with_case(parse_case(words.substr(words.find_first_not_of(' '))), variant ? variant : "",
+                    [](const Subject& subject) {
+                        WARN(subject.op.describe());
+                        check_result(subject);
+                    }));
 }
 
 } // namespace cleat::test

@@ -5,16 +5,16 @@
 #include <utility>
 
 namespace cleat::test {
+namespace {
 
-const tools::Runtime& runtime() {
-    static const tools::Runtime shared{tools::select_device()};
-    return shared;
-}
+const SharedDevice* shared = nullptr;
 
-const cl::CommandQueue& queue() {
-    static const cl::CommandQueue shared = runtime().make_queue();
-    return shared;
-}
+} // namespace
+
+SharedDevice::SharedDevice() { shared = this; }
+
+const tools::Runtime& runtime() { return shared->runtime; }
+const cl::CommandQueue& queue() { return shared->queue; }
 
 Operator configured(std::string_view line, const Context& context) {
     return parse_case(line).completed().configure(context);

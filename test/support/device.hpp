@@ -6,7 +6,15 @@
 
 namespace cleat::test {
 
-/// The device that `CLEAT_DEVICE` picks. All tests share its context, and so its compiled programs.
+/// The device that `CLEAT_DEVICE` picks. All tests share its context, and so its compiled programs. `main` owns it,
+/// because Oclgrind corrupts its heap when OpenCL is called from a static's destructor.
+struct SharedDevice {
+    SharedDevice();
+
+    tools::Runtime runtime{tools::select_device()};
+    cl::CommandQueue queue = runtime.make_queue();
+};
+
 [[nodiscard]] const tools::Runtime& runtime();
 /// An in-order queue for the main thread.
 [[nodiscard]] const cl::CommandQueue& queue();
