@@ -28,7 +28,7 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT_IN_PLACE(re
         for (int i = 0; i < SPAN; ++i) {
             const uint x = window_start(args.x, out_x) + i * args.x.dilation;
             const uint at = image_offset(args.src, image, channel, y, x);
-            inputs[i] = is_inside(args.y, y) & is_inside(args.x, x) ? load_vec(TYPE, TENSOR(src), at) : (vec)0;
+            inputs[i] = (is_inside(args.y, y) & is_inside(args.x, x)) ? load_vec(TYPE, TENSOR(src), at) : (vec)0;
         }
         UNROLL
         for (int kx = 0; kx < KERNEL_WIDTH; ++kx) {
