@@ -28,8 +28,8 @@ struct MemoryPlan {
     std::vector<std::size_t> blobs;
 };
 
-/// Places the largest ranges first, each in the tightest gap that is free for its whole life. No blob grows past
-/// `max_blob_size`; a single range larger than that is an error.
+/// Places the largest ranges first, each in the tightest gap that is free for its whole life, and tries other orders if
+/// that misses the peak. No blob grows past `max_blob_size`; a single range larger than that is an error.
 [[nodiscard]] MemoryPlan plan_memory(std::span<const LiveRange> ranges,
                                      std::size_t max_blob_size = std::numeric_limits<std::size_t>::max());
 

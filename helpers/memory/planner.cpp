@@ -104,16 +104,13 @@ std::optional<Placement> best_fit(const LiveRange& range, const std::vector<Exte
     return best;
 }
 
-} // namespace
-
-MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_size) {
-    check_ranges(ranges);
+MemoryPlan place_in_order(std::span<const LiveRange> ranges, const std::vector<std::size_t>& order,
+                          std::size_t max_blob_size) {
     MemoryPlan plan{.placements = std::vector<Placement>(ranges.size()), .blobs = {}};
     Timeline placed{ranges};
     std::vector<Extent> taken;
 
-    const auto largest_then_earliest = [&](std::size_t i) { return std::pair{~ranges[i].size, ranges[i].first}; };
-    for (const std::size_t index : indices_sorted_by(ranges.size(), largest_then_earliest)) {
+    for (const std::size_t index : order) {
         const LiveRange& range = ranges[index];
         if (range.size > max_blob_size)
             refuse("planner: range {} takes {} bytes, but a blob may take only {}", index, range.size, max_blob_size);
@@ -133,6 +130,33 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
         placed.insert(index);
     }
     return plan;
+}
+
+std::size_t total_size(const MemoryPlan& plan) { return std::reduce(plan.blobs.begin(), plan.blobs.end()); }
+
+} // namespace
+
+MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_size) {
+    const std::size_t peak = peak_live_bytes(ranges);
+    const std::size_t goal = peak + peak / 100;
+    const auto largest = [&](std::size_t i) { return std::pair{~ranges[i].size, ranges[i].first}; };
+    MemoryPlan best = place_in_order(ranges, indices_sorted_by(ranges.size(), largest), max_blob_size);
+
+    // Largest first can strand a long life above a large, brief one. So start again from the longest lives, and each
+    // time move to the front whatever stuck out past the goal. The limit on placements keeps large graphs quick.
+    constexpr std::size_t most_tries = 16;
+    constexpr std::size_t most_placements = 16384;
+    const auto longest = [&](std::size_t i) { return ~(ranges[i].last - ranges[i].first); };
+    std::vector<std::size_t> order = indices_sorted_by(ranges.size(), longest);
+    for (std::size_t tries = 1;
+         total_size(best) > goal && tries <= std::min(most_tries, most_placements / ranges.size()); ++tries) {
+        const MemoryPlan plan = place_in_order(ranges, order, max_blob_size);
+        if (total_size(plan) < total_size(best))
+            best = plan;
+        std::ranges::stable_partition(order,
+                                      [&](std::size_t i) { return plan.placements[i].offset + ranges[i].size > goal; });
+    }
+    return best;
 }
 
 std::size_t peak_live_bytes(std::span<const LiveRange> ranges) {

@@ -50,6 +50,14 @@ void check_sound(const std::vector<LiveRange>& ranges, const MemoryPlan& plan) {
     CHECK(collisions == 0);
 }
 
+TEST_CASE("the planner reaches the peak where largest first does not", "[planner]") {
+    // Placing both brief ranges at offset 0 would stack the other two above them, in 13 units.
+    const std::vector<LiveRange> ranges{{5 << 10, 0, 0}, {4 << 10, 0, 1}, {4 << 10, 1, 2}, {5 << 10, 2, 2}};
+    const MemoryPlan plan = plan_memory(ranges);
+    check_sound(ranges, plan);
+    CHECK(plan.blobs == std::vector<std::size_t>{9 << 10});
+}
+
 TEST_CASE("the planner never overlaps live tensors", "[planner]") {
     for (int round = 0; round < 300 * effort(); ++round) {
         INFO("seed " << seed() << ", round " << round);
