@@ -128,7 +128,7 @@ HostTensors run_prepared(const Operator& op, const HostTensors& inputs, RigOptio
         for (const auto& [slot, info] : *operands)
             if (!info.constant)
                 options.absent.push_back(slot);
-    Rig preparing{op, inputs, options};
+    Rig preparing{op, inputs, {options.poison, options.placement, options.separate, options.absent}};
     const Prepared prepared = op.prepare(queue()(), preparing.pack(), {.allocate = false});
     static_cast<void>(preparing.collect(queue()));
 
