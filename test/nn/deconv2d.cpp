@@ -93,27 +93,18 @@ const RegisteredSuite suite{{
         },
     .edges =
         {
-            // The kernel is laid down as it is, not mirrored.
-            "src=f32[1,1,1,2]:is[1,10] weights=f32[1,1,2,3]:is[1,2,3,4,5,6] strides=1,2 "
-            "dst=f32[1,1,2,5]:is[1,2,13,20,30,4,5,46,50,60]",
             // Gaps that no tap reaches, and output_padding, still get the bias.
             "src=f32[1,1,1,2]:is[1,2] weights=f32[1,1,1,1]:is[3] bias=f32[1]:is[0.5] strides=1,3 output_padding=0,2 "
             "dst=f32[1,1,1,6]:is[3.5,0.5,0.5,6.5,0.5,0.5]",
-            // output_padding gives back what pads took.
-            "src=f32[1,1,1,2]:is[1,10] weights=f32[1,1,1,3]:is[1,2,3] strides=1,2 pads=0,1,0,1 output_padding=0,1 "
-            "dst=f32[1,1,1,4]:is[2,13,20,30]",
             // An infinite input stays under its own taps, where the kernel is no multiple of the stride.
             "src=f32[1,1,1,3]:is[inf,1,1] weights=f32[1,1,1,3]:is[1] strides=1,2 "
             "dst=f32[1,1,1,7]:is[inf,inf,inf,1,2,1,1]",
             "src=f32[0,3,4,4] weights=f32[3,2,3,3] strides=2,2",
             "src=f32[1,3,4,4] weights=f32[3,0,3,3] strides=2,2",
             "src=f32[1,0,4,4] weights=f32[0,3,3,3] bias=f32[3] strides=2,2",
-            "src=f32[1,1,1,1] weights=f32[1,1,1,1]",
             "src=f32[1,3,5,6] weights=f32[3,5,3,3] pads=1,1,1,1",
-            "src=f32[1,3,1,757] weights=f32[3,5,1,3] strides=1,2",
             "src=f32[1,3,7,6] weights=f32[3,5,2,3] strides=3,2 pads=7,0,5,9",
             "src=f32[1,3,1,1] weights=f32[3,5,3,3] strides=4,4 pads=1,1,1,1",
-            "src=f32[1,3,2,2] weights=f32[3,5,2,3] bias=f32[5] strides=64,64",
             // Dilations that share a factor with the strides, and that do not.
             "src=f32[2,3,4,5] weights=f32[3,5,3,4] bias=f32[5] strides=2,4 dilations=2,6 pads=1,3,0,2 "
             "output_padding=1,5",
@@ -122,20 +113,29 @@ const RegisteredSuite suite{{
             "activation=relu",
             // Deep enough to be split.
             "src=f32[1,512,2,2]:last weights=f32[512,24,4,4]:const bias=f32[24] strides=2,2 pads=1,1,1,1",
+            "src=u8[2,9,4,5]:last:q[0.02,120] weights=s8[9,5,3,2]:const:scales[1,0.01,0.03,0.02]:zeros[9,-7] "
+            "bias=s32[15]:in[-9000,9000] dst=u8[2,15,8,14]:last:q[0.1,100] group=3 strides=2,3 pads=1,0,0,0 "
+            "rounding=fixed_point activation=relu",
+        },
+    .features =
+        {
+            // The kernel is laid down as it is, not mirrored.
+            "src=f32[1,1,1,2]:is[1,10] weights=f32[1,1,2,3]:is[1,2,3,4,5,6] strides=1,2 "
+            "dst=f32[1,1,2,5]:is[1,2,13,20,30,4,5,46,50,60]",
+            // output_padding gives back what pads took.
+            "src=f32[1,1,1,2]:is[1,10] weights=f32[1,1,1,3]:is[1,2,3] strides=1,2 pads=0,1,0,1 output_padding=0,1 "
+            "dst=f32[1,1,1,4]:is[2,13,20,30]",
+            "src=f32[1,1,1,1] weights=f32[1,1,1,1]",
+            "src=f32[1,3,1,757] weights=f32[3,5,1,3] strides=1,2",
+            "src=f32[1,3,2,2] weights=f32[3,5,2,3] bias=f32[5] strides=64,64",
             "src=f32[2,7,5,9] weights=f32[7,1,2,5]:const group=7 strides=3,2 dilations=1,2 output_padding=2,1",
             "src=f32[1,3,4,4] weights=f32[3,2,3,3] bias=f32[6] group=3 strides=2,2",
             "src=f16[2,16,5,5]:last weights=f16[16,24,2,2]:const bias=f16[24] strides=2,2",
             // The margin, and all between the inputs, is the real value 0.
             "src=u8[1,1,1,2]:is[129]:q[1,128] weights=s8[1,1,1,3]:is[8]:q[1,7] strides=1,2 output_padding=0,1 "
             "dst=s32[1,1,1,6]:is[1,1,2,1,1,0]",
-            "src=u8[2,9,4,5]:last:q[0.02,120] weights=s8[9,5,3,2]:const:scales[1,0.01,0.03,0.02]:zeros[9,-7] "
-            "bias=s32[15]:in[-9000,9000] dst=u8[2,15,8,14]:last:q[0.1,100] group=3 strides=2,3 pads=1,0,0,0 "
-            "rounding=fixed_point activation=relu",
             "src=u8[1,5,4,5]:last:q[0.02,120] weights=s8[5,1,3,3]:q[0.01,-4] dst=u8[1,5,9,11]:last:q[0.05,100] group=5 "
             "strides=2,2",
-        },
-    .features =
-        {
             "src=f32[1,3,3,3] weights=f32[3,5,2,2] bias=f32[5] strides=3,3 activation=sigmoid",
             "src=s8[1,16,5,5]:last:q[0.02,-3] weights=u8[16,8,4,4]:q[0.01,125] dst=s16[1,8,12,12]:last:q[0.001,0] "
             "strides=2,2",
