@@ -54,7 +54,8 @@ struct Activation {
 /// How an s32 sum becomes a quantized value. Both scale it by `m 2^-(31 + s)`: the product of the inputs' scales over
 /// the output's, taken in double precision and rounded to the 31 bits of `m`.
 enum class Rounding {
-    /// Rounds once, ties to even, as ONNX does. A product within the error of `m` of a tie counts as that tie.
+    /// Rounds once, ties to even, as ONNX does. `m` may be half a unit off, so a product `sum m` within `|sum| / 2` of
+    /// a tie counts as that tie.
     nearest_even,
     /// Rounds twice, bit for bit as TFLite does: `h = (sum m + 2^30) >> 31`, then `h / 2^s` with ties away from zero.
     /// For a negative `s`, the sum is first multiplied by `2^-s`.

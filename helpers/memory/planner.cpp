@@ -143,8 +143,9 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
     MemoryPlan best = place_in_order(ranges, indices_sorted_by(ranges.size(), largest), max_blob_size);
 
     // Largest first can strand a long life above a large, brief one. So start again from the longest lives, and each
-    // time move to the front whatever stuck out past the goal. The limit on placements keeps large graphs quick.
-    constexpr std::size_t most_tries = 16;
+    // time move whatever stuck out past the goal halfway to the front; all the way can go round in circles. The limit
+    // on placements keeps large graphs quick.
+    constexpr std::size_t most_tries = 64;
     constexpr std::size_t most_placements = 16384;
     const auto longest = [&](std::size_t i) { return ~(ranges[i].last - ranges[i].first); };
     std::vector<std::size_t> order = indices_sorted_by(ranges.size(), longest);
@@ -153,8 +154,9 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
         const MemoryPlan plan = place_in_order(ranges, order, max_blob_size);
         if (total_size(plan) < total_size(best))
             best = plan;
-        std::ranges::stable_partition(order,
-                                      [&](std::size_t i) { return plan.placements[i].offset + ranges[i].size > goal; });
+        for (auto place = order.begin(); place != order.end(); ++place)
+            if (plan.placements[*place].offset + ranges[*place].size > goal)
+                std::rotate(order.begin() + (place - order.begin()) / 2, place, place + 1);
     }
     return best;
 }
