@@ -23,6 +23,10 @@ enum { softmax, log_softmax, layer_norm, l2_norm, rms_norm };
 #endif
 typedef STAT(float) Stat;
 
+// The mean is measured twice, the second time from the first. Otherwise its rounding error would be all that a constant
+// line had to normalize.
+#define MEAN_PASSES (KIND == layer_norm ? 2 : 0)
+
 typedef struct {
     Stat peak, mean, spread;
 } Summary;

@@ -29,8 +29,8 @@ KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), c
         highest = next > highest ? next : highest; // One instruction, which fmax is not.
     }
     Summary summary = {peak_from(highest_of_lanes(highest)), 0, 0};
-    if (KIND == layer_norm)
-        summary.mean = total_over(&args, src, line, summary, false) / (float)line.length;
+    for (int pass = 0; pass < MEAN_PASSES; ++pass)
+        summary.mean += total_over(&args, src, line, summary, false) / (float)line.length;
     summary.spread = total_over(&args, src, line, summary, true);
 
     for (uint i = 0; i < line.length; i += ADVANCE)

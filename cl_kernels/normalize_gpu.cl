@@ -3,7 +3,7 @@
 #include "normalize.h"
 
 typedef Stat Share;
-enum { PEAKS, MEANS, SPREADS, STATISTICS };
+enum { PEAKS, MEANS, SPREADS = MEANS + MEAN_PASSES, STATISTICS };
 
 INLINE Stat combine(int what, Stat a, Stat b) { return what == PEAKS ? fmax(a, b) : a + b; }
 
@@ -34,13 +34,14 @@ INLINE Summary summarize(const NormalizeArgs* args, Team team, Line line, local 
     }
     Summary summary = {peak_from(combine_over(team, PEAKS, board, highest_of_lanes(highest))), 0, 0};
 
-    if (KIND == layer_norm) {
+    UNROLL
+    for (int pass = 0; pass < MEAN_PASSES; ++pass) {
         vec sum = 0;
         EACH_HELD (i) {
             sum += within(line, position_of(team, i), deviation(held[i], summary), 0);
         }
-        summary.mean =
-            combine_over(team, MEANS, board, total_of_lanes(sum)) / length_of_segment(&args->lines, team.segment);
+        summary.mean += combine_over(team, MEANS + pass, board, total_of_lanes(sum)) /
+                        length_of_segment(&args->lines, team.segment);
     }
 
     vec terms = 0;
@@ -91,10 +92,12 @@ KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs 
     for (uint i = team.member; i < count; i += team.size)
         summary.peak = fmax(summary.peak, parts[i].peak);
     summary.peak = peak_from(combine_over(team, PEAKS, board, summary.peak));
-    if (KIND == layer_norm) {
+    UNROLL
+    for (int pass = 0; pass < MEAN_PASSES; ++pass) {
+        Stat sum = 0;
         for (uint i = team.member; i < count; i += team.size)
-            summary.mean += mean_of_part(parts[i], summary) * length_of_segment(&args.lines, i);
-        summary.mean = combine_over(team, MEANS, board, summary.mean) / (float)args.lines.length;
+            sum += (mean_of_part(parts[i], summary) - summary.mean) * length_of_segment(&args.lines, i);
+        summary.mean += combine_over(team, MEANS + pass, board, sum) / (float)args.lines.length;
     }
     for (uint i = team.member; i < count; i += team.size)
         summary.spread += spread_of_part(&args, parts[i], length_of_segment(&args.lines, i), summary);

@@ -38,7 +38,8 @@ NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
     const auto step = [&](const View& row) { return row ? lines.shape.step(row.info, 0) : Step{}; };
     return {
         .lines = lines.args,
-        .beta = job.beta * job.src.info.quantization.scale(), // Softmax takes no notice of a zero point.
+        // Softmax takes no notice of a zero point. The cap leaves room to change the base of the exponential.
+        .beta = std::min(job.beta * job.src.info.quantization.scale(), 0x1p126F),
         .epsilon = job.epsilon,
         .least_peak = least_peak(job),
         .scale_step = step(job.scale),

@@ -21,6 +21,9 @@ constexpr std::int64_t groups_to_a_unit = 4;
 /// On a GPU: the team that takes one of many neighbouring lines.
 constexpr std::int64_t team_across = 8;
 
+/// The most values that a work-item adds one after another, which bounds the rounding error.
+constexpr std::int64_t longest_chain = 2048;
+
 /// What one pass hands to the next.
 struct Partials {
     View values, places{};
@@ -82,8 +85,8 @@ private:
         const std::int64_t wanted_groups = builder_.device().compute_units * groups_to_a_unit;
         const std::int64_t shortest = shape.cpu ? 1024 : 16 * team;
         if (segments == 0)
-            segments =
-                std::max<std::int64_t>(std::min(wanted_groups / lines.groups_for(team), lines.vectors / shortest), 1);
+            segments = std::max(std::min(wanted_groups / lines.groups_for(team), lines.vectors / shortest),
+                                ceil_div(lines.vectors, longest_chain * team));
         lines.cut(team, ceil_div(lines.vectors, segments));
         return lines;
     }

@@ -5,6 +5,8 @@
 #include "kernels/arguments.hpp"
 #include "operators/checks.hpp"
 
+#include <cmath>
+
 namespace cleat::detail {
 namespace {
 
@@ -17,6 +19,15 @@ TensorInfo checked_matrices(const Operands& operands, Slot slot, bool transpose)
     if (info.rank() < 2)
         refuse("{} must have a rank of at least 2, got {}", slot.name(), to_string(info.shape));
     return transpose ? transposed(info) : info;
+}
+
+/// Sums are added and stored as they are, so a descriptor of them may state only the quantization that they have.
+void check_units(Slot slot, const Quantization& sums, const Quantization& a, const Quantization& b) {
+    const float unit = a.scale() * b.scale();
+    if (!sums.empty() && (b.scales.size() > 1 || sums.zero_point() != 0 || std::abs(sums.scale() / unit - 1) > 1e-6F))
+        refuse("{} holds plain sums: it must have no quantization, or the product of the factors' single scales and a "
+               "zero point of 0; got scale {} and zero point {}",
+               slot.name(), sums.scale(), sums.zero_point());
 }
 
 } // namespace
@@ -35,6 +46,10 @@ TensorInfo quantized_product(const Operands& operands, Slot a, Slot b, std::int6
     TensorInfo dst = given != nullptr ? *given : TensorInfo{{}, DataType::s32};
     if (!is_byte(dst.type) && dst.type != DataType::s16 && dst.type != DataType::s32)
         refuse("dst must have the type s32, u8, s8 or s16, got {}", to_string(dst.type));
+
+    for (const Slot slot : {Slot::bias, Slot::dst})
+        if (const TensorInfo* sums = operands.find(slot); sums != nullptr && sums->type == DataType::s32)
+            check_units(slot, sums->quantization, operands.at(a).quantization, operands.at(b).quantization);
 
     checked_choice("rounding", rounding);
     check_activation(activation);

@@ -16,7 +16,7 @@ WindowAxis slide_along(std::size_t axis, std::int64_t input, const WindowOptions
     const std::string_view side = axis == 0 ? "height" : "width";
     if (padded > max_elements)
         refuse("pads make the {} {}, past the limit of {}", side, padded, max_elements);
-    if (reach > padded)
+    if (reach > padded + (options.ceil_mode ? stride - 1 : 0))
         refuse("{} with its dilations spans {}, more than the {} of src with its pads, {}", options.kernel_name, reach,
                side, padded);
 

@@ -32,6 +32,7 @@ cleat_tests = executable(
     'core/composition.cpp',
     'core/context.cpp',
     'core/descriptors.cpp',
+    'core/drift.cpp',
     'core/numbered_slots.cpp',
     'core/planner.cpp',
     'core/prepared.cpp',

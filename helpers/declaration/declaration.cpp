@@ -67,6 +67,21 @@ void check_outputs(const Declaration& declaration, const Operands& operands, con
             refuse("{} must be {}, got {}", slot.name(), to_string(meaning(expected)), to_string(meaning(*given)));
 }
 
+/// So that the order in which a caller lists its operands makes no difference to the plan.
+std::vector<Operand> in_declared_order(const Declaration& declaration, const Operands& operands) {
+    std::vector<Operand> ordered;
+    for (const std::vector<SlotInfo>* declared : {&declaration.inputs, &declaration.outputs})
+        for (const SlotInfo& one : *declared)
+            for (std::size_t i = 0; i == 0 || one.numbered; ++i) {
+                const Slot slot = one.numbered ? one.slot[i] : one.slot;
+                const TensorInfo* info = operands.find(slot);
+                if (info == nullptr)
+                    break;
+                ordered.push_back({slot, *info});
+            }
+    return ordered;
+}
+
 } // namespace
 
 Operands Declaration::infer(const Operands& operands, const std::any& options) const {
@@ -103,7 +118,7 @@ Operator detail::build_operator(const Declaration& declaration, const Context& c
 
     Recipe recipe{std::string{declaration.name}, context};
     bool has_work = false;
-    for (const auto& [slot, info] : operands) {
+    for (const auto& [slot, info] : in_declared_order(declaration, operands)) {
         const SlotInfo* output = find_slot(declaration.outputs, slot);
         (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
         if (output == nullptr)

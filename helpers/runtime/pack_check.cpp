@@ -43,7 +43,8 @@ BufferFacts inspect(cl_mem buffer, const Region& region) {
     return facts;
 }
 
-void check_fit(const Region& region, bool writes, std::uint64_t offset, const BufferFacts& buffer, cl_context context) {
+void check_fit(const Region& region, Pass::Use use, std::uint64_t offset, const BufferFacts& buffer,
+               cl_context context) {
     if (buffer.context != context)
         fail(invalid, "the buffer of slot {} belongs to another OpenCL context", region.label);
     if (const std::uint64_t room = buffer.size - std::min<std::uint64_t>(offset, buffer.size); room < region.size)
@@ -55,9 +56,9 @@ void check_fit(const Region& region, bool writes, std::uint64_t offset, const Bu
     if (const std::size_t alignment = std::min(region.alignment, vector_bytes);
         (reinterpret_cast<std::uintptr_t>(buffer.host_pointer) & (alignment - 1)) != 0)
         fail(invalid, "slot {} needs an alignment of {} bytes, which its host pointer lacks", region.label, alignment);
-    if (writes && (buffer.flags & CL_MEM_READ_ONLY) != 0)
+    if (use.writes && (buffer.flags & CL_MEM_READ_ONLY) != 0)
         fail(invalid, "slot {} is written, but its buffer is read-only", region.label);
-    if ((!writes || region.lifetime) && (buffer.flags & CL_MEM_WRITE_ONLY) != 0)
+    if (use.reads && (buffer.flags & CL_MEM_WRITE_ONLY) != 0)
         fail(invalid, "slot {} is read, but its buffer is write-only", region.label);
 }
 
@@ -92,15 +93,15 @@ void check_tensors(const Plan& plan, const Pass& pass, std::span<const Tensor> t
     std::vector<Extent> extents;
     extents.reserve(pass.uses.size());
     BufferFacts buffer; // Neighbouring slots mostly share an arena, so the last answer is kept.
-    for (const auto& [index, writes] : pass.uses) {
-        const Region& region = plan.regions[index];
-        const Tensor& tensor = tensors[index];
+    for (const Pass::Use& use : pass.uses) {
+        const Region& region = plan.regions[use.region];
+        const Tensor& tensor = tensors[use.region];
         if (tensor.buffer == nullptr)
             fail(invalid, "slot {} is missing from the pack", region.label);
         if (tensor.buffer != buffer.buffer)
             buffer = inspect(tensor.buffer, region);
-        check_fit(region, writes, tensor.offset, buffer, plan.recipe.context.handle());
-        extents.push_back({&region, writes, buffer.root, buffer.origin + tensor.offset});
+        check_fit(region, use, tensor.offset, buffer, plan.recipe.context.handle());
+        extents.push_back({&region, use.writes, buffer.root, buffer.origin + tensor.offset});
     }
     check_overlaps(plan, extents);
 }

@@ -100,17 +100,19 @@ void place_scratch(Plan& plan, const Lives& lives, MemoryLifetime lifetime, Slot
 /// A run asks for every operand that it may need, touched or not, so what a pack must hold does not depend on which
 /// kernels were chosen.
 void list_uses(const Plan& plan, Pass& pass, bool is_run) {
-    std::vector<std::optional<bool>> writes(plan.regions.size());
+    std::vector<Pass::Use> uses;
+    for (std::size_t region = 0; region < plan.regions.size(); ++region)
+        uses.push_back({region});
     for (const std::size_t launch : pass.launches)
         for_each_binding(plan.recipe.launches[launch], [&](const Binding& binding) {
-            std::optional<bool>& written = writes[plan.addresses[binding.storage].region];
-            written = written.value_or(false) || binding.writes;
+            Pass::Use& use = uses[plan.addresses[binding.storage].region];
+            (binding.writes ? use.writes : use.reads) = true;
         });
-    for (std::size_t index = 0; index < plan.regions.size(); ++index) {
-        const Region& region = plan.regions[index];
+    for (const Pass::Use& use : uses) {
+        const Region& region = plan.regions[use.region];
         const bool released = std::ranges::count(plan.unused_after_prepare, region.slot) > 0;
-        if (writes[index] || (is_run && !region.lifetime && !released))
-            pass.uses.push_back({index, writes[index].value_or(false)});
+        if (use.reads || use.writes || (is_run && !region.lifetime && !released))
+            pass.uses.push_back(use);
     }
 }
 

@@ -24,7 +24,8 @@ struct Address {
 struct Pass {
     struct Use {
         std::size_t region;
-        bool writes;
+        bool reads = false;
+        bool writes = false;
     };
     std::vector<Use> uses;
     std::vector<std::size_t> launches;

@@ -154,11 +154,14 @@ Slot Sequence::output(const std::string& name, Slot slot) {
         Storage& storage = recipe.storages[view.storage];
         if (storage.slot)
             refuse("'{}' cannot be an output: it is in slot '{}' already; append a copy", name, storage.slot->name());
-        if (view.offset != 0 || view.info.bytes() != storage.size)
+        const TensorInfo& whole = state_->tensor(storage.label).info;
+        check_descriptor(view.info, text("'{}'", name), true);
+        const bool fills_storage = view.info.elements() * size_of(view.info.type) == storage.size;
+        if (view.offset != 0 || !(fills_storage || same_addresses(view.info, whole)))
             refuse("'{}' cannot be an output: it is only a part of '{}'; append a copy", name, storage.label);
         slot = state_->free_slot(slot, Slot{"output"}[recipe.outputs.size()]);
         storage.slot = slot;
-        storage.alignment = state_->tensor(storage.label).info.alignment;
+        storage.alignment = whole.alignment;
         recipe.outputs.add(slot, view.info.with_alignment(storage.alignment));
         return slot;
     });

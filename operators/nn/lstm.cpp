@@ -25,6 +25,9 @@ using namespace detail;
 
 namespace {
 
+/// A step may be several launches, each of which the operator keeps.
+constexpr std::int64_t most_steps = 65536;
+
 std::int64_t directions_of(const LstmOptions& options) { return options.direction == Direction::bidirectional ? 2 : 1; }
 std::int64_t gates_of(const LstmOptions& options) { return options.cifg ? 3 : 4; }
 
@@ -46,6 +49,8 @@ Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
     const Dims& src = with_rank(operands, Slot::src, 3, "[T,N,I]").shape;
     const std::int64_t rows = with_rank(operands, Slot::weights, 3, "[D,G H,I]").shape[1];
     const std::int64_t gates = gates_of(options);
+    if (src[0] > most_steps)
+        refuse("src has {} steps; the limit is {}", src[0], most_steps);
     if (rows == 0 || rows % gates != 0)
         refuse("weights must have a positive multiple of {} rows, one block to a gate, got {}", gates, rows);
 
@@ -125,7 +130,8 @@ const Declaration& Lstm::declaration() {
         .types = "f32 or f16, the same throughout, and s32 lengths. State is f32 between steps.",
         .workspace = "The input's product for all steps, T N G H floats, and the state; gpu-chained keeps that of "
                      "every step. Packed weights as for gemm.",
-        .limits = "There are G gates: i, o, f, g, or with cifg o, f, g. P is H unless there is a projection.",
+        .limits = "There are G gates: i, o, f, g, or with cifg o, f, g. P is H unless there is a projection. T is at "
+                  "most 65536; a longer sequence runs in parts, with its state in the pack.",
         .inputs = {{Slot::src, "[T,N,I]"},
                    {Slot::weights, "[D,G H,I]"},
                    {Slot::recurrence, "[D,G H,P]"},

@@ -35,8 +35,8 @@ const Declaration& Copy::declaration() {
         .summary = "Copies between any layouts and types; also casts, quantizes and dequantizes",
         .types = "Any, on either side, quantized per tensor, per axis or not at all.",
         .workspace = "Scales per axis are a Persistent table.",
-        .limits = "A cast to a plain integer truncates and saturates. Quantizing rounds to even and saturates. NaN "
-                  "gives the real value 0.",
+        .limits = "A cast between plain types truncates to an integer and saturates. If either side is quantized, real "
+                  "values pass through f32, round to even and saturate. NaN gives the real value 0.",
         .inputs = {{.slot = Slot::src, .help = "any shape", .per_axis = true}},
         .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}, .per_axis = true}},
         .infer = infer_outputs,

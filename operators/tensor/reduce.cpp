@@ -64,8 +64,8 @@ const Declaration& Reduce::declaration() {
         .types = "f32, f16, u8, s8, s32 or s64. dst is s64 for argmin and argmax; otherwise it has the type of src, "
                  "and for u8 and s8 may have a quantization of its own.",
         .workspace = "Partial results, when the axes are not adjacent in memory or there are few long lines.",
-        .limits = "Of no elements, only sum, sum_square and prod are defined. A NaN wins an extreme. s32 and s64 wrap "
-                  "at 64 bits, and their mean truncates.",
+        .limits = "Of no elements, only sum, sum_square and prod are defined. A NaN wins an extreme. s32 and s64 are "
+                  "computed in 64 bits that wrap; their mean truncates, and an s32 result saturates.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{Slot::dst, "the shape of src, with the reduced axes at 1 or dropped"}},
         .options = {{"kind", &Options::kind, "the reduction"},

@@ -51,6 +51,15 @@ TEST_CASE_METHOD(Fixture, "a Prepared releases all that it holds", "[prepared]")
     queue().finish();
 }
 
+TEST_CASE("the order of the operands makes no difference to a Prepared", "[prepared]") {
+    const Operator first = configured("conv2d src=f32[2,8,5,5]:last weights=f32[8,8,3,3]:const");
+    const Operator second = configured("conv2d weights=f32[8,8,3,3]:const src=f32[2,8,5,5]:last");
+    const HostTensors inputs = random_inputs(first);
+    const Rig rig{first, inputs};
+    const Prepared prepared = first.prepare(queue()(), rig.pack());
+    CHECK(identical(Rig{second, inputs}.run(queue(), {.prepared = &prepared}), rig.run(queue())));
+}
+
 TEST_CASE_METHOD(Fixture, "another queue may use a Prepared at once", "[prepared]") {
     const cl::CommandQueue first = runtime().make_queue(), second = runtime().make_queue();
     const Rig preparing{op, inputs}, running = rig_for_running(inputs);

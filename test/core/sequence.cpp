@@ -153,6 +153,24 @@ TEST_CASE("sequences nest", "[sequence]") {
     CHECK(run_on(nested, {1, 2, 3, 4}).at(Slot::dst).values == std::vector<double>{9, 10, 11, 12});
 }
 
+TEST_CASE("an output has no gaps that the sequence would write to", "[sequence]") {
+    Sequence sequence = started(four);
+    sequence.append(increment(), from_to("x", "y"));
+    sequence.alias("ends", "y", TensorInfo{{2}, DataType::f32}.with_strides({3}));
+    check_refused(ErrorCode::invalid_argument, {"ends"}, [&] { sequence.output("ends"); });
+}
+
+TEST_CASE("an output that a later step reads cannot be write-only", "[sequence]") {
+    Sequence sequence = started(four);
+    sequence.append(increment(), from_to("x", "y"));
+    sequence.append(increment(), from_to("y", "z"));
+    const Slot y = sequence.output("y"), z = sequence.output("z");
+    const Operator op = sequence.build();
+    const cl::Buffer plain = runtime().allocate(32), write_only{runtime().opencl, CL_MEM_WRITE_ONLY, 16};
+    const TensorPack pack{{op.inputs().begin()->slot, {plain(), 0}}, {y, {write_only(), 0}}, {z, {plain(), 16}}};
+    check_refused(ErrorCode::invalid_pack, {y.name()}, [&] { op.run(queue()(), pack); });
+}
+
 TEST_CASE("a constant that some launch still reads is not given up", "[sequence]") {
     const Operator conv = configured("conv2d src=f32[2,8,5,5]:last weights=f32[8,8,3,3]:const");
     REQUIRE(conv.unused_after_prepare() == std::vector{Slot::weights});

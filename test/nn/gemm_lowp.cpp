@@ -113,6 +113,8 @@ const RegisteredSuite suite{{
     .random_case = random_case,
     .refusals =
         {
+            {"a=u8[2,3]:q[0.5,0] b=s8[3,5] dst=s32[2,5]:q[1,0]", "dst"},
+            {"a=u8[2,3] b=s8[3,5] bias=s32[5]:q[1,7] dst=s32[2,5]", "bias"},
             {"a=f32[2,3] b=f32[3,5] dst=s32[2,5]", "a"},
             {"a=s16[2,3] b=s8[3,5] dst=s32[2,5]", "a"},
             {"a=u8[2,3] b=s32[3,5] dst=s32[2,5]", "b"},

@@ -261,6 +261,7 @@ const RegisteredSuite suite{{
     .random_case = random_case,
     .refusals =
         {
+            {"src=f32[65537,1,1] weights=f32[1,4,1] recurrence=f32[1,4,1] dst=f32[65537,1,1,1]", "65536"},
             refusal("src=f32[3,4]", "src"),
             refusal("src=s8[2,3,4]", "src"),
             refusal("weights=f32[20,4]", "weights"),

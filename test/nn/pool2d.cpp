@@ -96,6 +96,7 @@ const RegisteredSuite suite{{
         },
     .edges =
         {
+            "src=f32[1,1,2,2]:is[1,4,3,2] kernel_shape=3,3 strides=2,2 ceil_mode=1 dst=f32[1,1,1,1]:is[4]",
             "src=f32[1,1,8,8]:is[1] kind=avg kernel_shape=3,3 strides=3,4 ceil_mode=1 dst=f32[1,1,3,2]:is[1]",
             // Declared padding counts, and the overhang of ceil_mode does not.
             "src=f32[1,1,1,4]:is[6] kind=avg kernel_shape=1,3 strides=1,2 pads=0,1,0,1 ceil_mode=1 count_include_pad=1 "

@@ -54,6 +54,7 @@ const RegisteredSuite suite{{
                  "src=u8[3,21]:q[0.03,131]"},
     .edges =
         {
+            "src=f32[3]:is[1,2,2] beta=3e38 dst=f32[3]:is[0,0.5,0.5]",
             "src=f32[2,4]:is[1e30] dst=f32[2,4]:is[0.25]",
             "src=f32[3]:is[-3e38,3e38,0] dst=f32[3]:is[0,1,0]",
             // Masked entries, as attention has them.

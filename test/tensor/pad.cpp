@@ -96,6 +96,7 @@ const RegisteredSuite suite{{
     .random_case = random_case,
     .refusals =
         {
+            {"src=u8[2]:q[1,0] dst=u8[3] pads=1,0 constant_value=300", "constant_value"},
             {"src=f32[2,3] dst=f32[2,3] pads=0,0", "pads"},
             {"src=f32[2,3] dst=f32[2,3] pads=0,0,0,0 axes=1", "pads"},
             {"src=f32[3] dst=f32[0] pads=-2,-2", "pads"},
