@@ -106,6 +106,11 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
     const uint item_row = patch / (ITEMS_N / 8) * 4 + get_local_id(0) / 8 % 4;
     const uint item_column = patch % (ITEMS_N / 8) * 8 + get_local_id(0) % 8;
 
+    const uint row = tile.row + item_row * 4;
+    const uint column = tile.column + item_column * 4;
+    // Past the edge of dst, a work-item only helps to load.
+    const bool has_results = lanes_inside(&args.epilogue, row, column) > 0;
+
     vec sums[ITEM_M][ITEM_N / 4];
     EACH_SUM (i, j) {
         sums[i][j] = 0;
@@ -123,9 +128,11 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
         barrier(CLK_LOCAL_MEM_FENCE);
         fetch_slice(A, TILE_M, TENSOR(a), &args, &tile, k + TILE_K, a_quads);
         fetch_slice(B, TILE_N, TENSOR(b), &args, &tile, k + TILE_K, b_quads);
-        multiply_slices(a_slices[side] + item_row, b_slices[side] + item_column, sums);
+        if (has_results)
+            multiply_slices(a_slices[side] + item_row, b_slices[side] + item_column, sums);
     }
 
     const Results results = OPEN_RESULTS(tile.batch, tile.at);
-    finish_sums(&args.epilogue, results, tile.row + item_row * 4, tile.column + item_column * 4, sums);
+    if (has_results)
+        finish_sums(&args.epilogue, results, row, column, sums);
 }
