@@ -108,8 +108,9 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
 
     const uint row = tile.row + item_row * 4;
     const uint column = tile.column + item_column * 4;
-    // Past the edge of dst, a work-item only helps to load.
-    const bool has_results = lanes_inside(&args.epilogue, row, column) > 0;
+    // Past the edge of dst, a work-item need only help to load. That saves a CPU or a simulator most of a small
+    // product, but the branch costs a GPU a seventh of its speed.
+    const bool has_results = !CPU_DEVICE || lanes_inside(&args.epilogue, row, column) > 0;
 
     vec sums[ITEM_M][ITEM_N / 4];
     EACH_SUM (i, j) {

@@ -21,7 +21,7 @@ INLINE long round_twice(int sum, int multiplier, int shift) {
 /// `table` has a multiplier and a shift for each channel. The first `count` lanes are at `at`, `stride` apart.
 INLINE vec output_stage(const OutputStageArgs* args, vec sums, Source table, uint at, uint stride, int count) {
     if (DST_TYPE == s32)
-        return max(sums, args->lowest);
+        return max(sums, (vec)args->lowest); // Oclgrind misreads a scalar here.
     Lanes values = {sums};
     EACH_LANE
     for (int i = 0; i < VEC; ++i) {

@@ -50,8 +50,8 @@ Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
         const double fill = std::min(1.0, rounds * static_cast<double>(tile.group_size()) / items_to_fill_a_unit);
         const double each = static_cast<double>(tile.m * tile.n) * (static_cast<double>(split_k) + fixed_steps);
         const double products = rounds * each / (tile.efficiency * (0.5 + 0.5 * fill));
-        const auto partials = static_cast<double>(splits * job.dst.info.elements() / device.compute_units);
-        return splits == 1 ? products : products + launch_cost + partial_cost * partials;
+        const std::int64_t partials = splits * job.dst.info.elements() / device.compute_units;
+        return splits == 1 ? products : products + launch_cost + partial_cost * static_cast<double>(partials);
     };
 
     Schedule best{k, cost_of(k, 1)};

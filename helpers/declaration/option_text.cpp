@@ -12,8 +12,8 @@ std::vector<std::string_view> split_list(std::string_view list) {
 }
 
 // from_chars ignores the host's locale.
-template <Number T>
-T OptionText<T>::parse(std::string_view number) {
+template <class T>
+T parse_number(std::string_view number) {
     T value{};
     const char* const end = number.data() + number.size();
     const auto [stop, error] = std::from_chars(number.data(), end, value);
@@ -24,9 +24,9 @@ T OptionText<T>::parse(std::string_view number) {
     return value;
 }
 
-template struct OptionText<std::int64_t>;
-template struct OptionText<float>;
-template struct OptionText<double>;
+template std::int64_t parse_number(std::string_view);
+template float parse_number(std::string_view);
+template double parse_number(std::string_view);
 
 bool OptionText<bool>::parse(std::string_view word) {
     if (word != "true" && word != "1" && word != "false" && word != "0")

@@ -25,10 +25,13 @@ std::vector<std::string_view> split_list(std::string_view list);
 template <class T>
 concept Number = std::same_as<T, std::int64_t> || std::floating_point<T>;
 
+template <class T>
+T parse_number(std::string_view number);
+
 template <Number T>
 struct OptionText<T> {
     static std::string syntax() { return std::integral<T> ? "INT" : "FLOAT"; }
-    static T parse(std::string_view number);
+    static T parse(std::string_view number) { return parse_number<T>(number); }
     static std::string print(T value) { return text("{}", value); }
 };
 

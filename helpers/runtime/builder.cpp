@@ -75,8 +75,8 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
     if (call.groups == 0)
         return;
     Launch launch{
-        .kernel = ContextState::kernel(recipe_.context,
-                                       ProgramSource{source}.define("CPU_DEVICE", device().is_cpu ? 1 : 0), call.name),
+        .kernel = ContextState::kernel(
+            recipe_.context, ProgramSource{source}.define("CPU_DEVICE", device().runs_on_cpu ? 1 : 0), call.name),
         .label = std::string{source.file} + source.options,
         .groups = static_cast<std::size_t>(call.groups),
         .tensors = {},

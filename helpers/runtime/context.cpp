@@ -13,6 +13,7 @@ Device inspect(const cl::Device& device) {
         .name = query<CL_DEVICE_NAME>(device),
         // A simulator may claim every type at once.
         .is_cpu = (query<CL_DEVICE_TYPE>(device) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
+        .runs_on_cpu = (query<CL_DEVICE_TYPE>(device) & CL_DEVICE_TYPE_CPU) != 0,
         .is_nvidia = query<CL_DEVICE_VENDOR_ID>(device) == 0x10DE,
         .compute_units = query<CL_DEVICE_MAX_COMPUTE_UNITS>(device),
         .native_float_lanes = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device),

@@ -10,6 +10,8 @@ namespace cleat::detail {
 struct Device {
     std::string name;
     bool is_cpu = false;
+    /// Also true of a simulator, which is given a GPU's kernels.
+    bool runs_on_cpu = false;
     bool is_nvidia = false;
     std::int64_t compute_units = 1;
     std::int64_t native_float_lanes = 1;
