@@ -12,7 +12,7 @@ namespace {
 template <class Visit>
 void for_each_offset(const TensorInfo& info, Visit visit) {
     for_each_index(info.shape, [&](const Dims& index) {
-        visit(std::inner_product(index.begin(), index.end(), info.strides.begin(), std::size_t{0}));
+        visit(std::inner_product(index.begin(), index.end(), info.strides.begin(), std::int64_t{0}));
     });
 }
 
