@@ -73,39 +73,47 @@ private:
 /// Throws for an unknown name, suggesting the nearest.
 [[nodiscard]] const Declaration& find_operator(std::string_view name);
 
-/// The typed front of an operator with the required `Inputs` and the output `dst`. Each function comes in two forms:
+/// The typed front of an operator, which takes its slots by name:
 ///
-///     Conv2d::configure(context, src, weights, dst, options);           // the required slots, in order
-///     Conv2d::configure(context, {{Slot::src, src}, ...}, options);     // any slots, by name
-template <class Self, class OptionsType, const Slot&... Inputs>
-class OperatorType {
-    template <const Slot&>
-    using Info = const TensorInfo&;
-
-public:
+///     Conv2d::configure(context, {{Slot::src, src}, ...}, options);
+template <class Self, class OptionsType>
+struct OperatorByName {
     using Options = OptionsType;
 
-    [[nodiscard]] static TensorInfo infer(Info<Inputs>... inputs, const Options& options = {}) {
-        return infer(Operands{Operand{Inputs, inputs}...}, options).at(Slot::dst);
-    }
     [[nodiscard]] static Operands infer(const Operands& operands, const Options& options = {}) {
         return Self::declaration().infer(operands, options);
-    }
-
-    static Status validate(Info<Inputs>... inputs, const TensorInfo& dst, const Options& options = {}) {
-        return validate(Operands{Operand{Inputs, inputs}..., Operand{Slot::dst, dst}}, options);
     }
     static Status validate(const Operands& operands, const Options& options = {}) {
         return Self::declaration().validate(operands, options);
     }
-
-    [[nodiscard]] static Operator configure(const Context& context, Info<Inputs>... inputs, const TensorInfo& dst,
-                                            const Options& options = {}) {
-        return configure(context, Operands{Operand{Inputs, inputs}..., Operand{Slot::dst, dst}}, options);
-    }
     [[nodiscard]] static Operator configure(const Context& context, const Operands& operands,
                                             const Options& options = {}) {
         return Self::declaration().configure(context, operands, options);
+    }
+};
+
+/// One with the required `Inputs` and the output `dst` takes those in order as well:
+///
+///     Conv2d::configure(context, src, weights, dst, options);
+template <class Self, class Options, const Slot&... Inputs>
+class OperatorType : public OperatorByName<Self, Options> {
+    template <const Slot&>
+    using Info = const TensorInfo&;
+
+public:
+    using OperatorByName<Self, Options>::infer;
+    using OperatorByName<Self, Options>::validate;
+    using OperatorByName<Self, Options>::configure;
+
+    [[nodiscard]] static TensorInfo infer(Info<Inputs>... inputs, const Options& options = {}) {
+        return infer(Operands{Operand{Inputs, inputs}...}, options).at(Slot::dst);
+    }
+    static Status validate(Info<Inputs>... inputs, const TensorInfo& dst, const Options& options = {}) {
+        return validate(Operands{Operand{Inputs, inputs}..., Operand{Slot::dst, dst}}, options);
+    }
+    [[nodiscard]] static Operator configure(const Context& context, Info<Inputs>... inputs, const TensorInfo& dst,
+                                            const Options& options = {}) {
+        return configure(context, Operands{Operand{Inputs, inputs}..., Operand{Slot::dst, dst}}, options);
     }
 };
 

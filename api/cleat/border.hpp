@@ -1,0 +1,13 @@
+#pragma once
+
+namespace cleat {
+
+/// What lies outside a picture. A view's border is its own edge, never its parent's pixels.
+enum class Border {
+    reflect101, ///< Index -1 reads index 1, and so on, back and forth.
+    constant,   ///< `border_value`, or 0 where the operator has no such option.
+    replicate,  ///< The nearest pixel.
+    undefined,  ///< The caller does not care. Results that depend on it may change between releases.
+};
+
+} // namespace cleat
