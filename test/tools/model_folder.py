@@ -1,25 +1,12 @@
-"""Writes pictures, and folders in the format of microsoft/resnet-50."""
+"""Writes folders in the format of microsoft/resnet-50."""
 
 import json
 import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
 
 PREPROCESSOR = {"size": 48, "crop_pct": 0.75, "image_mean": [0.4, 0.5, 0.6], "image_std": [0.2, 0.25, 0.5]}
-
-
-def png(width: int, height: int, rows: bytes) -> bytes:
-    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0), b"IDAT" + zlib.compress(rows), b"IEND"]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
-    )
-
-
-def write_picture(name: str, rgb: np.ndarray) -> None:
-    height, width, _ = rgb.shape
-    Path(name).write_bytes(png(width, height, b"".join(b"\0" + row.tobytes() for row in rgb.astype(np.uint8))))
 
 
 def framed(header: object, data: bytes = b"") -> bytes:

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from model_folder import PREPROCESSOR, safetensors, write_model, write_picture
+from model_folder import PREPROCESSOR, safetensors, write_model
+from pictures import write_picture
 from programs import resnet50
 from reference import convolve, windows
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from model_folder import PREPROCESSOR, framed, png, safetensors, write_model
+from model_folder import PREPROCESSOR, framed, safetensors, write_model
+from pictures import png
 from programs import resnet50
 
 STEM = "resnet.embedder.embedder.convolution.weight"
@@ -70,13 +71,13 @@ def test_settings(name: str, contents: str, mention: str) -> None:
     ("contents", "mention"),
     [
         (b"no picture", "not a JPEG"),
-        (b"P6 10 10 255\n123", "not a JPEG or PNG"),
+        (b"P6 10 10 255\n123", "cut short"),
         (b"\xff\xd8\xff", "damaged picture"),
         (png(16000, 16000, b""), "16000x16000 pixels"),
         (png(10, 10, bytes(310))[:-20], "damaged picture"),
         (png(10, 10, bytes(100)), "damaged picture"),
     ],
-    ids=["text", "another format", "cut JPEG", "huge", "cut PNG", "too few rows"],
+    ids=["text", "cut PPM", "cut JPEG", "huge", "cut PNG", "too few rows"],
 )
 def test_picture(contents: bytes, mention: str) -> None:
     Path("a.png").write_bytes(contents)

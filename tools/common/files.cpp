@@ -56,6 +56,13 @@ std::uint64_t InputFile::little_endian(std::uint64_t offset, std::size_t width) 
 
 void InputFile::refuse(std::string_view problem) const { throw InputError{path_, problem}; }
 
+std::uint32_t from_big_endian(std::string_view bytes) {
+    std::uint32_t value = 0;
+    for (const char byte : bytes)
+        value = value << 8 | static_cast<std::uint8_t>(byte);
+    return value;
+}
+
 // Delegating makes the destructor run, and remove the temporary file, if the body throws.
 StagedFile::StagedFile(const fs::path& path, std::initializer_list<std::span<const std::byte>> parts) : StagedFile{} {
     std::error_code error;

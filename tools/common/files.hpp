@@ -35,6 +35,9 @@ private:
     std::ifstream stream_;
 };
 
+/// The number that these bytes, at most four, stand for.
+[[nodiscard]] std::uint32_t from_big_endian(std::string_view bytes);
+
 /// A file written under a temporary name. Its path is untouched until `commit`, and for good if that is never called.
 /// A device or a pipe cannot be replaced, so it is written at once.
 class StagedFile {

@@ -10,3 +10,15 @@ tools_common_dep = declare_dependency(
   include_directories: tools_headers,
   dependencies: tools_common_deps,
 )
+
+# Apart from the rest, so that only the programs that handle pictures compile stb.
+stb = dependency('stb', static: true, include_type: 'system')
+pictures_dep = declare_dependency(
+  link_with: static_library(
+    'pictures',
+    files('netpbm.cpp', 'picture.cpp', 'picture_damage.cpp', 'stb.cpp'),
+    implicit_include_directories: false,
+    dependencies: [tools_common_dep, stb.partial_dependency(compile_args: true, includes: true)],
+  ),
+  dependencies: tools_common_dep,
+)

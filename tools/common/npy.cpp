@@ -166,11 +166,11 @@ std::vector<std::byte> from_float64(std::span<const std::byte> doubles, DataType
 
 } // namespace
 
-NpyFile::NpyFile(const std::filesystem::path& path) : file_{path} {
+NpyFile::NpyFile(const std::filesystem::path& path, std::string_view if_foreign) : file_{path} {
     const std::string start = file_.text(0, std::min<std::uint64_t>(file_.size(), magic.size()));
     if (start != magic)
         file_.refuse(start.starts_with("PK") ? "not a .npy file but an archive, such as .npz; use numpy.save"
-                                             : "not a .npy file");
+                                             : if_foreign);
     const std::uint64_t version = file_.little_endian(magic.size(), 1);
     if (version < 1 || version > 3)
         file_.refuse(fmt::format(".npy format version {}; expected 1, 2 or 3", version));

@@ -10,8 +10,9 @@ namespace cleat::tools {
 /// A file of format version 1, 2 or 3, in either byte order and either axis order.
 class NpyFile {
 public:
-    /// Reads and checks the header alone. Throws an `InputError` that names the file.
-    explicit NpyFile(const std::filesystem::path& path);
+    /// Reads and checks the header alone. Throws an `InputError` that names the file, and says `if_foreign` of one
+    /// in another format.
+    explicit NpyFile(const std::filesystem::path& path, std::string_view if_foreign = "not a .npy file");
 
     /// Fortran order shows as strides, and float64 as f32.
     [[nodiscard]] const TensorInfo& info() const { return info_; }

@@ -39,7 +39,7 @@ struct Settings {
 
 bool parse(Settings& settings, int argc, const char* const* argv) {
     CLI::App app{"Classifies pictures with ResNet-50, then serves them from several threads.", "resnet50"};
-    app.add_option("PICTURE", settings.pictures, "JPEG or PNG files")->type_name("")->required();
+    app.add_option("PICTURE", settings.pictures, "JPEG, PNG, PGM or PPM files")->type_name("")->required();
     app.add_option("--model", settings.model, "A folder with microsoft/resnet-50's files. Default: seeded weights")
         ->type_name("FOLDER");
     app.add_option("--device", settings.device, cleat::tools::device_help)->type_name("DEVICE");

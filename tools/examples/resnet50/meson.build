@@ -11,5 +11,5 @@ resnet50_dep = declare_dependency(
 resnet50_example = executable(
   'resnet50',
   files('main.cpp', 'model.cpp', 'picture.cpp', 'server.cpp'),
-  dependencies: [resnet50_dep, cli11, json, dependency('stb', static: true, include_type: 'system')],
+  dependencies: [resnet50_dep, pictures_dep, cli11, json, stb],
 )

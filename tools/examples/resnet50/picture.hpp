@@ -15,7 +15,7 @@ struct Preprocessing {
     std::array<float, 3> deviation{0.229F, 0.224F, 0.225F};
 };
 
-/// Decodes a JPEG or PNG file, resizes it bicubically, crops and normalizes it: RGB in `[size,size,3]`.
+/// Decodes a picture, resizes it bicubically, crops and normalizes it: RGB in `[size,size,3]`.
 [[nodiscard]] std::vector<float> load_picture(const std::filesystem::path& path, const Preprocessing& preprocessing);
 
 } // namespace resnet50
