@@ -29,6 +29,12 @@ def test_two_outputs() -> None:
     assert_identical(np.load("i.npy"), np.int64([[[[1, 2]]]]))
 
 
+def test_a_required_output_need_not_be_written() -> None:
+    np.save("x.npy", np.float32([[[[1, 5, 7, 2]]]]))
+    cleat("run pool2d kernel_shape=1,2 strides=1,2 --in src=x.npy --out indices=i.npy")
+    assert_identical(np.load("i.npy"), np.int64([[[[1, 2]]]]))
+
+
 def test_an_operator_with_no_input() -> None:
     assert_identical(compute("fill shape=2,3 value=1.5"), np.full((2, 3), 1.5, np.float32))
     assert_identical(compute("fill shape=4 value=-7 --type dst=s16"), np.full(4, -7, np.int16))

@@ -40,7 +40,6 @@ MISTAKES = {
     f"run softmax --in src=2,3 {OUT}": "2,3: No such file",
     f"run fill shape=2 value=300 {OUT} --type dst=u8": "300",
     f"run fill shape=100000,100000 {OUT}": "elements",
-    "run pool2d --in src=image.npy --out indices=y.npy": "dst",
     f"run pool2d --in src=image.npy {OUT} --out indices=./y.npy": "named for two outputs",
     f"run concatenate {IN} {OUT}": "src0",
     f"run concatenate --in src0=x.npy --in src2=x.npy {OUT}": "src1",

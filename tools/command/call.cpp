@@ -1,5 +1,6 @@
 #include "command/call.hpp"
 
+#include "command/drawing.hpp"
 #include "command/quantization.hpp"
 #include "common/command_line.hpp"
 #include "common/errors.hpp"
@@ -168,35 +169,54 @@ Operands infer_outputs(const Call& call, const Adjustments& adjustments) {
     return call.declaration.infer(hinted, call.options);
 }
 
-void add_outputs(Call& call, BySlot paths, const Adjustments& adjustments, Purpose purpose) {
+/// The operator gets the outputs that it requires, named or not. If all are optional and none is named, it gets all.
+void add_outputs(Call& call, BySlot paths, const Adjustments& adjustments) {
     const Operands inferred = infer_outputs(call, adjustments);
+    const bool wants_all = paths.empty() && std::ranges::all_of(call.declaration.outputs, &SlotInfo::optional);
     for (const std::string& name : slot_names(inferred))
-        if (purpose == Purpose::explain && !find_declared(call.declaration.outputs, name)->optional)
+        if (wants_all || !find_declared(call.declaration.outputs, name)->optional)
             paths.try_emplace(name);
 
-    std::set<std::filesystem::path> files;
     for (const auto& [name, path] : paths) {
         require_among(slot_names(inferred), name, fmt::format("{} has no output", call.declaration.name));
-        if (!path.empty() && !files.insert(std::filesystem::absolute(path).lexically_normal()).second)
-            throw InputError{path, "named for two outputs"};
         const Slot slot{name};
         call.outputs.push_back({slot, path, adjustments.has_quantization(slot)});
         call.operands.add(slot, adjustments.apply(slot, row_major(inferred.at(slot))));
     }
 }
 
+void check_output_files(const Call& call) {
+    std::set<std::filesystem::path> files;
+    const auto claim = [&](const std::filesystem::path& path) {
+        if (!files.insert(std::filesystem::absolute(path).lexically_normal()).second)
+            throw InputError{path, "named for two outputs"};
+    };
+    if (call.drawing) {
+        check_drawing(call);
+        claim(*call.drawing);
+    }
+    for (const Call::Output& output : call.outputs)
+        if (!output.path.empty()) {
+            check_output_format(output.path, output.slot, call.operands.at(output.slot));
+            claim(output.path);
+        }
+}
+
 } // namespace
 
 Call::Call(const CallArguments& arguments, Purpose purpose)
     : declaration{find_operator(arguments.op)}, options{declaration.parse(option_texts(arguments.options))},
-      variant{arguments.variant} {
+      variant{arguments.variant}, drawing{arguments.drawing}, arrow_scale{arguments.arrow_scale} {
+    if (purpose == Purpose::run && arguments.outputs.empty() && !drawing)
+        throw InputError{"--out is required, unless there is --draw"};
     const BySlot output_paths = by_slot(arguments.outputs, "--out", purpose == Purpose::run ? "FILE" : "");
     const Adjustments adjustments{arguments};
     add_inputs(*this, by_slot(arguments.inputs, "--in", "FILE"), adjustments, purpose);
-    add_outputs(*this, output_paths, adjustments, purpose);
+    add_outputs(*this, output_paths, adjustments);
     adjustments.check_slots(*this);
     if (const Status status = declaration.validate(operands, options); !status)
         throw Error{status.code(), status.message()};
+    check_output_files(*this);
 }
 
 Operator Call::configure(const Context& context) const {

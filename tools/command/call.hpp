@@ -1,7 +1,7 @@
 // From the arguments of `run` and `explain` to a validated call of an operator.
 #pragma once
 
-#include "common/npy.hpp"
+#include "command/tensor_file.hpp"
 
 #include <cleat/declaration.hpp>
 
@@ -23,25 +23,26 @@ struct CallArguments {
     std::vector<std::string> constant;
     std::vector<std::string> channels_last;
     std::string variant;
+    std::optional<std::string> drawing;
+    std::optional<double> arrow_scale;
 };
 
-/// To explain a call, a shape may stand for an input file, and outputs need neither a file nor, unless optional, a
-/// mention.
+/// To explain a call, a shape may stand for an input file, and outputs need no file.
 enum class Purpose { run, explain };
 
 struct Call {
     struct Input {
         Slot slot;
-        std::optional<NpyFile> file;
+        std::optional<TensorFile> file;
     };
     struct Output {
         Slot slot;
-        std::filesystem::path path;
+        std::filesystem::path path; ///< Empty for one that the operator must have but nobody asked for.
         /// Whether `--quant` names it. If not, any quantization is the operator's choice.
         bool has_given_quantization;
     };
 
-    /// Reads only the files' headers and needs no device. Throws for whatever is wrong with the arguments.
+    /// Needs no device. Throws for whatever is wrong with the arguments.
     Call(const CallArguments& arguments, Purpose purpose);
 
     [[nodiscard]] Operator configure(const Context& context) const;
@@ -49,6 +50,8 @@ struct Call {
     const Declaration& declaration;
     std::any options;
     std::string variant;
+    std::optional<std::filesystem::path> drawing;
+    std::optional<double> arrow_scale;
     Operands operands;
     std::vector<Input> inputs;
     std::vector<Output> outputs;

@@ -1,6 +1,7 @@
 // `cleat run` and `cleat explain`.
 #include "command/subcommands.hpp"
 
+#include "command/drawing.hpp"
 #include "command/quantization.hpp"
 #include "common/device.hpp"
 
@@ -27,16 +28,19 @@ void run(const CallArguments& arguments, std::string_view device) {
     call.configure(runtime.context).run(queue(), pack);
 
     // No file appears until all are written.
+    const ReadOperand read = [&](Slot slot) {
+        return download(queue, buffers.at(slot), call.operands.at(slot).bytes());
+    };
+    std::erase_if(call.outputs, [](const Call::Output& output) { return output.path.empty(); });
     std::vector<StagedFile> files;
-    for (const Call::Output& output : call.outputs) {
-        const TensorInfo& info = call.operands.at(output.slot);
-        files.push_back(
-            stage_npy(output.path, info.shape, info.type, download(queue, buffers.at(output.slot), info.bytes())));
-    }
+    for (const Call::Output& output : call.outputs)
+        files.push_back(stage_output(output.path, call.operands.at(output.slot), read(output.slot)));
+    if (call.drawing)
+        files.push_back(stage_png(*call.drawing, draw(call, read)));
     for (StagedFile& file : files)
         file.commit();
 
-    // A .npy file cannot say what its integers stand for.
+    // A file cannot say what its integers stand for.
     for (const Call::Output& output : call.outputs)
         if (const Quantization& chosen = call.operands.at(output.slot).quantization;
             !chosen.empty() && !output.has_given_quantization)

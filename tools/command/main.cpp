@@ -18,7 +18,9 @@ constexpr const char* main_footer = R"(Examples:
 Exit status: 0 done, 2 bad usage or input, 1 anything else.)";
 
 constexpr const char* run_footer =
-    R"(Files are NumPy's .npy. Output shapes are inferred, and outputs are written whole or not at all.
+    R"(Files are NumPy's .npy, or pictures. A PNG, JPEG, PGM or PPM input is read as grey u8 [H,W], and such
+an output is written as PNG if its name ends in .png. A picture has at most 65535 pixels on a side
+and 2^27 in all. Output shapes are inferred, and outputs are written whole or not at all.
 Lists are comma-separated; booleans are true, false, 1 or 0. Types: f32 f16 u8 s8 s16 s32 s64.
 
 A quantized tensor's file holds integers q, which stand for SCALE (q - ZERO); ZERO is 0 if left out.
@@ -31,7 +33,9 @@ Examples:
   cleat run copy --in src=x.npy --out dst=q.npy --type dst=u8 --quant dst=0.02,128
   cleat run copy --in src=w8.npy --quant src=scales.npy@0 --out dst=w.npy --type dst=f32
   cleat run concatenate axis=1 --in src0=a.npy --in src1=b.npy --out dst=ab.npy
-  cleat run fill shape=2,3 value=7 --out dst=sevens.npy --type dst=s32)";
+  cleat run fill shape=2,3 value=7 --out dst=sevens.npy --type dst=s32
+  cleat run gaussian_pyramid levels=3 --in src=photo.jpg --out dst2=quarter.png
+  cleat run hog_multi_detection --in src=street.jpg --in model0=people.npy --draw boxes.png)";
 
 constexpr const char* explain_footer = R"(Takes the arguments of `run`, but runs and writes nothing.
 A shape is 1,3,224,224 or 1x3x224x224, and is f32 unless --type says otherwise.
@@ -39,7 +43,8 @@ A shape is 1,3,224,224 or 1x3x224x224, and is f32 unless --type says otherwise.
 Examples:
   cleat explain softmax axis=0 --in src=x.npy
   cleat explain gemm --in a=1x4096 --in b=4096x4096 --type a=f16 --type b=f16 --constant b
-  cleat explain conv2d pads=1,1,1,1 --in src=1x64x56x56 --in weights=64x64x3x3 --channels-last src,dst)";
+  cleat explain conv2d pads=1,1,1,1 --in src=1x64x56x56 --in weights=64x64x3x3 --channels-last src,dst
+  cleat explain hog_multi_detection --in src=1080x1920 --type src=u8 --in model0=3781)";
 
 /// Each use of the flag takes one word, so that an operator's options may follow it.
 CLI::Option* add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& words,
@@ -52,7 +57,7 @@ void add_call_arguments(CLI::App& command, CallArguments& call, Purpose purpose)
     command.add_option("SETTING", call.options, "Its options, from `cleat ops OP`")->type_name("NAME=VALUE");
     if (purpose == Purpose::run) {
         add_repeatable(command, "--in", call.inputs, "SLOT=FILE", "An input");
-        add_repeatable(command, "--out", call.outputs, "SLOT=FILE", "An output")->required();
+        add_repeatable(command, "--out", call.outputs, "SLOT=FILE", "An output");
     } else {
         add_repeatable(command, "--in", call.inputs, "SLOT=FILE|SHAPE", "An input");
         add_repeatable(command, "--out", call.outputs, "SLOT[=FILE]", "Include an optional output");
@@ -63,6 +68,11 @@ void add_call_arguments(CLI::App& command, CallArguments& call, Purpose purpose)
     add_repeatable(command, "--type", call.types, "SLOT=TYPE", "Convert an input, or choose an output's type");
     add_repeatable(command, "--quant", call.quantizations, "SLOT=SCALE,ZERO",
                    "What an integer tensor's values stand for");
+    CLI::Option* draw = command.add_option("--draw", call.drawing, "Draw detections or tracks over the input picture")
+                            ->type_name("FILE.png");
+    command.add_option("--arrow-scale", call.arrow_scale, "Lengthen the arrows, to show small motions")
+        ->type_name("FACTOR")
+        ->needs(draw);
     command.add_option("--variant", call.variant, "Force a kernel variant from `cleat ops OP`")->type_name("NAME");
 }
 
@@ -77,7 +87,7 @@ int dispatch(int argc, const char* const* argv) {
     app.require_subcommand(1);
     CLI::App* devices = app.add_subcommand("devices", "List the OpenCL devices; * marks the one in use");
     CLI::App* ops = app.add_subcommand("ops", "List the operators, or show the slots and options of one");
-    CLI::App* running = app.add_subcommand("run", "Run an operator on .npy files");
+    CLI::App* running = app.add_subcommand("run", "Run an operator on .npy files and pictures");
     CLI::App* explaining = app.add_subcommand("explain", "Show the kernels and the workspace that a call would use");
 
     ops->add_option("NAME", shown_operator, "An operator")->type_name("");
