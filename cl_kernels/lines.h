@@ -4,6 +4,7 @@
 #pragma once
 
 #include "args/lines.h"
+#include "team.h"
 #include "vector.h"
 
 #define ADVANCE (LANES_ALONG ? VEC : 1)
@@ -62,14 +63,7 @@ INLINE void write_line(int type, Target dst, Line line, uint position, vec value
 
 #endif
 
-/// The work-items that share a segment of a line. Neighbours take neighbouring addresses, so they are in one team if
-/// lanes run along the line.
-typedef struct {
-    uint size, member;
-    uint leader, spacing; ///< Where the members are in the work-group.
-    uint line, segment;
-} Team;
-
+/// Neighbours take neighbouring addresses, so they are in one team if lanes run along the line.
 INLINE Team own_team(const LinesArgs* args, uint group, bool takes_whole_line) {
     const uint item = get_local_id(0);
     const uint teams = GROUP_SIZE >> args->team_shift;

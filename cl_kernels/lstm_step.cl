@@ -1,12 +1,11 @@
 // All the gates of one step, after its matrix product. A work-group takes one stream, so that it can normalize.
 #include "lstm.h"
 
-#define LANES_ALONG 1
 typedef float Share;
 
 INLINE float combine(int what, float a, float b) { return a + b; }
 
-#include "team.h"
+#include "combine.h"
 
 #define EACH_OWN(cell, count) for (uint cell = get_local_id(0) * VEC; cell < (count); cell += GROUP_SIZE * VEC)
 
@@ -33,7 +32,7 @@ INLINE Moments measure(const CellArgs* args, Parameters from, Stream stream, int
     Moments moments = {0, 1};
     if (!LAYER_NORM)
         return moments;
-    const Team team = {.size = GROUP_SIZE, .member = get_local_id(0), .spacing = 1};
+    const Team team = whole_group();
     vec total = 0;
     EACH_OWN (cell, args->cells) {
         total += gate_sum(args, stream, gate, read_gate(args, from, gate, cell), cell);

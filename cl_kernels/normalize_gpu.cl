@@ -7,7 +7,7 @@ enum { PEAKS, MEANS, SPREADS = MEANS + MEAN_PASSES, STATISTICS };
 
 INLINE Stat combine(int what, Stat a, Stat b) { return what == PEAKS ? fmax(a, b) : a + b; }
 
-#include "team.h"
+#include "combine.h"
 
 #define EACH_HELD(i)                                                                                                   \
     UNROLL                                                                                                             \

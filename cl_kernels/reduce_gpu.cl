@@ -37,7 +37,7 @@ INLINE Partial from_share(Share share) {
 
 INLINE Share combine(int what, Share a, Share b) { return to_share(merge(from_share(a), from_share(b))); }
 
-#include "team.h"
+#include "combine.h"
 
 KERNEL void reduce_gpu(REDUCE_PARAMETERS) {
     local Share board[GROUP_SIZE];

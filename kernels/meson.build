@@ -3,6 +3,10 @@ sources += files(
   'activation.cpp',
   'arguments.cpp',
   'elementwise.cpp',
+  'gradient.cpp',
+  'hog_features.cpp',
+  'hog_search.cpp',
+  'image.cpp',
   'lines.cpp',
   'matmul.cpp',
   'matmul_core.cpp',
@@ -11,6 +15,7 @@ sources += files(
   'normalize.cpp',
   'quantization.cpp',
   'resample.cpp',
+  'shrink.cpp',
 )
 
 foreach operator : operators

@@ -47,6 +47,11 @@ void check_list(std::string_view option, const Dims& values, std::size_t count, 
         refuse("{} must be {} values from {} to {}, got {}", option, count, least, max_elements, to_string(values));
 }
 
+void check_range(std::string_view option, std::int64_t value, std::int64_t least, std::int64_t most) {
+    if (value < least || value > most)
+        refuse("{} must be from {} to {}, got {}", option, least, most, value);
+}
+
 void check_magnitude(std::string_view option, float value) {
     if (!std::isfinite(value) || value < 0)
         refuse("{} must be finite and not negative, got {}", option, value);
@@ -57,6 +62,11 @@ const TensorInfo& with_rank(const Operands& operands, Slot slot, std::size_t ran
     if (info.rank() != rank)
         refuse("{} must have rank {}, as {}, got {}", slot.name(), rank, meaning, to_string(info.shape));
     return info;
+}
+
+void check_type(const Operands& operands, Slot slot, DataType type) {
+    if (const TensorInfo* info = operands.find(slot); info != nullptr && info->type != type)
+        refuse("{} must have the type {}, got {}", slot.name(), to_string(type), to_string(info->type));
 }
 
 void check_shape(const Operands& operands, Slot slot, const Dims& shape) {

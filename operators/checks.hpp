@@ -25,10 +25,15 @@ void check_fill_value(std::string_view option, double value, const TensorInfo& i
 /// There are `count` values, each from `least` to the limit on sizes.
 void check_list(std::string_view option, const Dims& values, std::size_t count, std::int64_t least);
 
+void check_range(std::string_view option, std::int64_t value, std::int64_t least, std::int64_t most);
+
 /// Not negative, and finite.
 void check_magnitude(std::string_view option, float value);
 
 const TensorInfo& with_rank(const Operands& operands, Slot slot, std::size_t rank, std::string_view meaning);
+
+/// If the slot is present, it has this type.
+void check_type(const Operands& operands, Slot slot, DataType type);
 
 /// If the slot is present, it has this shape.
 void check_shape(const Operands& operands, Slot slot, const Dims& shape);

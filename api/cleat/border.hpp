@@ -1,6 +1,11 @@
 #pragma once
 
+#include <cstdint>
+
 namespace cleat {
+
+/// The most pixels along a side of a picture.
+inline constexpr std::int64_t max_picture_side = std::int64_t{1} << 24;
 
 /// What lies outside a picture. A view's border is its own edge, never its parent's pixels.
 enum class Border {

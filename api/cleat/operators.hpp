@@ -25,3 +25,13 @@
 #include <cleat/tensor/reverse.hpp>
 #include <cleat/tensor/unary.hpp>
 #include <cleat/tensor/upsample_zeros.hpp>
+#include <cleat/vision/fill_border.hpp>
+#include <cleat/vision/gaussian_pyramid.hpp>
+#include <cleat/vision/hog_descriptor.hpp>
+#include <cleat/vision/hog_detector.hpp>
+#include <cleat/vision/hog_gradient.hpp>
+#include <cleat/vision/hog_multi_detection.hpp>
+#include <cleat/vision/image_convolution.hpp>
+#include <cleat/vision/image_gradient.hpp>
+#include <cleat/vision/magnitude_phase.hpp>
+#include <cleat/vision/optical_flow.hpp>

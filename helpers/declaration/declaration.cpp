@@ -58,13 +58,19 @@ void check_operands(const Declaration& declaration, const Operands& operands) {
 }
 
 void check_outputs(const Declaration& declaration, const Operands& operands, const Operands& inferred) {
-    check_present(declaration.outputs, operands);
     const auto meaning = [](const TensorInfo& info) {
         return TensorInfo{info.shape, info.type}.quantized(info.quantization);
     };
-    for (const auto& [slot, expected] : inferred)
-        if (const TensorInfo* given = operands.find(slot); given != nullptr && meaning(*given) != meaning(expected))
+    for (const auto& [slot, expected] : inferred) {
+        const TensorInfo* given = operands.find(slot);
+        if (given == nullptr && !find_slot(declaration.outputs, slot)->optional)
+            refuse("slot '{}' is required", slot.name());
+        if (given != nullptr && meaning(*given) != meaning(expected))
             refuse("{} must be {}, got {}", slot.name(), to_string(meaning(expected)), to_string(meaning(*given)));
+    }
+    const auto is_given = [&](const Operand& output) { return operands.find(output.slot) != nullptr; };
+    if (std::ranges::none_of(inferred, is_given))
+        refuse("at least one output is required, such as '{}'", inferred.begin()->slot.name());
 }
 
 /// So that the order in which a caller lists its operands makes no difference to the plan.

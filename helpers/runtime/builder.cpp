@@ -64,6 +64,13 @@ View Builder::operand(Slot slot) const {
     return found == operands_.end() ? View{} : found->second;
 }
 
+std::vector<View> Builder::numbered_operands(Slot slot) const {
+    std::vector<View> views;
+    while (View view = operand(slot[views.size()]))
+        views.push_back(std::move(view));
+    return views;
+}
+
 View Builder::scratch(const TensorInfo& info) {
     if (info.elements() > max_elements || info.bytes() > device().max_allocation)
         fail(ErrorCode::unsupported, "it needs {} as workspace, past the limit of {} elements or {} bytes",

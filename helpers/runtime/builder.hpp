@@ -53,6 +53,8 @@ public:
 
     /// Absent if the operator was configured without that slot.
     [[nodiscard]] View operand(Slot slot) const;
+    /// `slot[0]`, `slot[1]`, ...
+    [[nodiscard]] std::vector<View> numbered_operands(Slot slot) const;
     /// Workspace. If `info` is constant, whatever fills it runs in `prepare` and must read only constants.
     [[nodiscard]] View scratch(const TensorInfo& info);
 

@@ -36,11 +36,9 @@ Operands infer_outputs(const Operands& operands, const ConcatenateOptions& optio
 }
 
 void build(Builder& builder, const ConcatenateOptions& options) {
-    std::vector<View> inputs;
-    while (View input = builder.operand(Slot::src[inputs.size()]))
-        inputs.push_back(std::move(input));
     const View dst = builder.operand(Slot::dst);
-    launch_concatenate(builder, inputs, dst, checked_axis("axis", options.axis, dst.info.rank()));
+    launch_concatenate(builder, builder.numbered_operands(Slot::src), dst,
+                       checked_axis("axis", options.axis, dst.info.rank()));
 }
 
 } // namespace
