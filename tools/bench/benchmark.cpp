@@ -7,6 +7,11 @@
 #include <algorithm>
 
 namespace cleat::bench {
+namespace {
+
+std::string with_peer(const std::string& row, const std::string& peer) { return fmt::format("{} ({})", row, peer); }
+
+} // namespace
 
 void Benchmark::attempt(const std::string& name, const std::function<void()>& work) {
     try {
@@ -37,14 +42,9 @@ std::vector<std::string> Benchmark::variants_of(const Problem& problem) const {
     return chosen;
 }
 
-std::optional<double> Benchmark::time_ours(const Problem& problem, const std::string& variant) const {
+std::optional<Runner> Benchmark::build(const Problem& problem, const std::string& variant) const {
     try {
-        const Runner runner = problem.build(device_, variant);
-        if (describe_)
-            fmt::print("{}\n", runner.op().describe());
-        const double us = device_.time([&] { runner.run(); });
-        check_ours(problem.samples, runner.result());
-        return us;
+        return problem.build(device_, variant);
     } catch (const Error& error) {
         if (variant.empty() || error.code() != ErrorCode::unsupported)
             throw;
@@ -54,14 +54,37 @@ std::optional<double> Benchmark::time_ours(const Problem& problem, const std::st
     }
 }
 
-PeerTimes Benchmark::time_peers(const Workload& workload, const Problem& problem) {
-    PeerTimes times;
+Measurement Benchmark::measure_ours(const Problem& problem, const Runner& runner) const {
+    if (describe_)
+        fmt::print("{}\n", runner.op().describe());
+    Measurement ours{.us = device_.time([&] { runner.run(); }), .results = runner.results()};
+    if (problem.check)
+        problem.check(ours.results);
+    else
+        check_ours(problem.samples, ours.results.at("dst"));
+    return ours;
+}
+
+PeerMeasurements Benchmark::measure_peers(const Workload& workload, const Problem& problem) {
+    PeerMeasurements measurements;
     for (const auto& peer : peers_)
-        attempt(fmt::format("{} ({})", workload.name, peer.first), [&] {
-            if (const std::optional<double> us = peer.second.measure(workload, problem))
-                times[peer.first] = *us;
+        attempt(with_peer(workload.name, peer.first), [&] {
+            if (const std::optional<Measurement> measurement = peer.second.measure(workload, problem))
+                measurements.emplace(peer.first, *measurement);
         });
-    return times;
+    return measurements;
+}
+
+PeerMeasurements Benchmark::agreeing(const std::string& row, const Problem& problem, const Measurement& ours,
+                                     const PeerMeasurements& peers) {
+    PeerMeasurements kept;
+    for (const auto& peer : peers)
+        attempt(with_peer(row, fmt::format("{}, {:.1f} us", peer.first, peer.second.us)), [&] {
+            if (!peer.second.results.empty())
+                problem.compare(ours.results, peer.second.results);
+            kept.insert(peer);
+        });
+    return kept;
 }
 
 void Benchmark::run_workload(const Workload& workload) {
@@ -69,16 +92,23 @@ void Benchmark::run_workload(const Workload& workload) {
         return report_.unavailable(workload);
     attempt(workload.name, [&] {
         const Problem problem = make_problem(workload);
-        std::optional<PeerTimes> peers;
-        for (const std::string& variant : variants_of(problem))
-            attempt(with_variant(workload.name, variant), [&] {
-                const std::optional<double> us = time_ours(problem, variant);
-                if (!us)
+        std::optional<PeerMeasurements> peers;
+        for (const std::string& variant : variants_of(problem)) {
+            const std::string name = with_variant(workload.name, variant);
+            attempt(name, [&] {
+                std::optional<Runner> runner = build(problem, variant);
+                if (!runner)
                     return;
+                const Measurement ours = measure_ours(problem, *runner);
+                const Operator op = runner->op();
+                runner.reset(); // The peers may need its memory.
                 if (!peers)
-                    peers = time_peers(workload, problem);
-                report_.row(workload, problem, variant, *us, *peers);
+                    peers = measure_peers(workload, problem);
+                report_.row(workload, problem, variant, ours.us, agreeing(name, problem, ours, *peers));
+                if (is_vision(workload))
+                    report_.arena(name, op);
             });
+        }
     });
 }
 

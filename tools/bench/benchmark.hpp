@@ -32,8 +32,12 @@ private:
     void attempt(const std::string& name, const std::function<void()>& work);
     [[nodiscard]] std::vector<std::string> variants_of(const Problem& problem) const;
     /// Nothing if a forced variant declines.
-    [[nodiscard]] std::optional<double> time_ours(const Problem& problem, const std::string& variant) const;
-    [[nodiscard]] PeerTimes time_peers(const Workload& workload, const Problem& problem);
+    [[nodiscard]] std::optional<Runner> build(const Problem& problem, const std::string& variant) const;
+    [[nodiscard]] Measurement measure_ours(const Problem& problem, const Runner& runner) const;
+    [[nodiscard]] PeerMeasurements measure_peers(const Workload& workload, const Problem& problem);
+    /// The peers whose results do not contradict ours. Any other is a failure.
+    [[nodiscard]] PeerMeasurements agreeing(const std::string& row, const Problem& problem, const Measurement& ours,
+                                            const PeerMeasurements& peers);
 
     const Device& device_;
     Report& report_;

@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace cleat::bench {
@@ -14,6 +16,12 @@ namespace cleat::bench {
 class HostTensor {
 public:
     HostTensor(TensorInfo info, std::vector<std::byte> bytes);
+    /// The type of `info` is that of the values.
+    template <class T>
+    [[nodiscard]] static HostTensor of(const TensorInfo& info, const std::vector<T>& values) {
+        const auto bytes = std::as_bytes(std::span{values});
+        return {info, {bytes.begin(), bytes.end()}};
+    }
     /// Uniform in `[-limit, limit)`.
     [[nodiscard]] static HostTensor random(const TensorInfo& info, std::uint64_t seed, double limit = 1);
 
@@ -25,5 +33,8 @@ private:
     TensorInfo info_;
     std::shared_ptr<const std::vector<std::byte>> bytes_;
 };
+
+/// By the name of their slot.
+using Tensors = std::map<std::string, HostTensor>;
 
 } // namespace cleat::bench

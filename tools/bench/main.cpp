@@ -14,7 +14,7 @@
 namespace cleat::bench {
 namespace {
 
-/// The workloads and the PyTorch script lie beside the program, in a build folder and in a bundle.
+/// The workloads and the peers' scripts lie beside the program, in a build folder and in a bundle.
 std::filesystem::path beside_program(const char* name) {
     return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
@@ -40,7 +40,8 @@ bool parse(Arguments& arguments, int argc, const char* const* argv) {
     app.add_option("--variant", arguments.variants, "Force this kernel variant on the rows that have it; or 'all'")
         ->type_name("NAME");
     app.add_option("--workloads", arguments.workloads, "Other rows than the stock ones")->type_name("FILE");
-    app.add_option("--python", arguments.python, "The interpreter that has PyTorch")->capture_default_str();
+    app.add_option("--python", arguments.python, "The interpreter that has PyTorch and OpenCV 4")
+        ->capture_default_str();
     app.add_flag("--list", arguments.list, "Print the rows' names and measure nothing");
     app.add_flag("--no-peers", arguments.no_peers, "Time cleat alone");
     app.add_flag("--describe", arguments.describe, "Print the kernels and the workspace of each row");
@@ -63,13 +64,14 @@ struct Row {
     std::string name;
     std::function<void(Benchmark&)> run;
     bool available = true;
+    bool vision = false;
 };
 
 std::vector<Row> all_rows(const std::filesystem::path& workloads) {
     std::vector<Row> rows;
     for (const Workload& workload : read_workloads(workloads))
-        rows.push_back(
-            {workload.name, [=](Benchmark& bench) { bench.run_workload(workload); }, is_available(workload)});
+        rows.push_back({workload.name, [=](Benchmark& bench) { bench.run_workload(workload); }, is_available(workload),
+                        is_vision(workload)});
 
     for (const std::int64_t batch : {1, 32}) {
         const std::string name = fmt::format("arena/resnet50/f32/b{}", batch);
@@ -98,11 +100,15 @@ void apply_filters(std::vector<Row>& rows, const std::vector<std::string>& filte
         });
 }
 
-void add_peers(Benchmark& benchmark, const Device& device, const std::string& python) {
+void add_peers(Benchmark& benchmark, const Device& device, const std::string& python, const std::vector<Row>& rows) {
     benchmark.add_peer("copy", [&] { return copy_peer(device); });
     benchmark.add_peer("clblast", [&] { return clblast_peer(device); });
     benchmark.add_peer("openblas", [&] { return openblas_peer(device); });
-    benchmark.add_peer("pytorch", [&] { return pytorch_peer(device, python, beside_program("pytorch_peer.py")); });
+    // These take seconds to start.
+    if (!std::ranges::all_of(rows, &Row::vision))
+        benchmark.add_peer("pytorch", [&] { return python_peer(device, python, beside_program("pytorch_peer.py")); });
+    if (std::ranges::any_of(rows, &Row::vision))
+        benchmark.add_peer("opencv", [&] { return python_peer(device, python, beside_program("opencv_peer.py")); });
 }
 
 int run(int argc, const char* const* argv) {
@@ -126,7 +132,7 @@ int run(int argc, const char* const* argv) {
     Report report{device};
     Benchmark benchmark{device, report, arguments.variants, arguments.describe};
     if (!arguments.no_peers)
-        add_peers(benchmark, device, arguments.python);
+        add_peers(benchmark, device, arguments.python, rows);
     for (const Row& row : rows)
         row.run(benchmark);
 

@@ -10,12 +10,16 @@ bench_sources = files(
   'peers/absent.cpp',
   'peers/blas.cpp',
   'peers/copy.cpp',
-  'peers/pytorch.cpp',
+  'peers/python.cpp',
   'problem.cpp',
   'recorder.cpp',
   'report.cpp',
   'runner.cpp',
   'timing.cpp',
+  'vision/filter.cpp',
+  'vision/people.cpp',
+  'vision/scene.cpp',
+  'vision/tracking.cpp',
   'workloads.cpp',
 )
 bench_sources += vcs_tag(
@@ -40,14 +44,23 @@ if openblas.found()
   bench_args += '-DOPENBLAS_RELEASE="@0@"'.format(openblas.version())
 endif
 
-foreach data : ['workloads.json', 'peers/pytorch_peer.py']
+foreach data : ['workloads.json', 'peers/opencv_peer.py', 'peers/protocol.py', 'peers/pytorch_peer.py']
   bench_sources += fs.copyfile(data)
 endforeach
 
-# Apart, because it takes seconds even with its loops vectorized.
-network_reference = static_library(
-  'network_reference',
+launch_watch = shared_module(
+  'launch_watch',
+  'peers/launch_watch.cpp',
+  name_prefix: '',
+  dependencies: [opencl, dependency('dl')],
+  build_by_default: false,
+)
+
+# Apart, because they take seconds even with their loops vectorized.
+references = static_library(
+  'references',
   'network_reference.cpp',
+  'vision/people_reference.cpp',
   dependencies: resnet50_dep,
   override_options: ['optimization=3'],
   build_by_default: false,
@@ -58,6 +71,7 @@ cleat_bench = executable(
   bench_sources,
   cpp_args: bench_args,
   dependencies: bench_deps,
-  link_with: network_reference,
+  link_with: references,
+  link_depends: launch_watch,
   build_by_default: false,
 )

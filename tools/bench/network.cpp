@@ -69,8 +69,8 @@ std::vector<Sample> logit_samples(const resnet50::NetworkOptions& options) {
     return samples;
 }
 
-std::map<std::string, HostTensor> layer_tensors() {
-    std::map<std::string, HostTensor> tensors;
+Tensors layer_tensors() {
+    Tensors tensors;
     const auto add_tensor = [&](const std::string& name, const Dims& shape, const std::vector<float>& values,
                                 DataType type = DataType::f32) {
         tensors.emplace(name, HostTensor{{shape, type}, tools::from_floats(values, type)});

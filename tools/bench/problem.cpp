@@ -1,8 +1,9 @@
-// One function for each operator. To measure another, add one here and one in peers/pytorch_peer.py.
+// One function for each operator. To measure another, add one here and one in a peer's script.
 #include "problem.hpp"
 
 #include "lstm.hpp"
 #include "network.hpp"
+#include "vision/vision.hpp"
 
 #include <cleat/cleat.hpp>
 
@@ -245,6 +246,25 @@ const std::map<std::string_view, Problem (*)(const Fields&, DataType)> makers{
     {"softmax", softmax},
 };
 
+const std::map<std::string_view, Problem (*)(const Fields&)> vision_makers{
+    {"hog_multi_detection", people_problem},
+    {"image_convolution", filter_problem},
+    {"optical_flow", tracking_problem},
+};
+
+Problem assemble(const Declaration& declaration, const Operands& operands, const Tensors& inputs,
+                 const TensorInfo& output, const std::any& options) {
+    const auto build = [=, &declaration](const Device& device, const std::string& variant) {
+        const Operator op = declaration.configure(device.context.with_variant(variant), operands, options);
+        TensorPack pack;
+        std::vector<cl::Buffer> buffers;
+        for (const auto& [name, tensor] : inputs)
+            pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
+        return Runner{device, op, pack, buffers};
+    };
+    return {.inputs = inputs, .output = output, .build = build, .variants = declaration.variants};
+}
+
 } // namespace
 
 std::size_t Problem::bytes() const {
@@ -256,21 +276,20 @@ std::size_t Problem::bytes() const {
 
 Problem single(const Declaration& declaration, Operands operands, const std::any& options, Limits limits) {
     operands.add(Slot::dst, TensorInfo{declaration.infer(operands, options).at(Slot::dst)});
-    std::map<std::string, HostTensor> inputs;
+    Tensors inputs;
     for (const auto& [slot, info] : operands)
         if (slot != Slot::dst)
             inputs.emplace(slot.name(),
                            HostTensor::random(info, inputs.size(), info.constant ? limits.constant : limits.variable));
+    return assemble(declaration, operands, inputs, operands.at(Slot::dst), options);
+}
 
-    const auto build = [=, &declaration](const Device& device, const std::string& variant) {
-        const Operator op = declaration.configure(device.context.with_variant(variant), operands, options);
-        TensorPack pack;
-        std::vector<cl::Buffer> buffers;
-        for (const auto& [name, tensor] : inputs)
-            pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
-        return Runner{device, op, pack, buffers};
-    };
-    return {.inputs = inputs, .output = operands.at(Slot::dst), .build = build, .variants = declaration.variants};
+Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options) {
+    Operands operands;
+    for (const auto& [name, tensor] : inputs)
+        operands.add(Slot{name}, tensor.info());
+    const Operands outputs = declaration.infer(operands, options);
+    return assemble(declaration, operands.add(outputs), inputs, outputs.begin()->info, options);
 }
 
 bool is_available(const Workload& workload) {
@@ -279,7 +298,11 @@ bool is_available(const Workload& workload) {
            std::ranges::any_of(catalog(), [&](const Declaration* known) { return known->name == workload.op; });
 }
 
+bool is_vision(const Workload& workload) { return vision_makers.contains(workload.op); }
+
 Problem make_problem(const Workload& workload) {
+    if (is_vision(workload))
+        return vision_makers.at(workload.op)(workload.fields);
     const auto maker = makers.find(workload.op);
     if (maker == makers.end())
         throw std::runtime_error{"the benchmark has no problem for " + workload.op};

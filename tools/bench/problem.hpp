@@ -8,26 +8,46 @@
 #include <cleat/declaration.hpp>
 
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace cleat::bench {
 
+/// What a row's rate counts.
+enum class Rate { bytes, flops, frames };
+
 struct Problem {
-    /// By the name of their slot. Peers get the same values.
-    std::map<std::string, HostTensor> inputs;
+    /// Peers get the same values.
+    Tensors inputs;
+    /// The main one.
     TensorInfo output;
     /// An empty variant leaves the choice to cleat.
     std::function<Runner(const Device&, const std::string& variant)> build;
     std::vector<std::string_view> variants{};
+    /// Of `dst`. They judge ours and the peers.
     std::vector<Sample> samples{};
-    /// Zero for a problem that is bound by memory.
+    /// In place of samples, these judge whole results. Each throws if they are wrong.
+    std::function<void(const Tensors& ours)> check{};
+    std::function<void(const Tensors& ours, const Tensors& peer)> compare{};
+    /// Zero unless the problem is bound by arithmetic.
     double flops = 0;
+    /// Whether it is a frame's pipeline, which no count of bytes or operations describes.
+    bool pipeline = false;
 
     /// Each input read once and the output written once.
     [[nodiscard]] std::size_t bytes() const;
+    [[nodiscard]] Rate rate() const { return pipeline ? Rate::frames : flops != 0 ? Rate::flops : Rate::bytes; }
+};
+
+/// What one contestant made of a problem.
+struct Measurement {
+    /// Of one call.
+    double us = 0;
+    /// A peer leaves them out if it has been judged by samples.
+    Tensors results{};
+    /// Which of its paths a peer took, where that is in doubt.
+    std::string path{};
 };
 
 /// The largest magnitudes of random inputs.
@@ -40,8 +60,12 @@ struct Limits {
 [[nodiscard]] Problem single(const Declaration& declaration, Operands operands, const std::any& options,
                              Limits limits = {});
 
+/// An operator on these inputs, with every output that it can give. The caller adds the checks.
+[[nodiscard]] Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options);
+
 /// Whether the library has what the row needs.
 [[nodiscard]] bool is_available(const Workload& workload);
+[[nodiscard]] bool is_vision(const Workload& workload);
 [[nodiscard]] Problem make_problem(const Workload& workload);
 
 } // namespace cleat::bench

@@ -31,6 +31,19 @@ std::string summarize(const std::map<std::string, double>& ratios) {
     return fmt::format("{:.2f}x ({}; lowest {:.2f}x, {})", mean, ratios.size(), lowest, name);
 }
 
+struct Speed {
+    double value;
+    const char *key, *unit;
+};
+
+Speed speed_of(const Problem& problem, double us) {
+    switch (problem.rate()) {
+    case Rate::flops: return {problem.flops / us / 1e3, "gflop_per_s", "GFLOP/s"};
+    case Rate::frames: return {1e6 / us, "frames_per_s", "frame/s"};
+    default: return {static_cast<double>(problem.bytes()) / us / 1e3, "gb_per_s", "GB/s"};
+    }
+}
+
 std::string current_error() {
     try {
         throw;
@@ -66,19 +79,23 @@ void Report::peer(const std::string& name, const std::string& about) {
 }
 
 void Report::row(const Workload& workload, const Problem& problem, const std::string& variant, double us,
-                 const PeerTimes& peers) {
-    const bool arithmetic = problem.flops != 0;
-    const double rate = (arithmetic ? problem.flops : static_cast<double>(problem.bytes())) / us / 1e3;
-    Json row{{"name", workload.name}, {"us", us}, {"peers", peers}, {arithmetic ? "gflop_per_s" : "gb_per_s", rate}};
+                 const PeerMeasurements& peers) {
+    const Speed speed = speed_of(problem, us);
+    Json row{{"name", workload.name}, {"us", us}, {"peers", Json::object()}, {speed.key, speed.value}};
     if (!variant.empty())
         row["variant"] = variant;
-    json_["rows"].push_back(row);
 
-    std::string text = fmt::format("{:>9.1f} {:>8.1f} {:<7}", us, rate, arithmetic ? "GFLOP/s" : "GB/s");
-    for (const auto& [peer, peer_us] : peers) {
-        text += fmt::format(" | {} {:.1f} {:.2f}x", peer, peer_us, peer_us / us);
-        ratios_[with_variant(workload.group, variant)][peer][workload.fields.at("name")] = peer_us / us;
+    std::string text = fmt::format("{:>9.1f} {:>8.1f} {:<7}", us, speed.value, speed.unit);
+    for (const auto& [peer, theirs] : peers) {
+        row["peers"][peer] = theirs.us;
+        text += fmt::format(" | {} {:.1f} {:.2f}x", peer, theirs.us, theirs.us / us);
+        if (!theirs.path.empty()) {
+            row["paths"][peer] = theirs.path;
+            text += fmt::format(" ({})", theirs.path);
+        }
+        ratios_[with_variant(workload.group, variant)][peer][workload.fields.at("name")] = theirs.us / us;
     }
+    json_["rows"].push_back(row);
     print_line(with_variant(workload.name, variant), text);
 }
 
@@ -89,8 +106,10 @@ void Report::arena(const std::string& name, const Operator& op) {
                                {"arena_bytes", arena},
                                {"peak_live_bytes", stats.peak_live_bytes},
                                {"intermediate_bytes", stats.intermediate_bytes}});
+    if (arena == 0)
+        return print_line(name, "no workspace");
     const auto megabytes = [](std::size_t bytes) { return static_cast<double>(bytes) / 1e6; };
-    print_line(name, fmt::format("{:.2f} MB, {:.3f}x the {:.2f} MB live at once; all intermediates {:.2f} MB",
+    print_line(name, fmt::format("workspace {:.2f} MB, {:.3f}x the {:.2f} MB live at once; all intermediates {:.2f} MB",
                                  megabytes(arena), megabytes(arena) / megabytes(stats.peak_live_bytes),
                                  megabytes(stats.peak_live_bytes), megabytes(stats.intermediate_bytes)));
 }

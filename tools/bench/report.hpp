@@ -10,8 +10,8 @@
 
 namespace cleat::bench {
 
-/// Microseconds, by the peer's name.
-using PeerTimes = std::map<std::string, double>;
+/// By the peer's name.
+using PeerMeasurements = std::map<std::string, Measurement>;
 
 /// A row's label. An empty `variant` is cleat's own choice.
 [[nodiscard]] std::string with_variant(const std::string& name, const std::string& variant);
@@ -22,7 +22,7 @@ public:
 
     void peer(const std::string& name, const std::string& about);
     void row(const Workload& workload, const Problem& problem, const std::string& variant, double us,
-             const PeerTimes& peers);
+             const PeerMeasurements& peers);
     void arena(const std::string& name, const Operator& op);
     void overhead(const std::string& name, const Overhead& overhead);
     void unavailable(const Workload& workload);

@@ -5,11 +5,12 @@
 #include <cleat/operator.hpp>
 
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 namespace cleat::bench {
 
-/// A prepared operator with all the memory of a run, so that `run` allocates nothing. Scratch and output are poisoned.
+/// A prepared operator with all the memory of a run, so that `run` allocates nothing. Scratch and outputs are poisoned.
 class Runner {
 public:
     /// `inputs` lives in `buffers`. Prepares the operator, unless that has been done.
@@ -19,7 +20,7 @@ public:
     [[nodiscard]] const Operator& op() const { return op_; }
     void run() const { op_.run(device_.queue(), pack_, {.prepared = &prepared_, .allocate = false}); }
     /// Waits for the runs so far.
-    [[nodiscard]] HostTensor result() const { return device_.read(dst_, op_.outputs().at(Slot::dst)); }
+    [[nodiscard]] Tensors results() const;
 
 private:
     const Device& device_;
@@ -27,7 +28,7 @@ private:
     TensorPack pack_;
     std::vector<cl::Buffer> buffers_;
     Prepared prepared_;
-    cl::Buffer dst_;
+    std::unordered_map<Slot, cl::Buffer> outputs_;
 };
 
 } // namespace cleat::bench

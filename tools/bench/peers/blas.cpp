@@ -24,7 +24,8 @@ BlasGemm with_b_transposed(BlasGemm gemm) {
 } // namespace
 
 Peer blas_peer(std::string about, std::function<BlasResult(const BlasGemm&)> measure) {
-    return {std::move(about), [measure](const Workload& workload, const Problem& problem) -> std::optional<double> {
+    return {std::move(about),
+            [measure](const Workload& workload, const Problem& problem) -> std::optional<Measurement> {
                 if (workload.op != "gemm" || problem.output.type != DataType::f32)
                     return std::nullopt;
                 const auto checked_time = [&](const BlasGemm& gemm) {
@@ -41,7 +42,7 @@ Peer blas_peer(std::string about, std::function<BlasResult(const BlasGemm&)> mea
                                     .b_transposed = false,
                                     .c = problem.output};
                 const double us = checked_time(gemm);
-                return gemm.b.info().constant ? std::min(us, checked_time(with_b_transposed(gemm))) : us;
+                return Measurement{gemm.b.info().constant ? std::min(us, checked_time(with_b_transposed(gemm))) : us};
             }};
 }
 

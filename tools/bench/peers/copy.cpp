@@ -43,10 +43,10 @@ double fastest_copy(const Device& device, cl::Kernel kernel, std::size_t bytes_m
 Peer copy_peer(const Device& device) {
     const cl::Kernel kernel{cl::Program{device.opencl, source, true}, "copy"};
     return {"the faster of a kernel and clEnqueueCopyBuffer",
-            [&device, kernel](const Workload&, const Problem& problem) -> std::optional<double> {
-                if (problem.flops != 0)
+            [&device, kernel](const Workload&, const Problem& problem) -> std::optional<Measurement> {
+                if (problem.rate() != Rate::bytes)
                     return std::nullopt;
-                return fastest_copy(device, kernel, problem.bytes());
+                return Measurement{fastest_copy(device, kernel, problem.bytes())};
             }};
 }
 

@@ -1,4 +1,4 @@
-// What ours is compared with. Each peer runs at its best, and throws if its result is wrong.
+// What ours is compared with. Each peer runs at its best, and throws if it misses the samples.
 #pragma once
 
 #include "problem.hpp"
@@ -14,8 +14,8 @@ namespace cleat::bench {
 struct Peer {
     /// Its version and settings.
     std::string about;
-    /// Microseconds a call, or nothing for a row that the peer does not do.
-    std::function<std::optional<double>(const Workload&, const Problem&)> measure;
+    /// Nothing for a row that the peer does not do.
+    std::function<std::optional<Measurement>(const Workload&, const Problem&)> measure;
 };
 
 /// Why one of the functions below has no peer to give. That is no failure.
@@ -27,6 +27,7 @@ struct PeerAbsent : std::runtime_error {
 [[nodiscard]] Peer copy_peer(const Device& device);
 [[nodiscard]] Peer clblast_peer(const Device& device);
 [[nodiscard]] Peer openblas_peer(const Device& device);
-[[nodiscard]] Peer pytorch_peer(const Device& device, const std::string& python, const std::filesystem::path& script);
+/// One of the scripts beside this file, run by the interpreter `python`.
+[[nodiscard]] Peer python_peer(const Device& device, const std::string& python, const std::filesystem::path& script);
 
 } // namespace cleat::bench

@@ -1,34 +1,14 @@
-"""Times PyTorch on the rows of cleat_bench, which starts this script.
-
-The one argument is `Settings` as JSON. Standard input is a socket, and messages are lines of JSON. The script
-first sends {"about"}, or {"absent"} and ends. Each request is {"op", "type", "fields", "inputs", "samples"},
-followed by the bytes of its inputs. The reply is {"us", "values"} with the result at each sample's index, {} for
-a row that is not timed, or {"error"}.
-"""
+"""Times PyTorch on the rows of cleat_bench. protocol.py describes how the two talk."""
 
 from __future__ import annotations
 
-import io
-import json
 import math
 import os
-import socket
-import statistics
-import sys
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-CHANNEL: io.BufferedRWPair = socket.socket(fileno=0).makefile("rwb")
-
-
-def send(message: dict[str, Any]) -> None:
-    CHANNEL.write(json.dumps(message, allow_nan=False).encode() + b"\n")
-    CHANNEL.flush()
-
+from protocol import SETTINGS, Fields, Message, leave, leave_for_lack_of, measure, sample_us, serve
 
 # OpenMP's spinning threads lose whole time slices to each other when anything else takes a core.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -36,10 +16,8 @@ try:
     import torch
     from torch.nn import functional
 except ImportError as error:
-    send({"absent": f"{sys.executable}: {error}; --python names another interpreter"})
-    sys.exit()
+    leave_for_lack_of(error)
 
-Fields = dict[str, Any]
 Tensors = dict[str, torch.Tensor]
 Call = Callable[[], torch.Tensor]
 
@@ -49,17 +27,6 @@ HAS_VNNI = "avx512_vnni" in Path("/proc/cpuinfo").read_text()
 # A graph holds enough calls to hide the cost of launching it.
 GRAPH_US = 2000
 MOST_GRAPH_CALLS = 50
-# As in timing.cpp.
-PATIENCE_US = 2e6
-FEWEST_SAMPLES = 3
-
-
-@dataclass(frozen=True)
-class Settings:
-    device: str  # "cpu", or a GPU's name.
-    threads: int
-    sample_us: float
-    samples: int
 
 
 def in_layout(tensors: Tensors, layout: torch.memory_format) -> Tensors:
@@ -184,34 +151,11 @@ MEMORY_BOUND = (locally_connected, pool2d, softmax, reduce, l2_normalize, concat
 OPERATORS = {operator.__name__: operator for operator in ARITHMETIC + MEMORY_BOUND}
 
 
-def sample_us(call: Callable[[], object], finish: Callable[[], object], calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls):
-        call()
-    finish()
-    return (time.perf_counter() - start) * 1e6 / calls
+def time_on_cpu(call: Call) -> tuple[float, torch.Tensor]:
+    return measure(call, lambda: None), call()
 
 
-def measure(call: Callable[[], object], finish: Callable[[], object], settings: Settings) -> float:
-    """The procedure of Timing::measure."""
-    sample_us(call, finish, 1)
-    calls = 1
-    for _ in range(3):
-        us = sample_us(call, finish, calls)
-        calls = math.ceil(settings.sample_us / us)
-        if us > PATIENCE_US / settings.samples:
-            break
-    times: list[float] = []
-    while len(times) < settings.samples and (len(times) < FEWEST_SAMPLES or sum(times) * calls < PATIENCE_US):
-        times.append(sample_us(call, finish, calls))
-    return statistics.median(times)
-
-
-def time_on_cpu(call: Call, settings: Settings) -> tuple[float, torch.Tensor]:
-    return measure(call, lambda: None, settings), call()
-
-
-def time_as_graph(call: Call, settings: Settings) -> tuple[float, torch.Tensor]:
+def time_as_graph(call: Call) -> tuple[float, torch.Tensor]:
     # cuDNN tries its algorithms on the first call, which therefore must come before the capture.
     sample_us(call, torch.cuda.synchronize, 2)
     calls = min(math.ceil(GRAPH_US / sample_us(call, torch.cuda.synchronize, 2)), MOST_GRAPH_CALLS)
@@ -222,10 +166,10 @@ def time_as_graph(call: Call, settings: Settings) -> tuple[float, torch.Tensor]:
             call()
         result = call()
     result.fill_(math.nan if result.is_floating_point() else -1)
-    return measure(graph.replay, torch.cuda.synchronize, settings) / calls, result.clone()
+    return measure(graph.replay, torch.cuda.synchronize) / calls, result.clone()
 
 
-def answer(request: dict[str, Any], data: list[bytearray], device: torch.device, settings: Settings) -> dict[str, Any]:
+def answer(device: torch.device, request: Message, data: list[bytearray]) -> Message:
     on_cpu = device.type == "cpu"
     operator = OPERATORS[request["op"]]
     # Most CPUs emulate f16 so slowly that one such row would take many minutes.
@@ -238,50 +182,38 @@ def answer(request: dict[str, Any], data: list[bytearray], device: torch.device,
         for info, raw in zip(request["inputs"], data, strict=True)
     }
     timer = time_on_cpu if on_cpu else time_as_graph
-    timed = [timer(call, settings) for call in operator(request["fields"], tensors)]
+    timed = [timer(call) for call in operator(request["fields"], tensors)]
     if not timed:
         return {}
     us, result = min(timed, key=lambda pair: pair[0])
     return {"us": us, "values": result[torch.tensor(request["samples"], device=device).unbind(1)].tolist()}
 
 
-def open_device(settings: Settings) -> torch.device | None:
-    """Greets the benchmark, and returns the same device as it uses if PyTorch has it."""
-    if settings.device == "cpu":
-        torch.set_num_threads(settings.threads)
-        send({"about": f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads"})
-        return torch.device("cpu")
+def open_device() -> tuple[torch.device, str]:
+    """The device that the benchmark uses, and how PyTorch is set up on it."""
+    if SETTINGS.device == "cpu":
+        torch.set_num_threads(SETTINGS.threads)
+        return torch.device("cpu"), f"{torch.get_num_threads()} threads"
 
     names = [
         torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
     ]
-    if settings.device not in names:
-        send({"absent": f"its CUDA devices are {names}"})
-        return None
-    device = torch.device("cuda", names.index(settings.device))
+    if SETTINGS.device not in names:
+        leave(f"its CUDA devices are {names}")
+    device = torch.device("cuda", names.index(SETTINGS.device))
     torch.cuda.set_device(device)
     # The default stream cannot be captured. With one other for everything, nothing needs ordering.
     torch.cuda.set_stream(torch.cuda.Stream())
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    send({"about": f"PyTorch {torch.__version__}, CUDA graphs, TF32 off"})
-    return device
+    return device, "CUDA graphs, TF32 off"
 
 
 def main() -> None:
-    settings = Settings(**json.loads(sys.argv[1]))
     torch.set_grad_enabled(False)
-    device = open_device(settings)
-    while device is not None and (line := CHANNEL.readline()):
-        request = json.loads(line)
-        data = [bytearray(info["bytes"]) for info in request["inputs"]]
-        for raw in data:
-            CHANNEL.readinto(raw)
-        try:
-            send(answer(request, data, device, settings))
-        except Exception as failure:  # One row's failure must not cost the others.
-            send({"error": f"{type(failure).__name__}: {failure}"})
+    device, setup = open_device()
+    serve(f"PyTorch {torch.__version__}, {setup}", OPERATORS, partial(answer, device))
 
 
 if __name__ == "__main__":

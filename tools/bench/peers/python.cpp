@@ -1,10 +1,11 @@
-// Drives pytorch_peer.py, which describes the messages.
+// Drives a peer's script. protocol.py describes the messages.
 #include "peers/peer.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
 #include <cstring>
+#include <set>
 #include <system_error>
 
 #include <spawn.h>
@@ -56,11 +57,17 @@ public:
         const std::string line = message.dump() + '\n';
         send(std::as_bytes(std::span{line}));
     }
+    [[nodiscard]] std::vector<std::byte> receive(std::size_t count) const {
+        std::vector<std::byte> bytes(count);
+        for (std::size_t at = 0; at < count;)
+            at += transferred(recv(socket_, &bytes[at], count - at, 0));
+        return bytes;
+    }
+    /// A byte at a time, because tensors may follow the line.
     [[nodiscard]] Json receive() const {
         std::string line;
-        std::array<char, 4096> piece{};
         while (!line.ends_with('\n'))
-            line.append(piece.data(), transferred(recv(socket_, piece.data(), piece.size(), 0)));
+            line += static_cast<char>(receive(1).front());
         return Json::parse(line);
     }
 
@@ -75,7 +82,7 @@ private:
     int socket_ = -1;
 };
 
-std::optional<double> measure(const Child& child, const Workload& workload, const Problem& problem) {
+std::optional<Measurement> measure(const Child& child, const Workload& workload, const Problem& problem) {
     Json request{{"op", workload.op}, {"fields", workload.fields}};
     for (const auto& [name, tensor] : problem.inputs)
         request["inputs"].push_back({{"name", name},
@@ -95,23 +102,33 @@ std::optional<double> measure(const Child& child, const Workload& workload, cons
         throw std::runtime_error{reply["error"].get<std::string>()};
     if (!reply.contains("us"))
         return std::nullopt;
-    check_peer(problem.samples, reply.at("values").get<std::vector<double>>(), problem.output.type);
-    return reply["us"].get<double>();
+    if (!problem.samples.empty())
+        check_peer(problem.samples, reply.at("values").get<std::vector<double>>(), problem.output.type);
+
+    Measurement measurement{.us = reply["us"], .path = reply.value("path", "")};
+    for (const Json& result : reply.value("results", Json::array())) {
+        const TensorInfo info{result.at("shape"), parse_data_type(result.at("type").get<std::string>())};
+        measurement.results.emplace(result.at("name"), HostTensor{info, child.receive(info.bytes())});
+    }
+    return measurement;
 }
 
 } // namespace
 
-Peer pytorch_peer(const Device& device, const std::string& python, const std::filesystem::path& script) {
+Peer python_peer(const Device& device, const std::string& python, const std::filesystem::path& script) {
     const Json settings{{"device", device.is_cpu ? "cpu" : tools::name_of(device.device)},
                         {"threads", device.cores},
                         {"sample_us", device.timing.sample_us},
                         {"samples", device.timing.samples}};
-    const auto child = std::make_shared<const Child>(std::vector{python, script.string(), settings.dump()});
+    // With -B, Python leaves no compiled modules beside the script.
+    const auto child = std::make_shared<const Child>(std::vector<std::string>{python, "-B", script, settings.dump()});
     const Json greeting = child->receive();
     if (greeting.contains("absent"))
         throw PeerAbsent{greeting["absent"].get<std::string>()};
-    return {greeting.at("about"),
-            [child](const Workload& workload, const Problem& problem) { return measure(*child, workload, problem); }};
+    const std::set<std::string> operators = greeting.at("operators");
+    return {greeting.at("about"), [child, operators](const Workload& workload, const Problem& problem) {
+                return operators.contains(workload.op) ? measure(*child, workload, problem) : std::nullopt;
+            }};
 }
 
 } // namespace cleat::bench

@@ -1,0 +1,94 @@
+"""What the peers' scripts share: how they talk to cleat_bench, which starts them, and how they time a call.
+
+The one argument is `Settings` as JSON. Standard input is a socket, and messages are lines of JSON. A script first sends
+{"about", "operators"}, or {"absent"} and ends. Each request is {"op", "type", "fields", "inputs", "samples"}, followed
+by the bytes of its inputs. The reply is one of:
+
+- {"us", "values"}, with the result at each sample's index;
+- for a request without samples, {"us", "path", "results"}, followed by the bytes of those dense tensors;
+- {} for a row that is not timed;
+- {"error"}.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import math
+import socket
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+Fields = dict[str, Any]
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Settings:
+    device: str  # "cpu", or a GPU's name.
+    threads: int
+    sample_us: float
+    samples: int
+
+
+SETTINGS = Settings(**json.loads(sys.argv[1]))
+CHANNEL: io.BufferedRWPair = socket.socket(fileno=0).makefile("rwb")
+# As in timing.cpp.
+PATIENCE_US = 2e6
+FEWEST_SAMPLES = 3
+
+
+def send(message: Message) -> None:
+    """Each of its "results" has its bytes in "data"."""
+    data = [result.pop("data") for result in message.get("results", [])]
+    CHANNEL.writelines([json.dumps(message, allow_nan=False).encode() + b"\n", *data])
+    CHANNEL.flush()
+
+
+def leave(reason: str) -> NoReturn:
+    send({"absent": reason})
+    sys.exit()
+
+
+def leave_for_lack_of(package: object) -> NoReturn:
+    leave(f"{sys.executable}: {package}; --python names another interpreter")
+
+
+def serve(about: str, operators: Iterable[str], answer: Callable[[Message, list[bytearray]], Message]) -> None:
+    send({"about": about, "operators": list(operators)})
+    while line := CHANNEL.readline():
+        request = json.loads(line)
+        data = [bytearray(info["bytes"]) for info in request["inputs"]]
+        for raw in data:
+            CHANNEL.readinto(raw)
+        try:
+            send(answer(request, data))
+        except Exception as failure:  # One row's failure must not cost the others.
+            send({"error": f"{type(failure).__name__}: {failure}"})
+
+
+def sample_us(call: Callable[[], object], finish: Callable[[], object], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        call()
+    finish()
+    return (time.perf_counter() - start) * 1e6 / calls
+
+
+def measure(call: Callable[[], object], finish: Callable[[], object]) -> float:
+    """The procedure of Timing::measure."""
+    sample_us(call, finish, 1)
+    calls = 1
+    for _ in range(3):
+        us = sample_us(call, finish, calls)
+        calls = math.ceil(SETTINGS.sample_us / us)
+        if us > PATIENCE_US / SETTINGS.samples:
+            break
+    times: list[float] = []
+    while len(times) < SETTINGS.samples and (len(times) < FEWEST_SAMPLES or sum(times) * calls < PATIENCE_US):
+        times.append(sample_us(call, finish, calls))
+    return statistics.median(times)
