@@ -16,20 +16,23 @@ tool_tests = [
   'command',
   'command_quantization',
   'command_usage',
+  'command_vision',
   'npy_files',
   'operator_reference',
   'readme',
   'resnet50',
   'resnet50_refusals',
 ]
-foreach name : tool_tests
+# These need OpenCV and its sample pictures, which tools/dev fetches only if one of them is to run.
+opencv_tests = ['drawing', 'opencv_agreement', 'picture_files', 'vision_page']
+foreach name : tool_tests + opencv_tests
   test(
     name,
     pytest,
     args: ['-q', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
     env: tool_environment,
     depends: tool_targets,
-    suite: 'tools',
+    suite: name in opencv_tests ? ['tools', 'opencv'] : 'tools',
     timeout: 900,
   )
 endforeach
