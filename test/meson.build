@@ -6,13 +6,18 @@ endif
 test_deps = [tools_common_dep.partial_dependency(includes: true, links: true), cleat_dep, dependency('fmt')]
 
 # The loops that touch every element. All else is unoptimized, to build quickly.
-references = files('support/image.cpp', 'support/trial.cpp')
+references = files('support/image.cpp', 'support/trial.cpp', 'support/waves.cpp')
 references += files(
   'reference/activation.cpp',
   'reference/array.cpp',
+  'reference/detections.cpp',
+  'reference/gradient.cpp',
+  'reference/hog.cpp',
   'reference/output_stage.cpp',
+  'reference/picture.cpp',
   'reference/quantization.cpp',
   'reference/real.cpp',
+  'reference/tracker.cpp',
 )
 references += files('nn/norm_suite.cpp', 'reference/lines.cpp')
 operator_names = []
@@ -52,9 +57,13 @@ cleat_tests = executable(
     'support/network.cpp',
     'support/random.cpp',
     'support/random_product.cpp',
+    'support/random_vision.cpp',
     'support/rig.cpp',
     'support/spy.cpp',
     'support/suite.cpp',
+    'vision/hog_sharing.cpp',
+    'vision/phase_steps.cpp',
+    'vision/tracking.cpp',
   ),
   link_whole: static_library('references', references, dependencies: test_deps, override_options: ['optimization=1']),
   cpp_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
@@ -77,7 +86,7 @@ foreach name : operator_names
   test(name, cleat_tests, args: tag, suite: 'operators', priority: priority, timeout: 1200)
   test(name + ' races', python, args: [under_oclgrind, tag + '[small]'], suite: 'oclgrind', priority: priority, timeout: 1200)
 endforeach
-test('core', cleat_tests, args: '~[contract]~[.]', suite: 'core', timeout: 1200)
+test('core', cleat_tests, args: '~[contract]~[vision]~[.]', suite: 'core', timeout: 1200)
 test('core races', python, args: [under_oclgrind, '[small]~[contract]'], suite: 'oclgrind', timeout: 1200)
 
 exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])

@@ -78,11 +78,18 @@ bool with_case(const Case& test_case, std::string_view variant, const Visit& vis
     return taken;
 }
 
+void for_each_variant(const Case& test_case, const Visit& visit) {
+    int taken = 0;
+    for (const std::string_view variant : test_case.declaration->variants)
+        taken += with_case(test_case, variant, visit) ? 1 : 0;
+    CHECK(taken > 0);
+}
+
 void for_each_contract_case(const Declaration& declaration, const Visit& visit) {
     REQUIRE(!declaration.variants.empty());
     for (const std::string_view variant : declaration.variants) {
         int taken = 0;
-        for (const char* text : suite_of(declaration).contract)
+        for (const std::string& text : suite_of(declaration).contract)
             taken += with_case(parse_case(declaration, text), variant, visit) ? 1 : 0;
         INFO("variant " << variant << " must take a contract case");
         CHECK(taken > 0);

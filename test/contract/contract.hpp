@@ -27,6 +27,8 @@ using Visit = std::function<void(const Subject&)>;
 /// Configures a case, and reports any failure of `visit` with the line that replays it. An empty `variant` is the
 /// automatic choice; returns false if another declines the case.
 bool with_case(const Case& test_case, std::string_view variant, const Visit& visit);
+/// Visits a case under each variant that takes it. One at least must.
+void for_each_variant(const Case& test_case, const Visit& visit);
 /// Visits each of the operator's contract cases under each variant that takes it. Every variant must take one.
 void for_each_contract_case(const Declaration& declaration, const Visit& visit);
 

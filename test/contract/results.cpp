@@ -46,7 +46,7 @@ Case randomly_relaid(Case test_case, Draw& draw) {
 
 void is_right_at_its_edges(const Declaration& declaration) {
     bool saw_empty = false;
-    for (const char* text : suite_of(declaration).edges) {
+    for (const std::string& text : suite_of(declaration).edges) {
         const Case test_case = parse_case(declaration, text);
         saw_empty |= std::ranges::any_of(test_case.operands, [](const Operand& o) { return o.info.elements() == 0; });
         // Unlike a forced variant, the automatic choice may not decline.
@@ -57,7 +57,7 @@ void is_right_at_its_edges(const Declaration& declaration) {
         });
     }
     CHECK(saw_empty);
-    for (const char* text : suite_of(declaration).features)
+    for (const std::string& text : suite_of(declaration).features)
         with_case(parse_case(declaration, text), "", check_result);
 }
 

@@ -54,7 +54,7 @@ std::vector<TensorInfo> quantized_per_axis(const TensorInfo& info) {
 }
 
 void refuses_malformed_operands(const Declaration& declaration) {
-    for (const char* text : suite_of(declaration).contract) {
+    for (const std::string& text : suite_of(declaration).contract) {
         const Case valid = parse_case(declaration, text).completed();
         CHECK(valid.validate().message().empty());
         const auto check_with = [&](Slot slot, const TensorInfo& info) {
@@ -82,7 +82,7 @@ void needs_its_required_slots(const Declaration& declaration) {
         const Slot first = declared.numbered ? declared.slot[0] : declared.slot;
         INFO("slot " << first.name() << " must be in a contract case");
         bool used = false;
-        for (const char* text : suite_of(declaration).contract) {
+        for (const std::string& text : suite_of(declaration).contract) {
             Case test_case = parse_case(declaration, text).completed();
             for (const auto& [slot, info] : std::exchange(test_case.operands, {})) {
                 if (slot == first)

@@ -8,13 +8,6 @@
 namespace cleat::test {
 namespace {
 
-void for_each_variant(const Case& test_case, const Visit& visit) {
-    int taken = 0;
-    for (const std::string_view variant : test_case.declaration->variants)
-        taken += with_case(test_case, variant, visit) ? 1 : 0;
-    CHECK(taken > 0);
-}
-
 void agrees_with_pytorch(const Declaration& lstm) {
     const char* const cases[]{
 #include "nn/lstm_pytorch.inc"
@@ -65,8 +58,8 @@ void equals_its_steps(const Declaration& lstm) {
 /// Error bounds compound from step to step, until a careless case would pass whatever the device gave.
 void is_held_to_tight_bounds(const Declaration& lstm) {
     const Suite& suite = suite_of(lstm);
-    for (const std::vector<const char*>& table : {suite.contract, suite.edges, suite.features})
-        for (const char* text : table) {
+    for (const std::vector<std::string>& table : {suite.contract, suite.edges, suite.features})
+        for (const std::string& text : table) {
             const Case test_case = parse_case(lstm, text).completed();
             const Problem problem{test_case.operands, test_case.parsed_options(), Trial{test_case}.inputs()};
             double loosest = 0;

@@ -87,7 +87,7 @@ Suite norm_suite(const char* name, Expectations (*reference)(const Problem&),
                 {"src=f16[2097153,1024] scale=f16[1024] dst=f16[2097153,1024]", "2147483647"},
             },
     };
-    suite.edges.insert(suite.edges.end(), answers);
+    suite.edges.insert(suite.edges.end(), answers.begin(), answers.end());
     return suite;
 }
 

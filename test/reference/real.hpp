@@ -19,6 +19,9 @@ struct Real {
     Real(double exact, double bound = 0) : value{exact}, error{bound} {} // NOLINT(google-explicit-constructor)
 };
 
+/// Any number passes for it.
+inline const Real unspecified{0, HUGE_VAL};
+
 /// A constant that f32 can only approximate.
 [[nodiscard]] Real rounded(double constant);
 

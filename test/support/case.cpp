@@ -71,6 +71,8 @@ void add_tensor(Case& test_case, Slot slot, std::string_view text) {
             test_case.ranges[slot] = term.numbers;
         else if (term.name == "is")
             test_case.values[slot] = term.numbers;
+        else if (term.name == "waves")
+            test_case.waves[slot] = term.numbers;
         else
             throw std::invalid_argument{fmt::format("':{}' in a test case is unknown", term.name)};
     }
@@ -99,6 +101,8 @@ std::string tensor_text(const Case& test_case, Slot slot, const TensorInfo& info
     text += quantization_text(info.quantization);
     if (test_case.ranges.contains(slot))
         text += fmt::format(":in[{}]", fmt::join(test_case.ranges.at(slot), ","));
+    if (test_case.waves.contains(slot))
+        text += fmt::format(":waves[{}]", fmt::join(test_case.waves.at(slot), ","));
     if (test_case.values.contains(slot) && test_case.values.at(slot).size() <= longest_list)
         text += fmt::format(":is[{}]", fmt::join(test_case.values.at(slot), ","));
     return text;

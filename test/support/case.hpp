@@ -12,6 +12,7 @@
 //     :zeros[3,4]                the zero points along that axis, likewise
 //     :in[0,6]                   the range of an input's random values: by default [-1,1], or all of an integer type
 //     :is[1,2,nan]               an input's values, or an output's known answer, repeated to fill the tensor
+//     :waves[3,-1.5,4]           a smooth picture that all inputs share: moved 3 right and 1.5 up, then shrunk 4 times
 #pragma once
 
 #include <cleat/declaration.hpp>
@@ -30,6 +31,7 @@ struct Case {
     std::vector<Slot> optional_outputs;
     std::unordered_map<Slot, std::vector<double>> ranges;
     std::unordered_map<Slot, std::vector<double>> values;
+    std::unordered_map<Slot, std::vector<double>> waves;
 
     [[nodiscard]] std::any parsed_options() const { return declaration->parse(options); }
     Status validate() const { return declaration->validate(operands, parsed_options()); }

@@ -26,8 +26,11 @@ struct Problem {
     }
 };
 
+/// Throws unless these outputs are right.
+using Judge = std::function<void(const HostTensors&)>;
+
 struct Refusal {
-    const char* text;
+    std::string text;
     /// The slot or option at fault, which the message must name.
     const char* culprit;
 };
@@ -36,14 +39,16 @@ struct Refusal {
 struct Suite {
     const char* name;
     /// Plain loops, written apart from the kernels. It works out the outputs' shapes and types for itself.
-    Expectations (*reference)(const Problem&);
+    Expectations (*reference)(const Problem&) = nullptr;
+    /// In its place, where rounding may change which elements there are, or their order. Known answers are then exact.
+    Judge (*judge)(const Problem&) = nullptr;
     /// A few tiny cases for the whole contract, and for Oclgrind. Between them they reach every variant, every slot and
     /// every use of a workspace.
-    std::vector<const char*> contract;
+    std::vector<std::string> contract;
     /// Awkward sizes and values, and known answers, for every variant that takes them. One at least is empty.
-    std::vector<const char*> edges;
+    std::vector<std::string> edges;
     /// Options whose code all variants share, for the automatic choice alone.
-    std::vector<const char*> features{};
+    std::vector<std::string> features{};
     /// The layouts are varied afterwards.
     std::string (*random_case)(Draw&);
     std::vector<Refusal> refusals;

@@ -2,6 +2,7 @@
 
 #include "common/elements.hpp"
 #include "support/image.hpp"
+#include "support/waves.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -43,6 +44,20 @@ void compare(Slot slot, const HostTensor& actual, const Expected& expected, std:
             fmt::format("{} differs from {} in {} of {} elements:{}", slot.name(), source, wrong, position, shown)};
 }
 
+Judge comparing_with(Expectations expected) {
+    return [expected = std::move(expected)](const HostTensors& outputs) {
+        for (const auto& [slot, actual] : outputs)
+            compare(slot, actual, expected.at(slot), "the reference");
+    };
+}
+
+Expectations zeros_like(const Operands& operands) {
+    Expectations zeros;
+    for (const auto& [slot, info] : operands)
+        zeros[slot] = {info.type, info.shape, std::vector<Real>(static_cast<std::size_t>(info.elements()))};
+    return zeros;
+}
+
 /// What a tensor holds once `next` has been stored in each element: rounded, and repeating where the strides say so.
 HostTensor stored(const TensorInfo& info, const std::function<double()>& next) {
     HostTensor tensor{info.type, info.shape, std::vector<double>(static_cast<std::size_t>(info.elements()))};
@@ -50,6 +65,10 @@ HostTensor stored(const TensorInfo& info, const std::function<double()>& next) {
     std::vector<std::byte> image(info.bytes());
     scatter(tensor, info, image.data());
     return gather(info, image.data());
+}
+
+HostTensor repeating(const TensorInfo& info, const std::vector<double>& list) {
+    return stored(info, [&list, i = 0UL]() mutable { return list[i++ % list.size()]; });
 }
 
 HostTensor random_tensor(const TensorInfo& info, Random random, std::vector<double> range) {
@@ -64,9 +83,13 @@ HostTensor random_tensor(const TensorInfo& info, Random random, std::vector<doub
 
 HostTensor input_for(const Case& test_case, const Operand& operand, std::uint64_t data_set) {
     const auto& [slot, info] = operand;
+    if (info.constant)
+        data_set = 0;
     if (test_case.values.contains(slot))
-        return stored(info, [&list = test_case.values.at(slot), i = 0UL]() mutable { return list[i++ % list.size()]; });
-    return random_tensor(info, Random{slot.name(), info.constant ? 0 : data_set},
+        return repeating(info, test_case.values.at(slot));
+    if (test_case.waves.contains(slot))
+        return repeating(info, waves(info.shape, test_case.waves.at(slot), data_set));
+    return random_tensor(info, Random{slot.name(), data_set},
                          test_case.ranges.contains(slot) ? test_case.ranges.at(slot) : std::vector<double>{});
 }
 
@@ -77,21 +100,22 @@ Trial::Trial(const Case& test_case, std::uint64_t data_set) {
     for (const Operand& operand : test_case.operands)
         if (!test_case.is_output(operand.slot))
             problem.inputs[operand.slot] = input_for(test_case, operand, data_set);
-    expected_ = suite_of(*test_case.declaration).reference(problem);
-    inputs_ = std::move(problem.inputs);
+    const Suite& suite = suite_of(*test_case.declaration);
+    Expectations expected = suite.judge ? zeros_like(test_case.operands) : suite.reference(problem);
 
     for (const auto& [slot, list] : test_case.values) {
         if (!test_case.is_output(slot))
             continue;
         std::size_t i = 0;
-        for (Real& answer : (answers_[slot] = expected_.at(slot)).values)
+        for (Real& answer : (answers_[slot] = expected.at(slot)).values)
             answer = {list[i++ % list.size()], 2 * answer.error}; // It may itself have been computed in f32.
     }
+    judge_ = suite.judge ? suite.judge(problem) : comparing_with(std::move(expected));
+    inputs_ = std::move(problem.inputs);
 }
 
 void Trial::check(const HostTensors& outputs) const {
-    for (const auto& [slot, actual] : outputs)
-        compare(slot, actual, expected_.at(slot), "the reference");
+    judge_(outputs);
     for (const auto& [slot, answer] : answers_)
         compare(slot, outputs.at(slot), answer, "the known answer");
 }

@@ -16,7 +16,7 @@ public:
 
 private:
     HostTensors inputs_;
-    Expectations expected_;
+    Judge judge_;
     Expectations answers_;
 };
 
