@@ -21,7 +21,7 @@ constexpr double margin = 24;
 /// The tracker takes each window to move as one, but its sides move by up to 0.16 pixel more or less than its centre.
 constexpr double accuracy = 0.25;
 /// OpenCV's OpenCL path has a pyramid of floats and lets the device's texture units interpolate.
-constexpr double peer_accuracy = 0.1;
+constexpr double peer_accuracy = 0.05;
 constexpr double least_agreement = 0.98;
 
 /// Where a point of the new picture was in the old one.
