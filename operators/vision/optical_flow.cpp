@@ -52,10 +52,13 @@ Operands infer_outputs(const Operands& operands, const OpticalFlowOptions& optio
     const Slot old_finest = checked_frame(operands, OpticalFlow::old_image);
     const TensorInfo& picture = operands.at(old_finest);
     check_shape(operands, checked_frame(operands, OpticalFlow::new_image), picture.shape);
-    const std::int64_t count = with_rank(operands, OpticalFlow::points, 2, "[N,2]").shape[0];
+    const Dims& shape = operands.at(OpticalFlow::points).shape;
+    const std::int64_t count = shape.empty() ? 0 : shape[0];
+    if (shape != Dims{count, 2} && shape != Dims{count, 1, 2})
+        refuse("points must have the shape [N,2] or [N,1,2], got {}", to_string(shape));
     for (const Slot slot : {OpticalFlow::points, OpticalFlow::estimates}) {
         check_type(operands, slot, DataType::f32);
-        check_shape(operands, slot, {count, 2});
+        check_shape(operands, slot, shape);
     }
     if (count > 0 && picture.elements() == 0)
         refuse("{} is {}, so there is nothing to track points in", old_finest.name(), to_string(picture.shape));
@@ -66,7 +69,7 @@ Operands infer_outputs(const Operands& operands, const OpticalFlowOptions& optio
     check_magnitude("epsilon", options.epsilon);
     checked_choice("termination", options.termination);
     check_border(options.border);
-    return {{Slot::dst, {{count, 2}, DataType::f32}},
+    return {{Slot::dst, {shape, DataType::f32}},
             {OpticalFlow::status, {{count}, DataType::u8}},
             {OpticalFlow::error, {{count}, DataType::f32}}};
 }
@@ -79,13 +82,19 @@ std::vector<View> given_levels(const Builder& builder, Slot frame) {
 
 void build(Builder& builder, OpticalFlowOptions options) {
     options.window = checked_window(options);
-    Tracking job{given_levels(builder, OpticalFlow::old_image),
-                 given_levels(builder, OpticalFlow::new_image),
-                 builder.operand(OpticalFlow::points),
-                 builder.operand(OpticalFlow::estimates),
-                 builder.operand(Slot::dst),
-                 builder.operand(OpticalFlow::status),
-                 builder.operand(OpticalFlow::error)};
+    const auto pairs = [&](Slot slot) {
+        const View view = builder.operand(slot);
+        return view.info.rank() == 3 ? view.at(1, 0) : view;
+    };
+    Tracking job{
+        .old_levels = given_levels(builder, OpticalFlow::old_image),
+        .new_levels = given_levels(builder, OpticalFlow::new_image),
+        .points = pairs(OpticalFlow::points),
+        .estimates = pairs(OpticalFlow::estimates),
+        .dst = pairs(Slot::dst),
+        .status = builder.operand(OpticalFlow::status),
+        .error = builder.operand(OpticalFlow::error),
+    };
 
     const auto has_level = [&](Slot frame, std::size_t level) {
         return builder.operand(frame) || builder.operand(frame[level]);
@@ -129,9 +138,9 @@ const Declaration& OpticalFlow::declaration() {
                     .help = "instead, the levels from gaussian_pyramid",
                     .optional = true,
                     .numbered = true},
-                   {points, "[N,2]: x, y in the old frame"},
-                   {estimates, "[N,2]: where to start looking; if left out, at points", optional}},
-        .outputs = {{Slot::dst, "[N,2]: where each search ended"},
+                   {points, "[N,2], or [N,1,2] as OpenCV has them: x, y in the old frame"},
+                   {estimates, "as points: where to start looking; if left out, at points", optional}},
+        .outputs = {{Slot::dst, "as points: where each search ended"},
                     {status, "[N]: 1, or 0 for a lost point"},
                     {error, "[N]: the mean absolute difference between the two windows; 0 for a lost point", optional}},
         .options =

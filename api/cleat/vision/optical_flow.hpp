@@ -25,7 +25,7 @@ struct OpticalFlowOptions {
 };
 
 /// Pyramidal Lucas-Kanade, as in OpenCV: finds where f32 `points[N,2]` (x, y) of the old picture are in the new one,
-/// starting from `estimates[N,2]` if there are any.
+/// starting from `estimates[N,2]` if there are any. These two and `dst` may also be `[N,1,2]`.
 ///
 /// Each of the two is one u8 `[H,W]` picture, in `old_image` or `new_image`, or the levels of a GaussianPyramid, in
 /// `old_image[0]`, `old_image[1]`, ... `dst[N,2]` is where each search ended. The u8 `status[N]` is 0 for a point that
