@@ -63,6 +63,7 @@ cleat_tests = executable(
     'support/suite.cpp',
     'vision/hog_sharing.cpp',
     'vision/phase_steps.cpp',
+    'vision/picture_limit.cpp',
     'vision/tracking.cpp',
   ),
   link_whole: static_library('references', references, dependencies: test_deps, override_options: ['optimization=1']),

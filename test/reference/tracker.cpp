@@ -4,6 +4,7 @@
 #include "support/random.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <optional>
 
@@ -18,9 +19,18 @@ struct Point {
     [[nodiscard]] bool is_within(double limit) const { return std::abs(x) < limit && std::abs(y) < limit; }
 };
 
+/// In pixels: one unit of a sample, a 32nd of a grey level, on a slope of 8 levels a pixel.
+constexpr double least_tolerance = 1.0 / 256;
+/// A search that would need more is chaotic.
+constexpr double most_tolerance = 1.0 / 16;
+/// The tolerance is this many times the furthest that a shaken search strays.
+constexpr double safety = 4;
+
 /// Stands in for the rounding of f32, with a wide margin. Without dice it changes nothing.
 struct Shaker {
     std::optional<Random> dice;
+    /// Added to the limits on a step that end a search, so that a near thing goes both ways.
+    double haste = 0;
 
     /// Two steps of a bilinear weight, or 8 ulp of a coordinate under 256. A coarse binary fraction is exact.
     double position(double x) { return !dice || std::fmod(x, 0x1p-7) == 0 ? x : x + dice->uniform(-0x1p-13, 0x1p-13); }
@@ -75,9 +85,10 @@ public:
             const double u = scaled_dot(change, gx), v = scaled_dot(change, gy);
             const Point step = shaker.position(Point{b * v - c * u, b * u - a * v} * (1 / determinant));
             guess = shaker.position(guess + step);
-            if (options_.termination != Termination::iterations && std::hypot(step.x, step.y) <= options_.epsilon)
+            if (options_.termination != Termination::iterations &&
+                std::hypot(step.x, step.y) <= options_.epsilon + shaker.haste)
                 break;
-            if (iteration > 0 && (step + previous).is_within(0.01)) {
+            if (iteration > 0 && (step + previous).is_within(0.01 + shaker.haste)) {
                 guess = guess + step * -0.5;
                 break;
             }
@@ -145,36 +156,45 @@ Outcome descend(const std::vector<Level>& levels, Point point, Point estimate, S
         outcome.found = levels[level].search(point * scale, guess, shaker);
         outcome.end = guess * (1 / scale);
     }
-    outcome.found &= levels.front().may_end_at(outcome.end);
     return outcome;
 }
 
-bool agree(const Outcome& a, const Outcome& b) {
-    const auto close = [](double x, double y) { return !(std::abs(x - y) > track_tolerance / 2); }; // NaN stays NaN.
-    return a.found == b.found && close(a.end.x, b.end.x) && close(a.end.y, b.end.y);
+std::array<Point, 4> corners_round(Point centre, double reach) {
+    return {centre + Point{-reach, -reach}, centre + Point{-reach, reach}, centre + Point{reach, -reach},
+            centre + Point{reach, reach}};
 }
 
 /// It strays no further than the new window does, as its centre moves within the tolerance.
-Real error_at(const Level& level, Point point, Point end) {
+Real error_at(const Level& level, Point point, Point end, double tolerance) {
     const Patch after = level.new_patch(end);
     double bound = 0;
-    for (const double dx : {-track_tolerance, track_tolerance})
-        for (const double dy : {-track_tolerance, track_tolerance})
-            if (level.may_end_at(end + Point{dx, dy}))
-                bound = std::max(bound, mean_difference(after, level.new_patch(end + Point{dx, dy})));
-    return Real{mean_difference(level.old_patch(point), after), bound} / 1;
+    for (const Point corner : corners_round(end, tolerance))
+        if (level.may_end_at(corner))
+            bound = std::max(bound, mean_difference(after, level.new_patch(corner)));
+    const double error = mean_difference(level.old_patch(point), after);
+    return Real{error, bound} / 1; // A mean takes a division.
 }
 
 Track track_one(const std::vector<Level>& levels, Point point, Point estimate) {
     constexpr std::uint64_t shakes = 8;
-    const Outcome plain = descend(levels, point, estimate, {});
-    for (std::uint64_t shake = 0; shake < shakes; ++shake)
-        if (!agree(plain, descend(levels, point, estimate, {Random{"shake", shake}})))
+    const auto [end, found] = descend(levels, point, estimate, {});
+    double doubt = 0;
+    for (std::uint64_t shake = 0; shake < shakes; ++shake) {
+        const double haste = (shake % 2 == 0 ? 1 : -1) * least_tolerance / safety;
+        const Outcome shaken = descend(levels, point, estimate, {Random{"shake", shake}, haste});
+        // fmax ignores a coordinate that was not finite to begin with.
+        doubt = std::fmax(doubt, safety * std::fmax(std::abs(shaken.end.x - end.x), std::abs(shaken.end.y - end.y)));
+        if (shaken.found != found || doubt > most_tolerance)
             return {};
-    return {.x = {plain.end.x, track_tolerance},
-            .y = {plain.end.y, track_tolerance},
-            .status = plain.found ? 1 : 0,
-            .error = plain.found ? error_at(levels.front(), point, plain.end) : 0};
+    }
+
+    const double tolerance = std::max(doubt, least_tolerance);
+    const Real x{end.x, tolerance}, y{end.y, tolerance};
+    const auto inside = std::ranges::count_if(corners_round(end, doubt),
+                                              [&](Point corner) { return levels.front().may_end_at(corner); });
+    if (!found || inside == 0)
+        return {x, y, 0, 0};
+    return inside == 4 ? Track{x, y, 1, error_at(levels.front(), point, end, tolerance)} : Track{x, y};
 }
 
 } // namespace

@@ -2,9 +2,8 @@
 //
 // The sums over a window are exact, but positions and the solution are f32, and their last bits decide how weights and
 // samples round and when a search stops. No bound survives that feedback, so the reference measures instead: it repeats
-// each search with every position shaken by far more than f32 can err. If all of those end within half the tolerance of
-// the plain search, and with its status, a device must end within the tolerance. If not, the search is chaotic or on
-// the brink of a decision, and its result is unspecified.
+// each search with every position shaken by far more than f32 can err, and takes the tolerance from how far those
+// searches stray. One that is chaotic, or on the brink of failing, is left unspecified.
 #pragma once
 
 #include "reference/picture.hpp"
@@ -12,9 +11,6 @@
 #include <cleat/vision/optical_flow.hpp>
 
 namespace cleat::test {
-
-/// In pixels: what one unit of a sample, a 32nd of a grey level, amounts to on a slope of 8 levels a pixel.
-inline constexpr double track_tolerance = 1.0 / 256;
 
 struct Track {
     Real x = unspecified, y = unspecified, status{0.5, 0.5}, error = unspecified;

@@ -78,7 +78,7 @@ const RegisteredSuite suite{{
     .edges =
         {
             frames({97, 331}, "5.3,-3.6") + "points=f32[40,2]:in[0,97] error=?",
-            frames({97, 331}, "5.3,-3.6") + "points=f32[3,2]:is[300.25,50.5,320,90,329,40] status=u8[3]:is[1,1,0]",
+            frames({97, 331}, "5.3,-3.6") + "points=f32[3,2]:is[300.25,50.5,320,90,329,40] error=?",
             frames({64, 67}, "1.3,0.6") + "points=f32[757,2]:in[0,64] window=7 levels=2 error=?",
             frames({64, 67}, "1.3,-0.6") + scattered + "window=9,5",
             frames({64, 67}, "0.3,-0.6") + scattered + "window=3 levels=2 iterations=3",
@@ -129,7 +129,6 @@ const RegisteredSuite suite{{
             // Pictures smaller than the window.
             frames({6, 9}, "0.3,0.2") + "points=f32[9,2]:in[1,4] error=?",
             frames({1, 1}, "0,0") + "points=f32[1,2]:is[0] status=u8[1]:is[0]",
-            "old=u8[0,9] new=u8[0,9] points=f32[2,2] status=u8[2]:is[0] error=?",
             frames({20, 24}, "1,1") + "points=f32[0,2] error=?",
         },
     .random_case = random_case,
@@ -153,6 +152,7 @@ const RegisteredSuite suite{{
             refusal(pictures + "old0=u8[50,50]", "old"),
             refusal("new=u8[50,50]", "old"),
             refusal("old=u8[50,50]", "new"),
+            refusal("old=u8[0,9] new=u8[0,9]", "old"),
             refusal("old=f32[50,50] new=f32[50,50]", "old"),
             refusal("old=u8[50,50] new=u8[50,49]", "new"),
             refusal("old0=u8[50,50] old1=u8[25,24] new=u8[50,50]", "old1"),
