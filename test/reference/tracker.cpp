@@ -208,8 +208,9 @@ std::vector<Track> track(const std::vector<Picture>& old_pyramid, const std::vec
             levels.emplace_back(old_pyramid[i], new_pyramid[i], options);
 
     std::vector<Track> tracks;
-    for (std::int64_t i = 0; i < points.shape[0]; ++i)
-        tracks.push_back(track_one(levels, {points(i, 0), points(i, 1)}, {estimates(i, 0), estimates(i, 1)}));
+    for (std::size_t i = 0; i < points.values.size(); i += 2)
+        tracks.push_back(track_one(levels, {points.values[i], points.values[i + 1]},
+                                   {estimates.values[i], estimates.values[i + 1]}));
     return tracks;
 }
 

@@ -38,8 +38,7 @@ std::string outer(std::string_view text, const Dims& column, const Dims& row, st
     return with_matrix(text, matrix, column.size());
 }
 
-// The matrix's shape, whether it is separable, and the type of dst choose the program. So all cases keep to a few
-// forms.
+// The matrix's shape, its separability and the type of dst choose the program, so all cases keep to a few forms.
 std::string random_case(Draw& draw) {
     struct Form {
         std::size_t height, width;

@@ -23,7 +23,7 @@ Expectations reference(const Problem& problem) {
     const Dims count{points.shape[0]};
     return {
         {Slot::dst, tabulate(DataType::f32, points.shape,
-                             [&](const Dims& at) { return at[1] == 0 ? tracks[at[0]].x : tracks[at[0]].y; })},
+                             [&](const Dims& at) { return at.back() == 0 ? tracks[at[0]].x : tracks[at[0]].y; })},
         {OpticalFlow::status, tabulate(DataType::u8, count, [&](const Dims& at) { return tracks[at[0]].status; })},
         {OpticalFlow::error, tabulate(DataType::f32, count, [&](const Dims& at) { return tracks[at[0]].error; })},
     };
@@ -126,6 +126,8 @@ const RegisteredSuite suite{{
             "old=u8[40,40]:is[9] new=u8[40,40]:is[9] points=f32[5,2]:in[0,39] status=u8[5]:is[0] error=f32[5]:is[0]",
             "old=u8[40,40]:is[0,50,90,20] new=u8[40,40]:is[0,50,90,20] points=f32[5,2]:in[0,39] status=u8[5]:is[0]",
             "old=u8[64,67]:in[0,3] new=u8[64,67]:in[0,3] window=7 levels=1 iterations=1 " + scattered,
+            // Points as OpenCV shapes them.
+            frames({64, 67}, "1.3,-0.6") + "points=f32[9,1,2]:in[30,32] estimates=f32[9,1,2]:in[30,32] error=?",
             // Pictures smaller than the window.
             frames({6, 9}, "0.3,0.2") + "points=f32[9,2]:in[1,4] error=?",
             frames({1, 1}, "0,0") + "points=f32[1,2]:is[0] status=u8[1]:is[0]",
@@ -144,6 +146,7 @@ const RegisteredSuite suite{{
             refusal(pictures + "epsilon=-1", "epsilon"),
             refusal(pictures + "epsilon=nan", "epsilon"),
             refusal(pictures + "points=f32[3,3]", "points"),
+            refusal(pictures + "points=f32[3,2,2]", "points"),
             refusal(pictures + "points=s32[3,2]", "points"),
             refusal(pictures + "estimates=f32[2,2]", "estimates"),
             refusal(pictures + "dst=f32[2,2]", "dst"),
