@@ -125,9 +125,9 @@ const Declaration& OpticalFlow::declaration() {
         .summary = "Tracks points from one picture to the next: pyramidal Lucas-Kanade, as in OpenCV",
         .types = "Pictures and status are u8; the rest are f32.",
         .workspace = "The reduced levels of each frame that comes as a picture. None with two ready pyramids.",
-        .limits =
-            "Each frame is a picture or a pyramid. A point is lost if it is not finite, has too little texture, or "
-            "ends outside [0, W - 1] x [0, H - 1].",
+        .limits = "Each frame is a picture or a pyramid, and not empty if there are points. A point is lost if it is "
+                  "not finite, has too little texture, or "
+                  "ends outside [0, W - 1] x [0, H - 1].",
         .inputs = {{old_image, "[H,W]", optional},
                    {.slot = old_image,
                     .help = "instead, the levels from gaussian_pyramid",
