@@ -1,4 +1,4 @@
-// What every kernel uses. The host defines GROUP_SIZE, and CPU_SHAPED and CPU_DEVICE as 0 or 1.
+// What every kernel uses. The host defines GROUP_SIZE, and CPU_SHAPED, CPU_DEVICE and NVIDIA_PTX as 0 or 1.
 #pragma once
 
 #include "args/common.h"

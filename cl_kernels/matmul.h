@@ -15,8 +15,15 @@ typedef struct {
 INLINE Tile own_tile(const MatMulArgs* args) {
     Tile tile;
     uint index = get_group_id(0);
-    tile.column = peel(&index, args->tiles_n) * args->tile_n;
-    tile.row = peel(&index, args->tiles_m) * args->tile_m;
+    uint across = peel(&index, args->tiles_n), down = peel(&index, args->tiles_m);
+    if (args->band > 1) {
+        const uint top = down & -args->band, height = min((uint)args->band, args->tiles_m.value - top);
+        const uint in_band = (down - top) * args->tiles_n.value + across;
+        across = in_band / height;
+        down = top + in_band % height;
+    }
+    tile.column = across * args->tile_n;
+    tile.row = down * args->tile_m;
     const uint split = peel(&index, args->splits);
     tile.k_begin = split * args->split_k;
     tile.k_end = min(tile.k_begin + args->split_k, (uint)args->k);

@@ -19,6 +19,15 @@ INLINE uint result_offset(ResultLayout layout, uint row, uint column) {
     return row * layout.row_stride + column * layout.column.stride;
 }
 
+// The host promises with WHOLE_VECTORS that every vector is dense, and wholly inside or wholly outside.
+#ifndef WHOLE_VECTORS
+#define WHOLE_VECTORS 0
+#endif
+
+INLINE vec read_results(int type, Source tensor, uint at, Step step, int count) {
+    return WHOLE_VECTORS ? load_vec(type, tensor, count > 0 ? at : 0) : gather(type, tensor, at, step, count);
+}
+
 /// How many lanes of the vector at this place lie inside dst.
 INLINE int lanes_inside(const EpilogueArgs* args, uint row, uint column) {
     return row < args->m && column < args->n ? args->n - column : 0;
@@ -28,7 +37,7 @@ INLINE vec load_bias(const EpilogueArgs* args, Results results, uint column) {
     if (!args->bias.present)
         return 0;
     const uint at = result_offset(args->bias, results.batch, column);
-    return gather(BIAS_TYPE, results.bias, at, args->bias.column, lanes_inside(args, 0, column));
+    return read_results(BIAS_TYPE, results.bias, at, args->bias.column, lanes_inside(args, 0, column));
 }
 
 INLINE vec add_bias(const EpilogueArgs* args, vec sum, vec bias) {
@@ -39,7 +48,8 @@ INLINE bool has_c(const EpilogueArgs* args) { return !QUANTIZED && args->c.prese
 
 INLINE vec add_c(const EpilogueArgs* args, Results results, uint row, uint column, vec value) {
     const uint at = results.c_at + result_offset(args->c, row, column);
-    return value + (lane)args->beta * gather(C_TYPE, results.c, at, args->c.column, lanes_inside(args, row, column));
+    return value +
+           (lane)args->beta * read_results(C_TYPE, results.c, at, args->c.column, lanes_inside(args, row, column));
 }
 
 INLINE void store_result(const EpilogueArgs* args, Results results, uint row, uint column, vec value) {
@@ -47,8 +57,11 @@ INLINE void store_result(const EpilogueArgs* args, Results results, uint row, ui
     const ResultLayout table = args->multipliers;
     value = output_stage(&args->stage, value, results.multipliers, result_offset(table, results.batch, column),
                          table.column.stride, count);
-    scatter(DST_TYPE, results.dst, results.dst_at + result_offset(args->dst, row, column), args->dst.column, count,
-            value);
+    const uint at = results.dst_at + result_offset(args->dst, row, column);
+    if (!WHOLE_VECTORS)
+        scatter(DST_TYPE, results.dst, at, args->dst.column, count, value);
+    else if (count > 0)
+        store_vec(DST_TYPE, results.dst, at, value);
 }
 
 /// All the steps above, for one vector.

@@ -3,7 +3,7 @@
 
 #include "vector.h"
 
-INLINE bool is_float(int type) { return type == f32 || type == f16; }
+INLINE bool is_float(int type) { return type == f32 || type == f16 || type == bf16; }
 
 /// OpenCL's division may be 2.5 ulp off, which would decide ties at random. One correction rounds it properly.
 INLINE floats divide(floats x, floats y) {

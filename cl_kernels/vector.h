@@ -4,7 +4,7 @@
 
 #include "common.h"
 
-enum { f32, f16, u8, s8, s16, s32, s64 };
+enum { f32, f16, bf16, u8, s8, s16, s32, s64 };
 
 #ifndef LANE
 #define LANE float
@@ -30,28 +30,62 @@ typedef union {
 #define WORDS_1x2 ushort
 #define WORDS_1x4 uint
 #define WORDS_1x8 uint2
+#define WORDS_1x16 uint4
 #define WORDS_2x1 ushort
 #define WORDS_2x2 uint
 #define WORDS_2x4 uint2
 #define WORDS_2x8 uint4
+#define WORDS_2x16 uint8
 #define BYTES JOIN(WORDS_1x, VEC)
 #define SHORTS JOIN(WORDS_2x, VEC)
 
-#if CPU_SHAPED && VEC > 1
-#define READ(T, Words) WIDE(vload)(0, (global const T*)tensor + at)
-#define WRITE(T, Words, value) WIDE(vstore)(value, 0, (global T*)tensor + at)
-#else
-#define READ(T, Words) WIDE(as_##T)(*(global const Words*)((global const T*)tensor + at))
-#define WRITE(T, Words, value) (*(global Words*)((global T*)tensor + at) = JOIN(as_, Words)(value))
+/// NVIDIA's compiler sees through the packing, and would go back to four narrow lanes an access.
+INLINE void hide_lanes(void* words, int size) {
+#if NVIDIA_PTX
+    UNROLL
+    for (int i = 0; i < size / 4; ++i)
+        __asm__("" : "+r"(((uint*)words)[i]));
 #endif
+}
+
+#if CPU_SHAPED && VEC > 1
+#define ACCESS(T, Words)                                                                                               \
+    INLINE WIDE(T) read_##T(Source tensor, size_t at) { return WIDE(vload)(0, (global const T*)tensor + at); }         \
+    INLINE void write_##T(Target tensor, size_t at, WIDE(T) value) { WIDE(vstore)(value, 0, (global T*)tensor + at); }
+#else
+#define ACCESS(T, Words)                                                                                               \
+    INLINE WIDE(T) read_##T(Source tensor, size_t at) {                                                                \
+        Words words = *(global const Words*)((global const T*)tensor + at);                                            \
+        hide_lanes(&words, sizeof(T) < 4 && VEC > 4 ? sizeof words : 0);                                               \
+        return WIDE(as_##T)(words);                                                                                    \
+    }                                                                                                                  \
+    INLINE void write_##T(Target tensor, size_t at, WIDE(T) value) {                                                   \
+        Words words = JOIN(as_, Words)(value);                                                                         \
+        hide_lanes(&words, sizeof(T) < 4 && VEC > 4 ? sizeof words : 0);                                               \
+        *(global Words*)((global T*)tensor + at) = words;                                                              \
+    }
+#endif
+
+ACCESS(uchar, BYTES)
+ACCESS(char, BYTES)
+ACCESS(ushort, SHORTS)
+ACCESS(short, SHORTS)
+ACCESS(int, WIDE(int))
+ACCESS(float, WIDE(float))
+ACCESS(long, WIDE(long))
 
 #define TO_VEC WIDE(JOIN(convert_, LANE))
 #define SATURATE(T) JOIN(WIDE(convert_##T), _sat)
+
+// A bf16 is the upper half of a float. Rounding is to nearest, ties to even, and keeps a NaN a NaN.
+#define TO_BF16(bits)                                                                                                  \
+    (((bits)&0x7FFFFFFFU) > 0x7F800000U ? (bits) >> 16 | 0x40U : ((bits) + 0x7FFFU + ((bits) >> 16 & 1U)) >> 16)
 
 INLINE lane load(int type, Source tensor, size_t at) {
     switch (type) {
     case f32: return ((global const float*)tensor)[at];
     case f16: return vload_half(at, (global const half*)tensor);
+    case bf16: return as_float((uint)((global const ushort*)tensor)[at] << 16);
     case u8: return ((global const uchar*)tensor)[at];
     case s8: return ((global const char*)tensor)[at];
     case s16: return ((global const short*)tensor)[at];
@@ -64,6 +98,7 @@ INLINE void store(int type, Target tensor, size_t at, lane value) {
     switch (type) {
     case f32: ((global float*)tensor)[at] = value; break;
     case f16: vstore_half((float)value, at, (global half*)tensor); break;
+    case bf16: ((global ushort*)tensor)[at] = TO_BF16(as_uint((float)value)); break;
     case u8: ((global uchar*)tensor)[at] = convert_uchar_sat(value); break;
     case s8: ((global char*)tensor)[at] = convert_char_sat(value); break;
     case s16: ((global short*)tensor)[at] = convert_short_sat(value); break;
@@ -80,27 +115,31 @@ INLINE WIDE(ushort) to_halves(floats values) {
     return bits;
 }
 
+INLINE WIDE(ushort) to_bf16(floats values) { return WIDE(convert_ushort)(TO_BF16(WIDE(as_uint)(values))); }
+
 INLINE vec load_vec(int type, Source tensor, size_t at) {
     switch (type) {
-    case f32: return TO_VEC(READ(float, WIDE(float)));
-    case f16: return TO_VEC(from_halves(READ(ushort, SHORTS)));
-    case u8: return TO_VEC(READ(uchar, BYTES));
-    case s8: return TO_VEC(READ(char, BYTES));
-    case s16: return TO_VEC(READ(short, SHORTS));
-    case s32: return TO_VEC(READ(int, WIDE(int)));
-    default: return TO_VEC(READ(long, WIDE(long)));
+    case f32: return TO_VEC(read_float(tensor, at));
+    case f16: return TO_VEC(from_halves(read_ushort(tensor, at)));
+    case bf16: return TO_VEC(WIDE(as_float)(WIDE(convert_uint)(read_ushort(tensor, at)) << 16));
+    case u8: return TO_VEC(read_uchar(tensor, at));
+    case s8: return TO_VEC(read_char(tensor, at));
+    case s16: return TO_VEC(read_short(tensor, at));
+    case s32: return TO_VEC(read_int(tensor, at));
+    default: return TO_VEC(read_long(tensor, at));
     }
 }
 
 INLINE void store_vec(int type, Target tensor, size_t at, vec value) {
     switch (type) {
-    case f32: WRITE(float, WIDE(float), WIDE(convert_float)(value)); break;
-    case f16: WRITE(ushort, SHORTS, to_halves(WIDE(convert_float)(value))); break;
-    case u8: WRITE(uchar, BYTES, SATURATE(uchar)(value)); break;
-    case s8: WRITE(char, BYTES, SATURATE(char)(value)); break;
-    case s16: WRITE(short, SHORTS, SATURATE(short)(value)); break;
-    case s32: WRITE(int, WIDE(int), SATURATE(int)(value)); break;
-    default: WRITE(long, WIDE(long), SATURATE(long)(value));
+    case f32: write_float(tensor, at, WIDE(convert_float)(value)); break;
+    case f16: write_ushort(tensor, at, to_halves(WIDE(convert_float)(value))); break;
+    case bf16: write_ushort(tensor, at, to_bf16(WIDE(convert_float)(value))); break;
+    case u8: write_uchar(tensor, at, SATURATE(uchar)(value)); break;
+    case s8: write_char(tensor, at, SATURATE(char)(value)); break;
+    case s16: write_short(tensor, at, SATURATE(short)(value)); break;
+    case s32: write_int(tensor, at, SATURATE(int)(value)); break;
+    default: write_long(tensor, at, SATURATE(long)(value));
     }
 }
 

@@ -62,6 +62,7 @@ MatMul as_matmul(const Convolution& job) {
         .dst = pixel_matrix(job.dst, job.groups),
         .window = job.window,
         .stage = job.stage,
+        .math = job.math,
     };
     product.stage.multipliers = by_group(job.stage.multipliers, job.groups);
     if (is_pointwise(job.window.y) && is_pointwise(job.window.x) && pixel_stride(job.src.info)) {

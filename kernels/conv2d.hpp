@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cleat/math.hpp>
+
 #include "helpers/runtime/variant.hpp"
 #include "kernels/quantization.hpp"
 #include "kernels/window.hpp"
@@ -12,6 +14,7 @@ struct Convolution {
     Window window;
     std::int64_t groups;
     OutputStage stage;
+    Math math = Math::f32;
 };
 
 const Variants<Convolution>& convolution_variants();

@@ -49,16 +49,17 @@ void launch_transpose(Builder& builder, const View& src, const View& dst, const 
                    {"transpose", groups, {src}, {dst}}, args);
 }
 
-/// Rounds to nearest, ties to even.
-std::uint64_t half_bits(double value) {
-    const std::uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-    const double magnitude = std::abs(value);
-    if (!(magnitude < 65520))
-        return sign | (std::isnan(value) ? 0x7E00 : 0x7C00);
-    // A significand that rounds up to 2048 carries into the exponent, as it should.
-    const int exponent = std::ilogb(std::max(magnitude, 0x1p-14));
-    const auto significand = static_cast<std::uint64_t>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
-    return sign | ((static_cast<std::uint64_t>(exponent + 14) << 10) + significand);
+/// A 16-bit float with this many bits of fraction. Rounds to nearest, ties to even.
+std::int64_t short_float_bits(double value, int fraction_bits) {
+    const std::int64_t sign = std::signbit(value) ? 0x8000 : 0;
+    const std::int64_t infinity = 0x7FFF >> fraction_bits << fraction_bits;
+    if (!std::isfinite(value))
+        return sign | infinity | (std::isnan(value) ? 1 << (fraction_bits - 1) : 0);
+    // A significand that rounds up to a power of two carries into the exponent, as it should.
+    const int least_exponent = 2 - (1 << (14 - fraction_bits));
+    const int exponent = std::max(std::ilogb(value), least_exponent);
+    const std::int64_t significand = std::llrint(std::ldexp(std::abs(value), fraction_bits - exponent));
+    return sign | std::min((std::int64_t{exponent - least_exponent} << fraction_bits) + significand, infinity);
 }
 
 } // namespace
@@ -77,8 +78,8 @@ Route Route::between(DataType src, DataType dst) {
 std::int64_t element_bits(const TensorInfo& info, double value) {
     if (info.type == DataType::f32)
         return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-    if (info.type == DataType::f16)
-        return static_cast<std::int64_t>(half_bits(value));
+    if (is_float(info.type))
+        return short_float_bits(value, info.type == DataType::f16 ? 10 : 7);
     return info.quantization.empty() ? static_cast<std::int64_t>(value) : quantize(info, static_cast<float>(value));
 }
 

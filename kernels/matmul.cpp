@@ -45,9 +45,9 @@ MatMul in_best_orientation(MatMul job) {
 
 const Variants<MatMul>& matmul_variants() {
     static const Variants<MatMul> all = [] {
-        Variants<MatMul> variants = gpu_matmul_variants();
-        for (Variant<MatMul>& variant : cpu_matmul_variants())
-            variants.push_back(std::move(variant));
+        Variants<MatMul> variants;
+        for (const Variants<MatMul>& family : {tensor_matmul_variants(), gpu_matmul_variants(), cpu_matmul_variants()})
+            variants.insert(variants.end(), family.begin(), family.end());
         return variants;
     }();
     return all;

@@ -1,6 +1,8 @@
 // The one matrix product, which every operator that multiplies runs on.
 #pragma once
 
+#include <cleat/math.hpp>
+
 #include "helpers/runtime/variant.hpp"
 #include "kernels/quantization.hpp"
 #include "kernels/window.hpp"
@@ -21,7 +23,9 @@ struct MatMul {
     float alpha = 1;
     float beta = 1;
     OutputStage stage{};
+    Math math = Math::f32;
 
+    [[nodiscard]] bool splits_factors() const { return math == Math::split && a.info.type == DataType::f32; }
     [[nodiscard]] std::size_t batch_rank() const { return dst.info.rank() - 2; }
     [[nodiscard]] std::int64_t m() const { return dst.info.shape[batch_rank()]; }
     [[nodiscard]] std::int64_t n() const { return dst.info.shape.back(); }

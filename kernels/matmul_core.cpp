@@ -27,7 +27,6 @@ EpilogueArgs epilogue_of(const MatMul& job, const KernelShape& shape) {
         .multipliers = result_layout(job.stage.multipliers, shape),
         .c = result_layout(job.c, shape),
         .dst = result_layout(job.dst, shape),
-
     };
 }
 
@@ -71,6 +70,7 @@ void launch_products(Builder& builder, const MatMul& job, const KernelShape& sha
         .tile_n = to_int(tiling.n),
         .tiles_m = divisor(ceil_div(job.m(), tiling.m)),
         .tiles_n = divisor(ceil_div(job.n(), tiling.n)),
+        .band = to_int(tiling.band),
         .splits = divisor(split_stride == 0 ? 1 : ceil_div(job.k(), tiling.k)),
         .split_k = to_int(split_stride == 0 ? job.k() : tiling.k),
         .split_stride = to_uint(split_stride),

@@ -7,6 +7,7 @@
 
 namespace cleat::detail {
 
+Variants<MatMul> tensor_matmul_variants();
 Variants<MatMul> gpu_matmul_variants();
 Variants<MatMul> cpu_matmul_variants();
 
@@ -27,6 +28,8 @@ struct Tiling {
     std::int64_t m, n;
     /// Products to each work-group; 0 for all. Less than K makes partial results in the workspace.
     std::int64_t k = 0;
+    /// A power of two: the rows of tiles that are dealt out together.
+    std::int64_t band = 1;
 };
 
 /// `job.b` has one axis for K. `program` is `shape`'s, with the kernel's own defines.

@@ -12,6 +12,8 @@ sources += files(
   'matmul_core.cpp',
   'matmul_cpu.cpp',
   'matmul_gpu.cpp',
+  'matmul_pack.cpp',
+  'matmul_tensor.cpp',
   'normalize.cpp',
   'quantization.cpp',
   'resample.cpp',

@@ -12,7 +12,7 @@ namespace cleat::detail {
 DataType common_float_type(const Operands& operands, Slot model, std::initializer_list<Slot> except) {
     const DataType type = operands.at(model).type;
     if (!is_float(type))
-        refuse("{} must have the type f32 or f16, got {}", model.name(), to_string(type));
+        refuse("{} must have the type f32, f16 or bf16, got {}", model.name(), to_string(type));
     for (const auto& [slot, info] : operands)
         if (info.type != type && std::ranges::count(except, slot) == 0)
             refuse("{} must have the type of {}, {}, got {}", slot.name(), model.name(), to_string(type),
@@ -23,7 +23,7 @@ DataType common_float_type(const Operands& operands, Slot model, std::initialize
 Quantization real_valued_output(const Operands& operands, Quantization otherwise) {
     const DataType type = operands.at(Slot::src).type;
     if (!is_float(type) && !is_byte(type))
-        refuse("src must have the type f32, f16, u8 or s8, got {}", to_string(type));
+        refuse("src must have the type f32, f16, bf16, u8 or s8, got {}", to_string(type));
     const TensorInfo* dst = operands.find(Slot::dst);
     return is_float(type) ? Quantization{} : dst != nullptr ? dst->quantization : std::move(otherwise);
 }

@@ -2,11 +2,23 @@
 #pragma once
 
 #include <cleat/activation.hpp>
+#include <cleat/math.hpp>
 #include <cleat/operands.hpp>
 
+#include "helpers/declaration/option_text.hpp"
 #include "helpers/runtime/builder.hpp"
 
+#include <array>
+
 namespace cleat::detail {
+
+inline constexpr auto math_names = std::to_array<std::string_view>({"f32", "tf32", "split"});
+
+template <>
+inline constexpr std::span<const std::string_view> choice_names<Math> = math_names;
+
+inline constexpr std::string_view math_help =
+    "lets f32 use tensor cores: tf32 keeps 11 bits of each factor; split is about as accurate as f32";
 
 /// Checks the types of an integer product of `a` and `b`, whose output channels lie along `channel_axis`. Returns the
 /// type and quantization of `dst`: its own if it is among the operands, else s32.

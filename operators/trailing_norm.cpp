@@ -65,7 +65,7 @@ Definition<LayerNormOptions> define_trailing_norm(std::string_view name, std::st
     return {
         .name = name,
         .summary = summary,
-        .types = "f32 or f16, the same throughout.",
+        .types = "f32, f16 or bf16, the same throughout.",
         .workspace = "As for softmax, and a copy of any tensor whose normalized axes are not evenly spaced.",
         .inputs = {{Slot::src, "any shape"},
                    {Slot::scale, "broadcasts to the normalized axes"},

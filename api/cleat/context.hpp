@@ -8,6 +8,8 @@
 
 namespace cleat {
 
+class Tuning;
+
 namespace detail {
 struct ContextState;
 }
@@ -21,10 +23,14 @@ public:
     /// A copy under which `configure` takes the named kernel variant, or throws why it cannot.
     /// `Declaration::variants` lists the names; an empty one restores the automatic choice.
     [[nodiscard]] Context with_variant(std::string name) const;
+    /// A copy under which `configure` takes the variants that `cleat tune` found best, unless one is forced.
+    [[nodiscard]] Context with_tuning(Tuning tuning) const;
 
     [[nodiscard]] cl_context handle() const noexcept;
     [[nodiscard]] cl_device_id device() const noexcept;
     [[nodiscard]] const std::string& variant() const noexcept { return variant_; }
+    /// Null if it has none.
+    [[nodiscard]] const Tuning* tuning() const noexcept { return tuning_.get(); }
     /// How many programs have been compiled so far.
     [[nodiscard]] std::size_t program_count() const;
 
@@ -32,6 +38,7 @@ private:
     friend struct detail::ContextState;
     std::shared_ptr<detail::ContextState> state_;
     std::string variant_;
+    std::shared_ptr<const Tuning> tuning_;
 };
 
 } // namespace cleat

@@ -8,7 +8,7 @@
 
 namespace cleat {
 
-enum class DataType { f32, f16, u8, s8, s16, s32, s64 };
+enum class DataType { f32, f16, bf16, u8, s8, s16, s32, s64 };
 
 [[nodiscard]] std::size_t size_of(DataType type);
 [[nodiscard]] std::string_view to_string(DataType type);

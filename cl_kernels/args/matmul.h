@@ -39,6 +39,7 @@ typedef struct {
     Walk batch; ///< Over a, b, c and dst.
     int tile_m, tile_n;
     Divisor tiles_m, tiles_n;
+    int band; ///< Work-groups go down this many tiles before they go across, to share more in the cache.
     /// Each of `splits` work-groups sums `split_k` products, into results `split_stride` apart.
     Divisor splits;
     int split_k;
@@ -54,5 +55,13 @@ typedef struct {
     Walk batch;
     EpilogueArgs epilogue;
 } SplitSumArgs;
+
+typedef struct {
+    unsigned count;
+    Walk vectors; ///< Over src, dst, and the position in the line.
+    int length;   ///< Of a line in src.
+    Step step;
+    int zero; ///< What the lines are padded with.
+} PackArgs;
 
 END_SHARED

@@ -7,7 +7,9 @@
 
 namespace cleat::detail {
 
-constexpr bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f16; }
+constexpr bool is_float(DataType type) {
+    return type == DataType::f32 || type == DataType::f16 || type == DataType::bf16;
+}
 constexpr bool is_byte(DataType type) { return type == DataType::u8 || type == DataType::s8; }
 
 /// Of an integer type.

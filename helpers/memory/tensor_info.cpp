@@ -13,8 +13,8 @@ namespace {
 
 using detail::saturating_mul_add;
 
-constexpr std::array<std::string_view, 7> type_names{"f32", "f16", "u8", "s8", "s16", "s32", "s64"};
-constexpr std::array<std::size_t, type_names.size()> type_sizes{4, 2, 1, 1, 2, 4, 8};
+constexpr std::array<std::string_view, 8> type_names{"f32", "f16", "bf16", "u8", "s8", "s16", "s32", "s64"};
+constexpr std::array<std::size_t, type_names.size()> type_sizes{4, 2, 2, 1, 1, 2, 4, 8};
 
 std::size_t index_of(DataType type) {
     const auto index = static_cast<std::size_t>(type);

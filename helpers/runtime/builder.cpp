@@ -81,9 +81,10 @@ View Builder::scratch(const TensorInfo& info) {
 void Builder::add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars) {
     if (call.groups == 0)
         return;
+    ProgramSource for_device = source;
+    for_device.define("CPU_DEVICE", device().runs_on_cpu ? 1 : 0).define("NVIDIA_PTX", device().generation > 0 ? 1 : 0);
     Launch launch{
-        .kernel = ContextState::kernel(
-            recipe_.context, ProgramSource{source}.define("CPU_DEVICE", device().runs_on_cpu ? 1 : 0), call.name),
+        .kernel = ContextState::kernel(recipe_.context, for_device, call.name),
         .label = std::string{source.file} + source.options,
         .groups = static_cast<std::size_t>(call.groups),
         .tensors = {},

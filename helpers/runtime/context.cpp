@@ -9,12 +9,16 @@ namespace detail {
 namespace {
 
 Device inspect(const cl::Device& device) {
+    const bool is_nvidia = query<CL_DEVICE_VENDOR_ID>(device) == 0x10DE;
+    // Other drivers for these cards do not have NVIDIA's compiler.
+    const bool has_ptx = query<CL_DEVICE_EXTENSIONS>(device).find("cl_nv_compiler_options") != std::string::npos;
     return {
         .name = query<CL_DEVICE_NAME>(device),
         // A simulator may claim every type at once.
         .is_cpu = (query<CL_DEVICE_TYPE>(device) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
         .runs_on_cpu = (query<CL_DEVICE_TYPE>(device) & CL_DEVICE_TYPE_CPU) != 0,
-        .is_nvidia = query<CL_DEVICE_VENDOR_ID>(device) == 0x10DE,
+        .is_nvidia = is_nvidia,
+        .generation = has_ptx ? query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) : 0,
         .compute_units = query<CL_DEVICE_MAX_COMPUTE_UNITS>(device),
         .native_float_lanes = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device),
         .max_group_size = query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),

@@ -13,6 +13,8 @@ struct Device {
     /// Also true of a simulator, which is given a GPU's kernels.
     bool runs_on_cpu = false;
     bool is_nvidia = false;
+    /// NVIDIA's major compute capability: 8 for Ampere, 9 for Hopper. 0 for other devices.
+    unsigned generation = 0;
     std::int64_t compute_units = 1;
     std::int64_t native_float_lanes = 1;
     std::size_t max_group_size = 1;

@@ -13,6 +13,8 @@ std::string_view embedded_source(std::string_view file);
 struct ProgramSource {
     std::string_view file;
     std::string options{};
+    /// It has instructions that NVIDIA's compiler must not see; see cl_kernels/ptx.h. The options tell it apart too.
+    bool needs_sm_90a = false;
 
     /// `symbol` is one of the library's own words, never a user's text.
     ProgramSource& define(std::string_view name, std::string_view symbol) {

@@ -60,6 +60,8 @@ struct Recipe {
     std::vector<Launch> launches{};
     /// For `describe`: the variants taken and declined.
     std::vector<std::string> notes{};
+    /// What a Tuning knows the operator by. Empty for a Sequence.
+    std::string signature{};
 };
 
 } // namespace cleat::detail

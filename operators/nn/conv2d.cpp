@@ -20,6 +20,7 @@ Window window_of(const TensorInfo& src, const TensorInfo& weights, const Conv2dO
 }
 
 Operands infer_outputs(const Operands& operands, const Conv2dOptions& options) {
+    checked_choice("math", options.math);
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
     const TensorInfo& weights = with_rank(operands, Slot::weights, 4, "[OC,IC/group,kh,kw]");
     const std::int64_t inputs = src.shape[1];
@@ -54,6 +55,7 @@ void build(Builder& builder, const Conv2dOptions& options) {
                                     .groups = options.group,
                                     .stage = OutputStage::of(builder, src.info, weights.info, dst.info,
                                                              dst.info.shape[1], options.activation, options.rounding),
+                                    .math = options.math,
                                 });
 }
 
@@ -63,8 +65,9 @@ const Declaration& Conv2d::declaration() {
     static const Defined<Options> conv2d{{
         .name = "conv2d",
         .summary = "2-D convolution with fused bias, residual and activation",
-        .types = "f32 or f16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
-                 "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
+        .types =
+            "f32, f16 or bf16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
+            "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
         .workspace = "As for gemm_lowp, with weights for b. A copy of each image that is not channels-last.",
         .limits = "An integer convolution takes no residual.",
         .inputs = {{Slot::src, "[N,IC,H,W]"},
@@ -77,7 +80,8 @@ const Declaration& Conv2d::declaration() {
                     {"dilations", &Options::dilations, "height, width"},
                     {"group", &Options::group, "divides both IC and OC; IC makes it depthwise"},
                     {"activation", &Options::activation, "applied last; any kind of unary, or for integers a clamp"},
-                    {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"}},
+                    {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"},
+                    {"math", &Options::math, math_help}},
         .variants = names_of(convolution_variants()),
         .infer = infer_outputs,
         .build = build,

@@ -45,6 +45,7 @@ void check_options(const Deconv2dOptions& options) {
 }
 
 Operands infer_outputs(const Operands& operands, const Deconv2dOptions& options) {
+    checked_choice("math", options.math);
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
     const TensorInfo& weights = with_rank(operands, Slot::weights, 4, "[IC,OC/group,kh,kw]");
     check_options(options);
@@ -118,6 +119,7 @@ void build(Builder& builder, const Deconv2dOptions& options) {
         .groups = options.group,
         .stage = OutputStage::of(builder, src.info, weights.info, dst.info, dst.info.shape[1], options.activation,
                                  options.rounding),
+        .math = options.math,
     };
     for (std::int64_t row = 0; row < std::min(options.strides[0], dst.info.shape[2]); ++row)
         for (std::int64_t column = 0; column < std::min(options.strides[1], dst.info.shape[3]); ++column) {
@@ -139,8 +141,9 @@ const Declaration& Deconv2d::declaration() {
     static const Defined<Options> deconv2d{{
         .name = "deconv2d",
         .summary = "2-D transposed convolution with fused bias and activation",
-        .types = "f32 or f16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
-                 "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
+        .types =
+            "f32, f16 or bf16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
+            "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
         .workspace = "The weights, flipped and packed; Persistent if they are constant. One phase of dst. A copy of "
                      "src unless it is channels-last.",
         .limits = "The product of strides is at most 4096: each phase of them is a convolution of its own.",
@@ -156,7 +159,8 @@ const Declaration& Deconv2d::declaration() {
                     {"group", &Options::group, "divides IC"},
                     {"output_padding", &Options::output_padding, "added at the bottom and right"},
                     {"activation", &Options::activation, "applied last; any kind of unary, or for integers a clamp"},
-                    {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"}},
+                    {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"},
+                    {"math", &Options::math, math_help}},
         .variants = names_of(convolution_variants()),
         .infer = infer_outputs,
         .build = build,

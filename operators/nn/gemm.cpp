@@ -14,6 +14,7 @@ using namespace detail;
 namespace {
 
 Operands infer_outputs(const Operands& operands, const GemmOptions& options) {
+    checked_choice("math", options.math);
     const DataType type = common_float_type(operands, Slot::a);
     check_activation(options.activation);
     const Dims shape = product_shape(operands, options.trans_a, options.trans_b);
@@ -33,6 +34,7 @@ void build(Builder& builder, const GemmOptions& options) {
                                 .alpha = options.alpha,
                                 .beta = options.beta,
                                 .stage = {options.activation},
+                                .math = options.math,
                             });
 }
 
@@ -42,7 +44,7 @@ const Declaration& Gemm::declaration() {
     static const Defined<Options> gemm{{
         .name = "gemm",
         .summary = "Matrix product: activation(alpha a b + beta c), with broadcast batch axes",
-        .types = "f32 or f16, the same throughout.",
+        .types = "f32, f16 or bf16, the same throughout.",
         .workspace = "Partial sums when a GPU splits K. A packed copy of b on a CPU, or on a GPU if its layout is "
                      "slow; Persistent if it is constant.",
         .inputs = {{Slot::a, "[..., M, K], or [..., K, M] with trans_a"},
@@ -53,7 +55,8 @@ const Declaration& Gemm::declaration() {
                     {"beta", &Options::beta, "scales c; at 0, c is not read"},
                     {"trans_a", &Options::trans_a, "swaps the last two axes of a"},
                     {"trans_b", &Options::trans_b, "swaps the last two axes of b"},
-                    {"activation", &Options::activation, "applied last; any kind of unary"}},
+                    {"activation", &Options::activation, "applied last; any kind of unary"},
+                    {"math", &Options::math, math_help}},
         .variants = names_of(matmul_variants()),
         .infer = infer_outputs,
         .build = build,

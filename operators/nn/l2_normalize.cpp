@@ -35,7 +35,7 @@ const Declaration& L2Normalize::declaration() {
     static const Defined<Options> l2_normalize{{
         .name = "l2_normalize",
         .summary = "Scales each line along an axis to unit length",
-        .types = "f32 or f16, the same throughout.",
+        .types = "f32, f16 or bf16, the same throughout.",
         .workspace = "None, unless a line is too long for a GPU's registers: then three values for each segment of it.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{.slot = Slot::dst, .help = "x / sqrt(max(sum(x x), epsilon))", .in_place_of = {Slot::src}}},

@@ -85,7 +85,7 @@ const Declaration& LocallyConnected::declaration() {
     static const Defined<Options> locally_connected{{
         .name = "locally_connected",
         .summary = "Convolution with separate weights for each output pixel",
-        .types = "f32 or f16, the same throughout.",
+        .types = "f32, f16 or bf16, the same throughout.",
         .workspace = "The patches of src, N/OC times the size of the weights, and a padded copy of src. Constant "
                      "weights are reordered for a channels-last src. Otherwise as "
                      "for gemm, with weights for b.",

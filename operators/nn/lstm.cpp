@@ -44,6 +44,7 @@ void check_options(const LstmOptions& options) {
 }
 
 Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
+    checked_choice("math", options.math);
     const DataType type = common_float_type(operands, Slot::src, {Lstm::lengths});
     check_options(options);
     const Dims& src = with_rank(operands, Slot::src, 3, "[T,N,I]").shape;
@@ -91,7 +92,8 @@ void build(Builder& builder, const LstmOptions& options) {
         const View weights = own(Slot::weights);
         const View input_sums =
             builder.scratch({{src.info.shape[0], src.info.shape[1], weights.info.shape[0]}, DataType::f32});
-        launch_product(builder, {.a = src, .b = as_factor(weights, true, input_sums), .dst = input_sums});
+        launch_product(builder,
+                       {.a = src, .b = as_factor(weights, true, input_sums), .dst = input_sums, .math = options.math});
 
         const auto functions = std::span{options.activations}.subspan(3 * direction % options.activations.size());
         build_best(builder, recurrence_variants(),
@@ -127,7 +129,7 @@ const Declaration& Lstm::declaration() {
     static const Defined<Options> lstm{{
         .name = "lstm",
         .summary = "LSTM over a sequence or one step, with CIFG, peepholes, projection and layer norm",
-        .types = "f32 or f16, the same throughout, and s32 lengths. State is f32 between steps.",
+        .types = "f32, f16 or bf16, the same throughout, and s32 lengths. State is f32 between steps.",
         .workspace = "The input's product for all steps, T N G H floats, and the state; gpu-chained keeps that of "
                      "every step. Packed weights as for gemm.",
         .limits = "There are G gates: i, o, f, g, or with cifg o, f, g. P is H unless there is a projection. T is at "
@@ -151,7 +153,8 @@ const Declaration& Lstm::declaration() {
                     {"clip", &Options::clip, "on what enters each gate's activation; 0 for none"},
                     {"cell_clip", &Options::cell_clip, "on the cell state; 0 for none"},
                     {"projection_clip", &Options::projection_clip, "on the projection; 0 for none"},
-                    {"activations", &Options::activations, "for i, o and f; for g; for the cell on its way out"}},
+                    {"activations", &Options::activations, "for i, o and f; for g; for the cell on its way out"},
+                    {"math", &Options::math, math_help}},
         .variants = names_of(recurrence_variants()),
         .infer = infer_outputs,
         .build = build,

@@ -67,8 +67,9 @@ const Declaration& Pool2d::declaration() {
     static const Defined<Options> pool2d{{
         .name = "pool2d",
         .summary = "2-D max, average or L2 pooling",
-        .types = "f32, f16, u8 or s8. dst has the type of src, and may have a quantization of its own. l2 takes only "
-                 "floats.",
+        .types =
+            "f32, f16, bf16, u8 or s8. dst has the type of src, and may have a quantization of its own. l2 takes only "
+            "floats.",
         .workspace = "None, except as for reduce when the window is a whole plane of 256 pixels or more.",
         .limits = "Each pad is less than the dilated kernel. A NaN wins a maximum. A dilated window that meets only "
                   "padding gives 0, or for max -inf at index -1.",

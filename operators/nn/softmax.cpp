@@ -41,7 +41,7 @@ const Declaration& Softmax::declaration() {
     static const Defined<Options> softmax{{
         .name = "softmax",
         .summary = "Softmax, or its logarithm, along any axis",
-        .types = "f32, f16, u8 or s8. dst has the type of src, and may have a quantization of its own.",
+        .types = "f32, f16, bf16, u8 or s8. dst has the type of src, and may have a quantization of its own.",
         .workspace = "None, unless a line is too long for a GPU's registers: then three values for each segment of it.",
         .limits = "A line that is all -inf, or holds +inf or a NaN, gives NaN.",
         .inputs = {{Slot::src, "any shape"}},

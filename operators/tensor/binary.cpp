@@ -46,7 +46,7 @@ const Declaration& Binary::declaration() {
     static const Defined<Options> binary{{
         .name = "binary",
         .summary = "Arithmetic on pairs of elements, with broadcasting",
-        .types = "f32 or f16, the same throughout. Or u8 and s8 in any mix, each with its own quantization.",
+        .types = "f32, f16 or bf16, the same throughout. Or u8 and s8 in any mix, each with its own quantization.",
         .limits = "min and max pass a NaN on.",
         .inputs = {{Slot::a, "any shape"}, {Slot::b, "broadcasts against a"}},
         .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {Slot::a, Slot::b}}},

@@ -28,7 +28,7 @@ Operands infer_outputs(const Operands& operands, const ReduceOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     const std::string kind = checked_choice("kind", options.kind);
     if (src.type == DataType::s16 || (src.type == DataType::s32 && !src.quantization.empty()))
-        refuse("src must have the type f32, f16, u8, s8, or plain s32 or s64, got {}", to_string(src));
+        refuse("src must have the type f32, f16, bf16, u8, s8, or plain s32 or s64, got {}", to_string(src));
     const Dims axes = axes_of(src, options);
     Dims shape = src.shape;
     for (const std::int64_t axis : axes)
@@ -61,8 +61,9 @@ const Declaration& Reduce::declaration() {
     static const Defined<Options> reduce{{
         .name = "reduce",
         .summary = "Sums, products, extremes and their positions, along any axes",
-        .types = "f32, f16, u8, s8, s32 or s64. dst is s64 for argmin and argmax; otherwise it has the type of src, "
-                 "and for u8 and s8 may have a quantization of its own.",
+        .types =
+            "f32, f16, bf16, u8, s8, s32 or s64. dst is s64 for argmin and argmax; otherwise it has the type of src, "
+            "and for u8 and s8 may have a quantization of its own.",
         .workspace = "Partial results, when the axes are not adjacent in memory or there are few long lines.",
         .limits = "Of no elements, only sum, sum_square and prod are defined. A NaN wins an extreme. s32 and s64 are "
                   "computed in 64 bits that wrap; their mean truncates, and an s32 result saturates.",

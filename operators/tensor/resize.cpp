@@ -86,7 +86,7 @@ Operands infer_outputs(const Operands& operands, const ResizeOptions& options) {
     checked_choice("coordinate_transformation_mode", options.coordinate_transformation_mode);
     checked_choice("nearest_mode", options.nearest_mode);
     if (options.mode == ResizeMode::linear && !is_float(src.type) && !is_byte(src.type))
-        refuse("the mode linear needs a src of f32, f16, u8 or s8, got {}", to_string(src.type));
+        refuse("the mode linear needs a src of f32, f16, bf16, u8 or s8, got {}", to_string(src.type));
     Dims shape = src.shape;
     for (const Stretch& stretch : stretches_of(src, options))
         shape[stretch.axis] = stretch.output;
@@ -139,7 +139,7 @@ const Declaration& Resize::declaration() {
     static const Defined<Options> resize{{
         .name = "resize",
         .summary = "Resizes any axes, by the nearest element or linearly",
-        .types = "Any for nearest; f32, f16, u8 or s8 for linear. dst has the type and quantization of src.",
+        .types = "Any for nearest; f32, f16, bf16, u8 or s8 for linear. dst has the type and quantization of src.",
         .workspace = "None for up to two resized axes; otherwise the result of each pair.",
         .limits = "A resized axis has from 1 to 262144 elements, before and after.",
         .inputs = {{Slot::src, "any shape"}},

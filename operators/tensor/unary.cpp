@@ -50,7 +50,7 @@ const Declaration& Unary::declaration() {
     static const Defined<Options> unary{{
         .name = "unary",
         .summary = "An activation or another function of each element",
-        .types = "f32 or f16, the same throughout.",
+        .types = "f32, f16 or bf16, the same throughout.",
         .limits = "The kinds and their parameters are ONNX's. Also: scaled_tanh is alpha tanh(beta x), and linear is "
                   "alpha x + beta.",
         .inputs = {{Slot::src, "any shape"}},

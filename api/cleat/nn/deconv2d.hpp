@@ -2,6 +2,7 @@
 
 #include <cleat/activation.hpp>
 #include <cleat/declaration.hpp>
+#include <cleat/math.hpp>
 
 namespace cleat {
 
@@ -13,6 +14,7 @@ struct Deconv2dOptions {
     Dims output_padding{0, 0}; ///< Added at the bottom and right; each less than its stride or its dilation.
     Activation activation{};
     Rounding rounding = Rounding::nearest_even;
+    Math math = Math::f32;
 };
 
 /// ONNX's ConvTranspose of `src[N,IC,H,W]` by `weights[IC,OC/group,kh,kw]`, with an optional `bias[OC]`. Its types are

@@ -9,7 +9,8 @@ struct L2NormalizeOptions {
     float epsilon = 1e-12F;
 };
 
-/// `x / sqrt(max(sum(x x), epsilon))` along one axis, in f32 or f16. The squares cannot overflow, and zeros give zeros.
+/// `x / sqrt(max(sum(x x), epsilon))` along one axis, in f32, f16 or bf16. The squares cannot overflow, and zeros give
+/// zeros.
 struct L2Normalize : OperatorType<L2Normalize, L2NormalizeOptions, Slot::src> {
     static const Declaration& declaration();
 };

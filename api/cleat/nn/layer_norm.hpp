@@ -9,8 +9,8 @@ struct LayerNormOptions {
     float epsilon = 1e-5F;
 };
 
-/// `(x - mean) / sqrt(variance + epsilon) scale + bias` over the axes from `axis` on, in f32 or f16. `scale` and the
-/// optional `bias` broadcast to those axes.
+/// `(x - mean) / sqrt(variance + epsilon) scale + bias` over the axes from `axis` on, in f32, f16 or bf16. `scale` and
+/// the optional `bias` broadcast to those axes.
 struct LayerNorm : OperatorType<LayerNorm, LayerNormOptions, Slot::src, Slot::scale> {
     static const Declaration& declaration();
 };

@@ -10,7 +10,7 @@ struct LocallyConnectedOptions {
 };
 
 /// A convolution of `src[N,IC,H,W]` with separate `weights[OH OW,OC,IC,kh,kw]` and optional `bias[OH OW,OC]` for each
-/// output pixel, in f32 or f16.
+/// output pixel, in f32, f16 or bf16.
 struct LocallyConnected : OperatorType<LocallyConnected, LocallyConnectedOptions, Slot::src, Slot::weights> {
     static const Declaration& declaration();
 };

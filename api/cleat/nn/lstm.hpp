@@ -2,6 +2,7 @@
 
 #include <cleat/activation.hpp>
 #include <cleat/declaration.hpp>
+#include <cleat/math.hpp>
 
 namespace cleat {
 
@@ -17,9 +18,11 @@ struct LstmOptions {
     /// For the gates i, o and f; for g; and for the cell on its way out. Three more may follow for the reverse
     /// direction of a bidirectional one. Each has its default parameters.
     std::vector<UnaryKind> activations{UnaryKind::sigmoid, UnaryKind::tanh, UnaryKind::tanh};
+    Math math = Math::f32;
 };
 
-/// ONNX's LSTM over `src[T,N,I]`, with CIFG, projection and layer norm, in f32 or f16. State is f32 between steps.
+/// ONNX's LSTM over `src[T,N,I]`, with CIFG, projection and layer norm, in f32, f16 or bf16. State is f32 between
+/// steps.
 ///
 /// With D directions, H cells, P outputs (H without a projection) and G gates (i, o, f, g; with `cifg` o, f, g):
 /// `weights[D,G H,I]`, `recurrence[D,G H,P]`, `bias[D,2 G H]` (two halves, summed), `peephole[D,(G - 1) H]`,

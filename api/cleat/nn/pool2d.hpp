@@ -22,9 +22,9 @@ struct Pool2dOptions {
     bool count_include_pad = false;
 };
 
-/// Pools `src[N,C,H,W]` into `dst[N,C,OH,OW]`, in f32 or f16. For `max`, the optional s64 output `indices` receives
-/// each winner's position in the logical NCHW order of `src`. A dilated window that meets only padding gives 0, or for
-/// `max` -inf at index -1.
+/// Pools `src[N,C,H,W]` into `dst[N,C,OH,OW]`, in f32, f16 or bf16. For `max`, the optional s64 output `indices`
+/// receives each winner's position in the logical NCHW order of `src`. A dilated window that meets only padding gives
+/// 0, or for `max` -inf at index -1.
 ///
 /// `max` and `avg` also take u8 and s8. They pool real values, and `dst` may have a quantization of its own.
 struct Pool2d : OperatorType<Pool2d, Pool2dOptions, Slot::src> {

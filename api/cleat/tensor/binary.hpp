@@ -13,7 +13,7 @@ struct BinaryOptions {
     Activation activation{};
 };
 
-/// `dst = activation(kind(a, b))` for each element, in f32 or f16. `a` and `b` broadcast against each other.
+/// `dst = activation(kind(a, b))` for each element, in f32, f16 or bf16. `a` and `b` broadcast against each other.
 ///
 /// It also takes u8 and s8, and computes on real values. Each tensor has its own quantization; `infer` gives that of
 /// `a`.

@@ -16,7 +16,7 @@ struct ReduceOptions {
 
 /// Reduces axes of a tensor, with the same bits on every run. `argmin` and `argmax` give s64; the others keep the type.
 ///
-/// f32 and f16 are computed in f32. s32 and s64 are computed in 64 bits that wrap, `mean` truncates, and the result
+/// Floats are computed in f32. s32 and s64 are computed in 64 bits that wrap, `mean` truncates, and the result
 /// saturates. u8 and s8 reduce real values, and `dst` may have a quantization of its own. No elements give 0 for the
 /// sums and 1 for `prod`; the other kinds refuse that, unless `dst` is empty too.
 struct Reduce : OperatorType<Reduce, ReduceOptions, Slot::src> {

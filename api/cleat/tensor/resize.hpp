@@ -18,9 +18,9 @@ struct ResizeOptions {
     NearestMode nearest_mode = NearestMode::round_prefer_floor;
 };
 
-/// ONNX's Resize, with coordinates in exact arithmetic. `nearest` takes any type, and `linear` f32, f16, u8 and s8; it
-/// rounds the integers to even. `dst` has the quantization of `src`. A resized axis has 1 to 262144 elements on each
-/// side.
+/// ONNX's Resize, with coordinates in exact arithmetic. `nearest` takes any type, and `linear` f32, f16, bf16, u8 and
+/// s8; it rounds the integers to even. `dst` has the quantization of `src`. A resized axis has 1 to 262144 elements on
+/// each side.
 struct Resize : OperatorType<Resize, ResizeOptions, Slot::src> {
     static const Declaration& declaration();
 };

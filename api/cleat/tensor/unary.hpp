@@ -16,7 +16,7 @@ struct UnaryOptions {
     Activation activation{};
 };
 
-/// `dst = activation(kind(src))` for each element, in f32 or f16.
+/// `dst = activation(kind(src))` for each element, in f32, f16 or bf16.
 struct Unary : OperatorType<Unary, UnaryOptions, Slot::src> {
     static const Declaration& declaration();
 };
