@@ -18,7 +18,7 @@ Real rounding_of(Real real, const Affine& affine) {
 
 } // namespace
 
-bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f16; }
+bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f16 || type == DataType::bf16; }
 
 Affine::Affine(const TensorInfo& info, const Dims& index) {
     const Quantization& quantization = info.quantization;

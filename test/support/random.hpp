@@ -52,9 +52,8 @@ public:
     /// Differs between members. Both ends included.
     std::int64_t between(std::int64_t low, std::int64_t high) { return member_.between(low, high); }
 
-    /// `f32`, or less often `f16`.
-    const char* float_type() { return chance(0.3) ? "f16" : "f32"; }
-    const char* any_type() { return pick({"f32", "f16", "u8", "s8", "s16", "s32", "s64"}); }
+    const char* float_type() { return pick({"f32", "f32", "f32", "f16", "bf16"}); }
+    const char* any_type() { return pick({"f32", "f16", "bf16", "u8", "s8", "s16", "s32", "s64"}); }
     const char* byte_type() { return pick({"u8", "s8"}); }
     /// A case's `:q[...]`, with a scale near `scale` and a zero point near the middle of the type.
     std::string quantization(std::string_view type, double scale = 0.05);

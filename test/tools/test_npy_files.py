@@ -83,6 +83,16 @@ def test_f16_rounds_to_nearest_even_at_every_tie() -> None:
         assert_identical(compute("copy --type src=f16", src=values), values.astype(np.float16))
 
 
+def test_bf16_rounds_to_nearest_even_at_every_tie_and_is_written_as_f32() -> None:
+    steps = (np.arange(0x7F81, dtype=np.uint32) << 16).view(np.float32)
+    below, above = steps[:-1], steps[1:]
+    ties = (below.astype(np.float64) + np.minimum(above.astype(np.float64), 2.0**128)) / 2
+    even = np.where(np.arange(len(ties)) % 2 == 0, below, above)
+    values = np.concatenate([steps, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), [1e300, np.nan]])
+    expected = np.concatenate([steps, even, below, above, np.array([np.inf, np.nan], np.float32)])
+    assert_identical(compute("copy --type src=bf16", src=np.append(values, -values)), np.append(expected, -expected))
+
+
 def test_integers_saturate() -> None:
     src = np.float32([np.nan, -np.inf, -2.9, 2.9, 1e30])
     for name, dtype in (("s8", np.int8), ("s64", np.int64)):

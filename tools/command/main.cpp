@@ -21,7 +21,8 @@ constexpr const char* run_footer =
     R"(Files are NumPy's .npy, or pictures. A PNG, JPEG, PGM or PPM input is read as grey u8 [H,W], and such
 an output is written as PNG if its name ends in .png. A picture has at most 65535 pixels on a side
 and 2^27 in all. Output shapes are inferred, and outputs are written whole or not at all.
-Lists are comma-separated; booleans are true, false, 1 or 0. Types: f32 f16 u8 s8 s16 s32 s64.
+Lists are comma-separated; booleans are true, false, 1 or 0. Types: f32 f16 bf16 u8 s8 s16 s32 s64.
+NumPy has no bf16: --type rounds an input to it, and such an output is written as f32.
 
 A quantized tensor's file holds integers q, which stand for SCALE (q - ZERO); ZERO is 0 if left out.
 For a scale for each index of an axis, write --quant SLOT=SCALES[,ZEROS]@AXIS, where a list is

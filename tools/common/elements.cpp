@@ -9,15 +9,42 @@
 namespace cleat::tools {
 namespace {
 
-constexpr unsigned half_sign = 0x8000;
-constexpr unsigned half_infinity = 0x7c00;
-constexpr unsigned half_nan = 0x7e00;
-constexpr int half_fraction_bits = 10;
-constexpr int half_min_exponent = -14;
-constexpr double half_overflow = 65520; // Halfway from the largest f16 to the next power of two.
-
 double power_of_two(int exponent) { return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52); }
 int exponent_of(double positive) { return static_cast<int>(std::bit_cast<std::uint64_t>(positive) >> 52) - 1023; }
+
+/// A float of 16 bits, laid out as in IEEE 754.
+template <int FractionBits>
+struct NarrowFloat {
+    static constexpr unsigned sign_bit = 0x8000;
+    static constexpr int infinity = 0x8000 - (1 << FractionBits);
+    static constexpr int nan = infinity + (1 << (FractionBits - 1));
+    static constexpr int max_exponent = (infinity >> FractionBits) / 2;
+    static constexpr int min_exponent = 1 - max_exponent;
+
+    static std::uint16_t encode(double value) {
+        const unsigned sign = std::signbit(value) ? sign_bit : 0;
+        const double magnitude = std::fabs(value);
+        if (exponent_of(magnitude) > max_exponent)
+            return static_cast<std::uint16_t>(sign | (std::isnan(value) ? nan : infinity));
+        // The significand keeps its leading one, so adding it bumps the exponent field, and again if rounding carries.
+        const int exponent = std::max(exponent_of(magnitude), min_exponent);
+        const long significand = std::lrint(magnitude * power_of_two(FractionBits - exponent));
+        return static_cast<std::uint16_t>(sign | (((exponent - min_exponent) << FractionBits) + significand));
+    }
+
+    static float decode(std::uint16_t bits) {
+        const float sign = (bits & sign_bit) != 0 ? -1 : 1;
+        const int magnitude = static_cast<int>(bits & ~sign_bit);
+        if (magnitude >= infinity)
+            return magnitude == infinity ? sign * INFINITY : NAN;
+        const int steps = std::max((magnitude >> FractionBits) - 1, 0);
+        const int significand = magnitude - (steps << FractionBits);
+        return sign * static_cast<float>(significand * power_of_two(min_exponent + steps - FractionBits));
+    }
+};
+
+using F16 = NarrowFloat<10>;
+using BF16 = NarrowFloat<7>;
 
 template <class T>
 T load(const std::byte* array, std::size_t index) {
@@ -53,31 +80,11 @@ void convert_into(std::byte* target, DataType to, std::span<const std::byte> arr
 
 } // namespace
 
-std::uint16_t to_half(double value) {
-    const unsigned sign = std::signbit(value) ? half_sign : 0;
-    const double magnitude = std::fabs(value);
-    if (!(magnitude < half_overflow))
-        return static_cast<std::uint16_t>(sign | (std::isnan(value) ? half_nan : half_infinity));
-    // The significand keeps its leading one, so adding it bumps the exponent field, and again if rounding carries.
-    const int exponent = std::max(exponent_of(magnitude), half_min_exponent);
-    const long significand = std::lrint(magnitude * power_of_two(half_fraction_bits - exponent));
-    return static_cast<std::uint16_t>(sign | (((exponent - half_min_exponent) << half_fraction_bits) + significand));
-}
-
-float from_half(std::uint16_t bits) {
-    const float sign = (bits & half_sign) != 0 ? -1 : 1;
-    const int magnitude = static_cast<int>(bits & ~half_sign);
-    if ((bits & half_infinity) == half_infinity)
-        return magnitude == half_infinity ? sign * INFINITY : NAN;
-    const int steps = std::max((magnitude >> half_fraction_bits) - 1, 0);
-    const int significand = magnitude - (steps << half_fraction_bits);
-    return sign * static_cast<float>(significand * power_of_two(half_min_exponent + steps - half_fraction_bits));
-}
-
 double load_element(DataType type, const std::byte* array, std::size_t index) {
     switch (type) {
     case DataType::f32: return load<float>(array, index);
-    case DataType::f16: return from_half(load<std::uint16_t>(array, index));
+    case DataType::f16: return F16::decode(load<std::uint16_t>(array, index));
+    case DataType::bf16: return BF16::decode(load<std::uint16_t>(array, index));
     case DataType::u8: return load<std::uint8_t>(array, index);
     case DataType::s8: return load<std::int8_t>(array, index);
     case DataType::s16: return load<std::int16_t>(array, index);
@@ -90,7 +97,8 @@ double load_element(DataType type, const std::byte* array, std::size_t index) {
 void store_element(DataType type, std::byte* array, std::size_t index, double value) {
     switch (type) {
     case DataType::f32: return store(array, index, static_cast<float>(value));
-    case DataType::f16: return store(array, index, to_half(value));
+    case DataType::f16: return store(array, index, F16::encode(value));
+    case DataType::bf16: return store(array, index, BF16::encode(value));
     case DataType::u8: return store(array, index, saturate<std::uint8_t>(value));
     case DataType::s8: return store(array, index, saturate<std::int8_t>(value));
     case DataType::s16: return store(array, index, saturate<std::int16_t>(value));

@@ -10,10 +10,6 @@
 
 namespace cleat::tools {
 
-/// The bits of the nearest f16, ties to even.
-[[nodiscard]] std::uint16_t to_half(double value);
-[[nodiscard]] float from_half(std::uint16_t bits);
-
 /// Element `index` of an array of `type`.
 [[nodiscard]] double load_element(DataType type, const std::byte* array, std::size_t index);
 /// Converts as `cleat::Copy` does: a float rounds to nearest; an integer truncates and saturates, and NaN gives 0.

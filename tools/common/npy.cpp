@@ -211,6 +211,8 @@ std::vector<std::byte> NpyFile::read(DataType type) {
 
 StagedFile stage_npy(const std::filesystem::path& path, const Dims& shape, DataType type,
                      std::span<const std::byte> elements) {
+    if (type == DataType::bf16) // NumPy has no such type, and f32 holds it exactly.
+        return stage_npy(path, shape, DataType::f32, convert(elements, type, DataType::f32));
     std::string text = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    std::ranges::find(numpy_types, type, &NumpyType::type)->code, fmt::join(shape, ", "),
                                    shape.size() == 1 ? "," : "");

@@ -44,7 +44,7 @@ bool parse(Settings& settings, int argc, const char* const* argv) {
         ->type_name("FOLDER");
     app.add_option("--device", settings.device, cleat::tools::device_help)->type_name("DEVICE");
     app.add_option("--type", settings.type, "The type of the weights and activations")
-        ->check(CLI::IsMember({"f32", "f16"}))
+        ->check(CLI::IsMember({"f32", "f16", "bf16"}))
         ->capture_default_str();
     const auto add_count = [&](const char* flag, std::size_t& count, int most, const char* help) {
         app.add_option(flag, count, help)->check(CLI::Range(1, most).description(""))->capture_default_str();
