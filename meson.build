@@ -15,6 +15,7 @@ opencl = dependency('OpenCL')
 threads = dependency('threads')
 # Header-only and private, so that the core links the ICD loader alone.
 fmt_headers = dependency('fmt').partial_dependency(includes: true)
+json_headers = dependency('nlohmann_json').partial_dependency(includes: true)
 cpp.has_header('CL/opencl.hpp', dependencies: opencl, required: true)
 
 # Such as 'nn/softmax', from the one list of operators.
@@ -36,7 +37,7 @@ libcleat = library(
   'cleat',
   sources,
   include_directories: public_headers,
-  dependencies: [opencl, threads, fmt_headers],
+  dependencies: [opencl, threads, fmt_headers, json_headers],
 )
 cleat_dep = declare_dependency(link_with: libcleat, include_directories: public_headers, dependencies: [opencl, threads])
 

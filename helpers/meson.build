@@ -20,6 +20,8 @@ sources += files(
   'runtime/plan.cpp',
   'runtime/program_cache.cpp',
   'runtime/sequence.cpp',
+  'runtime/signature.cpp',
+  'runtime/tuning.cpp',
   'runtime/variant.cpp',
   'text.cpp',
 )

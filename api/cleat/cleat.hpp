@@ -5,4 +5,5 @@
 #include <cleat/operators.hpp>
 #include <cleat/planner.hpp>
 #include <cleat/sequence.hpp>
+#include <cleat/tuning.hpp>
 #include <cleat/workspace_pool.hpp>

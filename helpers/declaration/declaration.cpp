@@ -3,6 +3,8 @@
 
 #include "helpers/memory/layout.hpp"
 #include "helpers/runtime/plan.hpp"
+#include "helpers/runtime/signature.hpp"
+#include "helpers/runtime/tuning.hpp"
 
 #include <algorithm>
 
@@ -88,6 +90,58 @@ std::vector<Operand> in_declared_order(const Declaration& declaration, const Ope
     return ordered;
 }
 
+Recipe write_recipe(const Declaration& declaration, const Context& context, const Operands& operands,
+                    const std::function<void(Builder&)>& build) {
+    Recipe recipe{std::string{declaration.name}, context};
+    bool has_work = false;
+    for (const auto& [slot, info] : in_declared_order(declaration, operands)) {
+        const SlotInfo* output = find_slot(declaration.outputs, slot);
+        (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
+        if (output == nullptr)
+            continue;
+        has_work |= info.elements() > 0;
+        for (const Slot input : output->in_place_of)
+            if (operands.find(input) != nullptr && same_addresses(operands.at(input), info))
+                recipe.in_place.push_back({slot, input});
+    }
+
+    Builder builder{std::move(recipe)};
+    if (has_work)
+        build(builder);
+    const bool cpu_shaped = builder.cpu_shaped();
+    recipe = std::move(builder).finish();
+    if (has_work && recipe.notes.empty()) // One kernel, in either shape.
+        recipe.notes.push_back(
+            text("{}: {}", cpu_shaped ? "cpu" : "gpu", context.variant().empty() ? "chosen" : "forced"));
+    return recipe;
+}
+
+/// With the tuning's variant if that can be had, and otherwise by the built-in rule and with a note of why.
+Recipe write_tuned(const Declaration& declaration, const Context& context, const std::string& signature,
+                   const std::function<Recipe(const Context&)>& write) {
+    const auto by_rule = [&](std::string_view reason) {
+        Recipe recipe = write(context);
+        recipe.notes.insert(recipe.notes.begin(), text("tuning: not used: {}", reason));
+        return recipe;
+    };
+    const auto [variant, absence] = TunedChoice::find(context, signature);
+    if (variant.empty())
+        return by_rule(absence);
+    if (std::ranges::count(declaration.variants, variant) == 0)
+        return by_rule(text("this release has no variant '{}'", variant));
+
+    try {
+        Recipe recipe = write(context.with_variant(variant));
+        recipe.context = context;
+        std::ranges::replace(recipe.notes, variant + ": forced", variant + ": tuned");
+        return recipe;
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::unsupported && error.code() != ErrorCode::build_failed)
+            throw;
+        return by_rule(error.what());
+    }
+}
+
 } // namespace
 
 Operands Declaration::infer(const Operands& operands, const std::any& options) const {
@@ -118,31 +172,18 @@ Operator Declaration::configure(const Context& context, const Operands& operands
 }
 
 Operator detail::build_operator(const Declaration& declaration, const Context& context, const Operands& operands,
+                                const std::function<OptionTexts()>& changed_options,
                                 const std::function<void(Builder&)>& build) {
-    if (!context.variant().empty())
+    const auto write = [&](const Context& under) { return write_recipe(declaration, under, operands, build); };
+    const bool is_forced = !context.variant().empty();
+    if (is_forced)
         index_of_name(context.variant(), declaration.variants, "variant");
+    else if (context.tuning() == nullptr)
+        return Plan::to_operator(write(context));
 
-    Recipe recipe{std::string{declaration.name}, context};
-    bool has_work = false;
-    for (const auto& [slot, info] : in_declared_order(declaration, operands)) {
-        const SlotInfo* output = find_slot(declaration.outputs, slot);
-        (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
-        if (output == nullptr)
-            continue;
-        has_work |= info.elements() > 0;
-        for (const Slot input : output->in_place_of)
-            if (operands.find(input) != nullptr && same_addresses(operands.at(input), info))
-                recipe.in_place.push_back({slot, input});
-    }
-
-    Builder builder{std::move(recipe)};
-    if (has_work)
-        build(builder);
-    const bool cpu_shaped = builder.cpu_shaped();
-    recipe = std::move(builder).finish();
-    if (has_work && recipe.notes.empty()) // One kernel, in either shape.
-        recipe.notes.push_back(
-            text("{}: {}", cpu_shaped ? "cpu" : "gpu", context.variant().empty() ? "chosen" : "forced"));
+    std::string signature = signature_of(declaration.name, operands, changed_options());
+    Recipe recipe = is_forced ? write(context) : write_tuned(declaration, context, signature, write);
+    recipe.signature = std::move(signature);
     return Plan::to_operator(std::move(recipe));
 }
 

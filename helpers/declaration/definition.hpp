@@ -19,10 +19,12 @@ struct Option {
     template <class T>
     Option(std::string_view name, T Options::*member, std::string_view help)
         : info{name, OptionText<T>::syntax(), OptionText<T>::print(Options{}.*member), help},
-          set{[member](Options& options, std::string_view value) { options.*member = OptionText<T>::parse(value); }} {}
+          set{[member](Options& options, std::string_view value) { options.*member = OptionText<T>::parse(value); }},
+          print{[member](const Options& options) { return OptionText<T>::print(options.*member); }} {}
 
     OptionInfo info;
     std::function<void(Options&, std::string_view)> set;
+    std::function<std::string(const Options&)> print;
 };
 
 template <class Options>
@@ -44,8 +46,10 @@ struct Definition {
     std::function<void(Builder&, const Options&)> build;
 };
 
-/// The part of `configure` that all operators share, around their own `build`.
+/// The part of `configure` that all operators share, around their own `build`. `changed_options` lists those that
+/// differ from their defaults; only tuning calls it.
 Operator build_operator(const Declaration& declaration, const Context& context, const Operands& operands,
+                        const std::function<OptionTexts()>& changed_options,
                         const std::function<void(Builder&)>& build);
 
 /// The index of each text's option. Refuses one that is unknown or repeated.
@@ -83,14 +87,23 @@ private:
         return values.has_value() ? std::any_cast<Options>(values) : Options{};
     }
 
+    [[nodiscard]] OptionTexts changed_options(const Options& values) const {
+        OptionTexts texts;
+        for (const Option<Options>& option : definition_.options)
+            if (std::string value = option.print(values); value != option.info.default_value)
+                texts.emplace_back(option.info.name, std::move(value));
+        return texts;
+    }
+
     [[nodiscard]] Operands infer_outputs(const Operands& operands, const std::any& values) const override {
         return definition_.infer(operands, unpack(values));
     }
 
     [[nodiscard]] Operator build(const Context& context, const Operands& operands,
                                  const std::any& values) const override {
-        return build_operator(*this, context, operands,
-                              [&](Builder& builder) { definition_.build(builder, unpack(values)); });
+        return build_operator(
+            *this, context, operands, [&] { return changed_options(unpack(values)); },
+            [&](Builder& builder) { definition_.build(builder, unpack(values)); });
     }
 
     Definition<Options> definition_;

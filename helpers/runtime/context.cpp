@@ -1,5 +1,7 @@
 #include "helpers/runtime/context_state.hpp"
 
+#include <cleat/tuning.hpp>
+
 #include "helpers/text.hpp"
 
 #include <algorithm>
@@ -48,6 +50,12 @@ Context Context::with_variant(std::string name) const {
     Context forced = *this;
     forced.variant_ = std::move(name);
     return forced;
+}
+
+Context Context::with_tuning(Tuning tuning) const {
+    Context tuned = *this;
+    tuned.tuning_ = std::make_shared<const Tuning>(std::move(tuning));
+    return tuned;
 }
 
 cl_context Context::handle() const noexcept { return state_->context(); }

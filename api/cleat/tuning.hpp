@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cleat/operator.hpp>
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace cleat {
+
+namespace detail {
+struct TunedChoice;
+}
+
+/// The variants to take for particular calls on particular devices, as `cleat tune` finds them. A call is an operator
+/// with its descriptors and options.
+///
+///     const Context tuned = context.with_tuning(Tuning::load("tuning.json"));
+class Tuning {
+public:
+    /// The most that the text of one may hold.
+    static constexpr std::size_t max_bytes = std::size_t{4} << 20;
+
+    /// Throws for text that is damaged, or in the format of a later release.
+    [[nodiscard]] static Tuning parse(std::string_view json);
+    /// The same from a file, which errors name.
+    [[nodiscard]] static Tuning load(const std::filesystem::path& file);
+    /// What `parse` reads. Entries that this release or this machine has no use for are kept.
+    [[nodiscard]] std::string to_json() const;
+
+    /// Makes the variant that was forced on `op` the choice for its call on its device.
+    void record(const Operator& op);
+    /// Leaves that call on that device to the built-in rule again. Here too, `op` has a forced variant.
+    void forget(const Operator& op);
+
+    /// The number of entries.
+    [[nodiscard]] std::size_t size() const noexcept;
+    bool operator==(const Tuning&) const = default;
+
+private:
+    friend struct detail::TunedChoice;
+    /// By call, then by device.
+    std::map<std::string, std::map<std::string, std::string>> variants_;
+};
+
+} // namespace cleat
