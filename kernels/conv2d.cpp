@@ -6,6 +6,7 @@
 #include "kernels/arguments.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/matmul.hpp"
+#include "kernels/winograd.hpp"
 
 namespace cleat::detail {
 namespace {
@@ -147,7 +148,9 @@ void build_depthwise(Builder& builder, const Convolution& job) {
 const Variants<Convolution>& convolution_variants() {
     static const Variants<Convolution> all = [] {
         Variants<Convolution> variants{{"gpu-depthwise", build_depthwise, judge_depthwise},
-                                       {"cpu-depthwise", build_depthwise, judge_depthwise}};
+                                       {"cpu-depthwise", build_depthwise, judge_depthwise},
+                                       {"gpu-winograd", build_winograd, judge_winograd},
+                                       {"cpu-winograd", build_winograd, judge_winograd}};
         append_variants(variants, matmul_variants(), as_matmul);
         return variants;
     }();

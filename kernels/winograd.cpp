@@ -1,0 +1,167 @@
+#include "kernels/winograd.hpp"
+
+#include "cl_kernels/args/winograd.h"
+#include "helpers/arithmetic.hpp"
+#include "helpers/text.hpp"
+#include "kernels/arguments.hpp"
+#include "kernels/matmul.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+namespace {
+
+/// A device, as far as the choice needs it. Costs are in the time that all of it takes for one multiply-add.
+struct Costs {
+    double launch;
+    double value;               ///< Reading or writing one element of an image or of its transform.
+    double weight;              ///< Reading one weight, which no cache is likely to hold.
+    double steps;               ///< What the start and end of a sum cost, in terms.
+    std::int64_t rows, columns; ///< A product is rounded up to these.
+    std::int64_t pass_bytes;    ///< The most workspace that transformed images should take.
+
+    static Costs of(const Device& device, Math math) {
+        const auto units = static_cast<double>(device.compute_units);
+        if (device.is_cpu)
+            return {3e5 * units, 8, 12, 8, 6, 16, 8 << 20};
+        const double speed = math == Math::split && device.generation >= 8 ? 2 : 1;
+        return {1e6 * units * speed, 35 * speed, 35 * speed, 24, 64, 64, 256 << 20};
+    }
+
+    [[nodiscard]] double product(std::int64_t m, std::int64_t n, std::int64_t k) const {
+        const auto sums = static_cast<double>(round_up(m, rows)) * static_cast<double>(round_up(n, columns));
+        return sums * (static_cast<double>(k) + steps) + weight * static_cast<double>(n * k);
+    }
+};
+
+/// A convolution cut into square tiles of outputs, which are taken in passes to bound the workspace.
+struct Tiles {
+    std::int64_t side;
+    std::int64_t inputs, outputs;
+    std::int64_t down, across, count;
+    std::int64_t per_pass;
+
+    Tiles(const Convolution& job, std::int64_t tile_side, const Costs& costs)
+        : side{tile_side}, inputs{job.src.info.shape[1]}, outputs{job.dst.info.shape[1]}, down{ceil_div(
+                                                                                              job.dst.info.shape[2],
+                                                                                              side)},
+          across{ceil_div(job.dst.info.shape[3], side)}, count{job.dst.info.shape[0] * down * across} {
+        // Each pass reads all the weights, so it takes enough tiles to make that worth while.
+        const std::int64_t tile_bytes = points() * (inputs + outputs) * std::int64_t{sizeof(float)};
+        const std::int64_t most = std::max<std::int64_t>(costs.pass_bytes / tile_bytes, 192);
+        per_pass = std::min(count, round_up(ceil_div(count, ceil_div(count, most)), costs.rows));
+    }
+
+    [[nodiscard]] std::int64_t points() const { return (side + 2) * (side + 2); }
+};
+
+double winograd_cost(const Convolution& job, const Tiles& tiles, const Costs& costs) {
+    const auto points = static_cast<double>(tiles.points());
+    // Each transformed value is written once, and read once outside the products, which hide their own traffic.
+    double values = static_cast<double>(tiles.count * (tiles.inputs + tiles.outputs)) *
+                    (points + static_cast<double>(tiles.side * tiles.side));
+    if (tiles.inputs % 4 != 0 || tiles.outputs % 4 != 0) // No vectors.
+        values *= 4;
+    const double pass = 3 * costs.launch + points * costs.product(tiles.per_pass, tiles.outputs, tiles.inputs);
+    const double weights = costs.launch + 4 * costs.weight * points * static_cast<double>(tiles.inputs * tiles.outputs);
+    return costs.value * values + static_cast<double>(ceil_div(tiles.count, tiles.per_pass)) * pass +
+           (job.weights.info.constant ? 0 : weights);
+}
+
+double direct_cost(const Convolution& job, const Costs& costs) {
+    const Dims& out = job.dst.info.shape;
+    return costs.launch + costs.product(out[0] * out[2] * out[3], out[1], 9 * job.src.info.shape[1]);
+}
+
+/// The larger tile is less accurate, so it must be clearly faster.
+Tiles best_tiles(const Convolution& job, const Costs& costs) {
+    const Tiles small{job, 2, costs}, large{job, 4, costs};
+    return winograd_cost(job, large, costs) < 0.95 * winograd_cost(job, small, costs) ? large : small;
+}
+
+bool is_plain_3(const WindowAxis& axis) { return axis.kernel_size == 3 && axis.stride == 1 && axis.dilation == 1; }
+
+/// Without the inputs that no window reaches, which the last tile would otherwise mix into its outputs.
+WindowAxis cropped(WindowAxis axis) {
+    axis.input = to_int(std::clamp<std::int64_t>(std::int64_t{axis.output} + 2 - axis.pad_before, 0, axis.input));
+    return axis;
+}
+
+KernelShape transform_shape(const Builder& builder, const Convolution& job) {
+    KernelShape shape = KernelShape::of(builder, sizeof(float));
+    if (!shape.cpu) { // A work-item holds up to 36 vectors, so wider ones would leave room for few work-items.
+        shape.lanes = 2;
+        shape.group_size = std::min<std::int64_t>(shape.group_size, 128);
+    }
+    return shape.narrowed_to_fit({job.src, for_every_batch(job.bias), job.residual, job.dst}, 1);
+}
+
+/// Of `[point, row, channel]`.
+PointMatrices point_matrices(const View& view, const KernelShape& shape) {
+    const TensorInfo& info = view.info;
+    const std::int64_t vectors = info.shape[2] / shape.lanes;
+    return {to_uint(info.shape[1] * vectors), divisor(vectors), to_uint(info.strides[0]), to_uint(info.strides[1])};
+}
+
+} // namespace
+
+Verdict judge_winograd(const Device& device, const Convolution& job) {
+    if (job.src.info.type != DataType::f32)
+        return cannot("a type other than f32");
+    if (!is_plain_3(job.window.y) || !is_plain_3(job.window.x) || job.groups != 1)
+        return cannot("anything but a 3x3 kernel with no strides, dilations or groups");
+    if (job.src.info.elements() == 0 || job.dst.info.elements() == 0)
+        return cannot("an empty image");
+    if (job.math == Math::tf32 && device.generation >= 8)
+        return would_be_slow("its transforms would magnify the error of tf32");
+    // The margin keeps the more accurate direct product where the gain is small.
+    const Costs costs = Costs::of(device, job.math);
+    if (winograd_cost(job, best_tiles(job, costs), costs) > 0.9 * direct_cost(job, costs))
+        return would_be_slow("the transforms would cost what they save");
+    return std::nullopt;
+}
+
+void build_winograd(Builder& builder, const Convolution& job) {
+    const Tiles tiles = best_tiles(job, Costs::of(builder.device(), job.math));
+    builder.note(text("winograd: F({0}x{0},3x3)", tiles.side));
+    const KernelShape shape = transform_shape(builder, job);
+    const ProgramSource program =
+        job.stage.define_in(shape.program("winograd.cl"), job.src, job.weights, job.bias, job.dst)
+            .define("TILE", tiles.side);
+    const auto transform = [&](std::string_view kernel, std::vector<View> reads, const View& dst, const auto& args) {
+        builder.launch(program, {kernel, shape.groups_for(args.points.count), std::move(reads), {dst}}, args);
+    };
+
+    TensorInfo weights_layout{{tiles.points(), tiles.inputs, tiles.outputs}, DataType::f32};
+    weights_layout.constant = job.weights.info.constant;
+    const View weights = builder.scratch(weights_layout);
+    transform("winograd_weights", {job.weights}, weights,
+              WinogradWeightsArgs{point_matrices(weights, shape), image_strides(job.weights)});
+
+    const View all_inputs = builder.scratch({{tiles.points(), tiles.per_pass, tiles.inputs}, DataType::f32});
+    const View all_products = builder.scratch({{tiles.points(), tiles.per_pass, tiles.outputs}, DataType::f32});
+    for (std::int64_t first = 0; first < tiles.count; first += tiles.per_pass) {
+        const std::int64_t count = std::min(tiles.per_pass, tiles.count - first);
+        const View inputs = all_inputs.slice(1, 0, count), products = all_products.slice(1, 0, count);
+        const TileRun run{to_uint(first), divisor(tiles.down), divisor(tiles.across), cropped(job.window.y),
+                          cropped(job.window.x)};
+        transform("winograd_input", {job.src}, inputs,
+                  WinogradInputArgs{point_matrices(inputs, shape), run, image_strides(job.src)});
+        launch_product(
+            builder,
+            {.a = inputs, .b = weights, .dst = products, .math = job.math == Math::split ? Math::split : Math::f32});
+        transform("winograd_output", {products, job.bias, job.residual}, job.dst,
+                  WinogradOutputArgs{
+                      .points = point_matrices(products, shape),
+                      .tiles = run,
+                      .residual = image_strides(job.residual),
+                      .dst = image_strides(job.dst),
+                      .bias_stride = job.bias ? to_uint(job.bias.info.strides[0]) : 0,
+                      .has_bias = job.bias ? 1 : 0,
+                      .has_residual = job.residual ? 1 : 0,
+                      .stage = job.stage.args(),
+                  });
+    }
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,90 @@
+// What conv2d's Winograd variants promise beyond the contract, whose worst-case bounds are loose for them.
+#include "contract/contract.hpp"
+
+#include <cleat/nn/conv2d.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace cleat::test {
+namespace {
+
+constexpr double half_ulp = 0x1p-24;
+constexpr std::array variants{"gpu-winograd", "cpu-winograd"};
+
+bool says(const Operator& op, std::string_view words) { return op.describe().find(words) != std::string::npos; }
+
+/// Twice the usual error of a direct sum: each of its n roundings is a third or so of half an ulp, of a partial sum
+/// that grows as a random walk. The transforms add a few roundings, whatever n is.
+double error_allowed(const Case& test_case) {
+    const auto terms = static_cast<double>(9 * test_case.operands.at(Slot::src).shape[1]);
+    return (2 * std::sqrt(terms / 2) / 2.3 + 6) * half_ulp;
+}
+
+void is_about_as_accurate_as_a_direct_sum(const Declaration& conv2d) {
+    const std::pair<const char*, const char*> cases[]{
+        {"F(2x2", "src=f32[3,64,2,2]:last weights=f32[24,64,3,3] bias=f32[24] pads=1,1,1,1"},
+        {"F(2x2", "src=f32[5,7,3,4]:last weights=f32[13,7,3,3] residual=f32[5,13,1,2]:last"},
+        {"F(4x4", "src=f32[2,64,31,29]:last weights=f32[16,64,3,3]:const bias=f32[16] pads=1,1,1,1"},
+        {"F(4x4", "src=f32[3,5,37,30] weights=f32[7,5,3,3]:last residual=f32[3,7,39,31] pads=4,0,0,3 activation=relu"},
+    };
+    for (const auto& [tile, text] : cases)
+        for (const char* variant : variants)
+            CHECK(with_case(parse_case(conv2d, text), variant, [tile = tile](const Subject& subject) {
+                CHECK(says(subject.op, tile));
+                CHECK(rms_error(subject) < error_allowed(subject.test_case));
+            }));
+}
+
+void bounds_its_workspace(const Declaration& conv2d) {
+    const auto workspace_of = [](std::int64_t batch) {
+        const MemoryRequirements needs =
+            configured(fmt::format("conv2d src=f32[{},8,256,256]:last weights=f32[8,8,3,3] pads=1,1,1,1", batch),
+                       runtime().context.with_variant(variants[1]))
+                .workspace();
+        return std::accumulate(needs.begin(), needs.end(), std::size_t{},
+                               [](std::size_t sum, const MemoryInfo& need) { return sum + need.size; });
+    };
+    CHECK(workspace_of(1000) < std::size_t{257} << 20);
+
+    // On a CPU this takes two passes, which meet in the middle of an image.
+    const Case in_passes = parse_case(conv2d, "src=f32[3,8,130,150]:last weights=f32[8,8,3,3] pads=1,1,1,1 "
+                                              "residual=f32[3,8,130,150]:last");
+    CHECK(with_case(in_passes, variants[1], [](const Subject& subject) {
+        CHECK(rms_error(subject, {.in_place = {{Slot::dst, Slot::residual}}}) < error_allowed(subject.test_case));
+    }));
+}
+
+/// A direct sum spoils the outputs one pixel from a NaN or an infinity. A tile carries it to three at most.
+void keeps_a_bad_pixel_near(const Declaration& conv2d) {
+    const Case test_case = parse_case(conv2d, "src=f32[2,8,32,32]:last weights=f32[8,8,3,3] pads=1,1,1,1");
+    const auto check = [](const Subject& subject, std::int64_t y, std::int64_t x, double value) {
+        HostTensors inputs = random_inputs(subject.op);
+        HostTensor& src = inputs.at(Slot::src);
+        src.values[position_of({0, 0, y, x}, src.shape)] = value;
+        const HostTensor dst = Rig{subject.op, inputs}.run(queue()).at(Slot::dst);
+        int wrong = 0;
+        for_each_index(dst.shape, [&](const Dims& at) {
+            const std::int64_t distance = std::max(std::abs(at[2] - y), std::abs(at[3] - x));
+            wrong += (std::isfinite(dst[at]) ? at[0] == 0 && distance <= 1 : at[0] != 0 || distance > 3) ? 1 : 0;
+        });
+        CHECK(wrong == 0);
+    };
+    for (const char* variant : variants)
+        CHECK(with_case(test_case, variant, [&](const Subject& subject) {
+            check(subject, 0, 0, NAN);
+            check(subject, 11, 12, NAN);
+            check(subject, 9, 30, INFINITY);
+        }));
+}
+
+bool is_conv2d(const Declaration& declaration) { return &declaration == &Conv2d::declaration(); }
+
+const Promise promises[]{
+    {"by Winograd is about as accurate as a direct sum", "[winograd]", is_about_as_accurate_as_a_direct_sum, is_conv2d},
+    {"by Winograd bounds its workspace", "[winograd]", bounds_its_workspace, is_conv2d},
+    {"by Winograd keeps a bad pixel near", "[winograd]", keeps_a_bad_pixel_near, is_conv2d},
+};
+
+} // namespace
+} // namespace cleat::test
