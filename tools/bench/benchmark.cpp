@@ -5,9 +5,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace cleat::bench {
 namespace {
+
+/// Each holds hundreds of megabytes.
+constexpr unsigned most_problems_at_once = 8;
 
 std::string with_peer(const std::string& row, const std::string& peer) { return fmt::format("{} ({})", row, peer); }
 
@@ -58,10 +62,12 @@ Measurement Benchmark::measure_ours(const Problem& problem, const Runner& runner
     if (describe_)
         fmt::print("{}\n", runner.op().describe());
     Measurement ours{.us = device_.time([&] { runner.run(); }), .results = runner.results()};
-    if (problem.check)
+    if (problem.check) {
         problem.check(ours.results);
-    else
+    } else {
         check_ours(problem.samples, ours.results.at("dst"));
+        ours.error = relative_error(problem.samples, values_at(problem.samples, ours.results.at("dst")));
+    }
     return ours;
 }
 
@@ -87,11 +93,38 @@ PeerMeasurements Benchmark::agreeing(const std::string& row, const Problem& prob
     return kept;
 }
 
-void Benchmark::run_workload(const Workload& workload) {
+Problem Benchmark::set_up(const Workload& workload) const {
+    Problem problem = make_problem(workload);
+    if (problem.compile) {
+        // Nobody asks for their errors, which `build` meets again and reports.
+        std::vector<std::future<void>> compilations;
+        for (const std::string& variant : variants_of(problem))
+            compilations.push_back(
+                std::async(std::launch::async, problem.compile, device_.context.with_variant(variant)));
+    }
+    return problem;
+}
+
+void Benchmark::run_workloads(std::span<const Workload> workloads) {
+    const std::size_t at_once = std::clamp(std::thread::hardware_concurrency(), 1U, most_problems_at_once);
+    while (!workloads.empty()) {
+        const std::span batch = workloads.first(std::min(at_once, workloads.size()));
+        std::vector<std::future<Problem>> problems;
+        for (const Workload& workload : batch)
+            problems.push_back(std::async(std::launch::async, [&] { return set_up(workload); }));
+        // The host must be idle while a row is timed.
+        std::ranges::for_each(problems, &std::future<Problem>::wait);
+        for (std::size_t i = 0; i < batch.size(); ++i)
+            run_workload(batch[i], std::move(problems[i]));
+        workloads = workloads.subspan(batch.size());
+    }
+}
+
+void Benchmark::run_workload(const Workload& workload, std::future<Problem> pending) {
     if (!is_available(workload))
         return report_.unavailable(workload);
     attempt(workload.name, [&] {
-        const Problem problem = make_problem(workload);
+        const Problem problem = pending.get();
         std::optional<PeerMeasurements> peers;
         for (const std::string& variant : variants_of(problem)) {
             const std::string name = with_variant(workload.name, variant);
@@ -104,7 +137,7 @@ void Benchmark::run_workload(const Workload& workload) {
                 runner.reset(); // The peers may need its memory.
                 if (!peers)
                     peers = measure_peers(workload, problem);
-                report_.row(workload, problem, variant, ours.us, agreeing(name, problem, ours, *peers));
+                report_.row(workload, problem, variant, ours, agreeing(name, problem, ours, *peers));
                 if (is_vision(workload))
                     report_.arena(name, op);
             });

@@ -4,6 +4,8 @@
 #include "peers/peer.hpp"
 #include "report.hpp"
 
+#include <future>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,7 +25,7 @@ public:
 
     void add_peer(const std::string& name, const std::function<Peer()>& make);
 
-    void run_workload(const Workload& workload);
+    void run_workloads(std::span<const Workload> workloads);
     /// ResNet-50's Temporary workspace beside the least that it could be.
     void run_arena(const std::string& name, DataType type, std::int64_t batch);
     void run_overhead(const std::string& name, const Build& build);
@@ -31,6 +33,9 @@ public:
 private:
     void attempt(const std::string& name, const std::function<void()>& work);
     [[nodiscard]] std::vector<std::string> variants_of(const Problem& problem) const;
+    /// The row's data and references, with its programs in the context's cache. Thread-safe.
+    [[nodiscard]] Problem set_up(const Workload& workload) const;
+    void run_workload(const Workload& workload, std::future<Problem> pending);
     /// Nothing if a forced variant declines.
     [[nodiscard]] std::optional<Runner> build(const Problem& problem, const std::string& variant) const;
     [[nodiscard]] Measurement measure_ours(const Problem& problem, const Runner& runner) const;

@@ -12,10 +12,9 @@
 namespace cleat::bench {
 namespace {
 
-constexpr int random_samples = 320;
 constexpr double smallest_half = 0x1p-24;
 
-std::set<Dims> choose_indices(const Dims& shape) {
+std::set<Dims> choose_indices(const Dims& shape, int count) {
     std::set<Dims> indices;
     Dims index(shape.size());
     for (unsigned corner = 0; corner < 1U << shape.size(); ++corner) {
@@ -24,7 +23,7 @@ std::set<Dims> choose_indices(const Dims& shape) {
         indices.insert(index);
     }
     std::mt19937_64 engine{shape.size()};
-    for (int i = 0; i < random_samples; ++i) {
+    for (int i = 0; i < count; ++i) {
         for (std::size_t axis = 0; axis < shape.size(); ++axis) {
             const std::int64_t last = shape[axis] - 1;
             switch (engine() % 8) {
@@ -46,11 +45,20 @@ void check_all_finite(const HostTensor& result) {
             throw std::runtime_error{fmt::format("element {} of {} is unwritten or not finite", i, count)};
 }
 
+double peer_error_limit(DataType type, Math math) {
+    switch (type) {
+    case DataType::f32: return math == Math::tf32 ? 2e-3 : 1e-4;
+    case DataType::f16:
+    case DataType::bf16: return 2e-2;
+    default: return 0;
+    }
+}
+
 } // namespace
 
-std::vector<Sample> take_samples(const Dims& shape, const std::function<Expected(const Dims&)>& reference) {
+std::vector<Sample> take_samples(const Dims& shape, const std::function<Expected(const Dims&)>& reference, int count) {
     std::vector<Sample> samples;
-    for (const Dims& index : choose_indices(shape))
+    for (const Dims& index : choose_indices(shape, count))
         samples.push_back({index, reference(index)});
     return samples;
 }
@@ -62,11 +70,30 @@ std::vector<double> values_at(std::span<const Sample> samples, const HostTensor&
     return values;
 }
 
-double unit_roundoff(DataType type) { return type == DataType::f32 ? 0x1p-24 : type == DataType::f16 ? 0x1p-11 : 0; }
+double unit_roundoff(DataType type) {
+    switch (type) {
+    case DataType::f32: return 0x1p-24;
+    case DataType::f16: return 0x1p-11;
+    case DataType::bf16: return 0x1p-8;
+    default: return 0;
+    }
+}
 
 double summation_error(std::int64_t terms) {
     // The constant makes it the worst case for sums too short for statistics.
     return 2 * (std::sqrt(static_cast<double>(terms)) + 4) * unit_roundoff(DataType::f32);
+}
+
+double relative_error(std::span<const Sample> samples, std::span<const double> values) {
+    if (values.size() != samples.size())
+        throw std::runtime_error{fmt::format("{} values for {} samples", values.size(), samples.size())};
+    double error = 0;
+    double norm = 0;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        error = std::hypot(error, values[i] - samples[i].expected.value);
+        norm = std::hypot(norm, samples[i].expected.value);
+    }
+    return error == 0 ? 0 : error / norm;
 }
 
 void check_ours(std::span<const Sample> samples, const HostTensor& result) {
@@ -82,18 +109,11 @@ void check_ours(std::span<const Sample> samples, const HostTensor& result) {
     }
 }
 
-void check_peer(std::span<const Sample> samples, std::span<const double> values, DataType type) {
-    if (values.size() != samples.size())
-        throw std::runtime_error{fmt::format("{} values for {} samples", values.size(), samples.size())};
-    double error = 0;
-    double norm = 0;
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-        error = std::hypot(error, values[i] - samples[i].expected.value);
-        norm = std::hypot(norm, samples[i].expected.value);
-    }
-    const double limit = type == DataType::f16 ? 2e-2 : type == DataType::f32 ? 1e-4 : 0;
-    if (!(error <= limit * norm))
-        throw std::runtime_error{fmt::format("wrong result: relative error {:.2g}, over {:.2g}", error / norm, limit)};
+double check_peer(std::span<const Sample> samples, std::span<const double> values, DataType type, Math math) {
+    const double error = relative_error(samples, values), limit = peer_error_limit(type, math);
+    if (!(error <= limit))
+        throw std::runtime_error{fmt::format("wrong result: relative error {:.2g}, over {:.2g}", error, limit)};
+    return error;
 }
 
 } // namespace cleat::bench

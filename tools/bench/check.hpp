@@ -1,7 +1,9 @@
-// Whether a result is right, judged at a few hundred of its elements.
+// Whether a result is right, judged at a sample of its elements.
 #pragma once
 
 #include "host_tensor.hpp"
+
+#include <cleat/math.hpp>
 
 #include <cmath>
 #include <functional>
@@ -22,9 +24,9 @@ struct Sample {
     Expected expected;
 };
 
-/// The reference at every corner of `shape`, at points on its faces, and at points inside.
-[[nodiscard]] std::vector<Sample> take_samples(const Dims& shape,
-                                               const std::function<Expected(const Dims& index)>& reference);
+/// The reference at every corner of `shape`, and at up to `count` points on its faces and inside.
+[[nodiscard]] std::vector<Sample>
+take_samples(const Dims& shape, const std::function<Expected(const Dims& index)>& reference, int count = 320);
 [[nodiscard]] std::vector<double> values_at(std::span<const Sample> samples, const HostTensor& result);
 
 /// The largest relative error of rounding once to `type`.
@@ -41,6 +43,8 @@ public:
         magnitude_ += std::abs(product);
         ++terms_;
     }
+    [[nodiscard]] double sum() const { return sum_; }
+    [[nodiscard]] double magnitude() const { return magnitude_; }
     [[nodiscard]] Expected expected() const { return {sum_, summation_error(terms_) * magnitude_}; }
 
 private:
@@ -49,10 +53,15 @@ private:
     std::int64_t terms_ = 0;
 };
 
+/// The root mean square of the errors, over that of the reference.
+[[nodiscard]] double relative_error(std::span<const Sample> samples, std::span<const double> values);
+
 /// Throws unless every element is finite, which poison is not, and every sample is within its tolerance.
 void check_ours(std::span<const Sample> samples, const HostTensor& result);
 /// Throws unless a peer solved the same problem in the same type. Peers may take shortcuts that cost accuracy, such as
 /// Winograd's, so only the norm of the error is judged; TF32 in place of f32 still fails. Integers must be exact.
-void check_peer(std::span<const Sample> samples, std::span<const double> values, DataType type);
+/// Returns its `relative_error`.
+double check_peer(std::span<const Sample> samples, std::span<const double> values, DataType type,
+                  Math math = Math::f32);
 
 } // namespace cleat::bench

@@ -43,7 +43,10 @@ HostTensor HostTensor::random(const TensorInfo& info, std::uint64_t seed, double
 }
 
 double HostTensor::at(const Dims& index) const {
-    const std::int64_t position = std::inner_product(index.begin(), index.end(), info_.strides.begin(), std::int64_t{});
+    return element(std::inner_product(index.begin(), index.end(), info_.strides.begin(), std::int64_t{}));
+}
+
+double HostTensor::element(std::int64_t position) const {
     return tools::load_element(info_.type, bytes_->data(), static_cast<std::size_t>(position));
 }
 

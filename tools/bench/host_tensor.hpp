@@ -28,6 +28,8 @@ public:
     [[nodiscard]] const TensorInfo& info() const { return info_; }
     [[nodiscard]] std::span<const std::byte> bytes() const { return *bytes_; }
     [[nodiscard]] double at(const Dims& index) const;
+    /// By its position in memory.
+    [[nodiscard]] double element(std::int64_t position) const;
 
 private:
     TensorInfo info_;

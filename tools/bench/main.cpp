@@ -3,12 +3,15 @@
 #include "common/errors.hpp"
 #include "common/files.hpp"
 #include "network.hpp"
+#include "random_gemm.hpp"
 
 #include <CLI/CLI.hpp>
 #include <cleat/declaration.hpp>
+#include <cleat/tuning.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 namespace cleat::bench {
@@ -24,8 +27,10 @@ struct Arguments {
     std::vector<std::string> variants;
     std::string json;
     std::string device;
-    std::string workloads = beside_program("workloads.json");
+    std::string workloads;
+    std::string tuning;
     std::string python = "python3";
+    std::uint64_t seed = 1;
     bool list = false;
     bool no_peers = false;
     bool describe = false;
@@ -34,13 +39,21 @@ struct Arguments {
 bool parse(Arguments& arguments, int argc, const char* const* argv) {
     CLI::App app{"Checks and times cleat's operators, beside their peers in the same run.", "cleat_bench"};
     app.add_option("--filter", arguments.filters,
-                   "Only the rows whose name holds this text, or that of another --filter");
+                   "Only the rows whose name holds one of these regular expressions, such as conv2d 'gemm/.*/f32$'")
+        ->type_name("PATTERN");
     app.add_option("--json", arguments.json, "Save the results")->type_name("FILE");
     app.add_option("--device", arguments.device, tools::device_help);
     app.add_option("--variant", arguments.variants, "Force this kernel variant on the rows that have it; or 'all'")
         ->type_name("NAME");
-    app.add_option("--workloads", arguments.workloads, "Other rows than the stock ones")->type_name("FILE");
-    app.add_option("--python", arguments.python, "The interpreter that has PyTorch and OpenCV 4")
+    CLI::Option* const workloads =
+        app.add_option("--workloads", arguments.workloads, "Other rows than the stock and the random ones")
+            ->type_name("FILE");
+    app.add_option("--seed", arguments.seed, "Draws the shapes of the gemm_random rows")
+        ->capture_default_str()
+        ->excludes(workloads);
+    app.add_option("--tuning", arguments.tuning, "Take the variants that `cleat tune` saved")->type_name("FILE");
+    app.add_option("--python", arguments.python,
+                   "The interpreter that has PyTorch, OpenCV 4, and ONNX with its Runtime")
         ->capture_default_str();
     app.add_flag("--list", arguments.list, "Print the rows' names and measure nothing");
     app.add_flag("--no-peers", arguments.no_peers, "Time cleat alone");
@@ -60,19 +73,22 @@ void check_variants(const std::vector<std::string>& variants) {
                                                 tools::suggest(variant, {known.begin(), known.end()}))};
 }
 
-struct Row {
+std::vector<Workload> all_workloads(const Arguments& arguments) {
+    if (!arguments.workloads.empty())
+        return read_workloads(arguments.workloads);
+    std::vector<Workload> workloads = read_workloads(beside_program("workloads.json"));
+    std::ranges::move(random_gemms(workloads, arguments.seed), std::back_inserter(workloads));
+    return workloads;
+}
+
+/// A row that measures something other than speed beside the peers.
+struct Probe {
     std::string name;
     std::function<void(Benchmark&)> run;
-    bool available = true;
-    bool vision = false;
 };
 
-std::vector<Row> all_rows(const std::filesystem::path& workloads) {
-    std::vector<Row> rows;
-    for (const Workload& workload : read_workloads(workloads))
-        rows.push_back({workload.name, [=](Benchmark& bench) { bench.run_workload(workload); }, is_available(workload),
-                        is_vision(workload)});
-
+std::vector<Probe> all_probes() {
+    std::vector<Probe> rows;
     for (const std::int64_t batch : {1, 32}) {
         const std::string name = fmt::format("arena/resnet50/f32/b{}", batch);
         rows.push_back({name, [=](Benchmark& bench) { bench.run_arena(name, DataType::f32, batch); }});
@@ -82,32 +98,52 @@ std::vector<Row> all_rows(const std::filesystem::path& workloads) {
     };
     add_overhead("overhead/softmax", [](const Device& device) {
         const nlohmann::json fields{{"shape", {8, 128}}, {"axis", 1}};
-        return make_problem({.name = "", .group = "", .op = "softmax", .type = "f32", .fields = fields})
+        return make_problem({.name = "", .op = "softmax", .type = "f32", .groups = {}, .fields = fields})
             .build(device, "");
     });
     add_overhead("overhead/resnet50", [](const Device& device) { return resnet50_runner(device, DataType::f32, 1); });
     return rows;
 }
 
-void apply_filters(std::vector<Row>& rows, const std::vector<std::string>& filters) {
-    const auto matches = [](const Row& row, const std::string& text) { return row.name.find(text) != row.name.npos; };
-    for (const std::string& filter : filters)
-        if (std::ranges::none_of(rows, [&](const Row& row) { return matches(row, filter); }))
-            throw tools::InputError{fmt::format("no row's name holds '{}'; --list prints them", filter)};
-    if (!filters.empty())
-        std::erase_if(rows, [&](const Row& row) {
-            return std::ranges::none_of(filters, [&](const std::string& filter) { return matches(row, filter); });
-        });
+std::regex parse_filter(const std::string& filter) {
+    try {
+        return std::regex{filter};
+    } catch (const std::regex_error& error) {
+        throw tools::InputError{fmt::format("--filter '{}' is not a regular expression: {}", filter, error.what())};
+    }
 }
 
-void add_peers(Benchmark& benchmark, const Device& device, const std::string& python, const std::vector<Row>& rows) {
+void apply_filters(std::vector<Workload>& workloads, std::vector<Probe>& probes,
+                   const std::vector<std::string>& filters) {
+    if (filters.empty())
+        return;
+    std::vector<std::regex> patterns;
+    for (const std::string& filter : filters) {
+        const std::regex& pattern = patterns.emplace_back(parse_filter(filter));
+        const auto matches = [&](const auto& row) { return std::regex_search(row.name, pattern); };
+        if (std::ranges::none_of(workloads, matches) && std::ranges::none_of(probes, matches))
+            throw tools::InputError{fmt::format("no row's name holds '{}'; --list prints them", filter)};
+    }
+    const auto unwanted = [&](const auto& row) {
+        return std::ranges::none_of(patterns,
+                                    [&](const std::regex& pattern) { return std::regex_search(row.name, pattern); });
+    };
+    std::erase_if(workloads, unwanted);
+    std::erase_if(probes, unwanted);
+}
+
+void add_peers(Benchmark& benchmark, const Device& device, const std::string& python,
+               const std::vector<Workload>& rows) {
     benchmark.add_peer("copy", [&] { return copy_peer(device); });
     benchmark.add_peer("clblast", [&] { return clblast_peer(device); });
     benchmark.add_peer("openblas", [&] { return openblas_peer(device); });
     // These take seconds to start.
-    if (!std::ranges::all_of(rows, &Row::vision))
+    if (!std::ranges::all_of(rows, is_vision))
         benchmark.add_peer("pytorch", [&] { return python_peer(device, python, beside_program("pytorch_peer.py")); });
-    if (std::ranges::any_of(rows, &Row::vision))
+    if (std::ranges::any_of(rows, [](const Workload& row) { return row.op == "conv2d" || row.op == "resnet50"; }))
+        benchmark.add_peer("onnxruntime",
+                           [&] { return python_peer(device, python, beside_program("onnxruntime_peer.py")); });
+    if (std::ranges::any_of(rows, is_vision))
         benchmark.add_peer("opencv", [&] { return python_peer(device, python, beside_program("opencv_peer.py")); });
 }
 
@@ -116,11 +152,14 @@ int run(int argc, const char* const* argv) {
     if (!parse(arguments, argc, argv))
         return 0;
     check_variants(arguments.variants);
-    std::vector<Row> rows = all_rows(arguments.workloads);
-    apply_filters(rows, arguments.filters);
+    std::vector<Workload> workloads = all_workloads(arguments);
+    std::vector<Probe> probes = all_probes();
+    apply_filters(workloads, probes, arguments.filters);
     if (arguments.list) {
-        for (const Row& row : rows)
-            fmt::print("{}{}\n", row.name, row.available ? "" : " (not available)");
+        for (const Workload& workload : workloads)
+            fmt::print("{}{}\n", workload.name, is_available(workload) ? "" : " (not available)");
+        for (const Probe& probe : probes)
+            fmt::print("{}\n", probe.name);
         return 0;
     }
     if (!arguments.json.empty()) {
@@ -128,13 +167,16 @@ int run(int argc, const char* const* argv) {
         const tools::StagedFile trial{arguments.json, {}};
     }
 
-    const Device device{tools::select_device(arguments.device)};
+    Device device{tools::select_device(arguments.device)};
+    if (!arguments.tuning.empty())
+        device.context = device.context.with_tuning(Tuning::load(arguments.tuning));
     Report report{device};
     Benchmark benchmark{device, report, arguments.variants, arguments.describe};
     if (!arguments.no_peers)
-        add_peers(benchmark, device, arguments.python, rows);
-    for (const Row& row : rows)
-        row.run(benchmark);
+        add_peers(benchmark, device, arguments.python, workloads);
+    benchmark.run_workloads(workloads);
+    for (const Probe& probe : probes)
+        probe.run(benchmark);
 
     report.print_summary();
     if (!arguments.json.empty())

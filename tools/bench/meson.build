@@ -2,6 +2,7 @@ bench_sources = files(
   'benchmark.cpp',
   'check.cpp',
   'device.cpp',
+  'gemm.cpp',
   'host_tensor.cpp',
   'lstm.cpp',
   'main.cpp',
@@ -12,6 +13,7 @@ bench_sources = files(
   'peers/copy.cpp',
   'peers/python.cpp',
   'problem.cpp',
+  'random_gemm.cpp',
   'recorder.cpp',
   'report.cpp',
   'runner.cpp',
@@ -44,7 +46,8 @@ if openblas.found()
   bench_args += '-DOPENBLAS_RELEASE="@0@"'.format(openblas.version())
 endif
 
-foreach data : ['workloads.json', 'peers/opencv_peer.py', 'peers/protocol.py', 'peers/pytorch_peer.py']
+peer_scripts = ['peers/onnxruntime_peer.py', 'peers/opencv_peer.py', 'peers/protocol.py', 'peers/pytorch_peer.py']
+foreach data : ['workloads.json'] + peer_scripts
   bench_sources += fs.copyfile(data)
 endforeach
 

@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <future>
+#include <mutex>
 #include <numeric>
 
 namespace cleat::bench {
@@ -39,6 +40,8 @@ HostTensor pictures(const resnet50::NetworkOptions& options) {
 
 std::shared_future<std::vector<double>> logits(std::int64_t n, std::int64_t size) {
     static std::map<Dims, std::shared_future<std::vector<double>>> known;
+    static std::mutex mutex;
+    const std::scoped_lock lock{mutex};
     auto& result = known[{n, size}];
     if (!result.valid())
         result = std::async(std::launch::async, [n, size] {

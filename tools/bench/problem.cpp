@@ -1,6 +1,7 @@
 // One function for each operator. To measure another, add one here and one in a peer's script.
 #include "problem.hpp"
 
+#include "gemm.hpp"
 #include "lstm.hpp"
 #include "network.hpp"
 #include "vision/vision.hpp"
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 namespace cleat::bench {
 namespace {
@@ -47,26 +49,6 @@ struct Window {
 
     std::int64_t kernel, stride, pad;
 };
-
-Problem gemm(const Fields& fields, DataType type) {
-    const std::int64_t m = fields.at("m"), n = fields.at("n"), k = fields.at("k");
-    const std::int64_t batch = fields.value("batch", 1);
-    // A lone B is a layer's weights. A batch of them is an activation, as in attention.
-    const TensorInfo b_info{{batch, k, n}, type};
-    const Operands operands{{Slot::a, {{batch, m, k}, type}}, {Slot::b, batch == 1 ? b_info.as_constant() : b_info}};
-    const bool integers = type == DataType::s8;
-    Problem problem = integers ? single(GemmLowp::declaration(), operands, GemmLowpOptions{}, {128})
-                               : single(Gemm::declaration(), operands, GemmOptions{});
-    problem.flops = 2.0 * static_cast<double>(batch * m * n * k);
-    const HostTensor &a = problem.inputs.at("a"), &b = problem.inputs.at("b");
-    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
-        DotProduct dot;
-        for (std::int64_t i = 0; i < k; ++i)
-            dot.add(a.at({at[0], at[1], i}) * b.at({at[0], i, at[2]}));
-        return integers ? Expected{dot.expected().value} : dot.expected();
-    });
-    return problem;
-}
 
 Problem conv2d(const Fields& fields, DataType type) {
     const std::int64_t size = fields.at("size"), in = fields.at("in"), out = fields.at("out");
@@ -234,8 +216,8 @@ const std::map<std::string_view, Problem (*)(const Fields&, DataType)> makers{
     {"concatenate", concatenate},
     {"conv2d", conv2d},
     {"deconv2d", deconv2d},
-    {"gemm", gemm},
-    {"gemm_lowp", gemm},
+    {"gemm", gemm_problem},
+    {"gemm_lowp", gemm_problem},
     {"l2_normalize", l2_normalize},
     {"locally_connected", locally_connected},
     {"lstm", lstm_problem},
@@ -262,7 +244,10 @@ Problem assemble(const Declaration& declaration, const Operands& operands, const
             pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
         return Runner{device, op, pack, buffers};
     };
-    return {.inputs = inputs, .output = output, .build = build, .variants = declaration.variants};
+    const auto compile = [=, &declaration](const Context& context) {
+        std::ignore = declaration.configure(context, operands, options);
+    };
+    return {.inputs = inputs, .output = output, .build = build, .compile = compile, .variants = declaration.variants};
 }
 
 } // namespace
@@ -306,6 +291,8 @@ Problem make_problem(const Workload& workload) {
     const auto maker = makers.find(workload.op);
     if (maker == makers.end())
         throw std::runtime_error{"the benchmark has no problem for " + workload.op};
+    if (workload.fields.contains("math") && (workload.op != "gemm" || workload.type != "f32"))
+        throw std::runtime_error{"the benchmark takes a math option only for gemm in f32"};
     return maker->second(workload.fields, parse_data_type(workload.type));
 }
 

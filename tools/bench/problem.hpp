@@ -24,7 +24,10 @@ struct Problem {
     TensorInfo output;
     /// An empty variant leaves the choice to cleat.
     std::function<Runner(const Device&, const std::string& variant)> build;
+    /// Does the part of `build` that may run beside other threads. A problem may leave it all to `build`.
+    std::function<void(const Context&)> compile{};
     std::vector<std::string_view> variants{};
+    Math math = Math::f32;
     /// Of `dst`. They judge ours and the peers.
     std::vector<Sample> samples{};
     /// In place of samples, these judge whole results. Each throws if they are wrong.
@@ -44,6 +47,8 @@ struct Problem {
 struct Measurement {
     /// Of one call.
     double us = 0;
+    /// Its `relative_error` at the samples.
+    double error = 0;
     /// A peer leaves them out if it has been judged by samples.
     Tensors results{};
     /// Which of its paths a peer took, where that is in doubt.
@@ -66,6 +71,7 @@ struct Limits {
 /// Whether the library has what the row needs.
 [[nodiscard]] bool is_available(const Workload& workload);
 [[nodiscard]] bool is_vision(const Workload& workload);
+/// Thread-safe.
 [[nodiscard]] Problem make_problem(const Workload& workload);
 
 } // namespace cleat::bench

@@ -2,6 +2,7 @@
 
 #include "commit.hpp"
 #include "common/files.hpp"
+#include "random_gemm.hpp"
 
 #include <fmt/format.h>
 
@@ -19,12 +20,16 @@ void print_line(std::string_view name, std::string_view text) {
     std::fflush(stdout);
 }
 
-/// Such as `1.20x (10; lowest 0.97x, sum-rows)`.
-std::string summarize(const std::map<std::string, double>& ratios) {
+double geometric_mean(const std::map<std::string, double>& ratios) {
     double logarithms = 0;
     for (const auto& [name, ratio] : ratios)
         logarithms += std::log(ratio);
-    const double mean = std::exp(logarithms / static_cast<double>(ratios.size()));
+    return std::exp(logarithms / static_cast<double>(ratios.size()));
+}
+
+/// Such as `1.20x (7; lowest 0.97x, gemm/tall/f32)`.
+std::string summarize(const std::map<std::string, double>& ratios) {
+    const double mean = geometric_mean(ratios);
     if (ratios.size() == 1)
         return fmt::format("{:.2f}x (1)", mean);
     const auto& [name, lowest] = *std::ranges::min_element(ratios, {}, [](const auto& entry) { return entry.second; });
@@ -64,36 +69,50 @@ Report::Report(const Device& device)
     : json_{{"commit", commit},
             {"device", tools::name_of(device.device)},
             {"driver", device.device.getInfo<CL_DRIVER_VERSION>()},
+            {"tuned", device.context.tuning() != nullptr},
             {"peers", Json::object()}} {
     for (const char* list : {"rows", "arenas", "overheads", "unavailable", "failures"})
         json_[list] = Json::array();
-    fmt::print("cleat {} on {}, driver {}\n", commit, json_["device"].get<std::string>(),
-               json_["driver"].get<std::string>());
-    fmt::print("Times are in microseconds. A ratio is the peer's time over ours: above 1, ours is faster.\n");
+    fmt::print("cleat {} on {}, driver {}{}\n", commit, json_["device"].get<std::string>(),
+               json_["driver"].get<std::string>(), json_["tuned"].get<bool>() ? ", with a tuning file" : "");
+    fmt::print("Times are in microseconds. A ratio is the peer's time over ours: above 1, ours is faster.\n"
+               "An error is the root mean square of the differences from float64, over that of the results.\n");
 }
 
 void Report::peer(const std::string& name, const std::string& about) {
     json_["peers"][name] = about;
-    fmt::print("  {:<9} {}\n", name, about);
+    fmt::print("  {:<11} {}\n", name, about);
     std::fflush(stdout);
 }
 
-void Report::row(const Workload& workload, const Problem& problem, const std::string& variant, double us,
+void Report::row(const Workload& workload, const Problem& problem, const std::string& variant, const Measurement& ours,
                  const PeerMeasurements& peers) {
+    const double us = ours.us;
     const Speed speed = speed_of(problem, us);
     Json row{{"name", workload.name}, {"us", us}, {"peers", Json::object()}, {speed.key, speed.value}};
     if (!variant.empty())
         row["variant"] = variant;
 
     std::string text = fmt::format("{:>9.1f} {:>8.1f} {:<7}", us, speed.value, speed.unit);
+    // The other rows have too few samples.
+    const bool shows_errors = workload.op == "gemm";
+    if (shows_errors) {
+        row["error"] = ours.error;
+        text += fmt::format(" error {:.2e}", ours.error);
+    }
     for (const auto& [peer, theirs] : peers) {
         row["peers"][peer] = theirs.us;
         text += fmt::format(" | {} {:.1f} {:.2f}x", peer, theirs.us, theirs.us / us);
+        if (shows_errors) {
+            row["peer_errors"][peer] = theirs.error;
+            text += fmt::format(" error {:.2e}", theirs.error);
+        }
         if (!theirs.path.empty()) {
             row["paths"][peer] = theirs.path;
             text += fmt::format(" ({})", theirs.path);
         }
-        ratios_[with_variant(workload.group, variant)][peer][workload.fields.at("name")] = theirs.us / us;
+        for (const std::string& group : workload.groups)
+            ratios_[with_variant(group, variant)][peer][workload.name] = theirs.us / us;
     }
     json_["rows"].push_back(row);
     print_line(with_variant(workload.name, variant), text);
@@ -135,6 +154,22 @@ void Report::failure(const std::string& name) {
     print_line(name, "FAILED: " + reason);
 }
 
+void Report::print_random_quotients() const {
+    for (const auto& [group, by_peer] : ratios_) {
+        if (!group.starts_with(random_gemm_family))
+            continue;
+        const auto stock = ratios_.find("gemm" + group.substr(random_gemm_family.size()));
+        if (stock == ratios_.end())
+            continue;
+        std::vector<std::string> quotients;
+        for (const auto& [peer, ratios] : by_peer)
+            if (stock->second.contains(peer))
+                quotients.push_back(
+                    fmt::format("{} {:.2f}", peer, geometric_mean(ratios) / geometric_mean(stock->second.at(peer))));
+        print_line(fmt::format("{} over {}", group, stock->first), fmt::format("{}", fmt::join(quotients, " | ")));
+    }
+}
+
 void Report::print_summary() const {
     if (!ratios_.empty())
         fmt::print("\nGeometric means of the ratios, with the number of rows:\n");
@@ -144,6 +179,7 @@ void Report::print_summary() const {
             means.push_back(fmt::format("{} {}", peer, summarize(ratios)));
         print_line(group, fmt::format("{}", fmt::join(means, " | ")));
     }
+    print_random_quotients();
 
     std::vector<std::string> missing;
     for (const auto& [op, rows] : unavailable_rows_)

@@ -21,7 +21,7 @@ public:
     explicit Report(const Device& device);
 
     void peer(const std::string& name, const std::string& about);
-    void row(const Workload& workload, const Problem& problem, const std::string& variant, double us,
+    void row(const Workload& workload, const Problem& problem, const std::string& variant, const Measurement& ours,
              const PeerMeasurements& peers);
     void arena(const std::string& name, const Operator& op);
     void overhead(const std::string& name, const Overhead& overhead);
@@ -36,8 +36,10 @@ public:
     void save(const std::filesystem::path& file) const;
 
 private:
-    /// A peer's time over ours, by the name of the case.
+    /// A peer's time over ours, by the name of the row.
     using Ratios = std::map<std::string, double>;
+
+    void print_random_quotients() const;
 
     nlohmann::ordered_json json_;
     /// By group and variant, then by peer.

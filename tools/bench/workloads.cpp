@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 
 namespace cleat::bench {
@@ -19,31 +20,44 @@ std::string operator_of(const std::string& family, const OrderedJson& fields, co
     return fields.value("op", family);
 }
 
-void add_family(std::vector<Workload>& rows, const std::string& family, const OrderedJson& content) {
-    const auto types = content.value("types", std::vector<std::string>{""});
+std::vector<std::string> groups_of(const std::string& family, const std::string& type, const std::string& batch) {
+    if (family == "network")
+        return {family};
+    if (batch.empty())
+        return {family + type};
+    return {family + type, family + type + batch};
+}
+
+} // namespace
+
+std::vector<Workload> family_rows(const std::string& family, const OrderedJson& content) {
+    const auto labels = content.value("types", std::vector<std::string>{""});
     const auto batches = content.value("batches", std::vector<int>{0});
     OrderedJson shared = content;
     for (const char* key : {"types", "batches", "cases"})
         shared.erase(key);
 
-    for (const std::string& type : types)
+    std::vector<Workload> rows;
+    for (const std::string& label : labels)
         for (const int batch : batches)
             for (OrderedJson fields : content.at("cases")) {
                 fields.update(shared);
-                std::string suffix = type.empty() ? "" : "/" + type;
-                if (batch != 0) {
+                const std::string type = label.substr(0, label.find('-'));
+                if (type != label)
+                    fields["math"] = label.substr(type.size() + 1);
+                if (batch != 0)
                     fields["batch"] = batch;
-                    suffix += fmt::format("/b{}", batch);
-                }
-                rows.push_back({.name = fmt::format("{}/{}{}", family, fields.at("name").get<std::string>(), suffix),
-                                .group = family + suffix,
+                const std::string name = fields.at("name");
+                const std::string type_suffix = label.empty() ? "" : "/" + label;
+                const std::string batch_suffix = batch == 0 ? "" : fmt::format("/b{}", batch);
+                rows.push_back({.name = fmt::format("{}/{}{}{}", family, name, type_suffix, batch_suffix),
                                 .op = operator_of(family, fields, type),
                                 .type = type,
+                                .groups = groups_of(family, type_suffix, batch_suffix),
                                 .fields = fields});
             }
+    return rows;
 }
-
-} // namespace
 
 std::vector<Workload> read_workloads(const std::filesystem::path& file) {
     std::ifstream stream{file};
@@ -54,7 +68,7 @@ std::vector<Workload> read_workloads(const std::filesystem::path& file) {
         std::vector<Workload> rows;
         for (const auto& [family, content] : families.items())
             if (family != "about")
-                add_family(rows, family, content);
+                std::ranges::move(family_rows(family, content), std::back_inserter(rows));
         return rows;
     } catch (const std::exception& error) {
         throw tools::InputError{file, error.what()};

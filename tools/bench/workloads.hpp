@@ -11,14 +11,18 @@ namespace cleat::bench {
 
 /// One case of one family, at one type and batch size.
 struct Workload {
-    std::string name;  ///< Such as `conv2d/3x3-56/f16/b64`.
-    std::string group; ///< The name without its case: the rows that are averaged together.
-    std::string op;    ///< The operator or network that does the work.
-    std::string type;  ///< Empty in a family without types.
-    /// The case's own fields, its family's, and `batch` where the family lists batch sizes.
+    std::string name; ///< Such as `conv2d/3x3-56/f16/b64`.
+    std::string op;   ///< The operator or network that does the work.
+    std::string type; ///< Empty in a family without types.
+    /// The means that it counts in, such as `conv2d/f16` and `conv2d/f16/b64`.
+    std::vector<std::string> groups;
+    /// The case's own fields, its family's, `batch` where the family lists batch sizes, and `math` where it follows the
+    /// type, as in `f32-split`.
     nlohmann::json fields;
 };
 
+/// `content` is a family's entry in a workloads file.
+[[nodiscard]] std::vector<Workload> family_rows(const std::string& family, const nlohmann::ordered_json& content);
 /// In the order of the file. Throws `InputError` for one that is unreadable or malformed.
 [[nodiscard]] std::vector<Workload> read_workloads(const std::filesystem::path& file);
 

@@ -26,12 +26,12 @@ BlasGemm with_b_transposed(BlasGemm gemm) {
 Peer blas_peer(std::string about, std::function<BlasResult(const BlasGemm&)> measure) {
     return {std::move(about),
             [measure](const Workload& workload, const Problem& problem) -> std::optional<Measurement> {
-                if (workload.op != "gemm" || problem.output.type != DataType::f32)
+                if (workload.op != "gemm" || problem.output.type != DataType::f32 || problem.math != Math::f32)
                     return std::nullopt;
-                const auto checked_time = [&](const BlasGemm& gemm) {
+                const auto checked = [&](const BlasGemm& gemm) {
                     const BlasResult result = measure(gemm);
-                    check_peer(problem.samples, values_at(problem.samples, result.c), DataType::f32);
-                    return result.us;
+                    const std::vector<double> values = values_at(problem.samples, result.c);
+                    return Measurement{result.us, check_peer(problem.samples, values, DataType::f32)};
                 };
                 const BlasGemm gemm{.batch = workload.fields.value("batch", std::size_t{1}),
                                     .m = workload.fields.at("m"),
@@ -41,8 +41,9 @@ Peer blas_peer(std::string about, std::function<BlasResult(const BlasGemm&)> mea
                                     .b = problem.inputs.at("b"),
                                     .b_transposed = false,
                                     .c = problem.output};
-                const double us = checked_time(gemm);
-                return Measurement{gemm.b.info().constant ? std::min(us, checked_time(with_b_transposed(gemm))) : us};
+                if (!gemm.b.info().constant)
+                    return checked(gemm);
+                return std::ranges::min({checked(gemm), checked(with_b_transposed(gemm))}, {}, &Measurement::us);
             }};
 }
 

@@ -63,11 +63,16 @@ public:
             at += transferred(recv(socket_, &bytes[at], count - at, 0));
         return bytes;
     }
-    /// A byte at a time, because tensors may follow the line.
+    /// It looks ahead for the end of the line, because tensors may follow that.
     [[nodiscard]] Json receive() const {
         std::string line;
-        while (!line.ends_with('\n'))
-            line += static_cast<char>(receive(1).front());
+        while (!line.ends_with('\n')) {
+            std::array<char, 4096> buffer{};
+            const std::string_view ahead{buffer.data(),
+                                         transferred(recv(socket_, buffer.data(), buffer.size(), MSG_PEEK))};
+            const std::size_t end = ahead.find('\n');
+            line += ahead.substr(0, receive(end == ahead.npos ? ahead.size() : end + 1).size());
+        }
         return Json::parse(line);
     }
 
@@ -102,10 +107,11 @@ std::optional<Measurement> measure(const Child& child, const Workload& workload,
         throw std::runtime_error{reply["error"].get<std::string>()};
     if (!reply.contains("us"))
         return std::nullopt;
-    if (!problem.samples.empty())
-        check_peer(problem.samples, reply.at("values").get<std::vector<double>>(), problem.output.type);
 
     Measurement measurement{.us = reply["us"], .path = reply.value("path", "")};
+    if (!problem.samples.empty())
+        measurement.error = check_peer(problem.samples, reply.at("values").get<std::vector<double>>(),
+                                       problem.output.type, problem.math);
     for (const Json& result : reply.value("results", Json::array())) {
         const TensorInfo info{result.at("shape"), parse_data_type(result.at("type").get<std::string>())};
         measurement.results.emplace(result.at("name"), HostTensor{info, child.receive(info.bytes())});

@@ -21,7 +21,7 @@ except ImportError as error:
 Tensors = dict[str, torch.Tensor]
 Call = Callable[[], torch.Tensor]
 
-TYPES = {"f32": torch.float32, "f16": torch.float16, "s8": torch.int8, "s32": torch.int32}
+TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "s8": torch.int8, "s32": torch.int32}
 LAYOUTS = (torch.channels_last, torch.contiguous_format)
 HAS_VNNI = "avx512_vnni" in Path("/proc/cpuinfo").read_text()
 # A graph holds enough calls to hide the cost of launching it.
@@ -172,9 +172,11 @@ def time_as_graph(call: Call) -> tuple[float, torch.Tensor]:
 def answer(device: torch.device, request: Message, data: list[bytearray]) -> Message:
     on_cpu = device.type == "cpu"
     operator = OPERATORS[request["op"]]
-    # Most CPUs emulate f16 so slowly that one such row would take many minutes.
-    if on_cpu and request["type"] == "f16" and operator in ARITHMETIC:
+    # Most CPUs emulate 16-bit floats so slowly that one such row would take many minutes.
+    if on_cpu and request["type"] in ("f16", "bf16") and operator in ARITHMETIC:
         return {}
+    # A split product stands in for true F32, so that is its peer.
+    torch.backends.cuda.matmul.allow_tf32 = not on_cpu and request["fields"].get("math") == "tf32"
     tensors = {
         info["name"]: torch.frombuffer(raw, dtype=TYPES[info["type"]])
         .to(device, copy=True)
@@ -204,10 +206,9 @@ def open_device() -> tuple[torch.device, str]:
     torch.cuda.set_device(device)
     # The default stream cannot be captured. With one other for everything, nothing needs ordering.
     torch.cuda.set_stream(torch.cuda.Stream())
-    torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    return device, "CUDA graphs, TF32 off"
+    return device, "CUDA graphs, TF32 off but in the f32-tf32 rows"
 
 
 def main() -> None:
