@@ -1,0 +1,142 @@
+"""The benchmark's results for one device, read from its JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+TIMES = "\N{MULTIPLICATION SIGN}"
+PEER_NAMES = {
+    "clblast": "CLBlast",
+    "onnxruntime": "ONNX Runtime",
+    "openblas": "OpenBLAS",
+    "opencv": "OpenCV",
+    "pytorch": "PyTorch",
+}
+# What PyTorch calls on a GPU, by family.
+CUDA_LIBRARIES = {"gemm": "cuBLAS", "gemm_random": "cuBLAS", "conv2d": "cuDNN", "deconv2d": "cuDNN", "lstm": "cuDNN"}
+# A family is judged by the first of these that ran it.
+RIVALS = ("cuBLAS", "cuDNN", "ONNX Runtime", "OpenBLAS", "OpenCV", "PyTorch")
+
+
+class InputError(Exception):
+    pass
+
+
+def family_of(name: str) -> str:
+    return name.split("/")[0]
+
+
+def group_of(name: str) -> str:
+    """`conv2d/f16`, for `conv2d/3x3-56/f16/b64`."""
+    return "/".join(name.split("/")[:3:2])
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    us: float
+    ratios: dict[str, float]  # By peer: its time over ours.
+    errors: dict[str, float]  # Ours, under "cleat", and the peers'.
+
+
+@dataclass(frozen=True)
+class Series:
+    """Some rows' ratios to one peer."""
+
+    peer: str
+    ratios: dict[str, float]  # By the name of the row.
+
+    @staticmethod
+    def of(rows: Iterable[Row], peer: str) -> Series:
+        return Series(peer, {row.name: row.ratios[peer] for row in rows if peer in row.ratios})
+
+    @property
+    def mean(self) -> float:
+        return geometric_mean(self.ratios.values())
+
+    @property
+    def lowest(self) -> tuple[str, float]:
+        return min(self.ratios.items(), key=lambda item: item[1])
+
+    def split(self, key: Callable[[str], str]) -> dict[str, Series]:
+        parts: dict[str, Series] = {}
+        for name, ratio in self.ratios.items():
+            parts.setdefault(key(name), Series(self.peer, {})).ratios[name] = ratio
+        return parts
+
+
+@dataclass
+class Results:
+    kind: str  # "GPU" or "CPU".
+    device: str = ""
+    driver: str = ""
+    commits: set[str] = field(default_factory=set)
+    peers: dict[str, str] = field(default_factory=dict)
+    rows: dict[str, Row] = field(default_factory=dict)
+    # Figures that are no time beside a peer's: each is a value and what it compares with.
+    others: dict[str, tuple[str, str]] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+
+    def beside_rivals(self) -> dict[str, Series]:
+        """By family."""
+        found = {}
+        for family in dict.fromkeys(map(family_of, self.rows)):
+            rows = [row for row in self.rows.values() if family_of(row.name) == family]
+            if rival := next((peer for peer in RIVALS if any(peer in row.ratios for row in rows)), None):
+                found[family] = Series.of(rows, rival)
+        return found
+
+    def add_run(self, run: dict[str, Any]) -> None:
+        """Its rows replace those of earlier runs. Forced variants are left out."""
+        if self.device and (self.device, self.driver) != (run["device"], run["driver"]):
+            raise ValueError(f"it is from {run['device']} with driver {run['driver']}, unlike the files before it")
+        if run.get("tuned"):
+            raise ValueError("it is from a run with a tuning file, and the docs give the built-in choices")
+        self.device, self.driver = run["device"], run["driver"]
+        self.commits.add(run["commit"])
+        self.peers |= {peer: about for peer, about in run["peers"].items() if not about.startswith("absent")}
+
+        rows = {row["name"]: self._read_row(row) for row in run["rows"] if "variant" not in row}
+        self.rows |= rows
+        self.failures = [failure for failure in self.failures if failure.split(" ")[0] not in rows]
+        self.failures += [failure["name"] for failure in run["failures"]]
+
+        for arena in run["arenas"]:
+            size, live, total = (arena[f"{key}_bytes"] / 1e6 for key in ("arena", "peak_live", "intermediate"))
+            if size > 0:
+                name = "arena/" + arena["name"].split("/", 1)[1]
+                self.others[name] = (f"{size:,.2f} MB", f"{live:,.2f} live at once, {total:,.1f} in all")
+        for host in run["overheads"]:
+            beside = f"{host['raw_us']:.2f} in OpenCL; launches: {host['launches']}"
+            self.others[host["name"]] = (f"{host['added_us']:.2f} µs", beside)
+
+    def _read_row(self, row: dict[str, Any]) -> Row:
+        names = PEER_NAMES.copy()
+        if self.kind == "GPU":
+            names["pytorch"] = CUDA_LIBRARIES.get(family_of(row["name"]), names["pytorch"])
+        errors = {"cleat": row["error"], **row.get("peer_errors", {})} if "error" in row else {}
+        return Row(
+            row["name"],
+            row["us"],
+            {names.get(peer, peer): us / row["us"] for peer, us in row["peers"].items()},
+            {names.get(peer, peer): error for peer, error in errors.items()},
+        )
+
+
+def read_results(kind: str, files: Iterable[Path]) -> Results:
+    results = Results(kind)
+    for file in files:
+        try:
+            results.add_run(json.loads(file.read_bytes()))
+        except ValueError as error:
+            raise InputError(f"{file}: {error}") from error
+        except (LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
+            raise InputError(f"{file}: not the benchmark's JSON ({error!r})") from error
+    if not results.beside_rivals():
+        raise InputError(f"the {kind} files have no row beside a peer")
+    return results
