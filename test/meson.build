@@ -18,6 +18,7 @@ references += files(
   'reference/quantization.cpp',
   'reference/real.cpp',
   'reference/tracker.cpp',
+  'reference/winograd.cpp',
 )
 references += files('nn/norm_suite.cpp', 'reference/lines.cpp')
 operator_names = []
@@ -38,6 +39,7 @@ cleat_tests = executable(
     'core/context.cpp',
     'core/descriptors.cpp',
     'core/drift.cpp',
+    'core/fallback.cpp',
     'core/numbered_slots.cpp',
     'core/planner.cpp',
     'core/prepared.cpp',
@@ -47,6 +49,8 @@ cleat_tests = executable(
     'core/workspace_pool.cpp',
     'main.cpp',
     'nn/lstm_sequences.cpp',
+    'nn/tensor_cores.cpp',
+    'nn/winograd.cpp',
     'onnx/adapters.cpp',
     'onnx/node.cpp',
     'onnx/vectors.cpp',
@@ -61,6 +65,7 @@ cleat_tests = executable(
     'support/rig.cpp',
     'support/spy.cpp',
     'support/suite.cpp',
+    'support/variants.cpp',
     'vision/hog_sharing.cpp',
     'vision/phase_steps.cpp',
     'vision/picture_limit.cpp',
@@ -87,8 +92,18 @@ foreach name : operator_names
   test(name, cleat_tests, args: tag, suite: 'operators', priority: priority, timeout: 1200)
   test(name + ' races', python, args: [under_oclgrind, tag + '[small]'], suite: 'oclgrind', priority: priority, timeout: 1200)
 endforeach
-test('core', cleat_tests, args: '~[contract]~[vision]~[.]', suite: 'core', timeout: 1200)
-test('core races', python, args: [under_oclgrind, '[small]~[contract]'], suite: 'oclgrind', timeout: 1200)
+test('core', cleat_tests, args: '~[contract]~[vision]~[tensor_cores]~[.]', suite: 'core', timeout: 1200)
+test('core races', python, args: [under_oclgrind, '[small]~[contract]~[tensor_cores]'], suite: 'oclgrind', timeout: 1200)
+
+test('tensor cores', cleat_tests, args: '[tensor_cores]', suite: 'operators', priority: 1, timeout: 1200)
+# Only these get more than Oclgrind's 32 KB of local memory, which all other kernels must fit.
+test(
+  'tensor cores races',
+  python,
+  args: [files('oclgrind.py'), '--local-mem-size', '131072', cleat_tests, '[tensor_cores][small]'],
+  suite: 'oclgrind',
+  timeout: 1200,
+)
 
 exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])
 test('exit order', exit_order, suite: 'core', timeout: 300)

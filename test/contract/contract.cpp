@@ -68,11 +68,13 @@ bool with_case(const Case& test_case, std::string_view variant, const Visit& vis
     INFO(replay_command(test_case, variant));
     bool taken = true;
     const auto configure_and_visit = [&] {
-        const Case whole = test_case.completed();
+        Case whole = test_case.completed();
         const std::optional<Operator> op = configure_unless_declined(whole, variant);
         taken = op.has_value();
-        if (taken)
-            visit({whole, *op});
+        if (!taken)
+            return;
+        whole.methods = methods_of(*op);
+        visit({whole, *op});
     };
     CHECK_NOTHROW(configure_and_visit());
     return taken;
@@ -80,17 +82,18 @@ bool with_case(const Case& test_case, std::string_view variant, const Visit& vis
 
 void for_each_variant(const Case& test_case, const Visit& visit) {
     int taken = 0;
-    for (const std::string_view variant : test_case.declaration->variants)
+    for (const std::string_view variant : tested_variants(*test_case.declaration))
         taken += with_case(test_case, variant, visit) ? 1 : 0;
     CHECK(taken > 0);
 }
 
 void for_each_contract_case(const Declaration& declaration, const Visit& visit) {
-    REQUIRE(!declaration.variants.empty());
-    for (const std::string_view variant : declaration.variants) {
+    REQUIRE(!tested_variants(declaration).empty());
+    for (const std::string_view variant : tested_variants(declaration)) {
         int taken = 0;
         for (const std::string& text : suite_of(declaration).contract)
-            taken += with_case(parse_case(declaration, text), variant, visit) ? 1 : 0;
+            for (const Case& form : forms_for(variant, parse_case(declaration, text)))
+                taken += with_case(form, variant, visit) ? 1 : 0;
         INFO("variant " << variant << " must take a contract case");
         CHECK(taken > 0);
     }
@@ -104,6 +107,19 @@ void check_run(const Operator& op, const Trial& trial, const RigOptions& options
 }
 
 void check_result(const Subject& subject) { check_run(subject.op, Trial{subject.test_case}); }
+
+double rms_error(const Subject& subject, const RigOptions& options) {
+    const Case& test_case = subject.test_case;
+    const Problem problem{test_case.operands, test_case.parsed_options(), random_inputs(subject.op)};
+    const Expected exact = suite_of(*test_case.declaration).reference(problem).at(Slot::dst);
+    const HostTensor actual = Rig{subject.op, problem.inputs, options}.run(queue()).at(Slot::dst);
+    double errors = 0, results = 0;
+    for (std::size_t i = 0; i < exact.values.size(); ++i) {
+        errors += std::pow(actual.values[i] - exact.values[i].value, 2);
+        results += std::pow(exact.values[i].value, 2);
+    }
+    return std::sqrt(errors / results);
+}
 
 // Hidden: it runs only when named.
 TEST_CASE("replay", "[.]") {

@@ -4,6 +4,7 @@
 #include "support/catch.hpp"
 #include "support/rig.hpp"
 #include "support/trial.hpp"
+#include "support/variants.hpp"
 
 namespace cleat::test {
 
@@ -29,12 +30,14 @@ using Visit = std::function<void(const Subject&)>;
 bool with_case(const Case& test_case, std::string_view variant, const Visit& visit);
 /// Visits a case under each variant that takes it. One at least must.
 void for_each_variant(const Case& test_case, const Visit& visit);
-/// Visits each of the operator's contract cases under each variant that takes it. Every variant must take one.
+/// Visits each of the operator's contract cases under each tested variant that takes it. Every variant must take one.
 void for_each_contract_case(const Declaration& declaration, const Visit& visit);
 
 /// One run between guards with a dirty workspace, and one more from `prepare` if there is anything to prepare.
 void check_run(const Operator& op, const Trial& trial, const RigOptions& options = {});
 /// The same, on the case's own data.
 void check_result(const Subject& subject);
+/// The root mean square of the errors in `dst` on random data, over that of the reference's results.
+[[nodiscard]] double rms_error(const Subject& subject, const RigOptions& options = {});
 
 } // namespace cleat::test

@@ -3,6 +3,7 @@
 #include "support/layouts.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace cleat::test {
 namespace {
@@ -44,27 +45,38 @@ Case randomly_relaid(Case test_case, Draw& draw) {
     return test_case;
 }
 
+void check_under_each_variant(const Case& test_case) {
+    std::map<std::pair<std::string, Methods>, Trial> trials;
+    for (const std::string_view variant : tested_variants(*test_case.declaration))
+        for (const Case& form : forms_for(variant, test_case))
+            with_case(form, variant, [&](const Subject& forced) {
+                const Case& whole = forced.test_case;
+                check_run(forced.op, trials.try_emplace({to_string(whole), whole.methods}, whole).first->second);
+            });
+}
+
 void is_right_at_its_edges(const Declaration& declaration) {
     bool saw_empty = false;
     for (const std::string& text : suite_of(declaration).edges) {
         const Case test_case = parse_case(declaration, text);
         saw_empty |= std::ranges::any_of(test_case.operands, [](const Operand& o) { return o.info.elements() == 0; });
         // Unlike a forced variant, the automatic choice may not decline.
-        with_case(test_case, "", [&](const Subject& automatic) {
-            const Trial trial{automatic.test_case};
-            for (const std::string_view variant : declaration.variants)
-                with_case(test_case, variant, [&](const Subject& forced) { check_run(forced.op, trial); });
-        });
+        with_case(test_case, "", [](const Subject&) {});
+        check_under_each_variant(test_case);
     }
     CHECK(saw_empty);
-    for (const std::string& text : suite_of(declaration).features)
-        with_case(parse_case(declaration, text), "", check_result);
+    for (const std::string& text : suite_of(declaration).features) {
+        const Case test_case = parse_case(declaration, text);
+        with_case(test_case, "", check_result);
+        if (effort() > 1)
+            check_under_each_variant(test_case);
+    }
 }
 
 void is_right_on_random_cases(const Declaration& declaration) {
     constexpr std::uint64_t members = 8;
     const int families = effort() * std::max(1, 8 / static_cast<int>(declaration.variants.size()));
-    for (const std::string_view variant : declaration.variants) {
+    for (const std::string_view variant : tested_variants(declaration)) {
         // A family that the variant declines costs nothing, so draw until enough have run.
         int taken = 0;
         for (std::uint64_t family = 0; taken < families && family < 100U * families; ++family) {
@@ -140,11 +152,25 @@ void stays_inside_exact_buffers(const Declaration& declaration) {
     });
 }
 
+Case first_contract_case(const Declaration& declaration) {
+    return parse_case(declaration, suite_of(declaration).contract.at(0)).completed();
+}
+
+bool takes_f16(const Declaration& declaration) {
+    const Case plain = first_contract_case(declaration);
+    return plain.operands.begin()->info.type == DataType::f32 && plain.with_floats(DataType::f16).validate().ok();
+}
+
+void takes_bf16(const Declaration& declaration) {
+    with_case(first_contract_case(declaration).with_floats(DataType::bf16), "", check_result);
+}
+
 const Promise promises[]{
     {"stays inside buffers of exact size", "[small]", stays_inside_exact_buffers},
     {"is right at its edges", "[edges]", is_right_at_its_edges},
     {"is right on random cases", "[random]", is_right_on_random_cases},
     {"takes any view", "[views]", takes_any_view},
+    {"takes bf16 where it takes f16", "[bf16]", takes_bf16, takes_f16},
     {"packs only constants ahead", "[constants]", packs_only_constants_ahead},
 };
 

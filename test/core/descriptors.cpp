@@ -32,7 +32,7 @@ TEST_CASE("descriptors and types have names", "[descriptors]") {
     CHECK(mentions(to_string(info.with_strides({1, 2})), "[1,2]"));
     CHECK(mentions(to_string(info.with_alignment(4)), "4"));
     CHECK(mentions(to_string(info.as_constant()), "constant"));
-    for (const DataType type : {f32, f16, u8, s8, s16, s32, s64})
+    for (const DataType type : {f32, f16, bf16, u8, s8, s16, s32, s64})
         CHECK(parse_data_type(to_string(type)) == type);
     check_refused(ErrorCode::invalid_argument, {"f64"}, [] { static_cast<void>(parse_data_type("f64")); });
 }

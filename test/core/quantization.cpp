@@ -47,7 +47,7 @@ TEST_CASE("malformed quantization is refused", "[quantization]") {
         check_malformed(bytes.quantized(scale));
         check_malformed(bytes.quantized({{1, 1, scale}, {}, 1}));
     }
-    for (const DataType type : {f32, f16, s64})
+    for (const DataType type : {f32, f16, bf16, s64})
         check_malformed(TensorInfo{{2, 3}, type}.quantized(1));
     for (const auto& [type, lowest, highest] : {std::tuple{u8, 0, 255}, {s8, -128, 127}, {s16, -32768, 32767}}) {
         const TensorInfo info{{2, 3}, type};

@@ -1,4 +1,5 @@
 #include "reference/output_stage.hpp"
+#include "reference/winograd.hpp"
 #include "support/random_product.hpp"
 
 #include <cleat/nn/deconv2d.hpp>
@@ -28,7 +29,8 @@ Expectations reference(const Problem& problem) {
     const std::int64_t group_inputs = weights.shape[0] / options.group, group_outputs = weights.shape[1];
     const Dims shape = output_shape(src.shape, weights.shape, options);
 
-    std::vector<Sum> sums(static_cast<std::size_t>(TensorInfo{shape, src.type}.elements()));
+    std::vector<Sum> sums(static_cast<std::size_t>(TensorInfo{shape, src.type}.elements()),
+                          Sum{problem.products(Slot::src, options.math)});
     for_each_index(src.shape, [&](const Dims& from) {
         for_each_index({weights.shape[2], weights.shape[3]}, [&](const Dims& tap) {
             const std::int64_t y = target(options, 0, from[2], tap[0]), x = target(options, 1, from[3], tap[1]);
@@ -37,13 +39,16 @@ Expectations reference(const Problem& problem) {
             const double value = src[from];
             const std::size_t first = position_of({from[0], from[1] / group_inputs * group_outputs, y, x}, shape);
             for (std::int64_t c = 0; c < group_outputs; ++c)
-                sums[first + c * shape[2] * shape[3]].add(value * weights(from[1], c, tap[0], tap[1]));
+                sums[first + c * shape[2] * shape[3]].add_product(value * weights(from[1], c, tap[0], tap[1]));
         });
     });
+    const Array<Real> transforms = problem.methods.winograd ? winograd_errors(src, weights, 0) : Array<Real>{};
     const auto element = [&](const Dims& index) {
         Sum sum = sums[position_of(index, shape)];
         if (bias)
             sum.add((*bias)(index[1]));
+        if (problem.methods.winograd)
+            sum.add(transforms(index[0], index[1]));
         return stage(sum, index[1] % group_outputs);
     };
     return {{Slot::dst, tabulate(stage.type(), shape, element)}};
@@ -51,18 +56,19 @@ Expectations reference(const Problem& problem) {
 
 std::string random_case(Draw& draw) {
     const char* const layout = draw.chance(0.7) ? ":last" : "";
-    const bool depthwise = draw.chance(0.25), tiny = draw.chance(0.2);
+    // Each phase is 3x3 in one group, which Winograd takes.
+    const bool three_taps = draw.chance(0.25), depthwise = !three_taps && draw.chance(0.3), tiny = draw.chance(0.2);
     Deconv2dOptions options;
-    options.group = depthwise ? draw.size(48) : draw.pick({1, 1, 1, 2, 3});
+    options.group = three_taps ? 1 : depthwise ? draw.size(48) : draw.pick({1, 1, 2, 3});
     const std::int64_t inputs = depthwise ? 1 : draw.size(tiny ? 300 : 40);
     const std::int64_t outputs = depthwise ? draw.pick({1, 1, 1, 2}) : draw.size(140 / options.group);
 
     Dims src{tiny ? 1 : draw.between(1, 2), options.group * inputs}, weights{src[1], outputs};
     for (const std::size_t axis : {0, 1}) {
-        weights.push_back(draw.pick({1, 2, 2, 3, 3, 4, 5}));
         src.push_back(draw.between(1, tiny ? 2 : 8));
-        options.strides[axis] = draw.pick({1, 2, 2, 3, 4});
-        options.dilations[axis] = draw.pick({1, 1, 1, 2, 3});
+        options.strides[axis] = three_taps ? draw.pick({1, 2}) : draw.pick({1, 2, 2, 3, 4});
+        options.dilations[axis] = three_taps ? 1 : draw.pick({1, 1, 1, 2, 3});
+        weights.push_back(three_taps ? 3 * options.strides[axis] : draw.pick({1, 2, 2, 3, 3, 4, 5}));
         options.output_padding[axis] = draw.between(0, std::max(options.strides[axis], options.dilations[axis]) - 1);
         const std::int64_t most =
             std::min(target(options, axis, src.back() - 1, weights.back() - 1) / 2, weights.back());
@@ -87,24 +93,20 @@ const RegisteredSuite suite{{
     .contract =
         {
             "src=f32[2,3,3,4] weights=f32[3,7,3,2] bias=f32[7] strides=2,3 pads=1,0,0,1 output_padding=1,0",
+            "src=f32[1,3,2,3] weights=f32[3,7,3,6] bias=f32[7] strides=1,2 pads=1,2,1,2",
             "src=u8[1,5,1,2]:last:q[0.02,131] weights=s8[5,3,2,2]:scales[1,0.01,0.03,0.02]:zeros[0,-7,3] "
             "dst=u8[1,3,2,4]:last:q[0.1,120] strides=2,2",
-            "src=f32[1,5,3,4]:last weights=f32[5,1,3,3] bias=f32[5] group=5 strides=2,2 pads=1,1,1,1",
+            "src=f32[1,5,3,4]:last weights=f32[5,1,4,4] bias=f32[5] group=5 strides=2,2 pads=1,1,1,1",
         },
     .edges =
         {
-            // Gaps that no tap reaches, and output_padding, still get the bias.
-            "src=f32[1,1,1,2]:is[1,2] weights=f32[1,1,1,1]:is[3] bias=f32[1]:is[0.5] strides=1,3 output_padding=0,2 "
-            "dst=f32[1,1,1,6]:is[3.5,0.5,0.5,6.5,0.5,0.5]",
             // An infinite input stays under its own taps, where the kernel is no multiple of the stride.
             "src=f32[1,1,1,3]:is[inf,1,1] weights=f32[1,1,1,3]:is[1] strides=1,2 "
             "dst=f32[1,1,1,7]:is[inf,inf,inf,1,2,1,1]",
             "src=f32[0,3,4,4] weights=f32[3,2,3,3] strides=2,2",
             "src=f32[1,3,4,4] weights=f32[3,0,3,3] strides=2,2",
-            "src=f32[1,0,4,4] weights=f32[0,3,3,3] bias=f32[3] strides=2,2",
             "src=f32[1,3,5,6] weights=f32[3,5,3,3] pads=1,1,1,1",
             "src=f32[1,3,7,6] weights=f32[3,5,2,3] strides=3,2 pads=7,0,5,9",
-            "src=f32[1,3,1,1] weights=f32[3,5,3,3] strides=4,4 pads=1,1,1,1",
             // Dilations that share a factor with the strides, and that do not.
             "src=f32[2,3,4,5] weights=f32[3,5,3,4] bias=f32[5] strides=2,4 dilations=2,6 pads=1,3,0,2 "
             "output_padding=1,5",
@@ -113,12 +115,17 @@ const RegisteredSuite suite{{
             "activation=relu",
             // Deep enough to be split.
             "src=f32[1,512,2,2]:last weights=f32[512,24,4,4]:const bias=f32[24] strides=2,2 pads=1,1,1,1",
-            "src=u8[2,9,4,5]:last:q[0.02,120] weights=s8[9,5,3,2]:const:scales[1,0.01,0.03,0.02]:zeros[9,-7] "
-            "bias=s32[15]:in[-9000,9000] dst=u8[2,15,8,14]:last:q[0.1,100] group=3 strides=2,3 pads=1,0,0,0 "
-            "rounding=fixed_point activation=relu",
         },
     .features =
         {
+            // Gaps that no tap reaches, and output_padding, still get the bias.
+            "src=f32[1,1,1,2]:is[1,2] weights=f32[1,1,1,1]:is[3] bias=f32[1]:is[0.5] strides=1,3 output_padding=0,2 "
+            "dst=f32[1,1,1,6]:is[3.5,0.5,0.5,6.5,0.5,0.5]",
+            "src=f32[1,0,4,4] weights=f32[0,3,3,3] bias=f32[3] strides=2,2",
+            "src=f32[1,3,1,1] weights=f32[3,5,3,3] strides=4,4 pads=1,1,1,1",
+            "src=u8[2,9,4,5]:last:q[0.02,120] weights=s8[9,5,3,2]:const:scales[1,0.01,0.03,0.02]:zeros[9,-7] "
+            "bias=s32[15]:in[-9000,9000] dst=u8[2,15,8,14]:last:q[0.1,100] group=3 strides=2,3 pads=1,0,0,0 "
+            "rounding=fixed_point activation=relu",
             // The kernel is laid down as it is, not mirrored.
             "src=f32[1,1,1,2]:is[1,10] weights=f32[1,1,2,3]:is[1,2,3,4,5,6] strides=1,2 "
             "dst=f32[1,1,2,5]:is[1,2,13,20,30,4,5,46,50,60]",

@@ -15,13 +15,14 @@ Expectations reference(const Problem& problem) {
     const std::int64_t rows = a.shape.end()[options.trans_a ? -1 : -2];
     const std::int64_t depth = a.shape.end()[options.trans_a ? -2 : -1];
     const std::int64_t columns = b.shape.end()[options.trans_b ? -2 : -1];
+    const Products products = problem.products(Slot::a, options.math);
 
     const auto element = [&](const Dims& index) {
         const std::int64_t m = index.end()[-2], n = index.back();
         const Matrix left{a, index, options.trans_a}, right{b, index, options.trans_b};
-        Sum sum;
+        Sum sum{products};
         for (std::int64_t k = 0; k < depth; ++k)
-            sum.add(options.alpha * left(m, k) * right(k, n));
+            sum.add_product(options.alpha * left(m, k) * right(k, n));
         if (c && options.beta != 0)
             sum.add(options.beta * (*c)[index]);
         return activate(options.activation, sum.total());
@@ -43,6 +44,7 @@ std::string random_case(Draw& draw) {
     if (draw.chance(0.6))
         text += fmt::format(" c={}[{}] beta={}", type, commas(c), draw.pick({1.0, -0.5, 0.0}));
     text += draw.pick({"", " alpha=0.3", " alpha=-2"});
+    text += draw.math();
     return text + draw.pick({"", "", " activation=relu", " activation=clip,-0.5,2", " activation=silu"});
 }
 
@@ -93,6 +95,7 @@ const RegisteredSuite suite{{
             {"a=f32[3] b=f32[3,5] dst=f32[5]", "a"},
             {"a=f32[2,2,3] b=f32[3,3,5] dst=f32[3,2,5]", "b"},
             {"a=f32[2,3] b=f16[3,5] dst=f32[2,5]", "b"},
+            {"a=bf16[2,3] b=f16[3,5] dst=bf16[2,5]", "b"},
             {"a=s32[2,3] b=s32[3,5] dst=s32[2,5]", "a"},
             {"a=f32[2,3] b=f32[3,5] c=f32[2] dst=f32[2,5]", "c"},
             {"a=f32[2,3] b=f32[3,5] c=f32[4,2,5] dst=f32[2,5]", "c"},

@@ -52,19 +52,13 @@ const RegisteredSuite suite{{
         {
             // Sums that no f32 holds, and sums that wrap.
             "a=u8[5,33001]:is[255] b=s8[33001,5]:is[127]:q[1,-128] dst=s32[5,5]:is[2145890025]",
-            "a=u8[1,33001]:is[0]:q[1,255] b=s8[33001,5]:is[127]:q[1,-128]:const dst=s32[1,5]:is[-2145890025]",
             "a=u8[3,70001]:is[255] b=s8[70001,5]:is[-128] dst=s32[3,5]:is[2010134656]",
-            "a=u8[1,1]:is[1] b=s8[1,1]:is[1] bias=s32[1]:is[2147483647] dst=s32[1,1]:is[-2147483648]",
             "a=u8[0,3] b=s8[3,5]",
             "a=u8[3,5] b=s8[5,0]",
             "a=u8[0,3,5] b=s8[5,7]:scales[1,1,2]",
-            "a=u8[3,0]:q[1,9] b=s8[0,5]:q[1,9] dst=s32[3,5]:is[0]",
-            "a=u8[3,0]:q[1,9] b=s8[0,5]:q[1,9]:const bias=s32[5]:in[-300,300] dst=u8[3,5]:q[3,128]",
             // A ragged tile is padded with the zero point, or not summed at all.
             "a=u8[129,17]:q[1,255] b=s8[17,257]:q[1,-128] bias=s32[257] activation=relu",
-            "a=u8[757,31]:q[1,3] b=s8[31,1]:q[1,5]",
             "a=u8[1,757]:q[0.1,128] b=s8[757,131]:scales[1,0.1]:zeros[1,-2,3] dst=u8[1,131]:q[40,128]",
-            "a=u8[2,1,3,5,7]:q[1,77] b=s8[3,1,7,9]:scales[3,1,2]:zeros[5,-9,0,127]:const",
             "a=u8[35,2057]:q[0.01,128] b=s8[2057,41]:scales[1,0.01,0.02,0.005]:zeros[2,-1]:const "
             "bias=s32[41]:in[-1e5,1e5] dst=u8[35,41]:q[0.5,100] activation=relu",
             "a=s8[132,80]:q[0.01,-5] b=s8[272,80]:scales[0,0.01,0.02,0.005]:const bias=s32[272]:in[-9000,9000]:const "
@@ -72,6 +66,12 @@ const RegisteredSuite suite{{
         },
     .features =
         {
+            "a=u8[1,33001]:is[0]:q[1,255] b=s8[33001,5]:is[127]:q[1,-128]:const dst=s32[1,5]:is[-2145890025]",
+            "a=u8[1,1]:is[1] b=s8[1,1]:is[1] bias=s32[1]:is[2147483647] dst=s32[1,1]:is[-2147483648]",
+            "a=u8[3,0]:q[1,9] b=s8[0,5]:q[1,9] dst=s32[3,5]:is[0]",
+            "a=u8[3,0]:q[1,9] b=s8[0,5]:q[1,9]:const bias=s32[5]:in[-300,300] dst=u8[3,5]:q[3,128]",
+            "a=u8[757,31]:q[1,3] b=s8[31,1]:q[1,5]",
+            "a=u8[2,1,3,5,7]:q[1,77] b=s8[3,1,7,9]:scales[3,1,2]:zeros[5,-9,0,127]:const",
             "a=u8[1,2]:is[130,126]:q[1,128] b=u8[2,1]:is[12,7]:q[1,10] dst=s32[1,1]:is[10]",
             // The sum is 7984, and these scales make the multiplier 1583594044 / 2^40.
             "a=u8[1,2]:is[100,84]:q[0.159870014,0] b=s8[2,1]:is[79,1] dst=u8[1,1]:q[111,0]:is[11]",

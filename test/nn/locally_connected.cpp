@@ -16,11 +16,11 @@ Expectations reference(const Problem& problem) {
 
     const auto element = [&](const Dims& index) {
         const std::int64_t n = index[0], output = index[1], pixel = index[2] * columns.outputs() + index[3];
-        Sum sum;
+        Sum sum{problem.products(Slot::src, Math::f32)};
         for_each_index({src.shape[1], rows.kernel, columns.kernel}, [&](const Dims& tap) {
             const std::int64_t y = rows.at(index[2], tap[1]), x = columns.at(index[3], tap[2]);
             if (rows.inside(y) && columns.inside(x))
-                sum.add(src(n, tap[0], y, x) * weights(pixel, output, tap[0], tap[1], tap[2]));
+                sum.add_product(src(n, tap[0], y, x) * weights(pixel, output, tap[0], tap[1], tap[2]));
         });
         if (bias)
             sum.add((*bias)(pixel, output));

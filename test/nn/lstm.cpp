@@ -64,11 +64,13 @@ private:
 
     [[nodiscard]] Line gate(std::int64_t which, const Line& x) const {
         const bool is_g = which == gates_ - 1, has_norm = problem_.find(Lstm::norm_weights);
+        const HostTensor& weights = problem_[Slot::weights];
         const std::int64_t first = which * cells_;
-        std::vector<Sum> sums(cells_);
+        std::vector<Sum> sums(cells_, Sum{problem_.products(Slot::src, options_.math)});
         Line line(cells_);
         for (std::int64_t u = 0; u < cells_; ++u) {
-            add_products(sums[u], Slot::weights, first + u, x);
+            for (std::int64_t k = 0; k < std::ssize(x); ++k) // Only these may go to tensor cores.
+                sums[u].add_product(weights(direction_, first + u, k) * x[k].value);
             add_products(sums[u], Slot::recurrence, first + u, h);
             if (!is_g && problem_.find(Lstm::peephole))
                 sums[u].add(entry(Lstm::peephole, first + u) * c[u]);
@@ -193,7 +195,7 @@ std::string random_case(Draw& draw) {
     perhaps({"bias", "lengths", "h0", "c0", "peephole", "h", "c", "cifg=1", "clip=0.8", "cell_clip=0.4"});
     if (sizes.projected > 0)
         perhaps({"projection_bias", "projection_clip=0.1"});
-    return case_text(sizes, extras + (has_norm ? " norm_weights" : ""));
+    return case_text(sizes, extras + draw.math() + (has_norm ? " norm_weights" : ""));
 }
 
 /// With the gates i, o, f and g at 1, 2, 3 and 4 times the input, and no activations, each answer is plain arithmetic.
@@ -251,6 +253,10 @@ const RegisteredSuite suite{{
             by_hand(1, "cifg=1 weights:is[2,0.25,4] c0:is[8] c:is[5] dst:is[10]"),
             layer({2, 3, 0, 5}, "bias"),
             layer({1, 3, 757, 7}, "h0 c0 h c"),
+            // Large enough for tensor cores, where there are any.
+            layer({4, 64, 256, 64}, "math=tf32"),
+            layer({4, 64, 256, 64}, "math=split weights:const"),
+            layer({4, 64, 256, 64, 0, "bf16"}),
             layer({2, 757, 3, 5}, "lengths c"),
             layer({2, 3, 8, 24, 8, "f16"}, "bias norm_weights projection_bias h0 c0 h c"),
             layer({3, 2, 5, 7}, "direction=bidirectional activations=hard_sigmoid,relu,softsign"),

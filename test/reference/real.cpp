@@ -66,13 +66,30 @@ Real sin(Real x) { return evaluate(std::sin, x, 4); }
 Real cos(Real x) { return evaluate(std::cos, x, 4); }
 Real exactly(double (*function)(double), Real x) { return evaluate(function, x, 0); }
 
+Real winograd_error(std::int64_t channels, double scale) {
+    // Of the three transforms together: the largest sum of a row's coefficients, and how often they round.
+    constexpr double growth = 176, roundings = 20;
+    return {0, (4 * std::sqrt(channels) + roundings) * half_ulp * growth * scale};
+}
+
 // A term meets n + 1 roundings at worst. That bound would pass almost anything for a long sum, whose errors grow as
 // sqrt(n) (Higham and Mary, 2019).
 Real Sum::total() const {
     if (!std::isfinite(sum_.value))
         return sum_.value;
     const auto n = static_cast<double>(count_);
-    return {sum_.value, sum_.error + std::min(n + 1, 4 * std::sqrt(n)) * half_ulp * magnitude_};
+    return {sum_.value, sum_.error + std::min(n + 1, 4 * std::sqrt(n)) * half_ulp * magnitude_ + tensor_core_error()};
+}
+
+// What is cut off shrinks every term alike, and so the sum. The rest of a factor's error is as often up as down, and
+// adds in squares.
+double Sum::tensor_core_error() const {
+    if (products_ == Products::plain)
+        return 0;
+    const double of_a_product = products_ == Products::tf32 ? 0x3p-11 : products_ == Products::split ? 0x3p-22 : 0;
+    const double size = std::abs(product_sum_);
+    return static_cast<double>(count_) * half_ulp * size +
+           of_a_product * std::min(magnitude_, size + 4 * std::sqrt(product_squares_));
 }
 
 } // namespace cleat::test

@@ -46,18 +46,47 @@ inline const Real unspecified{0, HUGE_VAL};
 /// A function that needs no rounding, such as `floor`.
 [[nodiscard]] Real exactly(double (*function)(double), Real x);
 
+/// A zero, with the error that Winograd's transforms add to one output. A whole patch of pixels enters it and cancels,
+/// so a channel's scale is its largest pixel times the sum of its taps' sizes. `scale` is theirs, added in squares.
+[[nodiscard]] Real winograd_error(std::int64_t channels, double scale);
+
+/// How the factors of a matrix product are multiplied. All but the first use tensor cores, which add exact products in
+/// f32 but round each sum toward zero, so that n products lose up to n half ulps of it.
+enum class Products {
+    plain,
+    /// Factors of 16 bits or fewer lose nothing.
+    narrow,
+    /// One factor is cut off at 11 significant bits and the other is rounded there: 2^-10 + 2^-11 of a product.
+    tf32,
+    /// Each factor is a high and a low part, rounded at 11 bits, and low times low is left out: 3 2^-22 of a product.
+    split,
+};
+
 /// A sum in any order, of terms that are products of up to three f32 factors.
 class Sum {
 public:
+    Sum() = default;
+    explicit Sum(Products products) : products_{products} {}
+
     void add(Real term) {
         sum_.value += term.value;
         sum_.error += term.error;
         magnitude_ += std::abs(term.value);
         ++count_;
     }
+    /// A term that is multiplied as the constructor was told.
+    void add_product(Real term) {
+        add(term);
+        product_sum_ += term.value;
+        product_squares_ += term.value * term.value;
+    }
     [[nodiscard]] Real total() const;
 
 private:
+    [[nodiscard]] double tensor_core_error() const;
+
+    Products products_ = Products::plain;
+    double product_sum_ = 0, product_squares_ = 0;
     Real sum_;
     double magnitude_ = 0;
     std::int64_t count_ = 0;

@@ -139,6 +139,16 @@ Case Case::completed() const {
     return result;
 }
 
+Case Case::with_floats(DataType type) const {
+    Case result = *this;
+    for (auto [slot, info] : operands)
+        if (info.type == DataType::f32) {
+            info.type = type;
+            result.operands.add(slot, info);
+        }
+    return result;
+}
+
 Case parse_case(const Declaration& declaration, std::string_view text) {
     Case result;
     result.declaration = &declaration;

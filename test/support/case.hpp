@@ -24,6 +24,14 @@
 
 namespace cleat::test {
 
+/// The ways to compute that err more than plain f32. A reference allows for one only where it was really used.
+struct Methods {
+    bool tensor_cores = false;
+    bool winograd = false;
+
+    auto operator<=>(const Methods&) const = default;
+};
+
 struct Case {
     const Declaration* declaration = nullptr;
     Operands operands;
@@ -32,6 +40,8 @@ struct Case {
     std::unordered_map<Slot, std::vector<double>> ranges;
     std::unordered_map<Slot, std::vector<double>> values;
     std::unordered_map<Slot, std::vector<double>> waves;
+    /// Known once it is configured.
+    Methods methods;
 
     [[nodiscard]] std::any parsed_options() const { return declaration->parse(options); }
     Status validate() const { return declaration->validate(operands, parsed_options()); }
@@ -43,6 +53,8 @@ struct Case {
     [[nodiscard]] const SlotInfo& declared(Slot slot) const;
     /// With the inferred outputs among its operands.
     [[nodiscard]] Case completed() const;
+    /// With every f32 tensor in this type instead.
+    [[nodiscard]] Case with_floats(DataType type) const;
 };
 
 [[nodiscard]] Case parse_case(const Declaration& declaration, std::string_view text);

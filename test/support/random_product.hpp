@@ -7,7 +7,7 @@
 
 namespace cleat::test {
 
-/// The sizes of a batch of matrix products: square, skinny or deep.
+/// The sizes of a batch of matrix products: square, skinny, deep, or several tiles in every direction.
 struct ProductSizes {
     explicit ProductSizes(Draw& draw);
 

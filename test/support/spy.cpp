@@ -90,6 +90,10 @@ cl_int clReleaseEvent(cl_event event) { FORWARD(clReleaseEvent, adds(&Spy::event
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+    if (cleat::test::Spy* const spy = cleat::test::current; spy && spy->builds_to_refuse > 0) {
+        --spy->builds_to_refuse;
+        return CL_BUILD_PROGRAM_FAILURE;
+    }
     FORWARD(clBuildProgram, slow, program, count, devices, options, notify, data);
 }
 cl_int clFinish(cl_command_queue queue) { FORWARD(clFinish, slow, queue); }

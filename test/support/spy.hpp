@@ -34,6 +34,8 @@ struct Spy {
     /// References gained less references released.
     int events_held = 0;
     int buffers_held = 0;
+    /// So many of the next programs fail to build, as if the compiler had refused them.
+    int builds_to_refuse = 0;
 };
 
 } // namespace cleat::test

@@ -12,6 +12,14 @@ std::unordered_map<std::string_view, Suite>& suites() {
 
 } // namespace
 
+Products Problem::products(Slot factor, Math math) const {
+    if (!methods.tensor_cores)
+        return Products::plain;
+    if (operands.at(factor).type != DataType::f32)
+        return Products::narrow;
+    return math == Math::tf32 ? Products::tf32 : math == Math::split ? Products::split : Products::plain;
+}
+
 RegisteredSuite::RegisteredSuite(Suite suite) {
     const std::string_view name = suite.name;
     suites().emplace(name, std::move(suite));

@@ -5,6 +5,8 @@
 #include "support/case.hpp"
 #include "support/random.hpp"
 
+#include <cleat/math.hpp>
+
 #include <fmt/core.h>
 
 namespace cleat::test {
@@ -14,6 +16,7 @@ struct Problem {
     Operands operands;
     std::any parsed_options;
     HostTensors inputs;
+    Methods methods{};
 
     const HostTensor& operator[](Slot input) const { return inputs.at(input); }
     /// Null if an optional input is absent.
@@ -24,6 +27,8 @@ struct Problem {
     [[nodiscard]] const Options& options() const {
         return std::any_cast<const Options&>(parsed_options);
     }
+    /// For a matrix product of which this input is a factor.
+    [[nodiscard]] Products products(Slot factor, Math math) const;
 };
 
 /// Throws unless these outputs are right.
@@ -43,7 +48,7 @@ struct Suite {
     /// In its place, where rounding may change which elements there are, or their order. Known answers are then exact.
     Judge (*judge)(const Problem&) = nullptr;
     /// A few tiny cases for the whole contract, and for Oclgrind. Between them they reach every variant, every slot and
-    /// every use of a workspace.
+    /// every use of a workspace. Tensor cores get these and the edges in other types too, as variants.hpp says.
     std::vector<std::string> contract;
     /// Awkward sizes and values, and known answers, for every variant that takes them. One at least is empty.
     std::vector<std::string> edges;

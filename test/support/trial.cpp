@@ -96,7 +96,7 @@ HostTensor input_for(const Case& test_case, const Operand& operand, std::uint64_
 } // namespace
 
 Trial::Trial(const Case& test_case, std::uint64_t data_set) {
-    Problem problem{test_case.operands, test_case.parsed_options(), {}};
+    Problem problem{test_case.operands, test_case.parsed_options(), {}, test_case.methods};
     for (const Operand& operand : test_case.operands)
         if (!test_case.is_output(operand.slot))
             problem.inputs[operand.slot] = input_for(test_case, operand, data_set);

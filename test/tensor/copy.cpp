@@ -80,6 +80,16 @@ const RegisteredSuite suite{{
             // Ties, the edge of overflow, and subnormals.
             "src=f32[7]:is[2049,2051,65519,65520,-inf,nan,6e-8] dst=f16[7]:is[2048,2052,65504,inf,-inf,nan,6e-8]",
             "src=f16[99]:in[-0.0001,0.0001] dst=f32[99]",
+            "src=f32[6]:is[257,259,-257.00003,inf,-inf,nan] dst=bf16[6]:is[256,260,-258,inf,-inf,nan]",
+            "src=f32[2]:is[3.3961773e38,3.3961776e38] dst=bf16[2]:is[3.3895314e38,inf]",
+            "src=f32[99]:in[-2e-38,2e-38] dst=bf16[99]",
+            "src=bf16[99]:in[-2e-38,2e-38] dst=f32[99]",
+            "src=bf16[5]:is[65280,65536,1e-10,-inf,nan] dst=f16[5]:is[65280,inf,0,-inf,nan]",
+            "src=f16[3]:is[257,65504,6e-8] dst=bf16[3]:is[256,65536,5.9604645e-8]",
+            "src=bf16[5]:is[-1.9,3e9,-inf,nan,256] dst=s32[5]:is[-1,2147483647,-2147483648,0,256]",
+            "src=s32[3]:is[257,259,16842753] dst=bf16[3]:is[256,260,16908288]", // By way of f32, the last is a tie.
+            "src=s16[99]:q[3.3,-1000] dst=bf16[99]",
+            "src=bf16[99]:in[-400,400] dst=s16[99]:q[0.01,77]",
             "src=f32[5]:is[-1.9,3e9,-3e9,nan,2147483520] dst=s32[5]:is[-1,2147483647,-2147483648,0,2147483520]",
             "src=f32[99]:in[-2e19,2e19] dst=s64[99]",
             "src=f16[99]:in[-300,300] dst=s8[99]",

@@ -34,6 +34,13 @@ const RegisteredSuite suite{{
             "dst=f16[757] value=0.1",
             "dst=f16[3] value=1e-7",
             "dst=f16[3] value=2049.0000001", // Rounding to f32 first would make it a tie.
+            "dst=bf16[757]:is[0.10009765625] value=0.1",
+            "dst=bf16[3]:is[256] value=257",
+            "dst=bf16[3]:is[258] value=257.0000001",
+            "dst=bf16[3] value=-1e-39",
+            "dst=bf16[3]:is[inf] value=3.4e38",
+            "dst=bf16[3]:is[-inf] value=-1e300",
+            "dst=bf16[3] value=nan",
             "dst=s8[33] value=-128",
             "dst=s16[33] value=32767",
             "dst=s32[33] value=-2147483647",

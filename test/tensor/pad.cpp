@@ -85,6 +85,7 @@ const RegisteredSuite suite{{
             "src=u8[1]:q[0.5,128]:is[1] pads=1,1 constant_value=1000 dst=u8[3]:q[0.5,128]:is[255,1,255]",
             "src=s64[3,5] pads=1,1,1,1 constant_value=-4294967297",
             "src=f16[2,8,5,5]:last axes=-1,2 pads=1,2,3,0 constant_value=-0.1",
+            "src=bf16[2,8,5,5]:last axes=-1,2 pads=1,2,3,0 constant_value=-1e30",
             "src=f32[0,3] pads=2,0,1,1 constant_value=5 dst=f32[3,4]:is[5]",
             "src=f32[0,3] pads=0,1,0,1 mode=edge",
             "src=f32[2,3] pads=-1,0,-1,0",

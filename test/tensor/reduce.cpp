@@ -79,7 +79,7 @@ Expectations reference(const Problem& problem) {
 
 std::string random_case(Draw& draw) {
     const std::string_view kind = draw.pick({"sum", "mean", "sum_square", "prod", "min", "max", "argmin", "argmax"});
-    const std::string type = draw.pick({"f32", "f32", "f16", "s32", "s64", "u8", "s8"});
+    const std::string type = draw.pick({"f32", "f32", "f16", "bf16", "s32", "s64", "u8", "s8"});
     const Dims shape = draw.shape(draw.pick({1, 2, 2, 3, 4, 6}), draw.pick({300, 30000}));
     Dims axes = draw.axes(shape.size());
     std::string text = fmt::format("src={}[{}]", type, commas(shape));
@@ -87,7 +87,7 @@ std::string random_case(Draw& draw) {
     // A long product stays in range only if its factors are near 1.
     if (type.ends_with('8'))
         text += kind == "prod" ? ":q[0.0078125,0]:in[126,130]" : draw.quantization(type.c_str());
-    else if (type.starts_with('f'))
+    else if (!type.starts_with('s'))
         text += kind == "prod" ? ":in[0.998,1.002]" : "";
     else
         text += draw.pick({"", ":in[-9,9]"});
@@ -150,6 +150,7 @@ const RegisteredSuite suite{{
             "src=f32[3,3]:is[1,inf,3,nan,inf,1,0,inf,2] axes=0 kind=min dst=f32[1,3]:is[nan,inf,1]",
             "src=f32[3,3]:is[2,-inf,inf,1,nan,inf,1,nan,inf] kind=argmin dst=s64[1,3]:is[1,1,0]",
             "src=f32[3,100003]:is[1,2,3,4,5,6,7] axes=1 kind=sum_square",
+            "src=bf16[2,4096]:is[1] axes=1 dst=bf16[2,1]:is[4096]", // A sum kept in bf16 would stop at 256.
             "src=f32[20011]:in[0.99,1.01] kind=prod",
             "src=f32[5,1,3] axes=1 kind=sum_square",
             "src=f32[0,3] axes=0 kind=prod dst=f32[1,3]:is[1]",

@@ -101,7 +101,7 @@ Expectations reference(const Problem& problem) {
 
 std::string random_case(Draw& draw) {
     const bool linear = draw.chance(0.5), by_scales = draw.chance(0.5);
-    const char* const type = linear ? draw.pick({"f32", "f32", "f16", "u8", "s8"}) : draw.any_type();
+    const char* const type = linear ? draw.pick({"f32", "f32", "f16", "bf16", "u8", "s8"}) : draw.any_type();
     const Dims shape = draw.shape(draw.pick({1, 2, 3, 4}), 800), axes = draw.axes(shape.size());
     std::string amounts;
     for (const std::int64_t axis : axes) {

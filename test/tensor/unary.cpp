@@ -45,6 +45,7 @@ const RegisteredSuite suite{{
     .features =
         {
             "src=f32[999]",
+            "src=bf16[3]:is[3e38,-3e38,nan] kind=linear alpha=2 dst=bf16[3]:is[inf,-inf,nan]",
             "src=f32[999]:in[-9,9] kind=relu6",
             "src=f32[999]:in[-1e30,1e30] kind=clip",
             "src=f32[999] kind=clip min=-0.5",

@@ -58,6 +58,7 @@ const RegisteredSuite suite{{
         {
             "src=s64[3,5] pads=1,1,1,1 border=constant border_value=-4294967297",
             "src=f16[2,8,5,5]:last pads=1,2,3,0 border=constant border_value=-0.1",
+            "src=bf16[2,8,5,5]:last pads=1,2,3,0 border=constant border_value=-1e30",
         },
     .random_case = random_case,
     .refusals =

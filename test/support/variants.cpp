@@ -1,0 +1,89 @@
+#include "support/variants.hpp"
+
+#include "support/device.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <sstream>
+
+namespace cleat::test {
+namespace {
+
+/// 8 for Ampere and 9 for Hopper; 0 without NVIDIA's driver.
+cl_uint nvidia_generation() {
+    const cl::Device& device = runtime().device;
+    const bool can_tell = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute") != std::string::npos;
+    return can_tell ? device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() : 0;
+}
+
+Case with_math(Case test_case, const char* math) {
+    test_case.options.emplace_back("math", math);
+    return test_case;
+}
+
+Case with_single_zero_points(Case test_case) {
+    for (auto [slot, info] : Operands{test_case.operands})
+        if (info.quantization.zero_points.size() > 1) {
+            info.quantization.zero_points.resize(1);
+            test_case.operands.add(slot, info);
+            test_case.values.erase(Slot::dst); // The known answer was for the others.
+        }
+    return test_case;
+}
+
+bool has_infinity(const Case& test_case) {
+    return std::ranges::any_of(test_case.values, [](const auto& entry) {
+        return std::ranges::any_of(entry.second, [](double value) { return std::isinf(value); });
+    });
+}
+
+} // namespace
+
+bool is_for_tensor_cores(std::string_view variant) {
+    return variant.starts_with("wgmma-") || variant.starts_with("mma-");
+}
+
+bool runs_on_twins(std::string_view variant) {
+    return is_for_tensor_cores(variant) &&
+           (variant.starts_with("wgmma-") ? nvidia_generation() != 9 : nvidia_generation() < 8);
+}
+
+std::vector<std::string_view> tested_variants(const Declaration& declaration) {
+    const char* const prefix = std::getenv("CLEAT_TEST_VARIANTS");
+    std::vector<std::string_view> variants = declaration.variants;
+    std::erase_if(variants,
+                  [&](std::string_view name) { return prefix ? !name.starts_with(prefix) : runs_on_twins(name); });
+    return variants;
+}
+
+std::vector<Case> forms_for(std::string_view variant, const Case& test_case) {
+    if (!is_for_tensor_cores(variant))
+        return {test_case};
+    const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
+    if (has_math || test_case.operands.begin()->info.type != DataType::f32)
+        return {with_single_zero_points(test_case)};
+    std::vector forms{test_case.with_floats(DataType::f16), test_case.with_floats(DataType::bf16),
+                      with_math(test_case, "tf32")};
+    if (!has_infinity(test_case)) // Split makes it a NaN.
+        forms.push_back(with_math(test_case, "split"));
+    return forms;
+}
+
+std::vector<std::string> variants_in(const Operator& op) {
+    std::vector<std::string> variants;
+    std::istringstream words{op.describe()};
+    for (std::string previous, word; words >> word; previous = word)
+        if (previous.ends_with(':') && (word == "chosen" || word == "forced"))
+            variants.push_back(previous.substr(0, previous.size() - 1));
+    return variants;
+}
+
+Methods methods_of(const Operator& op) {
+    const std::vector<std::string> variants = variants_in(op);
+    return {.tensor_cores = std::ranges::any_of(variants, is_for_tensor_cores),
+            .winograd = std::ranges::any_of(
+                variants, [](const std::string& name) { return name.find("winograd") != std::string::npos; })};
+}
+
+} // namespace cleat::test

@@ -1,0 +1,23 @@
+// Which kernel variants the tests run on this device, and in what form each gets a case.
+#pragma once
+
+#include "support/case.hpp"
+
+namespace cleat::test {
+
+[[nodiscard]] bool is_for_tensor_cores(std::string_view variant);
+/// Whether it is for tensor cores that this device lacks. Its portable twins take many seconds to compile.
+[[nodiscard]] bool runs_on_twins(std::string_view variant);
+
+/// Those whose names start with `CLEAT_TEST_VARIANTS`. Without that, all that need no twins.
+[[nodiscard]] std::vector<std::string_view> tested_variants(const Declaration& declaration);
+
+/// The case itself, or for tensor cores the nearest ones that they take: plain f32 becomes each math and each 16-bit
+/// type, and zero points along an axis become one.
+[[nodiscard]] std::vector<Case> forms_for(std::string_view variant, const Case& test_case);
+
+/// The variants that `describe` says were chosen or forced, in order.
+[[nodiscard]] std::vector<std::string> variants_in(const Operator& op);
+[[nodiscard]] Methods methods_of(const Operator& op);
+
+} // namespace cleat::test
