@@ -12,9 +12,8 @@ typedef struct {
     uint4 at; ///< Where this batch item starts in a, b, c and dst.
 } Tile;
 
-INLINE Tile own_tile(const MatMulArgs* args) {
+INLINE Tile tile_at(const MatMulArgs* args, uint index) {
     Tile tile;
-    uint index = get_group_id(0);
     uint across = peel(&index, args->tiles_n), down = peel(&index, args->tiles_m);
     if (args->band > 1) {
         const uint top = down & -args->band, height = min((uint)args->band, args->tiles_m.value - top);
@@ -32,6 +31,8 @@ INLINE Tile own_tile(const MatMulArgs* args) {
     tile.at.s3 += split * args->split_stride;
     return tile;
 }
+
+INLINE Tile own_tile(const MatMulArgs* args) { return tile_at(args, get_group_id(0)); }
 
 /// An element that does not exist, being padding or past an edge, counts as 0.
 typedef struct {

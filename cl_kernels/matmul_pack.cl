@@ -1,27 +1,45 @@
 // Copies an operand for the tensor cores, whose lines must be whole chunks of 16 bytes. A work-item takes one chunk.
-// With SPLIT, it stores the high parts and, eight floats on, the low parts.
 #include "args/matmul.h"
 #include "vector.h"
 
+enum {
+    form_plain,
+    form_tf32,
+    form_split, ///< The high parts and, eight floats on, the low parts.
+    form_stage, ///< Shuffled as in matmul_tensor.h.
+};
+
+INLINE vec read_chunk(Source src, const PackArgs* args, uint4 at) {
+    const int count = args->length - at.s2;
+    if (args->step.dense && count >= VEC)
+        return load_vec(SRC_TYPE, src, at.s0);
+    Lanes chunk;
+    UNROLL
+    for (uint i = 0; i < VEC; ++i)
+        chunk.lanes[i] = (int)i < count && at.s3 + i - args->margin < args->row_length
+                             ? load(SRC_TYPE, src, at.s0 + i * args->step.stride - args->margin)
+                             : args->zero;
+    return chunk.whole;
+}
+
 /// To nearest, where a tensor core would cut off. What is not finite, or would cease to be, stays as it is.
-INLINE floats to_tf32(floats values) {
-    const floats rounded = WIDE(as_float)((WIDE(as_uint)(values) + 0x1000) & ~0x1FFFU);
+INLINE float4 to_tf32(float4 values) {
+    const float4 rounded = as_float4((as_uint4(values) + 0x1000U) & ~0x1FFFU);
     return isfinite(values) && isfinite(rounded) ? rounded : values;
 }
 
 KERNEL void matmul_pack(INPUT(src), OUTPUT(dst), const PackArgs args) {
     if (get_global_id(0) >= args.count)
         return;
-    const uint4 at = walk_to(&args.vectors, get_global_id(0));
-    const int count = args.length - at.s2;
-    const vec values = first_lanes(gather(SRC_TYPE, TENSOR(src), at.s0, args.step, count), count, args.zero);
-#if TO_TF32
-    const vec high = to_tf32(values);
-    const uint place = SPLIT ? at.s1 - at.s2 % 8 : at.s1;
-    store_vec(f32, TENSOR(dst), place, high);
-    if (SPLIT)
-        store_vec(f32, TENSOR(dst), place + 8, to_tf32(values - high));
-#else
-    store_vec(DST_TYPE, TENSOR(dst), at.s1, values);
-#endif
+    const uint4 at = walk_to(&args.chunks, get_global_id(0));
+    const vec chunk = read_chunk(TENSOR(src), &args, at);
+    if (FORM == form_plain || FORM == form_stage) {
+        store_vec(DST_TYPE, TENSOR(dst), FORM == form_stage ? at.s1 ^ at.s3 % 8 * VEC : at.s1, chunk);
+        return;
+    }
+    global float4* const parts = (global float4*)TENSOR(dst) + (FORM == form_split ? at.s1 - at.s2 % 8 : at.s1) / 4;
+    const float4 high = to_tf32(as_float4(chunk));
+    parts[0] = high;
+    if (FORM == form_split)
+        parts[2] = to_tf32(as_float4(chunk) - high);
 }

@@ -16,7 +16,8 @@
 #endif
 
 #define ROW_BYTES 128
-#define STAGE_BYTES ((TILE_M + TILE_N) * ROW_BYTES)
+#define LINES (TILE_M + TILE_N)
+#define STAGE_BYTES (LINES * ROW_BYTES)
 #define TILE_K (4 * MMA_K)
 #define CHUNK (MMA_K / 2)
 #define ELEMENT_SIZE (32 / MMA_K)
@@ -54,11 +55,9 @@ INLINE uint warp_line(int operand) {
     return operand == A ? warp / (TILE_N / WARP_N) * 16 : warp % (TILE_N / WARP_N) * WARP_N;
 }
 
-/// The row and column in the tile of one of this work-item's sums.
-INLINE uint2 place_of_sum(int strip, int i) {
-    const uint lane_index = get_local_id(0) % 32;
-    return (uint2)(warp_line(A) + strip * STRIP_SPACING + i / 2 % 2 * 8 + lane_index / 4,
-                   warp_line(B) + i / 4 * 8 + lane_index % 4 * 2 + i % 2);
+/// The row and column of one of this work-item's sums.
+INLINE uint2 place_in_strip(int i) {
+    return (uint2)(i / 2 % 2 * 8 + get_local_id(0) % 32 / 4, i / 4 * 8 + get_local_id(0) % 4 * 2 + i % 2);
 }
 
 // A step multiplies pairs of slices, which are the quarters of its K. A split one leaves out low times low, and takes

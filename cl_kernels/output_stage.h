@@ -18,18 +18,33 @@ INLINE long round_twice(int sum, int multiplier, int shift) {
     return shift <= 0 ? high : (high + (1L << (shift - 1)) - (high < 0)) >> shift;
 }
 
+INLINE int in_range(const OutputStageArgs* args, long scaled) {
+    return min(max(scaled + args->zero, (long)args->lowest), (long)args->highest);
+}
+
 /// `table` has a multiplier and a shift for each channel. The first `count` lanes are at `at`, `stride` apart.
 INLINE vec output_stage(const OutputStageArgs* args, vec sums, Source table, uint at, uint stride, int count) {
     if (DST_TYPE == s32)
         return max(sums, (vec)args->lowest); // Oclgrind misreads a scalar here.
-    Lanes values = {sums};
+    int2 by[VEC];
     EACH_LANE
-    for (int i = 0; i < VEC; ++i) {
-        const int2 by = args->per_channel && i < count ? ((global const int2*)table)[at + i * stride]
-                                                       : (int2)(args->multiplier, args->shift);
-        const long scaled = args->rounding == ROUND_ONCE ? round_once(values.lanes[i], by.s0, by.s1)
-                                                         : round_twice(values.lanes[i], by.s0, by.s1);
-        values.lanes[i] = min(max(convert_int_sat(scaled + args->zero), args->lowest), args->highest);
+    for (int i = 0; i < VEC; ++i)
+        by[i] = (int2)(args->multiplier, args->shift);
+    if (args->per_channel) {
+        EACH_LANE
+        for (int i = 0; i < VEC; ++i)
+            by[i] = ((global const int2*)table)[i < count ? at + i * stride : 0];
+    }
+    // Branches stay outside the loops, so that the lanes' long chains of arithmetic overlap.
+    Lanes values = {sums};
+    if (args->rounding == ROUND_ONCE) {
+        EACH_LANE
+        for (int i = 0; i < VEC; ++i)
+            values.lanes[i] = in_range(args, round_once(values.lanes[i], by[i].s0, by[i].s1));
+    } else {
+        EACH_LANE
+        for (int i = 0; i < VEC; ++i)
+            values.lanes[i] = in_range(args, round_twice(values.lanes[i], by[i].s0, by[i].s1));
     }
     return values.whole;
 }

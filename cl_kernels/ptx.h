@@ -41,9 +41,18 @@ INLINE void start_copy(Shared to, uint offset, Source from, bool exists, bool co
         COPY("cg");
 }
 
+INLINE void start_copy_or_fill(Shared to, uint offset, Source from, bool exists, uchar fill) {
+    __asm__ volatile("{ .reg .pred exists; setp.ne.u32 exists, %2, 0;"
+                     "  @exists cp.async.cg.shared.global [%0], [%1], 16;"
+                     "  @!exists st.shared.v4.u32 [%0], {%3, %3, %3, %3}; }" ::"r"(address_in(to, offset)),
+                     "l"(from), "r"((uint)exists), "r"(fill * 0x01010101U));
+}
+
 INLINE void close_copies(void) { __asm__ volatile("cp.async.commit_group;"); }
 
 #define await_copies(pending) __asm__ volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
+
+INLINE void join_warp(void) { __asm__ volatile("bar.warp.sync 0xFFFFFFFF;" ::: "memory"); }
 
 // Ampere and later: a warp multiplies fragments in its registers.
 
@@ -68,10 +77,30 @@ INLINE void warp_multiply(Shared shared, lane* sums, uint4 a, uint2 b) {
             : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
-// Hopper: four warps multiply straight from local memory, while they go on. The compiler's target has no such
-// instructions, so they pass it as comments; see helpers/runtime/program_cache.cpp.
+// Hopper: one work-item copies a whole block, and four warps multiply straight from local memory while they go on.
+// The compiler's target has no such multiplies, so they pass it as comments; see helpers/runtime/program_cache.cpp.
 
 #define SM_90A "//sm_90a "
+
+INLINE void init_signal(Shared shared, uint signal) {
+    __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(address_in(shared, signal)));
+}
+
+INLINE void start_bulk_copy(Shared to, uint offset, Source from, uint size, uint signal) {
+    __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;"
+                     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                         address_in(to, offset)),
+                     "l"(from), "r"(size), "r"(address_in(to, signal))
+                     : "memory");
+}
+
+INLINE void await_signal(Shared shared, uint signal, uint parity) {
+    __asm__ volatile("{ .reg .pred done;"
+                     "  again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+                     "  @!done bra again; }" ::"r"(address_in(shared, signal)),
+                     "r"(parity)
+                     : "memory");
+}
 
 #define SUMS_4(s) SUM((s)[0]), SUM((s)[1]), SUM((s)[2]), SUM((s)[3])
 #define SUMS_32(s)                                                                                                     \
@@ -112,7 +141,7 @@ INLINE void start_warpgroup_multiply(Shared shared, lane* sums, ulong a, ulong b
         WARPGROUP_MULTIPLY("0");
 }
 
-INLINE void show_stores_to_warpgroups(void) { __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+INLINE void hand_over_memory(void) { __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 INLINE void open_multiplies(void) { __asm__ volatile(SM_90A "wgmma.fence.sync.aligned;" ::: "memory"); }
 

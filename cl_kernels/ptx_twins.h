@@ -30,17 +30,40 @@ INLINE void start_copy(Shared to, uint offset, Source from, bool exists, bool co
     *(local uint4*)(to.bytes + offset) = exists ? *(global const uint4*)from : (uint4)0;
 }
 
+/// 16 bytes, or an ordinary store of `fill` to each.
+INLINE void start_copy_or_fill(Shared to, uint offset, Source from, bool exists, uchar fill) {
+    *(local uint4*)(to.bytes + offset) = exists ? *(global const uint4*)from : (uint4)(fill * 0x01010101U);
+}
+
 /// The copies started since the last call become a batch.
 INLINE void close_copies(void) {}
 
 /// Waits for all of this work-item's batches but the latest few.
 INLINE void await_copies(int pending) {}
 
+/// A signal is eight bytes that count the bulk copies that have ended.
+INLINE void init_signal(Shared shared, uint signal) { *(local uint*)(shared.bytes + signal) = 0; }
+
+INLINE void start_bulk_copy(Shared to, uint offset, Source from, uint size, uint signal) {
+    for (uint i = 0; i < size; i += 16)
+        start_copy(to, offset + i, from + i, true, false);
+    ++*(local uint*)(to.bytes + signal);
+}
+
+/// Waits for the copy that found the count even, or odd. A wait that would never end spoils the first stage instead.
+INLINE void await_signal(Shared shared, uint signal, uint parity) {
+    if (*(local uint*)(shared.bytes + signal) % 2 == parity)
+        *(local uint*)shared.bytes = ~0U;
+}
+
+/// A barrier for one warp.
+INLINE void join_warp(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
 /// The cards of this work-item's warp.
 INLINE local const Card* exchange(Shared shared, Card own) {
-    barrier(CLK_LOCAL_MEM_FENCE);
+    join_warp();
     shared.cards[get_local_id(0)] = own;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    join_warp();
     return shared.cards + get_local_id(0) / 32 * 32;
 }
 
@@ -115,8 +138,8 @@ INLINE void start_warpgroup_multiply(Shared shared, lane* sums, ulong a, ulong b
     }
 }
 
-/// Comes between ordinary stores to local memory and the barrier after which warpgroups multiply from it.
-INLINE void show_stores_to_warpgroups(void) {}
+/// Comes between a work-item's own use of local memory and the barrier after which warpgroups or bulk copies use it.
+INLINE void hand_over_memory(void) {}
 
 /// These two go round a batch of multiplies. Until it has been awaited, nothing else may touch its sums.
 INLINE void open_multiplies(void) {}

@@ -59,6 +59,10 @@ void launch_products(Builder& builder, const MatMul& job, const KernelShape& sha
     const std::size_t first = job.batch_rank();
     const TensorInfo& a = job.a.info;
     const TensorInfo& b = job.b.info;
+    const std::int64_t tiles_m = ceil_div(job.m(), tiling.m);
+    const std::int64_t tiles_n = ceil_div(job.n(), tiling.n);
+    const std::int64_t splits = split_stride == 0 ? 1 : ceil_div(job.k(), tiling.k);
+    const std::int64_t tiles = job.batches() * tiles_m * tiles_n * splits;
     const MatMulArgs args{
         .k = to_int(job.k()),
         .a = {to_int(job.m()), to_uint(a.strides[first]), to_uint(a.strides[first + 1]), a.quantization.zero_point()},
@@ -66,17 +70,18 @@ void launch_products(Builder& builder, const MatMul& job, const KernelShape& sha
               b.quantization.zero_point()},
         .image = image_operand(job),
         .batch = batch_walk(job),
+        .tiles = to_uint(tiles),
         .tile_m = to_int(tiling.m),
         .tile_n = to_int(tiling.n),
-        .tiles_m = divisor(ceil_div(job.m(), tiling.m)),
-        .tiles_n = divisor(ceil_div(job.n(), tiling.n)),
+        .tiles_m = divisor(tiles_m),
+        .tiles_n = divisor(tiles_n),
         .band = to_int(tiling.band),
-        .splits = divisor(split_stride == 0 ? 1 : ceil_div(job.k(), tiling.k)),
+        .splits = divisor(splits),
         .split_k = to_int(split_stride == 0 ? job.k() : tiling.k),
         .split_stride = to_uint(split_stride),
         .epilogue = epilogue_of(job, shape),
     };
-    const std::int64_t groups = job.batches() * args.tiles_m.value * args.tiles_n.value * args.splits.value;
+    const std::int64_t groups = std::min(tiles, tiling.most_groups);
     builder.launch(with_epilogue(program.define("A_IS_IMAGE", job.window ? 1 : 0), job),
                    {kernel, groups, {job.a, job.b, job.bias, job.stage.multipliers, job.c}, {job.dst}}, args);
 }

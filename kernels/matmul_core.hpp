@@ -11,6 +11,9 @@ Variants<MatMul> tensor_matmul_variants();
 Variants<MatMul> gpu_matmul_variants();
 Variants<MatMul> cpu_matmul_variants();
 
+/// What the best portable GPU variant would take on an H100, roughly.
+double portable_microseconds(const Device& device, const MatMul& job);
+
 Verdict judge_skinny(const Device& device, const MatMul& job);
 
 /// B as `[batch..., K, N]`, if the axes of K are evenly spaced.
@@ -30,6 +33,8 @@ struct Tiling {
     std::int64_t k = 0;
     /// A power of two: the rows of tiles that are dealt out together.
     std::int64_t band = 1;
+    /// For a kernel whose work-groups take tile after tile.
+    std::int64_t most_groups = max_elements;
 };
 
 /// `job.b` has one axis for K. `program` is `shape`'s, with the kernel's own defines.

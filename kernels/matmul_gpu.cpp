@@ -130,6 +130,16 @@ void build_skinny(Builder& builder, MatMul job) {
 
 } // namespace
 
+double portable_microseconds(const Device& device, const MatMul& job) {
+    constexpr double launch = 7, products_a_microsecond = 1.8e5, weights_a_microsecond = 7.5e5;
+    if (job.m() <= skinny_rows)
+        return launch + static_cast<double>(job.b.info.elements()) / weights_a_microsecond;
+    double cost = std::numeric_limits<double>::infinity();
+    for (const Tile& tile : tiles)
+        cost = std::min(cost, schedule(device, job, tile).cost);
+    return launch + cost / products_a_microsecond;
+}
+
 Variants<MatMul> gpu_matmul_variants() {
     Variants<MatMul> variants{{"gpu-skinny", build_skinny, judge_skinny}};
     for (const Tile& tile : tiles)

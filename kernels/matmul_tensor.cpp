@@ -21,56 +21,135 @@ struct Tile {
     std::int64_t stages;
     /// A step's multiplies run on into the next, at the price of a stage.
     bool overlaps;
+    /// The microseconds of a step on an H100: alone on its compute unit, and for each of several that fill one.
+    double lone_step, shared_step;
 
     [[nodiscard]] bool uses_warpgroups() const { return name.starts_with("wgmma"); }
     [[nodiscard]] std::int64_t group_size() const { return (m / warp_m) * (n / warp_n) * 32; }
-    [[nodiscard]] std::int64_t local_bytes() const { return std::max(stages * (m + n) * row_bytes, m * (n + 8) * 4); }
+    /// With the signals, and the driver's own kilobyte.
+    [[nodiscard]] std::int64_t local_bytes() const { return stages * (m + n) * row_bytes + 2048; }
 };
 
 constexpr std::array tiles{
-    Tile{"wgmma-128x256", 128, 256, 16, 256, 4, true}, Tile{"wgmma-128x128", 128, 128, 16, 128, 3, false},
-    Tile{"wgmma-64x64", 64, 64, 16, 64, 3, false},     Tile{"mma-128x128", 128, 128, 64, 64, 3, false},
-    Tile{"mma-64x64", 64, 64, 32, 32, 3, false},
+    Tile{"wgmma-128x256", 128, 256, 16, 256, 4, true, 0.64, 0.62},
+    Tile{"wgmma-128x128", 128, 128, 16, 128, 3, false, 0.47, 0.43},
+    Tile{"wgmma-128x64", 128, 64, 32, 64, 3, false, 0.33, 0.30},
+    Tile{"wgmma-64x128", 64, 128, 16, 128, 3, false, 0.30, 0.245},
+    Tile{"wgmma-64x128-deep", 64, 128, 16, 128, 4, true, 0.25, 0.25},
+    Tile{"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.20},
+    Tile{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
+    Tile{"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25},
 };
+
+// Of a compute unit on Hopper.
+constexpr std::int64_t unit_registers = 65536, unit_local_bytes = std::int64_t{228} * 1024, most_registers = 255;
 
 bool has_instructions_for(const Device& device, const Tile& tile) {
     return tile.uses_warpgroups() ? device.generation == 9 : device.generation >= 8;
 }
 
+/// The products of one step.
 std::int64_t step_of(const MatMul& job) { return row_bytes / static_cast<std::int64_t>(size_of(job.a.info.type)); }
 
-std::string_view ptx_name(DataType type) { return type == DataType::f32 ? "tf32" : to_string(type); }
+/// For a work-item's sums, and for all else.
+std::int64_t registers_needed(const MatMul& job, const Tile& tile) {
+    return tile.m * tile.n / tile.group_size() * (job.splits_factors() ? 2 : 1) + 64;
+}
 
-/// With as many lanes as leave every vector of the results whole.
+std::int64_t groups_to_a_unit(const MatMul& job, const Tile& tile) {
+    return std::min(unit_local_bytes / tile.local_bytes(),
+                    unit_registers / (tile.group_size() * registers_needed(job, tile)));
+}
+
+struct Schedule {
+    std::int64_t split_k;
+    double microseconds;
+};
+
+/// The best split of K for a tile, by a model of the busiest compute unit that is fitted to an H100.
+Schedule schedule(const Device& device, const MatMul& job, const Packing& packing, const Tile& tile) {
+    constexpr double launch = 2.1, enqueue = 6.5, bytes_a_microsecond = 2.8e6;
+    constexpr double first_copies = 1.25, lone_store = 8e-5, shared_store = 1.2e-4, partial_sum = 1.2e-6;
+    constexpr std::int64_t most_splits = 64;
+
+    double launches = 1, packs = 0;
+    for (const auto& [copies, info] : {std::pair{packing.copies_a, &job.a.info}, {packing.copies_b, &job.b.info}})
+        if (copies && !info->constant) {
+            launches += 1;
+            packs += launch + (job.splits_factors() ? 3 : 2) * static_cast<double>(info->bytes()) / bytes_a_microsecond;
+        }
+
+    const std::int64_t steps = ceil_div(packing.k, step_of(job));
+    const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
+    const auto area = static_cast<double>(tile.m * tile.n);
+    const auto time_of = [&](std::int64_t own_steps) {
+        const std::int64_t splits = ceil_div(steps, own_steps);
+        const std::int64_t to_a_unit = ceil_div(count * splits, device.compute_units);
+        const double work = static_cast<double>(own_steps) * (job.splits_factors() ? 1.5 : 1);
+        const double in_turn = static_cast<double>(ceil_div(to_a_unit, groups_to_a_unit(job, tile))) *
+                               (first_copies + work * tile.lone_step + area * lone_store);
+        const double together = static_cast<double>(to_a_unit) * (work * tile.shared_step + area * shared_store);
+        const double sum = launch + partial_sum * static_cast<double>(splits * job.dst.info.elements());
+        const double on_device = packs + launch + std::max(in_turn, together) + (splits > 1 ? sum : 0);
+        // A run of small launches is bound by the host. The device's time still decides between tiles.
+        return std::max(on_device, (launches + (splits > 1 ? 1 : 0)) * enqueue + on_device / 64);
+    };
+
+    Schedule best{packing.k, time_of(steps)};
+    for (std::int64_t splits = 2;
+         splits <= std::min(steps / 4, most_splits) && count * splits <= 4 * device.compute_units; ++splits)
+        if (const double time = time_of(ceil_div(steps, splits)); time < best.microseconds)
+            best = {ceil_div(steps, splits) * step_of(job), time};
+    return best;
+}
+
+/// With as many lanes as leave every vector of the results whole. Partial sums have rows of whole quads.
 KernelShape result_shape(const Builder& builder, const MatMul& job, const Tile& tile, bool splits_k) {
-    std::size_t widest = splits_k ? sizeof(float) : 1;
-    std::vector<View> results;
+    KernelShape shape{.cpu = false, .group_size = tile.group_size(), .lanes = splits_k ? 4 : 8};
     for (const View* view : {&job.dst, &job.c, &job.bias})
         if (*view && !splits_k) {
-            widest = std::max(widest, size_of(view->info.type));
-            results.push_back(*view);
+            shape.lanes =
+                std::min(shape.lanes, KernelShape::of(builder.device(), false, size_of(view->info.type)).lanes);
+            shape = shape.narrowed_to_fit({*view}, view->info.rank() - 1);
         }
-    KernelShape shape = KernelShape::of(builder.device(), false, widest);
-    for (const View& view : results)
-        shape = shape.narrowed_to_fit({view}, view.info.rank() - 1);
-    shape.group_size = tile.group_size();
     return shape;
 }
 
-void build_tile(Builder& builder, const MatMul& plain, Tile tile) {
-    const MatMul job = with_packed_operands(builder, plain, plan_packing(plain).value());
-    const std::int64_t split_k = round_up(ceil_div(job.k(), 1), step_of(job));
+std::string_view ptx_name(DataType type) { return type == DataType::f32 ? "tf32" : to_string(type); }
+
+void define_operands(ProgramSource& program, const MatMul& job, bool b_in_bulk) {
     const std::size_t first = job.batch_rank();
     const TensorInfo& a = job.a.info;
     const TensorInfo& b = job.b.info;
-    const bool twins = !has_instructions_for(builder.device(), tile);
     const auto is_transposed = [&](const TensorInfo& info, std::size_t k_axis) {
         return !is_vector_aligned(info, k_axis, step_of(job) / 8);
     };
+    // Pixels with less than a step of channels are read by several rows in one step.
+    const bool a_repeats = job.window && a.shape[first + 1] < step_of(job);
+    program.define("MMA_K", step_of(job) / 4)
+        .define("MMA_TYPES", text("{}.{}.{}", is_float(a.type) ? "f32" : "s32", ptx_name(a.type), ptx_name(b.type)))
+        .define("A_TRANSPOSED", is_transposed(a, first + 1) ? 1 : 0)
+        .define("B_TRANSPOSED", !b_in_bulk && is_transposed(b, first) ? 1 : 0)
+        .define("A_REPEATS", a_repeats ? 1 : 0)
+        .define("B_IN_BULK", b_in_bulk ? 1 : 0)
+        .define("SPLIT", job.splits_factors() ? 1 : 0)
+        .define("ZERO_POINTS", a.quantization.zero_point() != 0 || b.quantization.zero_point() != 0 ? 1 : 0);
+}
 
-    const KernelShape shape = result_shape(builder, job, tile, split_k < job.k());
+void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
+    const Device& device = builder.device();
+    const Packing packing = plan_packing(plain).value();
+    Tiling tiling{.m = tile.m, .n = tile.n, .k = schedule(device, plain, packing, tile).split_k, .band = 8};
+    MatMul job = with_packed_operands(builder, plain, packing);
+    // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
+    const bool b_in_bulk =
+        tile.uses_warpgroups() && tile.m + tile.n > 128 && job.b.info.constant && job.b.info.rank() < max_rank - 1;
+    if (b_in_bulk)
+        job.b = arranged_in_stages(builder, job);
+
+    const bool twins = !has_instructions_for(device, tile);
+    const KernelShape shape = result_shape(builder, job, tile, tiling.k < job.k());
     ProgramSource program = shape.program("matmul_tensor.cl");
-    program.needs_sm_90a = tile.uses_warpgroups() && !twins;
     program.define("TWINS", twins ? 1 : 0)
         .define("WARPGROUPS", tile.uses_warpgroups() ? 1 : 0)
         .define("TILE_M", tile.m)
@@ -79,32 +158,47 @@ void build_tile(Builder& builder, const MatMul& plain, Tile tile) {
         .define("WARP_N", tile.warp_n)
         .define("STAGES", tile.stages)
         .define("OVERLAP", tile.overlaps && !job.splits_factors() ? 1 : 0)
-        .define("FENCE", 0)
-        .define("CA", 0)
-        .define("GAPS", 3)
-        .define("G0", 0)
-        .define("MMA_K", step_of(job) / 4)
-        .define("MMA_TYPES", text("{}.{}.{}", is_float(a.type) ? "f32" : "s32", ptx_name(a.type), ptx_name(b.type)))
-        .define("A_TRANSPOSED", is_transposed(a, first + 1) ? 1 : 0)
-        .define("B_TRANSPOSED", is_transposed(b, first) ? 1 : 0)
-        .define("SPLIT", job.splits_factors() ? 1 : 0)
-        .define("ZERO_POINTS", a.quantization.zero_point() != 0 || b.quantization.zero_point() != 0 ? 1 : 0)
         .define("WHOLE_VECTORS", 1);
-    launch_matmul(builder, job, shape, program, "matmul_tensor", {tile.m, tile.n, split_k, 8});
+    define_operands(program, job, b_in_bulk);
+
+    // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
+    if (tile.uses_warpgroups()) {
+        const std::int64_t groups = groups_to_a_unit(job, tile);
+        tiling.most_groups = groups * device.compute_units;
+        program.needs_sm_90a = !twins;
+        if (!twins)
+            program.options += text(" -cl-nv-maxrregcount={}",
+                                    std::min(unit_registers / (groups * tile.group_size()) / 8 * 8, most_registers));
+    }
+    launch_matmul(builder, job, shape, program, "matmul_tensor", tiling);
 }
 
 Verdict judge_tile(const Device& device, const MatMul& job, const Tile& tile) {
     const DataType type = job.a.info.type;
     if (is_byte(type) ? !is_byte(job.b.info.type) : type != job.b.info.type)
-        return cannot("factors of different widths or formats");
+        return cannot("factors of different formats");
     if (type == DataType::f32 && job.math == Math::f32)
         return cannot("math is f32");
-    if (job.k() == 0 || !plan_packing(job))
+    const std::optional<Packing> packing = plan_packing(job);
+    if (!packing)
         return cannot("an empty or unevenly spaced K");
-    if (!has_instructions_for(device, tile))
-        return std::cmp_less(tile.local_bytes(), device.local_memory) ? would_be_slow("no such tensor cores")
-                                                                      : cannot("no such tensor cores");
-    return tile.m == 64 ? Verdict{} : would_be_slow("another tile fits this shape better");
+    if (registers_needed(job, tile) > most_registers)
+        return cannot("too few registers for split factors");
+    if (!has_instructions_for(device, tile)) {
+        constexpr std::string_view reason = "the device has no such tensor cores";
+        return std::cmp_less(tile.local_bytes() + 24 * tile.group_size(), device.local_memory) ? only_if_forced(reason)
+                                                                                               : cannot(reason);
+    }
+
+    const double time = schedule(device, job, *packing, tile).microseconds;
+    if (time > portable_microseconds(device, job))
+        return would_be_slow("too small a product for what it would pack");
+    // Only its own kind, so that one of the other is ready if the driver refuses this.
+    const bool beaten = std::ranges::any_of(tiles, [&](const Tile& other) {
+        return other.uses_warpgroups() == tile.uses_warpgroups() && registers_needed(job, other) <= most_registers &&
+               schedule(device, job, *packing, other).microseconds < time;
+    });
+    return beaten ? would_be_slow("another tile fits this shape better") : Verdict{};
 }
 
 } // namespace

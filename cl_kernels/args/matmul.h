@@ -36,7 +36,8 @@ typedef struct {
     int k;
     OperandLayout a, b;
     ImageOperand image;
-    Walk batch; ///< Over a, b, c and dst.
+    Walk batch;     ///< Over a, b, c and dst.
+    unsigned tiles; ///< Of all batch items and splits.
     int tile_m, tile_n;
     Divisor tiles_m, tiles_n;
     int band; ///< Work-groups go down this many tiles before they go across, to share more in the cache.
@@ -58,10 +59,13 @@ typedef struct {
 
 typedef struct {
     unsigned count;
-    Walk vectors; ///< Over src, dst, and the position in the line.
-    int length;   ///< Of a line in src.
+    /// Over src, dst, the position in the line, and either that in the row or, for a stage, the line's number.
+    Walk chunks;
+    int length; ///< Of a line in src.
     Step step;
-    int zero; ///< What the lines are padded with.
+    /// Lines may be overlapping stretches of a row, which start `margin` elements early and may leave it.
+    unsigned margin, row_length;
+    int zero; ///< What stands outside them.
 } PackArgs;
 
 END_SHARED

@@ -9,7 +9,7 @@ namespace cleat::detail {
 void build_best(Builder& builder, std::vector<Candidate> candidates) {
     if (const auto forced = std::ranges::find(candidates, builder.forced_variant(), &Candidate::name);
         forced != candidates.end()) {
-        if (forced->verdict && !forced->verdict->only_slow)
+        if (forced->verdict && forced->verdict->kind == Objection::Kind::impossible)
             fail(ErrorCode::unsupported, "variant '{}' declines: {}", forced->name, forced->verdict->reason);
         builder.note(text("{}: forced", forced->name));
         return forced->build();
@@ -37,7 +37,7 @@ void build_best(Builder& builder, std::vector<Candidate> candidates) {
             return;
     }
     for (const Candidate& candidate : candidates)
-        if (candidate.verdict && candidate.verdict->only_slow && try_building(candidate))
+        if (candidate.verdict && candidate.verdict->kind == Objection::Kind::slow && try_building(candidate))
             return;
     throw first_refusal.value_or(Error{ErrorCode::unsupported, "every variant declines"});
 }

@@ -8,14 +8,15 @@ namespace cleat::detail {
 /// Why a variant would rather not, or cannot.
 struct Objection {
     std::string_view reason;
-    /// It would be right but slow: it still runs when forced, or when nothing better can.
-    bool only_slow = false;
+    /// A slow variant still runs when forced, or when nothing better can.
+    enum class Kind { slow, only_if_forced, impossible } kind;
 };
 
 using Verdict = std::optional<Objection>;
 
-inline Verdict cannot(std::string_view reason) { return Objection{reason, false}; }
-inline Verdict would_be_slow(std::string_view reason) { return Objection{reason, true}; }
+inline Verdict would_be_slow(std::string_view reason) { return Objection{reason, Objection::Kind::slow}; }
+inline Verdict only_if_forced(std::string_view reason) { return Objection{reason, Objection::Kind::only_if_forced}; }
+inline Verdict cannot(std::string_view reason) { return Objection{reason, Objection::Kind::impossible}; }
 
 /// One way to do a job. A name that starts with `cpu` marks a kernel shaped for CPUs; the rest are for GPUs.
 template <class Job>
