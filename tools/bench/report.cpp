@@ -68,6 +68,7 @@ std::string with_variant(const std::string& name, const std::string& variant) {
 Report::Report(const Device& device)
     : json_{{"commit", commit},
             {"device", tools::name_of(device.device)},
+            {"kind", tools::kind_of(device.device)},
             {"driver", device.device.getInfo<CL_DRIVER_VERSION>()},
             {"tuned", device.context.tuning() != nullptr},
             {"peers", Json::object()}} {

@@ -95,6 +95,8 @@ class Results:
         """Its rows replace those of earlier runs. Forced variants are left out."""
         if self.device and (self.device, self.driver) != (run["device"], run["driver"]):
             raise ValueError(f"it is from {run['device']} with driver {run['driver']}, unlike the files before it")
+        if run.get("kind", self.kind) != self.kind:
+            raise ValueError(f"it is from a {run['kind']}, not a {self.kind}")
         if run.get("tuned"):
             raise ValueError("it is from a run with a tuning file, and the docs give the built-in choices")
         self.device, self.driver = run["device"], run["driver"]
