@@ -4,37 +4,61 @@
 
 #include "matmul.h"
 
-/// How many elements from `k` on are evenly spaced, and either all exist or all do not.
-INLINE uint run_length(const MatMulArgs* args, uint row, uint k, bool exists) {
-    if (!A_IS_IMAGE)
-        return UINT_MAX;
+// PoCL's `vstore` would write a vector in halves.
+typedef floats __attribute__((aligned(4))) UnalignedFloats;
+
+INLINE void stage_vector(Source a, const MatMulArgs* args, size_t at, float* staged) {
+    *(UnalignedFloats*)staged = WIDE(convert_float)(load_centered(A, args, a, at));
+}
+
+/// Stages `length` evenly spaced elements, or else zeros, of which it may write up to VEC - 1 more.
+INLINE void stage_run(Source a, const MatMulArgs* args, Element first, size_t length, float* staged) {
+    const uint stride = args->a.k_stride;
+    if (!first.exists) {
+        for (size_t i = 0; i < length; i += VEC)
+            *(UnalignedFloats*)(staged + i) = 0;
+    } else if (stride == 1 && length >= VEC) {
+        // The last vector may overlap the one before it.
+        for (size_t i = 0; i < length - VEC; i += VEC)
+            stage_vector(a, args, first.at + i, staged + i);
+        stage_vector(a, args, first.at + length - VEC, staged + length - VEC);
+    } else {
+        ROLLED
+        for (size_t i = 0; i < length; ++i)
+            staged[i] = load_one_centered(A, args, a, first.at + i * stride);
+    }
+}
+
+/// A run is the channels of one pixel, or of all that abut in one row of the window.
+INLINE void stage_window(Source a, const MatMulArgs* args, const Tile* tile, uint row, uint k, uint count,
+                         float* staged) {
     const ImageOperand* image = &args->image;
-    const uint x = window_of_row(image, row).x + step_of_k(image, k).x;
-    const uint channel = peel(&k, image->channels);
-    const uint kernel_x = peel(&k, image->kernel_width);
-    const bool pixels_abut = image->x.dilation * image->strides.x == image->channels.value * image->strides.channel;
-    const uint pixels =
-        exists && pixels_abut && image->x.dilation == 1 ? min(image->x.kernel_size - kernel_x, image->x.input - x) : 1;
-    return pixels * image->channels.value - channel;
+    const uint channels = image->channels.value;
+    const bool pixels_abut = image->x.dilation == 1 && image->strides.x == channels * image->strides.channel;
+    const Pixel window = window_of_row(image, row);
+    uint channel = peel(&k, image->channels), kernel_x = peel(&k, image->kernel_width), kernel_y = k;
+    while (count > 0) {
+        const uint down = kernel_y * image->y.dilation, across = kernel_x * image->x.dilation, x = window.x + across;
+        const Element first = {tile->at.s0 + window.at + image_offset(image->strides, 0, channel, down, across),
+                               is_inside(image->y, window.y + down) & is_inside(image->x, x) & (row < args->a.lines)};
+        const uint pixels = first.exists && pixels_abut ? min(image->x.kernel_size - kernel_x, image->x.input - x) : 1;
+        const uint length = min(pixels * channels - channel, count);
+        stage_run(a, args, first, length, staged);
+        staged += length;
+        count -= length;
+        channel = 0;
+        kernel_x += pixels;
+        if (kernel_x == image->x.kernel_size) {
+            kernel_x = 0;
+            ++kernel_y;
+        }
+    }
 }
 
 /// Fills `staged` with the `count` elements of a row from `k` on. It may write up to VEC - 1 more.
 INLINE void stage_row(Source a, const MatMulArgs* args, const Tile* tile, uint row, uint k, uint count, float* staged) {
-    const uint stride = args->a.k_stride;
-    for (const uint end = k + count; k < end;) {
-        const Element first = locate(A, args, tile, row, k);
-        const size_t length = min(run_length(args, row, k, first.exists), end - k);
-        size_t i = 0;
-        if (!first.exists)
-            for (; i < length; i += VEC)
-                WIDE(vstore)((floats)0, 0, staged + i);
-        if (stride == 1)
-            for (; i + VEC <= length; i += VEC)
-                WIDE(vstore)(WIDE(convert_float)(load_centered(A, args, a, first.at + i)), 0, staged + i);
-        ROLLED
-        for (; i < length; ++i)
-            staged[i] = load_one_centered(A, args, a, first.at + i * stride);
-        staged += length;
-        k += length;
-    }
+    if (A_IS_IMAGE)
+        stage_window(a, args, tile, row, k, count, staged);
+    else
+        stage_run(a, args, locate(A, args, tile, row, k), count, staged);
 }

@@ -2,10 +2,13 @@
 #include "helpers/arithmetic.hpp"
 #include "kernels/matmul_core.hpp"
 
-#include <algorithm>
+#include <numeric>
 
 namespace cleat::detail {
 namespace {
+
+/// The fewest rows whose sums hide the latency of a multiply-add. Such strips make up what full ones do not divide.
+constexpr std::int64_t short_rows = 4;
 
 struct Blocking {
     std::int64_t lanes;
@@ -15,11 +18,11 @@ struct Blocking {
     static Blocking of(const Device& device) {
         // A GPU reserves the private arrays for every work-item that it could hold, so there they stay small.
         if (!device.is_cpu)
-            return {8, 6, 16, 24, 32, 64};
+            return {8, 6, 16, 12, 32, 32};
         // Twelve sums, two vectors of B and one of A fill AVX2's sixteen registers.
         if (device.native_float_lanes < 16)
-            return {8, 6, 16, 192, 256, 256};
-        return {16, 8, 32, 192, 256, 256};
+            return {8, 6, 16, 108, 256, 256};
+        return {16, 8, 32, 112, 256, 256};
     }
 
     [[nodiscard]] KernelShape shape() const { return {.cpu = true, .group_size = 1, .lanes = lanes}; }
@@ -30,18 +33,22 @@ std::int64_t even_part(std::int64_t size, std::int64_t parts, std::int64_t unit)
     return round_up(ceil_div(size, parts), unit);
 }
 
-/// Blocks as large as the caches allow, cut further until each core has several.
+/// Blocks as large as the caches allow, cut further until the cores have equal shares, or so many that it matters
+/// little. A cut between rows is the cheaper: B is then read again in the background, but A would be staged again.
 Tiling tiling_for(const Device& device, const MatMul& job, const Blocking& blocking) {
     std::int64_t down = ceil_div(job.m(), blocking.m);
     std::int64_t across = ceil_div(job.n(), blocking.n);
-    while (job.batches() * down * across < 4 * device.compute_units) {
-        const std::int64_t height = job.m() / down;
-        const std::int64_t width = job.n() / across;
-        if (height < 4 * blocking.rows && width < 4 * blocking.panel)
+    const auto is_fair = [&](std::int64_t blocks) {
+        return blocks % device.compute_units == 0 || blocks >= 8 * device.compute_units;
+    };
+    while (!is_fair(job.batches() * down * across)) {
+        const std::int64_t strips = job.m() / down / blocking.rows;
+        const std::int64_t panels = job.n() / across / blocking.panel;
+        if (strips < 4 && panels < 4)
             break;
-        (height / blocking.rows > width / blocking.panel ? down : across) *= 2;
+        ++(2 * strips > panels && strips >= 4 ? down : across);
     }
-    return {even_part(job.m(), down, blocking.rows), even_part(job.n(), across, blocking.panel)};
+    return {even_part(job.m(), down, std::gcd(blocking.rows, short_rows)), even_part(job.n(), across, blocking.panel)};
 }
 
 void build_blocked(Builder& builder, MatMul job) {
@@ -50,6 +57,7 @@ void build_blocked(Builder& builder, MatMul job) {
     const ProgramSource program = blocking.shape()
                                       .program("matmul_cpu.cl")
                                       .define("ROWS", blocking.rows)
+                                      .define("SHORT_ROWS", short_rows)
                                       .define("PANEL", blocking.panel)
                                       .define("BLOCK_M", blocking.m)
                                       .define("BLOCK_N", blocking.n)
