@@ -27,6 +27,12 @@ foreach operator : operators
   operator_names += fs.name(operator)
 endforeach
 
+configure_file(
+  input: 'core/tuning_samples.hpp.in',
+  output: 'tuning_samples.hpp',
+  configuration: {'V1': fs.read('core/tuning_v1.json')},
+)
+
 cleat_tests = executable(
   'cleat_tests',
   files(
@@ -46,6 +52,8 @@ cleat_tests = executable(
     'core/quantization.cpp',
     'core/run.cpp',
     'core/sequence.cpp',
+    'core/tuning.cpp',
+    'core/variant_search.cpp',
     'core/workspace_pool.cpp',
     'main.cpp',
     'nn/lstm_sequences.cpp',
@@ -72,6 +80,7 @@ cleat_tests = executable(
     'vision/tracking.cpp',
   ),
   link_whole: static_library('references', references, dependencies: test_deps, override_options: ['optimization=1']),
+  link_with: variant_search,
   cpp_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
   dependencies: [
     test_deps,

@@ -32,7 +32,7 @@ public:
 
     /// Makes the variant that was forced on `op` the choice for its call on its device.
     void record(const Operator& op);
-    /// Leaves that call on that device to the built-in rule again. Here too, `op` has a forced variant.
+    /// Leaves that call on that device to the built-in rule again. `op` has a forced variant or a tuning.
     void forget(const Operator& op);
 
     /// The number of entries.

@@ -80,10 +80,10 @@ std::string as_json(const std::string& value) {
 
 const std::string& device_name(const Context& context) { return ContextState::of(context).device.name; }
 
-const std::string& forced_call(const Operator& op) {
+const std::string& call_of(const Operator& op) {
     const std::string& signature = Plan::of(op).recipe.signature;
-    if (signature.empty() || op.context().variant().empty())
-        refuse("{}: a tuning takes single operators that were configured with a forced variant", op.name());
+    if (signature.empty())
+        refuse("{}: a tuning knows only single operators, configured with a forced variant or a tuning", op.name());
     return signature;
 }
 
@@ -135,11 +135,13 @@ std::string Tuning::to_json() const {
 }
 
 void Tuning::record(const Operator& op) {
-    variants_[forced_call(op)][device_name(op.context())] = op.context().variant();
+    if (op.context().variant().empty())
+        refuse("{}: only a forced variant can be recorded", op.name());
+    variants_[call_of(op)][device_name(op.context())] = op.context().variant();
 }
 
 void Tuning::forget(const Operator& op) {
-    const auto call = variants_.find(forced_call(op));
+    const auto call = variants_.find(call_of(op));
     if (call == variants_.end())
         return;
     call->second.erase(device_name(op.context()));

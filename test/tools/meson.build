@@ -22,6 +22,7 @@ tool_tests = [
   'readme',
   'resnet50',
   'resnet50_refusals',
+  'tune',
 ]
 # These need OpenCV and its sample pictures, which tools/dev fetches only if one of them is to run.
 opencv_tests = ['drawing', 'opencv_agreement', 'picture_files', 'vision_page']

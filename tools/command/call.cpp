@@ -217,10 +217,13 @@ Call::Call(const CallArguments& arguments, Purpose purpose)
     if (const Status status = declaration.validate(operands, options); !status)
         throw Error{status.code(), status.message()};
     check_output_files(*this);
+    if (arguments.tuning && purpose != Purpose::tune)
+        tuning = Tuning::load(*arguments.tuning);
 }
 
 Operator Call::configure(const Context& context) const {
-    return declaration.configure(context.with_variant(variant), operands, options);
+    const Context tuned = tuning ? context.with_tuning(*tuning) : context;
+    return declaration.configure(tuned.with_variant(variant), operands, options);
 }
 
 } // namespace cleat::tools

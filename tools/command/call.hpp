@@ -1,9 +1,10 @@
-// From the arguments of `run` and `explain` to a validated call of an operator.
+// From the arguments of `run`, `explain` and `tune` to a validated call of an operator.
 #pragma once
 
 #include "command/tensor_file.hpp"
 
 #include <cleat/declaration.hpp>
+#include <cleat/tuning.hpp>
 
 #include <any>
 #include <optional>
@@ -23,12 +24,13 @@ struct CallArguments {
     std::vector<std::string> constant;
     std::vector<std::string> channels_last;
     std::string variant;
+    std::optional<std::string> tuning;
     std::optional<std::string> drawing;
     std::optional<double> arrow_scale;
 };
 
-/// To explain a call, a shape may stand for an input file, and outputs need no file.
-enum class Purpose { run, explain };
+/// To explain or tune a call, a shape may stand for an input file, and outputs need no file.
+enum class Purpose { run, explain, tune };
 
 struct Call {
     struct Input {
@@ -50,6 +52,7 @@ struct Call {
     const Declaration& declaration;
     std::any options;
     std::string variant;
+    std::optional<Tuning> tuning;
     std::optional<std::filesystem::path> drawing;
     std::optional<double> arrow_scale;
     Operands operands;

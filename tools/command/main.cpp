@@ -1,6 +1,7 @@
 // The `cleat` command: its syntax and its help.
 #include "command/subcommands.hpp"
 
+#include "command/call_syntax.hpp"
 #include "common/command_line.hpp"
 #include "common/device.hpp"
 #include "common/errors.hpp"
@@ -47,34 +48,34 @@ Examples:
   cleat explain conv2d pads=1,1,1,1 --in src=1x64x56x56 --in weights=64x64x3x3 --channels-last src,dst
   cleat explain hog_multi_detection --in src=1080x1920 --type src=u8 --in model0=3781)";
 
-/// Each use of the flag takes one word, so that an operator's options may follow it.
-CLI::Option* add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& words,
-                            const std::string& syntax, const std::string& help) {
-    return command.add_option(flag, words, help)->type_name(syntax)->allow_extra_args(false);
-}
+constexpr const char* tune_footer =
+    R"(Takes one call in the syntax of `explain`, or a file of workloads: such calls, one to a line, or the
+benchmark's workloads.json. Every variant runs on random data, and its result is checked against
+another's. One that clearly beats the built-in rule goes into the tuning file, whose other entries stay.
 
-void add_call_arguments(CLI::App& command, CallArguments& call, Purpose purpose) {
-    command.add_option("OP", call.op, "An operator from `cleat ops`")->type_name("")->required();
-    command.add_option("SETTING", call.options, "Its options, from `cleat ops OP`")->type_name("NAME=VALUE");
-    if (purpose == Purpose::run) {
-        add_repeatable(command, "--in", call.inputs, "SLOT=FILE", "An input");
-        add_repeatable(command, "--out", call.outputs, "SLOT=FILE", "An output");
-    } else {
-        add_repeatable(command, "--in", call.inputs, "SLOT=FILE|SHAPE", "An input");
-        add_repeatable(command, "--out", call.outputs, "SLOT[=FILE]", "Include an optional output");
-        add_repeatable(command, "--constant", call.constant, "SLOT", "Inputs that may be packed ahead")->delimiter(',');
-        add_repeatable(command, "--channels-last", call.channels_last, "SLOT", "Inputs and outputs stored as NHWC")
-            ->delimiter(',');
-    }
-    add_repeatable(command, "--type", call.types, "SLOT=TYPE", "Convert an input, or choose an output's type");
-    add_repeatable(command, "--quant", call.quantizations, "SLOT=SCALE,ZERO",
-                   "What an integer tensor's values stand for");
-    CLI::Option* draw = command.add_option("--draw", call.drawing, "Draw detections or tracks over the input picture")
-                            ->type_name("FILE.png");
-    command.add_option("--arrow-scale", call.arrow_scale, "Lengthen the arrows, to show small motions")
-        ->type_name("FACTOR")
-        ->needs(draw);
-    command.add_option("--variant", call.variant, "Force a kernel variant from `cleat ops OP`")->type_name("NAME");
+Examples:
+  cleat tune gemm --in a=128x768 --in b=768x3072 --constant b --tuning tuning.json
+  cleat tune --workloads calls.txt --tuning tuning.json
+  cleat tune --workloads tools/bench/workloads.json --filter conv2d --tuning tuning.json)";
+
+void add_tune_arguments(CLI::App& command, TuneArguments& arguments) {
+    add_call_arguments(command, arguments.call, Purpose::tune);
+    const std::vector<CLI::Option*> of_one_call =
+        command.get_options([&](const CLI::Option* option) { return option != command.get_help_ptr(); });
+    CLI::Option* workloads =
+        command.add_option("--workloads", arguments.workloads, "Many calls, in place of OP")->type_name("FILE");
+    // Not `excludes`, which would repeat itself on every line of the help.
+    command.callback([=] {
+        for (const CLI::Option* option : of_one_call)
+            if (workloads->count() > 0 && option->count() > 0)
+                throw InputError{"--workloads excludes " + option->get_name() + ", which belongs on the file's lines"};
+    });
+    command.add_option("--filter", arguments.filters, "Only the workloads whose name holds this, or another --filter")
+        ->type_name("TEXT")
+        ->allow_extra_args(false)
+        ->needs(workloads);
+    command.add_flag("--list", arguments.list, "Print the names of the workloads, and tune nothing")->needs(workloads);
+    command.add_option("--tuning", arguments.call.tuning, "The file to create, or to merge into")->type_name("FILE");
 }
 
 int dispatch(int argc, const char* const* argv) {
@@ -82,6 +83,7 @@ int dispatch(int argc, const char* const* argv) {
     std::string shown_operator;
     bool markdown = false;
     CallArguments call;
+    TuneArguments to_tune;
 
     CLI::App app{"Runs and inspects cleat's OpenCL operators.", "cleat"};
     app.set_version_flag("--version", "cleat " CLEAT_VERSION);
@@ -90,12 +92,14 @@ int dispatch(int argc, const char* const* argv) {
     CLI::App* ops = app.add_subcommand("ops", "List the operators, or show the slots and options of one");
     CLI::App* running = app.add_subcommand("run", "Run an operator on .npy files and pictures");
     CLI::App* explaining = app.add_subcommand("explain", "Show the kernels and the workspace that a call would use");
+    CLI::App* tuning = app.add_subcommand("tune", "Find the fastest variants for some calls, and save them");
 
     ops->add_option("NAME", shown_operator, "An operator")->type_name("");
     ops->add_flag("--markdown", markdown, "Print the reference in Markdown: all of it, or NAME's section");
     add_call_arguments(*running->footer(run_footer), call, Purpose::run);
     add_call_arguments(*explaining->footer(explain_footer), call, Purpose::explain);
-    for (CLI::App* command : {&app, devices, running, explaining})
+    add_tune_arguments(*tuning->footer(tune_footer), to_tune);
+    for (CLI::App* command : {&app, devices, running, explaining, tuning})
         command->add_option("--device", device, device_help)->type_name("DEVICE");
     app.footer(main_footer); // Last, or the subcommands would inherit it.
 
@@ -107,6 +111,8 @@ int dispatch(int argc, const char* const* argv) {
         run(call, device);
     else if (explaining->parsed())
         explain(call, device);
+    else if (tuning->parsed())
+        tune(to_tune, device);
     else if (shown_operator.empty())
         (markdown ? list_operators_as_markdown : list_operators)();
     else

@@ -1,5 +1,15 @@
+# A library, so that the tests can give it operators that misbehave.
+variant_search = static_library(
+  'variant_search',
+  files('tune/agreement.cpp', 'tune/rig.cpp', 'tune/search.cpp', 'tune/timing.cpp', 'tune/variant_names.cpp'),
+  implicit_include_directories: false,
+  dependencies: tools_common_dep,
+)
+
 command_sources = files(
+  '../bench/workloads.cpp',
   'call.cpp',
+  'call_syntax.cpp',
   'canvas.cpp',
   'drawing.cpp',
   'execute.cpp',
@@ -9,9 +19,14 @@ command_sources = files(
   'markdown.cpp',
   'quantization.cpp',
   'tensor_file.cpp',
+  'tune/benchmark_rows.cpp',
+  'tune/tasks.cpp',
+  'tune/tune.cpp',
 )
 command_deps = [
   pictures_dep,
   cli11,
+  json,
+  declare_dependency(link_with: variant_search),
   declare_dependency(compile_args: '-DCLEAT_VERSION="@0@"'.format(meson.project_version())),
 ]

@@ -7,6 +7,14 @@
 
 namespace cleat::tools {
 
+/// As typed: one call, or a file of them.
+struct TuneArguments {
+    CallArguments call;
+    std::optional<std::string> workloads;
+    std::vector<std::string> filters;
+    bool list = false;
+};
+
 void list_devices(std::string_view device);
 void list_operators();
 void show_operator(const Declaration& declaration);
@@ -15,5 +23,6 @@ void show_operator_as_markdown(const Declaration& declaration);
 
 void run(const CallArguments& arguments, std::string_view device);
 void explain(const CallArguments& arguments, std::string_view device);
+void tune(const TuneArguments& arguments, std::string_view device);
 
 } // namespace cleat::tools

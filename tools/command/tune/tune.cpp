@@ -1,0 +1,111 @@
+// `cleat tune`.
+#include "command/subcommands.hpp"
+
+#include "command/tune/search.hpp"
+#include "command/tune/tasks.hpp"
+#include "common/errors.hpp"
+#include "common/files.hpp"
+
+#include <cleat/tuning.hpp>
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <tuple>
+
+namespace cleat::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<Task> tasks_of(const TuneArguments& arguments) {
+    if (arguments.workloads)
+        return read_tasks(*arguments.workloads, arguments.filters);
+    const std::string& op = arguments.call.op;
+    if (op.empty())
+        throw InputError{"OP or --workloads is required"};
+    if (op.find_first_of("./") != std::string::npos)
+        throw InputError{fmt::format("'{0}' is no operator; for a file of workloads, write --workloads {0}", op)};
+    return {make_task(op, arguments.call)};
+}
+
+Tuning existing(const fs::path& file) {
+    std::error_code ignored;
+    return fs::exists(file, ignored) ? Tuning::load(file) : Tuning{};
+}
+
+StagedFile stage(const fs::path& file, const Tuning& tuning) {
+    const std::string json = tuning.to_json();
+    return {file, {std::as_bytes(std::span{json})}};
+}
+
+/// After each task, so that an interrupted search keeps what it has found. The file is read anew, because another
+/// device's search may be adding to it.
+void save(const fs::path& file, const Runtime& runtime, const Task& task, const std::optional<Operator>& winner) {
+    Tuning tuning = existing(file);
+    if (winner)
+        tuning.record(*winner);
+    else
+        tuning.forget(task.configure(runtime.context.with_tuning({})));
+    stage(file, tuning).commit();
+}
+
+/// At once, even into a pipe. A failure to write is reported when the command ends.
+void show(const std::string& line) {
+    fmt::print("{}\n", line);
+    std::ignore = std::fflush(stdout);
+}
+
+/// Nothing if the task is too much for the device, which need not stop the others.
+std::optional<SearchOutcome> try_search(const Runtime& runtime, const Task& task) {
+    try {
+        return search_variants(runtime, task, [](std::string_view variant, std::string_view news) {
+            show(fmt::format("  {:<18} {}", variant, news));
+        });
+    } catch (const std::runtime_error& error) {
+        fmt::print(stderr, "cleat: {}: {}\n", task.name, error.what());
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+void tune(const TuneArguments& arguments, std::string_view device) {
+    const std::vector<Task> tasks = tasks_of(arguments);
+    if (arguments.list) {
+        for (const Task& task : tasks)
+            show(task.name);
+        return;
+    }
+    if (arguments.call.tuning.value_or("").empty())
+        throw InputError{"--tuning FILE is required"};
+    const fs::path file = *arguments.call.tuning;
+    stage(file, existing(file)); // A damaged or unwritable file is refused before the search, not after it.
+
+    const Runtime runtime{select_device(device)};
+    show(fmt::format("Tuning on {}", name_of(runtime.device)));
+    std::size_t tuned = 0;
+    std::size_t wrong = 0;
+    std::size_t failed = 0;
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+        show(fmt::format("[{}/{}] {}", i + 1, tasks.size(), tasks[i].name));
+        const std::optional<SearchOutcome> outcome = try_search(runtime, tasks[i]);
+        if (!outcome) {
+            ++failed;
+            continue;
+        }
+        show("  " + outcome->conclusion);
+        save(file, runtime, tasks[i], outcome->winner);
+        tuned += outcome->winner ? 1 : 0;
+        wrong += outcome->wrong;
+    }
+
+    show(fmt::format("Improved on the default for {} of {}. Entries in {}: {}", tuned, tasks.size(), file.string(),
+                     existing(file).size()));
+    if (wrong > 0)
+        fmt::print(stderr, "cleat: warning: variants dropped for wrong results: {}\n", wrong);
+    if (failed > 0)
+        throw std::runtime_error{fmt::format("{} of {} workloads could not be run", failed, tasks.size())};
+}
+
+} // namespace cleat::tools
