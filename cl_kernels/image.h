@@ -49,7 +49,9 @@ INLINE Place place_in(Raster raster, uint index, int lanes) {
 INLINE uint offset_of(Rows rows, int y, int x) { return y * rows.stride + x * rows.step.stride; }
 
 INLINE void store_at(int type, Target plane, Rows rows, Place place, vec value) {
-    scatter(type, plane, offset_of(rows, place.y, place.x), rows.step, place.count, value);
+    // Copied whole, the step would straddle two registers and go through the stack, which stalls a CPU.
+    const Step step = {rows.step.stride, rows.step.dense};
+    scatter(type, plane, offset_of(rows, place.y, place.x), step, place.count, value);
 }
 
 /// The product as a double would hold it, rounded to an integer with ties to even. OpenCV scales coordinates so, and

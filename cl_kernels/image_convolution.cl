@@ -45,10 +45,19 @@ INLINE void correlate(vec sums[ROWS], const local vec* chunk, const FilterArgs* 
     }
 }
 
+/// PoCL makes `mul_hi` of four narrow products, where a CPU has one wide one.
+INLINE WIDE(uint) high_words(WIDE(uint) values, uint factor) {
+#if CPU_SHAPED
+    return WIDE(convert_uint)(WIDE(convert_ulong)(values) * (ulong)factor >> 32);
+#else
+    return mul_hi(values, (WIDE(uint))factor);
+#endif
+}
+
 INLINE vec divide_toward_zero(vec sum, Divisor scale) {
     const WIDE(int) whole = WIDE(convert_int)(sum);
-    const WIDE(uint) size = abs(whole);
-    const WIDE(int) quotient = WIDE(as_int)((mul_hi(size, (WIDE(uint))scale.magic) + size) >> scale.shift);
+    const WIDE(uint) size = WIDE(as_uint)(whole < 0 ? -whole : whole); // PoCL would take `abs` apart.
+    const WIDE(int) quotient = WIDE(as_int)((high_words(size, scale.magic) + size) >> scale.shift);
     return TO_VEC(whole < 0 ? -quotient : quotient);
 }
 

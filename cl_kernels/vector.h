@@ -49,9 +49,15 @@ INLINE void hide_lanes(void* words, int size) {
 }
 
 #if CPU_SHAPED && VEC > 1
+// Not `vload` and `vstore`, which PoCL takes apart into halves or single lanes.
 #define ACCESS(T, Words)                                                                                               \
-    INLINE WIDE(T) read_##T(Source tensor, size_t at) { return WIDE(vload)(0, (global const T*)tensor + at); }         \
-    INLINE void write_##T(Target tensor, size_t at, WIDE(T) value) { WIDE(vstore)(value, 0, (global T*)tensor + at); }
+    typedef WIDE(T) __attribute__((aligned(sizeof(T)))) unaligned_##T;                                                 \
+    INLINE WIDE(T) read_##T(Source tensor, size_t at) {                                                                \
+        return *(global const unaligned_##T*)((global const T*)tensor + at);                                           \
+    }                                                                                                                  \
+    INLINE void write_##T(Target tensor, size_t at, WIDE(T) value) {                                                   \
+        *(global unaligned_##T*)((global T*)tensor + at) = value;                                                      \
+    }
 #else
 #define ACCESS(T, Words)                                                                                               \
     INLINE WIDE(T) read_##T(Source tensor, size_t at) {                                                                \
