@@ -2,6 +2,7 @@
 #include "contract/contract.hpp"
 
 #include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/deconv2d.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -78,12 +79,29 @@ void keeps_a_bad_pixel_near(const Declaration& conv2d) {
         }));
 }
 
+/// deconv2d's pads crop its output, which is negative padding to its convolution.
+void ignores_what_no_window_reaches(const Declaration& deconv2d) {
+    const Case test_case = parse_case(deconv2d, "src=f32[2,8,33,33]:last weights=f32[8,8,3,3] pads=3,3,3,3");
+    for (const char* variant : variants)
+        CHECK(with_case(test_case, variant, [](const Subject& subject) {
+            CHECK(says(subject.op, "F(4x4"));
+            const Trial trial{subject.test_case};
+            HostTensors inputs = trial.inputs();
+            HostTensor& src = inputs.at(Slot::src);
+            for (const Dims& at : {Dims{0, 0, 0, 9}, Dims{0, 1, 9, 0}, Dims{0, 2, 32, 9}, Dims{1, 3, 9, 32}})
+                src.values[position_of(at, src.shape)] = NAN;
+            trial.check(Rig{subject.op, inputs}.run(queue()));
+        }));
+}
+
+bool is_deconv2d(const Declaration& declaration) { return &declaration == &Deconv2d::declaration(); }
 bool is_conv2d(const Declaration& declaration) { return &declaration == &Conv2d::declaration(); }
 
 const Promise promises[]{
     {"by Winograd is about as accurate as a direct sum", "[winograd]", is_about_as_accurate_as_a_direct_sum, is_conv2d},
     {"by Winograd bounds its workspace", "[winograd]", bounds_its_workspace, is_conv2d},
     {"by Winograd keeps a bad pixel near", "[winograd]", keeps_a_bad_pixel_near, is_conv2d},
+    {"by Winograd ignores what no window reaches", "[winograd]", ignores_what_no_window_reaches, is_deconv2d},
 };
 
 } // namespace
