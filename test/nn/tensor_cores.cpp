@@ -120,15 +120,17 @@ TEST_CASE("f32 stays off tensor cores unless math allows them", "[tensor_cores]"
     }
 }
 
+// Oclgrind takes seconds for each step. The twins of mma have barriers of their own, which would hide a race.
 TEST_CASE("tensor cores stay inside buffers of exact size", "[tensor_cores][small]") {
-    for (const char* variant : small_tiles)
-        for (const char* line : {"gemm a=f16[5,200] b=f16[200,8] c=f16[5,8]",
-                                 "conv2d src=u8[1,3,2,2]:last:q[1,131] weights=s8[5,3,2,2]:q[1,-7] pads=1,0,0,1"}) {
-            INFO(line << " under " << variant);
-            CHECK(with_case(parse_case(line), variant, [](const Subject& subject) {
-                check_run(subject.op, Trial{subject.test_case}, {.separate = true});
-            }));
-        }
+    const std::pair<const char*, const char*> cases[]{
+        {"wgmma-64x64", "gemm a=f32[5,100] b=f32[100,8] math=tf32"},
+        {"wgmma-64x64", "conv2d src=u8[1,3,2,2]:last:q[1,131] weights=s8[5,3,2,2]:q[1,-7] pads=1,0,0,1"},
+        {"mma-64x64", "gemm a=f16[5,24] b=f16[24,8] c=f16[5,8]"},
+    };
+    for (const auto& [variant, line] : cases)
+        CHECK(with_case(parse_case(line), variant, [](const Subject& subject) {
+            check_run(subject.op, Trial{subject.test_case}, {.separate = true});
+        }));
 }
 
 } // namespace

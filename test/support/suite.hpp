@@ -52,7 +52,7 @@ struct Suite {
     std::vector<std::string> contract;
     /// Awkward sizes and values, and known answers, for every variant that takes them. One at least is empty.
     std::vector<std::string> edges;
-    /// Options whose code all variants share, for the automatic choice alone.
+    /// Cases whose code all variants share, for the automatic choice alone unless `CLEAT_TEST_CASES` is above 1.
     std::vector<std::string> features{};
     /// The layouts are varied afterwards.
     std::string (*random_case)(Draw&);
