@@ -1,4 +1,5 @@
-// What every kernel uses. The host defines GROUP_SIZE, and CPU_SHAPED, CPU_DEVICE and NVIDIA_PTX as 0 or 1.
+// What every kernel uses. The host defines GROUP_SIZE, CPU_SHAPED and CPU_DEVICE as 0 or 1, and NVIDIA_PTX as the
+// generation of a card that takes inline PTX, else 0.
 #pragma once
 
 #include "args/common.h"

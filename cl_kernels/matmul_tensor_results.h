@@ -93,11 +93,21 @@ INLINE void finish_piece(const EpilogueArgs* args, Results results, uint row, ui
         store_result(args, results, row + i * ROW_STEP, column, values[i]);
 }
 
-INLINE void finish_tile(const EpilogueArgs* args, Results results, const Tile* tile, const Sums* sums,
-                        local uchar* trays) {
-    EACH_SUM (strip, i, PIECE / 2) {
-        finish_piece(args, results, tile->row + warp_line(A) + strip * STRIP_SPACING,
-                     tile->column + warp_line(B) + 2 * i, &sums->strips[strip][i],
+/// Each piece is taken from the front, and the rest move up. Unrolled, the moves vanish; rolled, which keeps a long
+/// output stage to one copy, they leave the sums in registers.
+INLINE void finish_tile(const EpilogueArgs* args, Results results, const Tile* tile, Sums* sums, local uchar* trays) {
+    lane* const all = (lane*)sums;
+#if LONG_OUTPUT_STAGE
+    ROLLED
+#else
+    UNROLL
+#endif
+    for (int first = 0; first < STRIPS * WARP_N; first += PIECE) {
+        finish_piece(args, results, tile->row + warp_line(A) + first / WARP_N * STRIP_SPACING,
+                     tile->column + warp_line(B) + first % WARP_N, all,
                      (local lane*)(trays + get_local_id(0) / 32 * TRAY_BYTES));
+        UNROLL
+        for (int i = PIECE / 2; i < STRIPS * STRIP_SUMS; ++i)
+            all[i - PIECE / 2] = all[i];
     }
 }

@@ -83,9 +83,19 @@ ACCESS(long, WIDE(long))
 #define TO_VEC WIDE(JOIN(convert_, LANE))
 #define SATURATE(T) JOIN(WIDE(convert_##T), _sat)
 
-// A bf16 is the upper half of a float. Rounding is to nearest, ties to even, and keeps a NaN a NaN.
-#define TO_BF16(bits)                                                                                                  \
-    (((bits)&0x7FFFFFFFU) > 0x7F800000U ? (bits) >> 16 | 0x40U : ((bits) + 0x7FFFU + ((bits) >> 16 & 1U)) >> 16)
+/// The upper half of a float: rounded to nearest with ties to even, and a NaN still a NaN.
+INLINE ushort to_bf16(lane value) {
+    uint bits = as_uint((float)value);
+    if (sizeof(lane) > sizeof(float)) // Rounding to odd on the way makes no false ties.
+        bits = as_uint(convert_float_rtz(value)) | ((lane)convert_float_rtz(value) != value);
+#if NVIDIA_PTX >= 8
+    ushort rounded;
+    __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(rounded) : "f"(as_float(bits)));
+    return rounded;
+#else
+    return isnan(as_float(bits)) ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+#endif
+}
 
 INLINE lane load(int type, Source tensor, size_t at) {
     switch (type) {
@@ -104,7 +114,7 @@ INLINE void store(int type, Target tensor, size_t at, lane value) {
     switch (type) {
     case f32: ((global float*)tensor)[at] = value; break;
     case f16: vstore_half((float)value, at, (global half*)tensor); break;
-    case bf16: ((global ushort*)tensor)[at] = TO_BF16(as_uint((float)value)); break;
+    case bf16: ((global ushort*)tensor)[at] = to_bf16(value); break;
     case u8: ((global uchar*)tensor)[at] = convert_uchar_sat(value); break;
     case s8: ((global char*)tensor)[at] = convert_char_sat(value); break;
     case s16: ((global short*)tensor)[at] = convert_short_sat(value); break;
@@ -121,7 +131,17 @@ INLINE WIDE(ushort) to_halves(floats values) {
     return bits;
 }
 
-INLINE WIDE(ushort) to_bf16(floats values) { return WIDE(convert_ushort)(TO_BF16(WIDE(as_uint)(values))); }
+INLINE WIDE(ushort) lanes_to_bf16(vec value) {
+    const Lanes values = {value};
+    union {
+        WIDE(ushort) whole;
+        ushort lanes[VEC];
+    } result;
+    UNROLL
+    for (int i = 0; i < VEC; ++i)
+        result.lanes[i] = to_bf16(values.lanes[i]);
+    return result.whole;
+}
 
 INLINE vec load_vec(int type, Source tensor, size_t at) {
     switch (type) {
@@ -140,7 +160,7 @@ INLINE void store_vec(int type, Target tensor, size_t at, vec value) {
     switch (type) {
     case f32: write_float(tensor, at, WIDE(convert_float)(value)); break;
     case f16: write_ushort(tensor, at, to_halves(WIDE(convert_float)(value))); break;
-    case bf16: write_ushort(tensor, at, to_bf16(WIDE(convert_float)(value))); break;
+    case bf16: write_ushort(tensor, at, lanes_to_bf16(value)); break;
     case u8: write_uchar(tensor, at, SATURATE(uchar)(value)); break;
     case s8: write_char(tensor, at, SATURATE(char)(value)); break;
     case s16: write_short(tensor, at, SATURATE(short)(value)); break;

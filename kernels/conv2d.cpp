@@ -86,7 +86,9 @@ Verdict judge_depthwise(const Device& /*device*/, const Convolution& job) {
 /// `weights` are `[1,C,kh,kw]` and `bias` and the multipliers are `[1,C]`, so that all have their channels on axis 1.
 void launch_depthwise(Builder& builder, const Convolution& job) {
     const auto [y, x] = job.window;
-    KernelShape shape = KernelShape::of(builder, sizeof(float));
+    // A row of a wide window, or integers, would not leave the registers for eight lanes.
+    const bool is_light = is_float(job.dst.info.type) && x.kernel_size <= 3;
+    KernelShape shape = KernelShape::of(builder, is_light ? size_of(job.dst.info.type) : sizeof(float));
     shape = shape.narrowed_to_fit({job.src, job.weights, job.bias, job.residual, job.dst}, 1);
     const bool shares_loads = x.dilation == 1 && x.stride <= 2;
     const std::int64_t strip = shares_loads ? 4 : 1;

@@ -95,6 +95,8 @@ void build_tiled(Builder& builder, MatMul job, Tile tile) {
 
     const KernelShape shape{.cpu = false, .group_size = tile.group_size(), .lanes = quad};
     ProgramSource program = shape.program("matmul_tiled.cl");
+    // It needs about 128. A few more would leave room for only one of the largest work-groups.
+    program.most_registers = tile.group_size() == 256 ? 128 : 0;
     define_quads(program, job, job.window || is_row_major(job.a.info))
         .define("TILE_M", tile.m)
         .define("TILE_N", tile.n)
@@ -131,13 +133,13 @@ void build_skinny(Builder& builder, MatMul job) {
 } // namespace
 
 double portable_microseconds(const Device& device, const MatMul& job) {
-    constexpr double launch = 7, products_a_microsecond = 1.8e5, weights_a_microsecond = 7.5e5;
+    constexpr double launch = 3, enqueue = 7, products_a_microsecond = 1.9e5, weights_a_microsecond = 7.5e5;
     if (job.m() <= skinny_rows)
-        return launch + static_cast<double>(job.b.info.elements()) / weights_a_microsecond;
+        return enqueue + static_cast<double>(job.b.info.elements()) / weights_a_microsecond;
     double cost = std::numeric_limits<double>::infinity();
     for (const Tile& tile : tiles)
         cost = std::min(cost, schedule(device, job, tile).cost);
-    return launch + cost / products_a_microsecond;
+    return std::max(enqueue, launch + cost / products_a_microsecond);
 }
 
 Variants<MatMul> gpu_matmul_variants() {

@@ -2,6 +2,7 @@
 #include "helpers/arithmetic.hpp"
 #include "helpers/memory/layout.hpp"
 #include "helpers/text.hpp"
+#include "kernels/activation.hpp"
 #include "kernels/matmul_core.hpp"
 #include "kernels/matmul_pack.hpp"
 
@@ -61,6 +62,12 @@ std::int64_t groups_to_a_unit(const MatMul& job, const Tile& tile) {
                     unit_registers / (tile.group_size() * registers_needed(job, tile)));
 }
 
+/// More than a clamp.
+bool has_long_output_stage(const MatMul& job) {
+    return is_float(job.dst.info.type) ? device_function(job.stage.activation).name != device_function({}).name
+                                       : job.dst.info.type != DataType::s32;
+}
+
 struct Schedule {
     std::int64_t split_k;
     double microseconds;
@@ -69,7 +76,8 @@ struct Schedule {
 /// The best split of K for a tile, by a model of the busiest compute unit that is fitted to an H100.
 Schedule schedule(const Device& device, const MatMul& job, const Packing& packing, const Tile& tile) {
     constexpr double launch = 2.1, enqueue = 6.5, bytes_a_microsecond = 2.8e6;
-    constexpr double first_copies = 1.25, lone_store = 8e-5, shared_store = 1.2e-4, partial_sum = 1.2e-6;
+    constexpr double first_copies = 1.25, lone_store = 8e-5, shared_byte = 6e-5, partial_sum = 1.2e-6;
+    constexpr double long_stage = 0.12; // For each of a work-item's results.
     constexpr std::int64_t most_splits = 64;
 
     double launches = 1, packs = 0;
@@ -82,13 +90,17 @@ Schedule schedule(const Device& device, const MatMul& job, const Packing& packin
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
     const auto area = static_cast<double>(tile.m * tile.n);
+    const auto result_size = static_cast<double>(size_of(job.dst.info.type));
+    const double ending =
+        area * (lone_store + (has_long_output_stage(job) ? long_stage / static_cast<double>(tile.group_size()) : 0));
     const auto time_of = [&](std::int64_t own_steps) {
         const std::int64_t splits = ceil_div(steps, own_steps);
         const std::int64_t to_a_unit = ceil_div(count * splits, device.compute_units);
         const double work = static_cast<double>(own_steps) * (job.splits_factors() ? 1.5 : 1);
         const double in_turn = static_cast<double>(ceil_div(to_a_unit, groups_to_a_unit(job, tile))) *
-                               (first_copies + work * tile.lone_step + area * lone_store);
-        const double together = static_cast<double>(to_a_unit) * (work * tile.shared_step + area * shared_store);
+                               (first_copies + work * tile.lone_step + ending);
+        const double together =
+            static_cast<double>(to_a_unit) * (work * tile.shared_step + area * result_size * shared_byte);
         const double sum = launch + partial_sum * static_cast<double>(splits * job.dst.info.elements());
         const double on_device = packs + launch + std::max(in_turn, together) + (splits > 1 ? sum : 0);
         // A run of small launches is bound by the host. The device's time still decides between tiles.
@@ -148,7 +160,8 @@ void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
         job.b = arranged_in_stages(builder, job);
 
     const bool twins = !has_instructions_for(device, tile);
-    const KernelShape shape = result_shape(builder, job, tile, tiling.k < job.k());
+    const bool splits_k = tiling.k < job.k();
+    const KernelShape shape = result_shape(builder, job, tile, splits_k);
     ProgramSource program = shape.program("matmul_tensor.cl");
     program.define("TWINS", twins ? 1 : 0)
         .define("WARPGROUPS", tile.uses_warpgroups() ? 1 : 0)
@@ -158,7 +171,8 @@ void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
         .define("WARP_N", tile.warp_n)
         .define("STAGES", tile.stages)
         .define("OVERLAP", tile.overlaps && !job.splits_factors() ? 1 : 0)
-        .define("WHOLE_VECTORS", 1);
+        .define("WHOLE_VECTORS", 1)
+        .define("LONG_OUTPUT_STAGE", shape.lanes == 1 || (!splits_k && has_long_output_stage(job)) ? 1 : 0);
     define_operands(program, job, b_in_bulk);
 
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
@@ -166,9 +180,7 @@ void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
         const std::int64_t groups = groups_to_a_unit(job, tile);
         tiling.most_groups = groups * device.compute_units;
         program.needs_sm_90a = !twins;
-        if (!twins)
-            program.options += text(" -cl-nv-maxrregcount={}",
-                                    std::min(unit_registers / (groups * tile.group_size()) / 8 * 8, most_registers));
+        program.most_registers = std::min(unit_registers / (groups * tile.group_size()) / 8 * 8, most_registers);
     }
     launch_matmul(builder, job, shape, program, "matmul_tensor", tiling);
 }
