@@ -42,10 +42,11 @@ struct Tiles {
     std::int64_t per_pass;
 
     Tiles(const Convolution& job, std::int64_t tile_side, const Costs& costs)
-        : side{tile_side}, inputs{job.src.info.shape[1]}, outputs{job.dst.info.shape[1]}, down{ceil_div(
-                                                                                              job.dst.info.shape[2],
-                                                                                              side)},
-          across{ceil_div(job.dst.info.shape[3], side)}, count{job.dst.info.shape[0] * down * across} {
+        : side{tile_side}, inputs{job.src.info.shape[1]}, outputs{job.dst.info.shape[1]} {
+        const Dims& out = job.dst.info.shape;
+        down = ceil_div(out[2], side);
+        across = ceil_div(out[3], side);
+        count = out[0] * down * across;
         // Each pass reads all the weights, so it takes enough tiles to make that worth while.
         const std::int64_t tile_bytes = points() * (inputs + outputs) * std::int64_t{sizeof(float)};
         const std::int64_t most = std::max<std::int64_t>(costs.pass_bytes / tile_bytes, 192);

@@ -27,7 +27,8 @@ void is_about_as_accurate_as_a_direct_sum(const Declaration& conv2d) {
         {"F(2x2", "src=f32[3,64,2,2]:last weights=f32[24,64,3,3] bias=f32[24] pads=1,1,1,1"},
         {"F(2x2", "src=f32[5,7,3,4]:last weights=f32[13,7,3,3] residual=f32[5,13,1,2]:last"},
         {"F(4x4", "src=f32[2,64,31,29]:last weights=f32[16,64,3,3]:const bias=f32[16] pads=1,1,1,1"},
-        {"F(4x4", "src=f32[3,5,37,30] weights=f32[7,5,3,3]:last residual=f32[3,7,39,31] pads=4,0,0,3 activation=relu"},
+        {"F(4x4",
+         "src=f32[3,35,37,30] weights=f32[37,35,3,3]:last residual=f32[3,37,39,31] pads=4,0,0,3 activation=relu"},
     };
     for (const auto& [tile, text] : cases)
         for (const char* variant : variants)
