@@ -5,6 +5,7 @@
 #include "command/tune/agreement.hpp"
 #include "command/tune/search.hpp"
 #include "command/tune/timing.hpp"
+#include "command/tune/variant_names.hpp"
 #include "common/elements.hpp"
 
 #include <cleat/nn/softmax.hpp>
@@ -25,6 +26,11 @@ struct Behaviour {
 constexpr Behaviour right{};
 constexpr Behaviour wrong{.beta = 1.01F};
 constexpr Behaviour slow{.repeats = 300};
+
+/// A variant's name, of the kind that the search tries on this device.
+std::string own(std::string_view name) {
+    return (tools::is_foreign("cpu", runtime().device) ? "gpu-" : "cpu-") + std::string{name};
+}
 
 /// A softmax with these variants. The one with the empty name is the built-in rule.
 class Puppet final : public Declaration {
@@ -82,26 +88,27 @@ struct Verdicts {
 using Names = std::vector<std::string>;
 
 TEST_CASE("the fastest right variant wins, and a wrong one is dropped", "[tuning]") {
-    const Verdicts verdicts{{{"", slow}, {"cpu-a", wrong}, {"cpu-b", slow}, {"cpu-c", right}}};
-    CHECK(verdicts.winner == "cpu-c");
-    CHECK(verdicts.dropped == Names{"cpu-a"});
+    const Verdicts verdicts{{{"", slow}, {own("a"), wrong}, {own("b"), slow}, {own("c"), right}}};
+    CHECK(verdicts.winner == own("c"));
+    CHECK(verdicts.dropped == Names{own("a")});
 }
 
 TEST_CASE("tiles of one kernel cannot vouch for each other", "[tuning]") {
-    const Verdicts verdicts{{{"", right}, {"cpu-1x1", wrong}, {"cpu-2x2", wrong}, {"cpu-a", slow}, {"cpu-b", slow}}};
+    const Verdicts verdicts{
+        {{"", right}, {own("1x1"), wrong}, {own("2x2"), wrong}, {own("a"), slow}, {own("b"), slow}}};
     CHECK(verdicts.winner.empty());
-    CHECK(verdicts.dropped == Names{"cpu-1x1", "cpu-2x2"});
+    CHECK(verdicts.dropped == Names{own("1x1"), own("2x2")});
 }
 
 TEST_CASE("a wrong default loses to a slower variant", "[tuning]") {
-    const Verdicts verdicts{{{"", wrong}, {"cpu-a", slow}, {"cpu-b", slow}}};
-    CHECK(verdicts.winner.starts_with("cpu-"));
+    const Verdicts verdicts{{{"", wrong}, {own("a"), slow}, {own("b"), slow}}};
+    CHECK(verdicts.winner.starts_with(own("")));
     CHECK(verdicts.dropped == Names{"default"});
 }
 
 TEST_CASE("a variant that nothing confirms is never chosen", "[tuning]") {
-    CHECK(Verdicts{{{"", slow}, {"cpu-a", right}}}.winner.empty());
-    CHECK(Verdicts{{{"", slow}, {"cpu-a", right}, {"cpu-b", {.beta = 2}}}}.dropped == Names{"cpu-a", "cpu-b"});
+    CHECK(Verdicts{{{"", slow}, {own("a"), right}}}.winner.empty());
+    CHECK(Verdicts{{{"", slow}, {own("a"), right}, {own("b"), {.beta = 2}}}}.dropped == Names{own("a"), own("b")});
 }
 
 TEST_CASE("a gain within the noise is none", "[tuning]") {

@@ -5,27 +5,72 @@
 
 #include <cleat/nn/gemm.hpp>
 
-#include <algorithm>
-#include <array>
 #include <sstream>
 
 namespace cleat::test {
 namespace {
 
-/// One tile for each instruction. The others differ from them only in their sizes.
-constexpr std::array small_tiles{"wgmma-64x64", "mma-64x64"};
+/// A variant, with the size that its name gives.
+struct Tile {
+    explicit Tile(std::string_view variant) : name{variant} {
+        char times = 0;
+        std::istringstream{std::string{name.substr(name.find('-') + 1)}} >> m >> times >> n;
+    }
 
-void check_takes(const std::string& line, std::string_view variant) {
-    INFO(line << " under " << variant);
-    CHECK(with_case(parse_case(line), variant, check_result));
+    /// Each instruction has such a tile, which takes every type and math.
+    [[nodiscard]] bool is_smallest() const { return m == 64 && n == 64; }
+    [[nodiscard]] bool copies_in_bulk() const { return name.starts_with("wgmma") && !is_smallest(); }
+
+    std::string_view name;
+    std::int64_t m = 0, n = 0;
+};
+
+std::vector<Tile> all_tiles() {
+    std::vector<Tile> tiles;
+    for (const std::string_view variant : selected_variants(Gemm::declaration()))
+        if (is_for_tensor_cores(variant))
+            tiles.emplace_back(variant);
+    return tiles;
 }
 
-/// Under the small tiles, and under all others that the device has the instructions for.
+/// All that the device has the instructions for. On twins the smallest stand for the rest, which share their code.
+std::vector<Tile> main_tiles() {
+    std::vector<Tile> tiles = all_tiles();
+    std::erase_if(tiles, [](const Tile& tile) { return runs_on_twins(tile.name) && !tile.is_smallest(); });
+    return tiles;
+}
+
+/// On twins, only the last and so the smallest.
+std::vector<Tile> bulk_tiles() {
+    std::vector<Tile> tiles = all_tiles();
+    std::erase_if(tiles, [](const Tile& tile) { return !tile.copies_in_bulk(); });
+    if (!tiles.empty() && runs_on_twins(tiles.back().name))
+        return {tiles.back()};
+    return tiles;
+}
+
+void check_takes(const Tile& tile, const std::string& line, const Visit& visit = check_result) {
+    INFO(line << " under " << tile.name);
+    const bool taken = with_case(parse_case(line), tile.name, visit);
+    // Split doubles the sums, for which a large tile has too few registers.
+    const bool may_decline = mentions(line, "split") && tile.m * tile.n >= std::int64_t{128} * 128;
+    CHECK((taken || may_decline));
+}
+
 void check_all(std::initializer_list<const char*> lines) {
-    for (const std::string_view variant : Gemm::declaration().variants)
-        if (is_for_tensor_cores(variant) && (!runs_on_twins(variant) || std::ranges::count(small_tiles, variant) > 0))
-            for (const char* line : lines)
-                check_takes(line, variant);
+    for (const Tile& tile : main_tiles())
+        for (const char* line : lines)
+            check_takes(tile, line);
+}
+
+std::string product(std::int64_t m, std::int64_t n, std::int64_t k, std::string_view b_terms = "") {
+    return fmt::format("gemm a=f16[{0},{2}] b=f16[{2},{1}]{3} c=f16[{0},{1}] alpha=0.5", m, n, k, b_terms);
+}
+
+/// With more tiles than run at once, so that work-groups take several. Its five steps leave a ring at another stage.
+std::string tall_product(const Tile& tile, std::string_view b_terms = "") {
+    const std::int64_t units = runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+    return product(tile.m * (3 * units + 1) + 5, 8, 264, b_terms);
 }
 
 double error_of(const std::string& line, std::string_view variant) {
@@ -34,17 +79,34 @@ double error_of(const std::string& line, std::string_view variant) {
     return error;
 }
 
-// K is nine steps and a bit, which goes twice round a ring of four stages.
+// K is nine steps and a bit, which is more than any ring has stages.
 TEST_CASE("every tensor-core tile covers a ragged product", "[tensor_cores]") {
-    for (const std::string_view variant : Gemm::declaration().variants) {
-        if (!is_for_tensor_cores(variant))
-            continue;
-        std::istringstream name{std::string{variant.substr(variant.find('-') + 1)}};
-        std::int64_t m = 0, n = 0;
-        char times = 0;
-        REQUIRE(!(name >> m >> times >> n).fail());
-        check_takes(fmt::format("gemm a=f16[{0},584] b=f16[584,{1}] c=f16[{0},{1}] alpha=0.5", m + 9, n + 24), variant);
+    REQUIRE(!all_tiles().empty());
+    for (const Tile& tile : all_tiles())
+        check_takes(tile, product(tile.m + 9, tile.n + 24, 584));
+}
+
+TEST_CASE("tensor cores find their way through many tiles", "[tensor_cores]") {
+    for (const Tile& tile : main_tiles()) {
+        check_takes(tile, product(9 * tile.m + 5, tile.n + 8, 24)); // More rows of tiles than a band has.
+        check_takes(tile, tall_product(tile));
     }
+}
+
+TEST_CASE("tensor cores copy a constant b in bulk", "[tensor_cores]") {
+    const auto check_in_bulk = [](const Subject& subject) {
+        CHECK(mentions(subject.op.describe(), "DB_IN_BULK=1"));
+        check_result(subject);
+    };
+    for (const Tile& tile : bulk_tiles())
+        for (const std::string& line : {
+                 product(9, tile.n + 24, 584, ":const"),
+                 product(9, 24, 2056, ":const"), // Deep enough to be split.
+                 tall_product(tile, ":const"),
+                 fmt::format("gemm a=f32[9,85] b=f32[85,{}]:const math=split", tile.n + 5),
+                 fmt::format("gemm_lowp a=u8[9,661]:q[1,131] b=s8[661,{}]:const:q[1,-7]", tile.n + 5),
+             })
+            check_takes(tile, line, check_in_bulk);
 }
 
 TEST_CASE("tensor cores take 16-bit factors either way round", "[tensor_cores]") {
@@ -81,11 +143,13 @@ TEST_CASE("tensor cores convolve", "[tensor_cores]") {
     check_all({
         "conv2d src=f16[2,48,9,8]:last weights=f16[144,24,3,3]:const bias=f16[144] residual=f16[2,144,5,7]:last "
         "group=2 strides=2,1 dilations=1,2 pads=1,2,1,1 activation=relu",
-        "conv2d src=f16[1,3,19,17] weights=f16[24,3,7,7] strides=2,2 pads=3,3,3,3", // Few channels are padded.
+        "conv2d src=f16[1,3,19,17] weights=f16[24,3,7,7] strides=2,2 pads=3,3,3,3", // Few channels are folded.
         "deconv2d src=f16[1,16,5,6]:last weights=f16[16,24,4,4] bias=f16[24] strides=2,2 pads=1,1,1,1",
         // Padding is the zero point, of the image and of its channels.
         "conv2d src=u8[2,21,6,7]:last:q[0.02,131] weights=s8[24,21,3,3]:scales[0,0.01,0.03,0.02]:zeros[-7] "
         "dst=u8[2,24,6,7]:last:q[0.5,120] pads=1,1,1,1",
+        "conv2d src=u8[1,3,11,9]:last:q[0.02,131] weights=s8[24,3,5,5]:q[0.01,-7] dst=u8[1,24,6,5]:last:q[0.5,120] "
+        "strides=2,2 pads=2,2,2,2",
     });
 }
 
@@ -93,10 +157,12 @@ TEST_CASE("split is as accurate as f32 and tf32 is not", "[tensor_cores]") {
     const std::string line = "gemm a=f32[24,1024] b=f32[1024,24]";
     // Summed in order. A kernel that splits K errs less, so it is no fair yardstick.
     const double plain = error_of(line, "cpu");
-    for (const char* variant : small_tiles) {
-        INFO(variant);
-        CHECK(error_of(line + " math=split", variant) < 2 * plain);
-        CHECK(error_of(line + " math=tf32", variant) > 100 * plain);
+    for (const Tile& tile : all_tiles()) {
+        if (!tile.is_smallest())
+            continue;
+        INFO(tile.name);
+        CHECK(error_of(line + " math=split", tile.name) < 2 * plain);
+        CHECK(error_of(line + " math=tf32", tile.name) > 100 * plain);
     }
 }
 
@@ -123,14 +189,17 @@ TEST_CASE("f32 stays off tensor cores unless math allows them", "[tensor_cores]"
 // Oclgrind takes seconds for each step. The twins of mma have barriers of their own, which would hide a race.
 TEST_CASE("tensor cores stay inside buffers of exact size", "[tensor_cores][small]") {
     const std::pair<const char*, const char*> cases[]{
-        {"wgmma-64x64", "gemm a=f32[5,100] b=f32[100,8] math=tf32"},
+        {"wgmma-64x64", "gemm a=f32[5,196] b=f32[196,8] math=tf32"}, // Its last step reuses a stage.
         {"wgmma-64x64", "conv2d src=u8[1,3,2,2]:last:q[1,131] weights=s8[5,3,2,2]:q[1,-7] pads=1,0,0,1"},
         {"mma-64x64", "gemm a=f16[5,24] b=f16[24,8] c=f16[5,8]"},
     };
-    for (const auto& [variant, line] : cases)
-        CHECK(with_case(parse_case(line), variant, [](const Subject& subject) {
-            check_run(subject.op, Trial{subject.test_case}, {.separate = true});
-        }));
+    const auto check_apart = [](const Subject& subject) {
+        check_run(subject.op, Trial{subject.test_case}, {.separate = true});
+    };
+    for (const Tile& tile : all_tiles())
+        for (const auto& [variant, line] : cases)
+            if (tile.name == variant)
+                check_takes(tile, line, check_apart);
 }
 
 } // namespace

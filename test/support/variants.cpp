@@ -10,6 +10,8 @@
 namespace cleat::test {
 namespace {
 
+const char* selection() { return std::getenv("CLEAT_TEST_VARIANTS"); }
+
 /// 8 for Ampere and 9 for Hopper; 0 without NVIDIA's driver.
 cl_uint nvidia_generation() {
     const cl::Device& device = runtime().device;
@@ -49,11 +51,24 @@ bool runs_on_twins(std::string_view variant) {
            (variant.starts_with("wgmma-") ? nvidia_generation() != 9 : nvidia_generation() < 8);
 }
 
+std::vector<std::string_view> selected_variants(const Declaration& declaration) {
+    if (!selection())
+        return declaration.variants;
+    std::vector<std::string_view> variants;
+    std::istringstream words{selection()};
+    for (std::string word; std::getline(words, word, ',');) {
+        const bool is_name = std::ranges::count(declaration.variants, word) > 0;
+        for (const std::string_view name : declaration.variants)
+            if (is_name ? name == word : name.starts_with(word))
+                variants.push_back(name);
+    }
+    return variants;
+}
+
 std::vector<std::string_view> tested_variants(const Declaration& declaration) {
-    const char* const prefix = std::getenv("CLEAT_TEST_VARIANTS");
-    std::vector<std::string_view> variants = declaration.variants;
-    std::erase_if(variants,
-                  [&](std::string_view name) { return prefix ? !name.starts_with(prefix) : runs_on_twins(name); });
+    std::vector<std::string_view> variants = selected_variants(declaration);
+    if (!selection())
+        std::erase_if(variants, runs_on_twins);
     return variants;
 }
 

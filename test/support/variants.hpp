@@ -9,7 +9,10 @@ namespace cleat::test {
 /// Whether it is for tensor cores that this device lacks. Its portable twins take many seconds to compile.
 [[nodiscard]] bool runs_on_twins(std::string_view variant);
 
-/// Those whose names start with `CLEAT_TEST_VARIANTS`. Without that, all that need no twins.
+/// Those that `CLEAT_TEST_VARIANTS` lists, or else all. Each word between its commas is a name, or the start of
+/// several.
+[[nodiscard]] std::vector<std::string_view> selected_variants(const Declaration& declaration);
+/// The same, less those that need twins unless they are listed.
 [[nodiscard]] std::vector<std::string_view> tested_variants(const Declaration& declaration);
 
 /// The case itself, or for tensor cores the nearest ones that they take: plain f32 becomes each math and each 16-bit
