@@ -42,7 +42,7 @@ INLINE vec approximate_angle(Gradient gradient) {
 KERNEL void gradient(INPUT(src), OUTPUT(first), OUTPUT(second), const PlaneArgs args) {
     if (get_global_id(0) >= args.raster.count)
         return;
-    const Place place = place_in(args.raster, get_global_id(0), VEC);
+    const Place place = place_in(args.raster, get_global_id(0));
     const Gradient gradient = gradient_at(TENSOR(src), &args.src, place);
 
     vec first = gradient.x, second = gradient.y;

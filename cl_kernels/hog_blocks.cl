@@ -16,7 +16,7 @@ INLINE vec value_of(Source histograms, const HogBlocksArgs* args, Place place, i
 KERNEL void hog_blocks(INPUT(histograms), OUTPUT(dst), const HogBlocksArgs args) {
     if (get_global_id(0) >= args.blocks.count)
         return;
-    const Place place = place_in(args.blocks, get_global_id(0), VEC);
+    const Place place = place_in(args.blocks, get_global_id(0));
 
     vec sum = 0;
     FOR_EACH_VALUE(&args) {

@@ -13,10 +13,11 @@ INLINE bool precedes(Hit a, Hit b) {
 }
 
 /// A bitonic network in which every exchange moves the earlier hit down, so any length will do.
-KERNEL void sort_hits(INPUT(count), OUTPUT(hits), const ReportArgs args) {
+KERNEL void sort_hits(INPUT(count), OUTPUT(hits), const int unused) {
     global Hit* const hits = (global Hit*)TENSOR(hits);
     const uint count = *(global const uint*)TENSOR(count);
-    for (uint sorted = 1, gap = 1; sorted<count; gap = gap> 1 ? gap / 2 : (sorted *= 2)) {
+    uint sorted = 1, gap = 1;
+    while (sorted < count) {
         for (uint pair = get_local_id(0); pair < count; pair += GROUP_SIZE) {
             const uint low = 2 * pair - (pair & (gap - 1)), high = low ^ (gap == sorted ? 2 * gap - 1 : gap);
             if (low >= count)
@@ -28,6 +29,8 @@ KERNEL void sort_hits(INPUT(count), OUTPUT(hits), const ReportArgs args) {
             }
         }
         barrier(CLK_GLOBAL_MEM_FENCE);
+        sorted *= gap == 1 ? 2 : 1;
+        gap = gap == 1 ? sorted : gap / 2;
     }
 }
 

@@ -32,7 +32,7 @@ KERNEL void hog_scan(INPUT(descriptor), INPUT(model), OUTPUT(hits), OUTPUT(count
     local vec partial[SHARES][WINDOWS];
     const int seat = get_local_id(0) % WINDOWS, share = get_local_id(0) / WINDOWS;
     const uint index = get_group_id(0) * WINDOWS + seat;
-    const Place own = place_in(args.windows, min(index, args.windows.count - 1), VEC);
+    const Place own = place_in(args.windows, min(index, args.windows.count - 1));
     // The last vector of a row moves back to be whole.
     Place place = own;
     place.x = max(min(own.x, args.windows.width - VEC), 0);

@@ -40,8 +40,8 @@ typedef struct {
     int y, x, count;
 } Place;
 
-INLINE Place place_in(Raster raster, uint index, int lanes) {
-    const int x = peel(&index, raster.chunks) * lanes;
+INLINE Place place_in(Raster raster, uint index) {
+    const int x = peel(&index, raster.chunks) * VEC;
     const Place place = {index, x, raster.width - x};
     return place;
 }

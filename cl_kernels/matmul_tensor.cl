@@ -73,7 +73,7 @@ INLINE void take_step(const Feed* feed, Progress* now, uint* parities, bool fetc
 }
 
 KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
-    DECLARE_SHARED(shared, SIGNALS_AT + 16 * STAGES);
+    DECLARE_SHARED(shared, SIGNALS_AT + (B_IN_BULK ? 8 * STAGES : 0));
     if (B_IN_BULK && get_local_id(0) == 0) {
         for (uint stage = 0; stage < STAGES; ++stage)
             init_signal(shared, SIGNALS_AT + 8 * stage);

@@ -16,7 +16,7 @@ typedef struct {
 } Shared;
 
 #define DECLARE_SHARED(name, size)                                                                                     \
-    local uint4 name##_chunks[(size) / 16] __attribute__((aligned(32)));                                               \
+    local uint4 name##_chunks[((size) + 15) / 16] __attribute__((aligned(32)));                                        \
     local Card name##_cards[GROUP_SIZE];                                                                               \
     const Shared name = {(local uchar*)name##_chunks, name##_cards}
 

@@ -17,7 +17,7 @@ INLINE void deal(Source pixels, const Picture* picture, int y, int x, vec* even,
 KERNEL void halve(INPUT(src), OUTPUT(dst), const PlaneArgs args) {
     if (get_global_id(0) >= args.raster.count)
         return;
-    const Place place = place_in(args.raster, get_global_id(0), VEC);
+    const Place place = place_in(args.raster, get_global_id(0));
     vec sum = 128;
     ROLLED
     for (int row = -2; row <= 2; ++row) {
@@ -53,7 +53,7 @@ KERNEL void resize_exact(INPUT(src), OUTPUT(dst), const ShrinkArgs args) {
     if (get_global_id(0) >= args.planes.raster.count)
         return;
     const Picture* picture = &args.planes.src;
-    Place place = place_in(args.planes.raster, get_global_id(0), VEC);
+    Place place = place_in(args.planes.raster, get_global_id(0));
     Taps across[VEC];
     EACH_LANE
     for (int i = 0; i < VEC; ++i)

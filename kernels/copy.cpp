@@ -65,8 +65,10 @@ std::int64_t short_float_bits(double value, int fraction_bits) {
 } // namespace
 
 Route Route::between(DataType src, DataType dst) {
+    // By way of a float, a large integer would be rounded twice on its way to bf16.
+    const bool in_floats = is_float(src) || dst == DataType::f32 || dst == DataType::f16;
     if (src != dst)
-        return {to_string(src), is_float(src) || is_float(dst) ? "float" : "long", to_string(dst)};
+        return {to_string(src), in_floats ? "float" : "long", to_string(dst)};
     switch (size_of(src)) {
     case 1: return {"u8", "uchar", "u8"};
     case 2: return {"s16", "short", "s16"};

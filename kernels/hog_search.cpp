@@ -88,7 +88,7 @@ void HogSearch::report(const View& detections, std::optional<float> min_distance
     const KernelShape shape = list_shape(builder_);
     const ReportArgs args{to_uint(detections.info.shape[0]), rows_of(detections, shape)};
     if (settings_.windows > 1) {
-        builder_.launch(list_program(builder_), {"sort_hits", 1, {count_}, {hits_}}, args);
+        builder_.launch(list_program(builder_), {"sort_hits", 1, {count_}, {hits_}}, 0);
         if (min_distance)
             suppress(*min_distance);
     }

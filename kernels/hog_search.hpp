@@ -23,6 +23,9 @@ struct WindowGeometry {
 /// Collects hits from any number of scans.
 class HogSearch {
 public:
+    /// Each may be a hit, of four words.
+    static constexpr std::int64_t max_windows = max_elements / 4;
+
     struct Settings {
         HogVoting voting;
         float threshold;

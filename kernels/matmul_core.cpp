@@ -107,15 +107,11 @@ void launch_split_sum(Builder& builder, const MatMul& job, const View& partials)
 View pack_in_panels(Builder& builder, const MatMul& job, std::int64_t width) {
     const std::size_t batch_rank = job.batch_rank();
     const std::size_t last = job.b.info.rank() - 1;
+    const View packed = scratch_for(
+        builder, job, job.b, followed_by(job.b.info.shape, batch_rank, {ceil_div(job.n(), width), job.k(), width}));
+    const TensorInfo& layout = packed.info;
     Dims shape = job.b.info.shape;
-    for (std::size_t axis = 0; axis < batch_rank; ++axis)
-        if (job.b.info.strides[axis] == 0) // What the batch shares is packed once.
-            shape[axis] = 1;
-
-    TensorInfo layout{followed_by(shape, batch_rank, {ceil_div(job.n(), width), job.k(), width}), job.b.info.type};
-    layout.constant = job.b.info.constant;
-    layout.quantization = job.b.info.quantization;
-    const View packed = builder.scratch(layout);
+    std::copy_n(layout.shape.begin(), batch_rank, shape.begin());
     const std::int64_t panel_stride = job.k() * width;
 
     // Both sides as [batch..., K..., panel, column in the panel].
@@ -159,6 +155,15 @@ std::optional<View> flat_b(const MatMul& job) {
         return std::nullopt;
     return job.b.restrided(followed_by(b.shape, job.batch_rank(), {job.k(), job.n()}),
                            followed_by(b.strides, job.batch_rank(), {*k_stride, b.strides.back()}));
+}
+
+View scratch_for(Builder& builder, const MatMul& job, const View& operand, Dims shape) {
+    for (std::size_t axis = 0; axis < job.batch_rank(); ++axis)
+        if (operand.info.strides[axis] == 0)
+            shape[axis] = 1;
+    TensorInfo layout = TensorInfo{shape, operand.info.type}.quantized(operand.info.quantization);
+    layout.constant = operand.info.constant;
+    return builder.scratch(layout);
 }
 
 View packed_b(Builder& builder, const MatMul& job, std::int64_t width) {

@@ -19,6 +19,9 @@ Verdict judge_skinny(const Device& device, const MatMul& job);
 /// B as `[batch..., K, N]`, if the axes of K are evenly spaced.
 std::optional<View> flat_b(const MatMul& job);
 
+/// Dense workspace for a copy of an operand. The batch axes that it shares have size 1, so that it is copied once.
+View scratch_for(Builder& builder, const MatMul& job, const View& operand, Dims shape);
+
 /// B copied to the workspace as `[batch..., panel, K, width]`, with zeros after its last column.
 /// The result has the shape `[batch..., K, width]`: that of the first panel.
 View packed_b(Builder& builder, const MatMul& job, std::int64_t width);

@@ -19,9 +19,9 @@ std::int64_t chunk_of(const TensorInfo& info) { return static_cast<std::int64_t>
 std::int64_t packed_length(std::int64_t length, const MatMul& job) {
     if (job.splits_factors())
         return 2 * round_up(length, 8);
-    // A matrix that must be padded anyway gets whole steps, which start at cache lines.
+    // Long rows that must be padded anyway get whole steps, which start at cache lines.
     const std::int64_t chunk = chunk_of(job.a.info);
-    return round_up(length, job.window || length % chunk == 0 ? chunk : 8 * chunk);
+    return round_up(length, job.window || length % chunk == 0 || length < 32 * chunk ? chunk : 8 * chunk);
 }
 
 bool has_whole_chunks(const TensorInfo& info, std::size_t axis) {
@@ -45,16 +45,6 @@ bool can_fold_window(const MatMul& job) {
     return channels < chunk_of(job.a.info) && x.kernel_size > 1 && x.dilation == 1 && x.pad_before >= 0 &&
            job.a.info.strides.back() == channels && (channels == 1 || job.a.info.strides[channel_axis] == 1) &&
            (std::int64_t{x.output} * x.stride + x.kernel_size) * channels < max_elements;
-}
-
-/// The workspace for a copy of `src`. What batch items share is copied once.
-View scratch_for(Builder& builder, const MatMul& job, const View& src, Dims shape) {
-    for (std::size_t axis = 0; axis < job.batch_rank(); ++axis)
-        if (src.info.strides[axis] == 0)
-            shape[axis] = 1;
-    TensorInfo layout = TensorInfo{shape, src.info.type}.quantized(src.info.quantization);
-    layout.constant = src.info.constant;
-    return builder.scratch(layout);
 }
 
 /// `strides` are those of what PackArgs walks over, each in `chunks`. The count and the walk of `args` follow.

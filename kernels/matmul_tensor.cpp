@@ -80,11 +80,12 @@ Schedule schedule(const Device& device, const MatMul& job, const Packing& packin
     constexpr double long_stage = 0.12; // For each of a work-item's results.
     constexpr std::int64_t most_splits = 64;
 
+    const double growth = static_cast<double>(packing.k) / static_cast<double>(job.k());
     double launches = 1, packs = 0;
     for (const auto& [copies, info] : {std::pair{packing.copies_a, &job.a.info}, {packing.copies_b, &job.b.info}})
         if (copies && !info->constant) {
             launches += 1;
-            packs += launch + (job.splits_factors() ? 3 : 2) * static_cast<double>(info->bytes()) / bytes_a_microsecond;
+            packs += launch + (1 + growth) * static_cast<double>(info->bytes()) / bytes_a_microsecond;
         }
 
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
@@ -198,8 +199,9 @@ Verdict judge_tile(const Device& device, const MatMul& job, const Tile& tile) {
         return cannot("too few registers for split factors");
     if (!has_instructions_for(device, tile)) {
         constexpr std::string_view reason = "the device has no such tensor cores";
-        return std::cmp_less(tile.local_bytes() + 24 * tile.group_size(), device.local_memory) ? only_if_forced(reason)
-                                                                                               : cannot(reason);
+        const std::int64_t card_bytes = 24 * tile.group_size(); // See cl_kernels/ptx_twins.h.
+        return std::cmp_less(tile.local_bytes() + card_bytes, device.local_memory) ? only_if_forced(reason)
+                                                                                   : cannot(reason);
     }
 
     const double time = schedule(device, job, *packing, tile).microseconds;

@@ -45,6 +45,20 @@ WindowGeometry checked_windows(const BlockGeometry& blocks, const Dims& window, 
     return {blocks, {sizes[0], strides[0]}, {sizes[1], strides[1]}};
 }
 
+void check_blocks(const BlockGeometry& blocks, const Dims& picture) {
+    const Dims descriptor = blocks.descriptor_shape(picture);
+    const Dims cells{picture[0] / blocks.y.cell, picture[1] / blocks.x.cell, blocks.bins};
+    for (const Dims& shape : {descriptor, cells})
+        if (TensorInfo{shape, DataType::f32}.elements() > max_elements)
+            refuse("cell and block_stride make {} values of this picture, past the limit of {}", to_string(shape),
+                   max_elements);
+}
+
+void check_windows(std::int64_t windows) {
+    if (windows > HogSearch::max_windows)
+        refuse("window_stride makes {} windows, past the limit of {}", windows, HogSearch::max_windows);
+}
+
 void check_model(const Operands& operands, Slot slot, const WindowGeometry& geometry) {
     check_type(operands, slot, DataType::f32);
     const std::int64_t length = geometry.weights() + 1;

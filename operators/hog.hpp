@@ -49,6 +49,10 @@ BlockGeometry checked_blocks(HogVoting voting, const Dims& cell, const Dims& blo
 
 WindowGeometry checked_windows(const BlockGeometry& blocks, const Dims& window, const Dims& window_stride);
 
+/// These two refuse what would take more workspace than a tensor can hold.
+void check_blocks(const BlockGeometry& blocks, const Dims& picture);
+void check_windows(std::int64_t windows);
+
 void check_model(const Operands& operands, Slot slot, const WindowGeometry& geometry);
 
 Operands infer_detections(float threshold, std::int64_t capacity);

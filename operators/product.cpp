@@ -66,6 +66,7 @@ Operands convolution_output(const Operands& operands, Dims shape, std::int64_t c
                             const Activation& activation, Rounding rounding) {
     const TensorInfo& src = operands.at(Slot::src);
     check_shape(operands, Slot::bias, {shape[1]});
+    checked_choice("rounding", rounding);
     if (is_byte(src.type)) {
         const TensorInfo dst =
             quantized_product(operands, Slot::src, Slot::weights, channel_axis, activation, rounding);

@@ -20,7 +20,7 @@ typedef struct {
     int border, border_value;
 } Picture;
 
-/// Covers a matrix with `count` vectors or tiles: `chunks` to each row of `width` elements.
+/// Covers a matrix with `count` vectors: `chunks` to each row of `width` elements.
 typedef struct {
     unsigned count;
     int width;

@@ -22,7 +22,9 @@ void build_best(Builder& builder, std::vector<Candidate> candidates) {
             candidate.build();
         });
         if (refusal)
-            builder.note(text("{}: refused by the driver: {}", candidate.name, refusal->what()));
+            builder.note(text("{}: {}: {}", candidate.name,
+                              refusal->code() == ErrorCode::build_failed ? "refused by the driver" : "past a limit",
+                              refusal->what()));
         if (!first_refusal)
             first_refusal = refusal;
         return !refusal;

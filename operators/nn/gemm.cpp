@@ -46,9 +46,9 @@ const Declaration& Gemm::declaration() {
         .summary = "Matrix product: activation(alpha a b + beta c), with broadcast batch axes",
         .types = "f32, f16 or bf16, the same throughout.",
         .workspace =
-            "Partial sums when a GPU splits K. A packed copy of b on a CPU, or on a GPU if its layout is "
-            "slow; Persistent if it is constant. For tensor cores, a copy of a factor whose rows are not aligned "
-            "multiples of 16 bytes, and of both under math=split.",
+            "Partial sums when a GPU splits K. A packed copy of b on a CPU, and on a GPU if its layout is slow or "
+            "tensor cores gain by it; Persistent if it is constant. For tensor cores, a copy of a as well unless "
+            "its rows are aligned multiples of 16 bytes and math is not split.",
         .inputs = {{Slot::a, "[..., M, K], or [..., K, M] with trans_a"},
                    {Slot::b, "[..., K, N], or [..., N, K] with trans_b"},
                    {Slot::c, "broadcasts to dst", optional}},

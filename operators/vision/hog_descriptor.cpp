@@ -15,7 +15,10 @@ BlockGeometry geometry_of(const HogDescriptorOptions& options) {
 
 Operands infer_outputs(const Operands& operands, const HogDescriptorOptions& options) {
     checked_method(options);
-    return {{Slot::dst, {geometry_of(options).descriptor_shape(picture_shape(operands, Slot::src)), DataType::f32}}};
+    const Dims& picture = picture_shape(operands, Slot::src);
+    const BlockGeometry geometry = geometry_of(options);
+    check_blocks(geometry, picture);
+    return {{Slot::dst, {geometry.descriptor_shape(picture), DataType::f32}}};
 }
 
 void build(Builder& builder, const HogDescriptorOptions& options) {

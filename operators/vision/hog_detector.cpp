@@ -32,6 +32,8 @@ Operands infer_outputs(const Operands& operands, const HogDetectorOptions& optio
     check_shape(operands, HogDetector::descriptor, {shape[0], shape[1], geometry.blocks.values()});
     if (const Dims picture = covered_by(shape, geometry.blocks); std::ranges::max(picture) > HogLimits::max_side)
         refuse("descriptor covers {} pixels, past the limit of {} to a side", to_string(picture), HogLimits::max_side);
+    const Dims windows = geometry.windows_in(shape);
+    check_windows(windows[0] * windows[1]);
     check_model(operands, HogDetector::model, geometry);
     return infer_detections(options.threshold, options.capacity);
 }

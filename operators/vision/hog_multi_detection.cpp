@@ -40,23 +40,6 @@ std::vector<WindowGeometry> geometries_of(const Options& options, std::size_t mo
     return geometries;
 }
 
-Operands infer_outputs(const Operands& operands, const Options& options) {
-    picture_shape(operands, Slot::src, HogLimits::max_side);
-    std::size_t models = 0;
-    while (operands.find(HogMultiDetection::model[models]) != nullptr)
-        check_range("the number of model slots", static_cast<std::int64_t>(++models), 1, HogMultiDetection::max_models);
-    const std::vector<WindowGeometry> geometries = geometries_of(options, models);
-    for (std::size_t i = 0; i < models; ++i)
-        check_model(operands, HogMultiDetection::model[i], geometries[i]);
-
-    checked_method(options);
-    if (!std::isfinite(options.scale_step) || options.scale_step < 1)
-        refuse("scale_step must be finite and at least 1, got {}", options.scale_step);
-    check_range("levels", options.levels, 1, HogMultiDetection::max_levels);
-    check_magnitude("min_distance", options.min_distance);
-    return infer_detections(options.threshold, options.capacity);
-}
-
 struct Level {
     double scale;
     Dims size;
@@ -84,17 +67,41 @@ std::vector<Level> levels_of(const Dims& picture, const std::vector<WindowGeomet
     return levels;
 }
 
+std::int64_t windows_in(const std::vector<Level>& levels) {
+    std::int64_t windows = 0;
+    for (const Level& level : levels)
+        windows += level.windows;
+    return windows;
+}
+
+Operands infer_outputs(const Operands& operands, const Options& options) {
+    const Dims& picture = picture_shape(operands, Slot::src, HogLimits::max_side);
+    std::size_t models = 0;
+    while (operands.find(HogMultiDetection::model[models]) != nullptr)
+        check_range("the number of model slots", static_cast<std::int64_t>(++models), 1, HogMultiDetection::max_models);
+    const std::vector<WindowGeometry> geometries = geometries_of(options, models);
+    for (std::size_t i = 0; i < models; ++i)
+        check_model(operands, HogMultiDetection::model[i], geometries[i]);
+
+    checked_method(options);
+    if (!std::isfinite(options.scale_step) || options.scale_step < 1)
+        refuse("scale_step must be finite and at least 1, got {}", options.scale_step);
+    check_range("levels", options.levels, 1, HogMultiDetection::max_levels);
+    check_magnitude("min_distance", options.min_distance);
+    for (const WindowGeometry& geometry : geometries)
+        check_blocks(geometry.blocks, picture);
+    check_windows(windows_in(levels_of(picture, geometries, options)));
+    return infer_detections(options.threshold, options.capacity);
+}
+
 void build(Builder& builder, const Options& options) {
     const View src = builder.operand(Slot::src);
     const std::vector<View> models = builder.numbered_operands(HogMultiDetection::model);
     const std::vector<WindowGeometry> geometries = geometries_of(options, models.size());
     const std::vector<Level> levels = levels_of(src.info.shape, geometries, options);
-    std::int64_t windows = 0;
-    for (const Level& level : levels)
-        windows += level.windows;
 
     HogSearch search{builder,
-                     {options.voting, options.threshold, src.info.shape, windows},
+                     {options.voting, options.threshold, src.info.shape, windows_in(levels)},
                      builder.operand(HogMultiDetection::count)};
     for (const Level& level : levels) {
         View picture = src;
@@ -118,8 +125,9 @@ const Declaration& HogMultiDetection::declaration() {
         .summary = "Finds objects in a picture with several HOG models, over a scale pyramid",
         .types = "src is u8, count s32, and the rest f32.",
         .workspace =
-            "That of hog_descriptor for the largest level, its descriptors, and 16 bytes a window. Models share "
-            "the gradient, and cells and blocks where their geometry is the same.",
+            "For the largest level: its picture, what hog_descriptor needs, and its descriptors. Also 16 bytes a "
+            "window, and with suppress half a byte a pixel. Models share the gradient, and cells and blocks where "
+            "their geometry is the same.",
         .limits = "At most 64 models, and 65535 pixels to a side. Each size may also be a height and a width for each "
                   "model in turn, and bins a value for each. Levels and boxes are those of OpenCV's detectMultiScale "
                   "before it groups them.",

@@ -1,5 +1,7 @@
 #include <cleat/vision/optical_flow.hpp>
 
+#include <cleat/vision/gaussian_pyramid.hpp>
+
 #include "helpers/declaration/definition.hpp"
 #include "kernels/optical_flow.hpp"
 #include "kernels/shrink.hpp"
@@ -22,8 +24,6 @@ inline constexpr std::span<const std::string_view> choice_names<Termination> = t
 using namespace detail;
 
 namespace {
-
-constexpr std::int64_t max_levels = 32;
 
 Dims checked_window(const OpticalFlowOptions& options) {
     Dims window = checked_size("window", options.window, OpticalFlow::max_window);
@@ -64,7 +64,7 @@ Operands infer_outputs(const Operands& operands, const OpticalFlowOptions& optio
         refuse("{} is {}, so there is nothing to track points in", old_finest.name(), to_string(picture.shape));
 
     checked_window(options);
-    check_range("levels", options.levels, 1, max_levels);
+    check_range("levels", options.levels, 1, GaussianPyramid::max_levels);
     check_range("iterations", options.iterations, 0, OpticalFlow::max_iterations);
     check_magnitude("epsilon", options.epsilon);
     checked_choice("termination", options.termination);
