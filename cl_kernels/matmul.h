@@ -12,11 +12,12 @@ typedef struct {
     uint4 at; ///< Where this batch item starts in a, b, c and dst.
 } Tile;
 
-INLINE Tile tile_at(const MatMulArgs* args, uint index) {
+/// Tiles are numbered down a band of so many before they go across, which makes neighbours share more in the cache.
+INLINE Tile tile_at(const MatMulArgs* args, uint index, uint band) {
     Tile tile;
     uint across = peel(&index, args->tiles_n), down = peel(&index, args->tiles_m);
-    if (args->band > 1) {
-        const uint top = down & -args->band, height = min((uint)args->band, args->tiles_m.value - top);
+    if (band > 1) {
+        const uint top = down / band * band, height = min(band, args->tiles_m.value - top);
         const uint in_band = (down - top) * args->tiles_n.value + across;
         across = in_band / height;
         down = top + in_band % height;
@@ -32,7 +33,7 @@ INLINE Tile tile_at(const MatMulArgs* args, uint index) {
     return tile;
 }
 
-INLINE Tile own_tile(const MatMulArgs* args) { return tile_at(args, get_group_id(0)); }
+INLINE Tile own_tile(const MatMulArgs* args) { return tile_at(args, get_group_id(0), 1); }
 
 /// An element that does not exist, being padding or past an edge, counts as 0.
 typedef struct {

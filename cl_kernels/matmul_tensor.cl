@@ -2,6 +2,7 @@
 // one barrier a step. A work-group takes tile after tile, and starts the copies of each before it stores the last one.
 #include "matmul_tensor_results.h"
 
+#define BAND 8
 // With OVERLAP, a step's multiplies are still reading their stage when the next step begins.
 #define AHEAD (STAGES - 1 - OVERLAP)
 // The trays lie in the stages that those first copies leave free.
@@ -80,7 +81,7 @@ KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
         hand_over_memory();
     }
     uint parities = 0, index = get_group_id(0);
-    Feed feed = {&args, tile_at(&args, index), pinned(TENSOR(a)), pinned(TENSOR(b)), shared, SIGNALS_AT};
+    Feed feed = {&args, tile_at(&args, index, BAND), pinned(TENSOR(a)), pinned(TENSOR(b)), shared, SIGNALS_AT};
     start_tile(&feed);
 
     ROLLED
@@ -103,7 +104,7 @@ KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
 
         index += get_num_groups(0);
         if (index < args.tiles) {
-            feed.tile = tile_at(&args, index);
+            feed.tile = tile_at(&args, index, BAND);
             start_tile(&feed);
         }
         const Results results = OPEN_RESULTS(tile.batch, tile.at);

@@ -75,7 +75,6 @@ void launch_products(Builder& builder, const MatMul& job, const KernelShape& sha
         .tile_n = to_int(tiling.n),
         .tiles_m = divisor(tiles_m),
         .tiles_n = divisor(tiles_n),
-        .band = to_int(tiling.band),
         .splits = divisor(splits),
         .split_k = to_int(split_stride == 0 ? job.k() : tiling.k),
         .split_stride = to_uint(split_stride),

@@ -34,8 +34,6 @@ struct Tiling {
     std::int64_t m, n;
     /// Products to each work-group; 0 for all. Less than K makes partial results in the workspace.
     std::int64_t k = 0;
-    /// A power of two: the rows of tiles that are dealt out together.
-    std::int64_t band = 1;
     /// For a kernel whose work-groups take tile after tile.
     std::int64_t most_groups = max_elements;
 };

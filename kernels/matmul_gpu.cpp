@@ -95,8 +95,6 @@ void build_tiled(Builder& builder, MatMul job, Tile tile) {
 
     const KernelShape shape{.cpu = false, .group_size = tile.group_size(), .lanes = quad};
     ProgramSource program = shape.program("matmul_tiled.cl");
-    // It needs about 128. A few more would leave room for only one of the largest work-groups.
-    program.most_registers = tile.group_size() == 256 ? 128 : 0;
     define_quads(program, job, job.window || is_row_major(job.a.info))
         .define("TILE_M", tile.m)
         .define("TILE_N", tile.n)

@@ -152,7 +152,7 @@ void define_operands(ProgramSource& program, const MatMul& job, bool b_in_bulk) 
 void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
-    Tiling tiling{.m = tile.m, .n = tile.n, .k = schedule(device, plain, packing, tile).split_k, .band = 8};
+    Tiling tiling{.m = tile.m, .n = tile.n, .k = schedule(device, plain, packing, tile).split_k};
     MatMul job = with_packed_operands(builder, plain, packing);
     // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
     const bool b_in_bulk =
@@ -178,10 +178,8 @@ void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
 
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
     if (tile.uses_warpgroups()) {
-        const std::int64_t groups = groups_to_a_unit(job, tile);
-        tiling.most_groups = groups * device.compute_units;
+        tiling.most_groups = groups_to_a_unit(job, tile) * device.compute_units;
         program.needs_sm_90a = !twins;
-        program.most_registers = std::min(unit_registers / (groups * tile.group_size()) / 8 * 8, most_registers);
     }
     launch_matmul(builder, job, shape, program, "matmul_tensor", tiling);
 }

@@ -40,7 +40,6 @@ typedef struct {
     unsigned tiles; ///< Of all batch items and splits.
     int tile_m, tile_n;
     Divisor tiles_m, tiles_n;
-    int band; ///< Work-groups go down this many tiles before they go across, to share more in the cache.
     /// Each of `splits` work-groups sums `split_k` products, into results `split_stride` apart.
     Divisor splits;
     int split_k;

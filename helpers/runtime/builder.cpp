@@ -83,8 +83,6 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
         return;
     ProgramSource for_device = source;
     for_device.define("CPU_DEVICE", device().runs_on_cpu ? 1 : 0).define("NVIDIA_PTX", device().generation);
-    if (source.most_registers > 0 && device().generation > 0)
-        for_device.options += text(" -cl-nv-maxrregcount={}", source.most_registers);
     Launch launch{
         .kernel = ContextState::kernel(recipe_.context, for_device, call.name),
         .label = std::string{source.file} + source.options,

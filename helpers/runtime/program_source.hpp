@@ -15,8 +15,6 @@ struct ProgramSource {
     std::string options{};
     /// It has instructions that NVIDIA's compiler must not see; see cl_kernels/ptx.h. The options tell it apart too.
     bool needs_sm_90a = false;
-    /// For each work-item, on NVIDIA cards, so that a known number of work-groups run at once. 0 for no limit.
-    std::int64_t most_registers = 0;
 
     /// `symbol` is one of the library's own words, never a user's text.
     ProgramSource& define(std::string_view name, std::string_view symbol) {

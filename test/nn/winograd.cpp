@@ -85,7 +85,9 @@ void ignores_what_no_window_reaches(const Declaration& deconv2d) {
     const Case test_case = parse_case(deconv2d, "src=f32[2,8,33,33]:last weights=f32[8,8,3,3] pads=3,3,3,3");
     for (const char* variant : variants)
         CHECK(with_case(test_case, variant, [](const Subject& subject) {
-            CHECK(says(subject.op, "F(4x4"));
+            // A GPU takes the small tile for so small an image. Both overhang the 29 outputs.
+            const bool on_cpu = (runtime().device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) == 0;
+            CHECK(says(subject.op, on_cpu ? "F(4x4" : "winograd: F("));
             const Trial trial{subject.test_case};
             HostTensors inputs = trial.inputs();
             HostTensor& src = inputs.at(Slot::src);

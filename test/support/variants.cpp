@@ -78,8 +78,10 @@ std::vector<Case> forms_for(std::string_view variant, const Case& test_case) {
     const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
     if (has_math || test_case.operands.begin()->info.type != DataType::f32)
         return {with_single_zero_points(test_case)};
-    std::vector forms{test_case.with_floats(DataType::f16), test_case.with_floats(DataType::bf16),
-                      with_math(test_case, "tf32")};
+    std::vector forms{test_case.with_floats(DataType::f16), test_case.with_floats(DataType::bf16)};
+    if (std::ranges::count(test_case.declaration->options, "math", &OptionInfo::name) == 0)
+        return forms;
+    forms.push_back(with_math(test_case, "tf32"));
     if (!has_infinity(test_case)) // Split makes it a NaN.
         forms.push_back(with_math(test_case, "split"));
     return forms;
