@@ -17,15 +17,17 @@ struct Tile {
     std::int64_t item_m, item_n;
     /// Its rate on a full device, relative to the best tile's.
     double efficiency;
+    /// The same under a window, whose addressing leaves the largest tile short of registers.
+    double image_efficiency;
 
     [[nodiscard]] std::int64_t group_size() const { return (m / item_m) * (n / item_n); }
     [[nodiscard]] std::size_t local_bytes() const { return 2 * k * (m + n + 2 * quad) * sizeof(float); }
 };
 
 constexpr std::array tiles{
-    Tile{"gpu-128x128", 128, 128, 16, 8, 8, 1.0},
-    Tile{"gpu-128x64", 128, 64, 16, 8, 8, 0.95},
-    Tile{"gpu-64x64", 64, 64, 16, 8, 4, 0.8},
+    Tile{"gpu-128x128", 128, 128, 16, 8, 8, 1.0, 0.85},
+    Tile{"gpu-128x64", 128, 64, 16, 8, 8, 0.95, 0.95},
+    Tile{"gpu-64x64", 64, 64, 16, 8, 4, 0.8, 0.8},
 };
 
 struct Schedule {
@@ -45,11 +47,12 @@ Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
 
     const std::int64_t k = job.k();
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
+    const double efficiency = job.window ? tile.image_efficiency : tile.efficiency;
     const auto cost_of = [&](std::int64_t split_k, std::int64_t splits) {
         const auto rounds = static_cast<double>(ceil_div(count * splits, device.compute_units));
         const double fill = std::min(1.0, rounds * static_cast<double>(tile.group_size()) / items_to_fill_a_unit);
         const double each = static_cast<double>(tile.m * tile.n) * (static_cast<double>(split_k) + fixed_steps);
-        const double products = rounds * each / (tile.efficiency * (0.5 + 0.5 * fill));
+        const double products = rounds * each / (efficiency * (0.5 + 0.5 * fill));
         const std::int64_t partials = splits * job.dst.info.elements() / device.compute_units;
         return splits == 1 ? products : products + launch_cost + partial_cost * static_cast<double>(partials);
     };
