@@ -39,8 +39,7 @@ TensorInfo quantized_product(const Operands& operands, Slot a, Slot b, std::int6
             refuse("{} must have the type u8 or s8, got {}", slot.name(), to_string(operands.at(slot).type));
     if (const Quantization& scales = operands.at(b).quantization; scales.is_per_axis() && scales.axis != channel_axis)
         refuse("{} may be quantized only along axis {}, got axis {}", b.name(), channel_axis, scales.axis);
-    if (const TensorInfo* bias = operands.find(Slot::bias); bias != nullptr && bias->type != DataType::s32)
-        refuse("bias must have the type s32, got {}", to_string(bias->type));
+    check_type(operands, Slot::bias, DataType::s32);
 
     const TensorInfo* given = operands.find(Slot::dst);
     TensorInfo dst = given != nullptr ? *given : TensorInfo{{}, DataType::s32};

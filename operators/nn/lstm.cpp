@@ -64,8 +64,7 @@ Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
         refuse("projection must have at least one row");
     if (!projects && operands.find(Lstm::projection_bias) != nullptr)
         refuse("projection_bias needs a projection");
-    if (const TensorInfo* lengths = operands.find(Lstm::lengths); lengths != nullptr && lengths->type != DataType::s32)
-        refuse("lengths must have the type s32, got {}", to_string(lengths->type));
+    check_type(operands, Lstm::lengths, DataType::s32);
 
     check_shape(operands, Slot::weights, {directions, rows, src[2]});
     check_shape(operands, Lstm::projection, {directions, outputs, cells});
