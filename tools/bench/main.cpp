@@ -75,8 +75,8 @@ void check_variants(const std::vector<std::string>& variants) {
 
 std::vector<Workload> all_workloads(const Arguments& arguments) {
     if (!arguments.workloads.empty())
-        return read_workloads(arguments.workloads);
-    std::vector<Workload> workloads = read_workloads(beside_program("workloads.json"));
+        return tools::read_workloads(arguments.workloads);
+    std::vector<Workload> workloads = tools::read_workloads(beside_program("workloads.json"));
     const std::vector<Workload> drawn = random_gemms(workloads, arguments.seed);
     const auto is_gemm = [](const Workload& workload) { return workload.name.starts_with("gemm/"); };
     workloads.insert(std::ranges::find_if_not(workloads, is_gemm), drawn.begin(), drawn.end());

@@ -22,7 +22,6 @@ bench_sources = files(
   'vision/people.cpp',
   'vision/scene.cpp',
   'vision/tracking.cpp',
-  'workloads.cpp',
 )
 bench_sources += vcs_tag(
   command: ['git', 'describe', '--always', '--dirty', '--abbrev=12', '--exclude=*'],
@@ -30,7 +29,7 @@ bench_sources += vcs_tag(
   input: 'commit.hpp.in',
   output: 'commit.hpp',
 )
-bench_deps = [tools_common_dep, resnet50_dep, cli11, json, dependency('dl')]
+bench_deps = [tools_common_dep, resnet50_dep, workloads_dep, cli11, dependency('dl')]
 bench_args = []
 
 clblast = dependency('clblast', required: false)

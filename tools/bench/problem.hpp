@@ -2,8 +2,8 @@
 #pragma once
 
 #include "check.hpp"
+#include "common/workloads.hpp"
 #include "runner.hpp"
-#include "workloads.hpp"
 
 #include <cleat/declaration.hpp>
 
@@ -13,6 +13,8 @@
 #include <vector>
 
 namespace cleat::bench {
+
+using tools::Workload;
 
 /// What a row's rate counts.
 enum class Rate { bytes, flops, frames };

@@ -11,6 +11,8 @@
 namespace cleat::bench {
 namespace {
 
+using tools::Workload;
+
 constexpr std::size_t shape_count = 12;
 constexpr std::array<std::int64_t, 3> multiples{1, 8, 64};
 
@@ -56,8 +58,9 @@ std::vector<Workload> random_gemms(const std::vector<Workload>& stock, std::uint
                              {"n", shape[1]},
                              {"k", shape[2]}});
     }
-    return family_rows(std::string{random_gemm_family},
-                       {{"op", "gemm"}, {"types", nlohmann::ordered_json::array({"f32", "f16"})}, {"cases", cases}});
+    return tools::family_rows(
+        std::string{random_gemm_family},
+        {{"op", "gemm"}, {"types", nlohmann::ordered_json::array({"f32", "f16"})}, {"cases", cases}});
 }
 
 } // namespace cleat::bench

@@ -7,7 +7,6 @@ variant_search = static_library(
 )
 
 command_sources = files(
-  '../bench/workloads.cpp',
   'call.cpp',
   'call_syntax.cpp',
   'canvas.cpp',
@@ -26,7 +25,7 @@ command_sources = files(
 command_deps = [
   pictures_dep,
   cli11,
-  json,
+  workloads_dep,
   declare_dependency(link_with: variant_search),
   declare_dependency(compile_args: '-DCLEAT_VERSION="@0@"'.format(meson.project_version())),
 ]

@@ -22,3 +22,8 @@ pictures_dep = declare_dependency(
   ),
   dependencies: tools_common_dep,
 )
+
+workloads_dep = declare_dependency(
+  link_with: static_library('workloads', 'workloads.cpp', implicit_include_directories: false, dependencies: [tools_common_dep, json]),
+  dependencies: [tools_common_dep, json],
+)

@@ -1,18 +1,17 @@
 #include "command/tune/benchmark_rows.hpp"
 
-#include "bench/workloads.hpp"
 #include "common/errors.hpp"
+#include "common/workloads.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
 namespace cleat::tools {
 namespace {
-
-using bench::Workload;
 
 /// The fields of one row, and the words that they become.
 class Row {
@@ -143,6 +142,11 @@ std::string call_of(const Workload& workload) {
     return workload.op + (math.empty() ? "" : " math=" + math) + translator->second(Row{workload});
 }
 
+bool is_one_call(const Workload& workload) {
+    return std::ranges::none_of(std::array{"vision/", "network/", "provider/", "provider_no_io/"},
+                                [&](const char* family) { return workload.name.starts_with(family); });
+}
+
 bool is_deeper_than(const nlohmann::json& value, int levels) {
     return value.is_structured() &&
            (levels == 0 || std::ranges::any_of(value, [&](auto& part) { return is_deeper_than(part, levels - 1); }));
@@ -169,9 +173,9 @@ void check_extent(const std::filesystem::path& file, std::string_view text) {
 std::vector<CallLine> benchmark_lines(const std::filesystem::path& file, std::string_view text) {
     check_extent(file, text);
     std::vector<CallLine> lines;
-    for (const Workload& workload : bench::read_workloads(file))
+    for (const Workload& workload : read_workloads(file))
         try {
-            if (!workload.name.starts_with("vision/") && !workload.name.starts_with("network/"))
+            if (is_one_call(workload))
                 lines.push_back({.name = workload.name, .place = workload.name, .text = call_of(workload)});
         } catch (const std::exception& error) {
             throw InputError{file, fmt::format("{}: {}", workload.name, error.what())};

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace cleat::bench {
+namespace cleat::tools {
 
 /// One case of one family, at one type and batch size.
 struct Workload {
@@ -21,9 +21,9 @@ struct Workload {
     nlohmann::json fields;
 };
 
-/// `content` is a family's entry in a workloads file.
+/// `content` is a family's entry in a workloads file. A case with `types` of its own has rows only for those.
 [[nodiscard]] std::vector<Workload> family_rows(const std::string& family, const nlohmann::ordered_json& content);
 /// In the order of the file. Throws `InputError` for one that is unreadable or malformed.
 [[nodiscard]] std::vector<Workload> read_workloads(const std::filesystem::path& file);
 
-} // namespace cleat::bench
+} // namespace cleat::tools

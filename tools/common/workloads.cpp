@@ -1,4 +1,4 @@
-#include "workloads.hpp"
+#include "common/workloads.hpp"
 
 #include "common/errors.hpp"
 
@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <fstream>
 
-namespace cleat::bench {
+namespace cleat::tools {
 namespace {
 
 using OrderedJson = nlohmann::ordered_json;
@@ -41,6 +41,8 @@ std::vector<Workload> family_rows(const std::string& family, const OrderedJson& 
     for (const std::string& label : labels)
         for (const int batch : batches)
             for (OrderedJson fields : content.at("cases")) {
+                if (std::ranges::count(fields.value("types", labels), label) == 0)
+                    continue;
                 fields.update(shared);
                 const std::string type = label.substr(0, label.find('-'));
                 if (type != label)
@@ -62,7 +64,7 @@ std::vector<Workload> family_rows(const std::string& family, const OrderedJson& 
 std::vector<Workload> read_workloads(const std::filesystem::path& file) {
     std::ifstream stream{file};
     if (!stream)
-        throw tools::InputError{file, "cannot be read"};
+        throw InputError{file, "cannot be read"};
     try {
         const OrderedJson families = OrderedJson::parse(stream);
         std::vector<Workload> rows;
@@ -71,8 +73,8 @@ std::vector<Workload> read_workloads(const std::filesystem::path& file) {
                 std::ranges::move(family_rows(family, content), std::back_inserter(rows));
         return rows;
     } catch (const std::exception& error) {
-        throw tools::InputError{file, error.what()};
+        throw InputError{file, error.what()};
     }
 }
 
-} // namespace cleat::bench
+} // namespace cleat::tools
