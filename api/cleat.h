@@ -22,8 +22,6 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-// NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C.
-
 /// The library's version, such as "1.2.3".
 const char* cleat_version(void);
 
@@ -333,8 +331,6 @@ typedef struct cleat_placement {
 /// `placements` and `blob_sizes` need room for `count` values.
 cleat_status* cleat_plan_memory(const cleat_live_range* ranges, size_t count, size_t max_blob_size,
                                 cleat_placement* placements, size_t* blob_sizes, size_t* blob_count);
-
-// NOLINTEND(modernize-*, readability-identifier-naming)
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

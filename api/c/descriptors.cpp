@@ -1,0 +1,38 @@
+// The calls that need no device.
+#include "c/shelf.hpp"
+#include "c/status.hpp"
+
+using namespace cleat;
+using namespace cleat::c;
+
+struct cleat_operands {
+    explicit cleat_operands(const Operands& operands) : list{shelf.operands(operands)} {}
+
+    Shelf shelf;
+    const cleat_operand* const* list;
+};
+
+cleat_status* cleat_tensor_bytes(const cleat_tensor_info* info, size_t* bytes) {
+    return produce(bytes, [&] { return read_info(info, "info").bytes(); });
+}
+
+cleat_status* cleat_infer(const cleat_call* call, cleat_operands** outputs) {
+    return produce(outputs, [&] {
+        const auto [kind, operands, options] = read_call(call);
+        return new cleat_operands{kind.infer(operands, options)};
+    });
+}
+
+const cleat_operand* const* cleat_operands_list(const cleat_operands* operands) {
+    return operands != nullptr ? operands->list : nullptr;
+}
+
+void cleat_operands_release(cleat_operands* operands) { delete operands; }
+
+cleat_status* cleat_validate(const cleat_call* call) {
+    return guard([&] {
+        const auto [kind, operands, options] = read_call(call);
+        if (const Status status = kind.validate(operands, options); !status)
+            throw Error{status.code(), status.message()};
+    });
+}

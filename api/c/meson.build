@@ -1,0 +1,12 @@
+sources += files(
+  'arguments.cpp',
+  'catalog.cpp',
+  'context.cpp',
+  'descriptors.cpp',
+  'operator.cpp',
+  'planner.cpp',
+  'run.cpp',
+  'sequence.cpp',
+  'status.cpp',
+)
+sources += configure_file(input: 'version.cpp.in', output: 'version.cpp', configuration: {'VERSION': meson.project_version()})
