@@ -21,6 +21,7 @@ sources += files(
   'runtime/program_cache.cpp',
   'runtime/sequence.cpp',
   'runtime/signature.cpp',
+  'runtime/splice.cpp',
   'runtime/tuning.cpp',
   'runtime/variant.cpp',
   'text.cpp',

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// A function of one value. Parameters and their defaults are ONNX's.
 enum class UnaryKind {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// The most pixels along a side of a picture.
 inline constexpr std::int64_t max_picture_side = std::int64_t{1} << 24;

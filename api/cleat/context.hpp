@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 class Tuning;
 

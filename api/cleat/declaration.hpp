@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct SlotInfo {
     Slot slot;

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class ErrorCode {
     ok,

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class HogVoting {
     /// OpenCV's, so that its trained models work as they are. A pixel votes into the nearest cells of each block, under

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// How an f32 product may be computed. The last two allow tensor cores, which `configure` takes only where the device
 /// has them and they are faster. Sums are f32 throughout, and other types are not affected.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class MemoryLifetime {
     Temporary,  ///< Scratch for one run. Concurrent runs each need their own.

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <vector>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct Operand {
     Slot slot;

@@ -6,11 +6,12 @@
 #include <cleat/tensor_pack.hpp>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 namespace detail {
 struct Plan;
@@ -66,6 +67,10 @@ public:
     /// Persistent slots. An absent Persistent slot is allocated, if allowed, and lives as long as the result.
     [[nodiscard]] Prepared prepare(cl_command_queue queue, const ITensorPack& pack,
                                    const RunOptions& options = {}) const;
+
+    /// Another operator's `Prepared` as this one's, sharing its memory, if `prepare` would do just the same work for
+    /// both, as it often does for other batch sizes. The caller vouches that their constant inputs are the same.
+    [[nodiscard]] std::optional<Prepared> adopt(const Prepared& prepared) const;
 
     /// Checks the whole pack, then enqueues. It never blocks. An empty tensor needs no slot in the pack.
     void run(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options = {}) const;

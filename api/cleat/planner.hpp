@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// A tensor that is live from step `first` to step `last`, both included.
 struct LiveRange {

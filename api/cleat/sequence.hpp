@@ -1,22 +1,23 @@
 #pragma once
 
-#include <cleat/operator.hpp>
+#include <cleat/declaration.hpp>
 
+#include <any>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
-/// Joins configured operators into one, by wiring their slots to named tensors.
+/// Joins operators into one, by wiring their slots to named tensors.
 ///
 ///     Sequence sequence{context};
 ///     sequence.input("x", x, Slot::src);
 ///     const Slot weights = sequence.input("w", w);
-///     sequence.append(gemm, {{Slot::a, "x"}, {Slot::b, "w"}, {Slot::dst, "logits"}});
-///     sequence.append(softmax, {{Slot::src, "logits"}, {Slot::dst, "y"}});
+///     sequence.append<Gemm>({{Slot::a, "x"}, {Slot::b, "w"}, {Slot::dst, "logits"}}, {.trans_b = true});
+///     sequence.append<Softmax>({{Slot::src, "logits"}, {Slot::dst, "y"}});
 ///     sequence.output("y", Slot::dst);
 ///     const Operator network = sequence.build();
 ///
@@ -38,12 +39,22 @@ public:
     /// Names another view of an existing tensor, `offset` bytes into it: a free reshape, transpose or slice.
     void alias(const std::string& name, const std::string& of, const TensorInfo& info, std::uint64_t offset = 0);
 
-    /// Wires every input and output of `op`. An output with a new name makes that tensor. The operator's descriptors
-    /// must agree with those of the tensors they meet.
+    /// Validates an operator on the wired tensors, and leaves it to `build` to configure. An output with a new name
+    /// makes that tensor, with its descriptor from `outputs` or else inferred. If those are marked constant, the
+    /// inputs must be too, and the operator runs once, in `prepare`.
+    void append(const Declaration& kind, const Wiring& wiring, const std::any& options = {},
+                const Operands& outputs = {});
+    template <class Op>
+    void append(const Wiring& wiring, const typename Op::Options& options = {}, const Operands& outputs = {}) {
+        append(Op::declaration(), wiring, options, outputs);
+    }
+    /// The same for one that is configured already, such as another sequence. Its descriptors must agree with those of
+    /// the tensors they meet.
     void append(const Operator& op, const Wiring& wiring);
 
-    /// The descriptor of a named tensor, from which to configure its readers.
+    /// The descriptor of a named tensor.
     [[nodiscard]] TensorInfo info(const std::string& name) const;
+    /// Configures what is left to it on several threads, so that the programs compile in parallel.
     [[nodiscard]] Operator build() const;
 
 private:

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// The name under which an operator asks for a tensor. It holds its text by value, so it is cheap to copy and compare.
 class Slot {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class DataType { f32, f16, bf16, u8, s8, s16, s32, s64 };
 

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// Where a tensor's first element is. The buffer is borrowed, not retained.
 struct Tensor {

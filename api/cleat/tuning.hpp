@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 namespace detail {
 struct TunedChoice;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// Lends Temporary workspaces to concurrent runs of any operators. Thread-safe; copies share the workspaces.
 ///

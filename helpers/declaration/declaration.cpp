@@ -1,6 +1,7 @@
 // The checks that every operator shares.
 #include "helpers/declaration/definition.hpp"
 
+#include "helpers/declaration/outline.hpp"
 #include "helpers/memory/layout.hpp"
 #include "helpers/runtime/plan.hpp"
 #include "helpers/runtime/signature.hpp"
@@ -92,19 +93,8 @@ std::vector<Operand> in_declared_order(const Declaration& declaration, const Ope
 
 Recipe write_recipe(const Declaration& declaration, const Context& context, const Operands& operands,
                     const std::function<void(Builder&)>& build) {
-    Recipe recipe{std::string{declaration.name}, context};
-    bool has_work = false;
-    for (const auto& [slot, info] : in_declared_order(declaration, operands)) {
-        const SlotInfo* output = find_slot(declaration.outputs, slot);
-        (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
-        if (output == nullptr)
-            continue;
-        has_work |= info.elements() > 0;
-        for (const Slot input : output->in_place_of)
-            if (operands.find(input) != nullptr && same_addresses(operands.at(input), info))
-                recipe.in_place.push_back({slot, input});
-    }
-
+    Recipe recipe = outline(declaration, context, operands);
+    const bool has_work = std::ranges::any_of(recipe.outputs, [](const Operand& o) { return o.info.elements() > 0; });
     Builder builder{std::move(recipe)};
     if (has_work)
         build(builder);
@@ -169,6 +159,24 @@ Operator Declaration::configure(const Context& context, const Operands& operands
     if (const Status status = validate(operands, options); !status)
         throw Error{status.code(), status.message()};
     return on_behalf_of(name, [&] { return build(context, operands, options); });
+}
+
+bool detail::is_output(const Declaration& declaration, Slot slot) {
+    return find_slot(declaration.outputs, slot) != nullptr;
+}
+
+Recipe detail::outline(const Declaration& declaration, const Context& context, const Operands& operands) {
+    Recipe recipe{std::string{declaration.name}, context};
+    for (const auto& [slot, info] : in_declared_order(declaration, operands)) {
+        const SlotInfo* output = find_slot(declaration.outputs, slot);
+        (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
+        if (output == nullptr)
+            continue;
+        for (const Slot input : output->in_place_of)
+            if (operands.find(input) != nullptr && same_addresses(operands.at(input), info))
+                recipe.in_place.push_back({slot, input});
+    }
+    return recipe;
 }
 
 Operator detail::build_operator(const Declaration& declaration, const Context& context, const Operands& operands,

@@ -37,7 +37,7 @@ Executor::Executor(const Plan& plan, const Pass& pass, cl_command_queue queue, c
         if (!region.lifetime)
             tensor = pack.find(region.slot);
         else if (prepared != nullptr && region.lifetime == MemoryLifetime::Persistent)
-            tensor = prepared->tensors[use.region];
+            tensor = prepared->tensors[use.region - plan.first_persistent];
         else
             tensor = workspace_.emplace_back(region, pack, plan.recipe.context.handle(), may_allocate).tensor();
     }

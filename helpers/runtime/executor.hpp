@@ -10,7 +10,8 @@ namespace cleat::detail {
 
 struct PreparedState {
     std::size_t fingerprint = 0;
-    /// By region; null but for the Persistent ones, whose buffers `retained` keeps alive.
+    std::size_t prepare_fingerprint = 0;
+    /// One for each Persistent region. `retained` keeps their buffers alive.
     std::vector<Tensor> tensors;
     std::vector<cl::Buffer> retained;
     cl::Event ready;

@@ -22,12 +22,11 @@ Prepared Operator::prepare(cl_command_queue queue, const ITensorPack& pack, cons
 
         auto state = std::make_shared<PreparedState>();
         state->fingerprint = plan_->fingerprint;
-        state->tensors.resize(plan_->regions.size());
-        for (std::size_t region = 0; region < plan_->regions.size(); ++region)
-            if (plan_->regions[region].lifetime == MemoryLifetime::Persistent) {
-                state->tensors[region] = executor.tensors()[region];
-                state->retained.emplace_back(state->tensors[region].buffer, true);
-            }
+        state->prepare_fingerprint = plan_->prepare_fingerprint;
+        for (const Tensor& tensor : std::span{executor.tensors()}.subspan(plan_->first_persistent)) {
+            state->tensors.push_back(tensor);
+            state->retained.emplace_back(tensor.buffer, true);
+        }
 
         executor.enqueue(options.wait_for, &state->ready());
         // Another queue may wait for the event only once this one has been flushed.
@@ -38,6 +37,19 @@ Prepared Operator::prepare(cl_command_queue queue, const ITensorPack& pack, cons
         }
         return Prepared{std::move(state)};
     });
+}
+
+std::optional<Prepared> Operator::adopt(const Prepared& prepared) const {
+    const PreparedState& theirs = *prepared.state_;
+    if (theirs.prepare_fingerprint != plan_->prepare_fingerprint)
+        return std::nullopt;
+    auto state = std::make_shared<PreparedState>();
+    state->fingerprint = plan_->fingerprint;
+    state->prepare_fingerprint = theirs.prepare_fingerprint;
+    state->tensors = theirs.tensors;
+    state->retained = theirs.retained;
+    state->ready = theirs.ready;
+    return Prepared{std::move(state)};
 }
 
 void Operator::run(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options) const {

@@ -116,21 +116,35 @@ void list_uses(const Plan& plan, Pass& pass, bool is_run) {
     }
 }
 
+template <class Value>
+void append_bytes(std::string& signature, const Value& value) {
+    signature.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// What a pass does to the slots of a pack.
+std::string spell_work(const Plan& plan, const Pass& pass) {
+    std::string signature;
+    append_bytes(signature, plan.recipe.context.handle());
+    for (const std::size_t index : pass.launches) {
+        const Launch& launch = plan.recipe.launches[index];
+        append_bytes(signature, launch.kernel.get());
+        append_bytes(signature, launch.groups);
+        signature.append(reinterpret_cast<const char*>(launch.scalars.data()), launch.scalars.size());
+        for_each_binding(launch, [&](const Binding& binding) {
+            const Address& address = plan.addresses[binding.storage];
+            append_bytes(signature, plan.regions[address.region].slot);
+            append_bytes(signature, plan.regions[address.region].size);
+            append_bytes(signature, address.offset + binding.offset);
+        });
+    }
+    return signature;
+}
+
 std::size_t take_fingerprint(const Plan& plan) {
-    std::string signature = plan.recipe.name;
-    const auto add = [&](const auto& value) { signature.append(reinterpret_cast<const char*>(&value), sizeof value); };
-    add(plan.recipe.context.handle());
+    std::string signature = plan.recipe.name + spell_work(plan, plan.run_unprepared);
     for (const Operands* operands : {&plan.recipe.inputs, &plan.recipe.outputs})
         for (const auto& [slot, info] : *operands)
             signature.append(slot.name()).append(to_string(info));
-    for (const Launch& launch : plan.recipe.launches) {
-        add(launch.kernel.get());
-        signature.append(reinterpret_cast<const char*>(launch.scalars.data()), launch.scalars.size());
-        for_each_binding(launch, [&](const Binding& binding) {
-            add(binding.storage);
-            add(binding.offset);
-        });
-    }
     return std::hash<std::string>{}(signature);
 }
 
@@ -142,6 +156,7 @@ Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages
     place_operands(*this, lives);
     place_scratch(*this, lives, MemoryLifetime::Temporary, Slot{"temporary"});
     place_scratch(*this, lives, MemoryLifetime::Prepare, Slot{"prepare"});
+    first_persistent = regions.size();
     place_scratch(*this, lives, MemoryLifetime::Persistent, Slot{"persistent"});
 
     list_uses(*this, prepare, false);
@@ -151,6 +166,7 @@ Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages
     stats.run_launches = run_prepared.launches.size();
     stats.prepare_launches = prepare.launches.size();
     fingerprint = take_fingerprint(*this);
+    prepare_fingerprint = std::hash<std::string>{}(spell_work(*this, prepare));
 }
 
 } // namespace cleat::detail

@@ -40,7 +40,8 @@ struct Plan {
 
     Recipe recipe;
     std::vector<Region> regions;
-    std::vector<Address> addresses; ///< One for each storage.
+    std::size_t first_persistent = 0; ///< The Persistent regions come last.
+    std::vector<Address> addresses;   ///< One for each storage.
     MemoryRequirements workspace;
 
     Pass prepare;
@@ -51,6 +52,8 @@ struct Plan {
     OperatorStats stats;
     /// Equal for plans that were configured alike, which may use each other's `Prepared`.
     std::size_t fingerprint = 0;
+    /// Equal for plans whose `prepare` fills the same Persistent slots in the same way.
+    std::size_t prepare_fingerprint = 0;
 };
 
 std::string describe(const Plan& plan);

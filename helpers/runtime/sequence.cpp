@@ -1,8 +1,10 @@
 #include <cleat/sequence.hpp>
 
+#include "helpers/declaration/outline.hpp"
 #include "helpers/memory/layout.hpp"
 #include "helpers/runtime/builder.hpp"
 #include "helpers/runtime/plan.hpp"
+#include "helpers/runtime/splice.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>
@@ -30,8 +32,10 @@ bool overlap(const View& left, const View& right) {
 } // namespace
 
 struct Sequence::State {
+    /// The operands and the storages of the named tensors. `build` adds the steps to a copy.
     Recipe recipe;
     std::unordered_map<std::string, View> tensors{};
+    std::vector<Step> steps{};
 
     const View& tensor(const std::string& name) const {
         const auto found = tensors.find(name);
@@ -75,6 +79,8 @@ struct Sequence::State {
             check_agreement(output, name);
             if (is_input(existing->second))
                 refuse("slot '{}' would write to '{}', which is an input", output.slot.name(), name);
+            if (recipe.storages[existing->second.storage].constant)
+                refuse("slot '{}' would write to '{}', which is constant", output.slot.name(), name);
         }
         for (const auto& [slot, other_name] : wiring) {
             const auto other = tensors.find(other_name);
@@ -100,32 +106,53 @@ struct Sequence::State {
             check_output(part, wiring, output);
     }
 
-    /// Copies the launches of `part`, with its operands replaced by named tensors and its scratch renumbered.
-    void splice(const Recipe& part, const Wiring& wiring) {
+    /// The operands that need no inferring. None of the outputs is constant, as `configure` demands.
+    Operands known_operands(const Declaration& kind, const Wiring& wiring, const Operands& outputs) const {
+        Operands operands;
+        for (auto [slot, info] : outputs) {
+            if (!is_output(kind, slot))
+                refuse("slot '{}' is not an output", slot.name());
+            info.constant = false;
+            operands.add(slot, info);
+        }
+        for (const auto& [slot, name] : wiring)
+            if (!is_output(kind, slot) || (tensors.contains(name) && operands.find(slot) == nullptr))
+                operands.add(slot, tensor(name).info);
+        return operands;
+    }
+
+    /// The operands of a valid call on the wired tensors.
+    Operands operands_for(const Declaration& kind, const Wiring& wiring, const std::any& options,
+                          const Operands& outputs) const {
+        Operands operands = on_behalf_of(kind.name, [&] { return known_operands(kind, wiring, outputs); });
+        const Operands inferred = kind.infer(operands, options);
+        for (const auto& [slot, name] : wiring)
+            if (operands.find(slot) == nullptr)
+                operands.add(slot, on_behalf_of(kind.name, [&, wanted = slot] { return inferred.at(wanted); }));
+        if (const Status status = kind.validate(operands, options); !status)
+            throw Error{status.code(), status.message()};
+        return operands;
+    }
+
+    void check_constant(const Recipe& part, const Wiring& wiring, const Operands& outputs) const {
+        for (const auto& [slot, info] : part.inputs)
+            if (!info.constant)
+                refuse("an output is constant, but '{}' in slot '{}' is not", wired_to(wiring, slot), slot.name());
+        for (const auto& [slot, info] : part.outputs)
+            if (outputs.find(slot) == nullptr || !outputs.at(slot).constant || tensors.contains(wired_to(wiring, slot)))
+                refuse("an output is constant, so slot '{}' must make a new constant tensor", slot.name());
+    }
+
+    /// Makes the new tensors that `part` writes, and records where its operands lie.
+    void add_step(const Recipe& part, const Wiring& wiring, Step step) {
         for (const auto& [slot, info] : part.outputs)
             if (const std::string& name = wired_to(wiring, slot); !tensors.contains(name))
-                tensors.emplace(name, add_storage(recipe, name, info));
-
-        std::vector<View> targets;
-        for (const Storage& storage : part.storages) {
-            targets.push_back(storage.slot ? tensor(wired_to(wiring, *storage.slot)) : View{recipe.storages.size()});
-            if (!storage.slot)
-                recipe.storages.push_back(storage);
-        }
-
-        const std::string step =
-            part.outputs.size() == 0 ? part.name : wired_to(wiring, part.outputs.begin()->slot) + " = " + part.name;
-        for (Launch launch : part.launches) {
-            for (Binding& binding : launch.tensors)
-                if (binding.storage != no_storage) {
-                    binding.offset += targets[binding.storage].offset;
-                    binding.storage = targets[binding.storage].storage;
-                }
-            launch.label = step + ": " + launch.label;
-            recipe.launches.push_back(std::move(launch));
-        }
-        for (const std::string& note : part.notes)
-            recipe.notes.push_back(text("{}: {}", step, note));
+                tensors.emplace(name, add_storage(recipe, name, step.constant ? info.as_constant() : info));
+        for (const auto& [slot, name] : wiring)
+            step.operands.emplace(slot, Binding{tensor(name).storage, tensor(name).offset});
+        if (part.outputs.size() > 0)
+            step.result = wired_to(wiring, part.outputs.begin()->slot);
+        steps.push_back(std::move(step));
     }
 };
 
@@ -154,6 +181,8 @@ Slot Sequence::output(const std::string& name, Slot slot) {
         Storage& storage = recipe.storages[view.storage];
         if (storage.slot)
             refuse("'{}' cannot be an output: it is in slot '{}' already; append a copy", name, storage.slot->name());
+        if (storage.constant)
+            refuse("'{}' cannot be an output: it is constant, so no run would write it; append a copy", name);
         const TensorInfo& whole = state_->tensor(storage.label).info;
         check_descriptor(view.info, text("'{}'", name), true);
         const bool fills_storage = view.info.elements() * size_of(view.info.type) == storage.size;
@@ -184,10 +213,25 @@ void Sequence::alias(const std::string& name, const std::string& of, const Tenso
     });
 }
 
+void Sequence::append(const Declaration& kind, const Wiring& wiring, const std::any& options, const Operands& outputs) {
+    on_behalf_of(state_->recipe.name, [&] {
+        const Context& context = state_->recipe.context;
+        const Operands operands = state_->operands_for(kind, wiring, options, outputs);
+        const Recipe part = outline(kind, context, operands);
+        const bool constant = std::ranges::any_of(outputs, [](const Operand& o) { return o.info.constant; });
+        on_behalf_of(kind.name, [&] {
+            state_->check_wiring(part, wiring);
+            if (constant)
+                state_->check_constant(part, wiring, outputs);
+        });
+        state_->add_step(part, wiring, {[=, &kind] { return kind.configure(context, operands, options); }, constant});
+    });
+}
+
 void Sequence::append(const Operator& op, const Wiring& wiring) {
     const Recipe& part = Plan::of(op).recipe;
-    on_behalf_of(state_->recipe.name + ": appending " + part.name, [&] { state_->check_wiring(part, wiring); });
-    state_->splice(part, wiring);
+    on_behalf_of(state_->recipe.name + ": " + part.name, [&] { state_->check_wiring(part, wiring); });
+    state_->add_step(part, wiring, {[op] { return op; }});
 }
 
 TensorInfo Sequence::info(const std::string& name) const {
@@ -195,7 +239,7 @@ TensorInfo Sequence::info(const std::string& name) const {
 }
 
 Operator Sequence::build() const {
-    return on_behalf_of(state_->recipe.name, [&] { return Plan::to_operator(state_->recipe); });
+    return on_behalf_of(state_->recipe.name, [&] { return Plan::to_operator(spliced(state_->recipe, state_->steps)); });
 }
 
 } // namespace cleat

@@ -4,7 +4,7 @@
 #include <cleat/declaration.hpp>
 #include <cleat/math.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct Conv2dOptions {
     Dims strides{1, 1};

@@ -4,7 +4,7 @@
 #include <cleat/declaration.hpp>
 #include <cleat/math.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct Deconv2dOptions {
     Dims strides{1, 1};    ///< Their product is at most 4096.

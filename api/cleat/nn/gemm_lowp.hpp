@@ -3,7 +3,7 @@
 #include <cleat/activation.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct GemmLowpOptions {
     bool trans_b = false;

@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct LayerNormOptions {
     std::int64_t axis = -1; ///< The first of the axes that are normalized together.

@@ -4,7 +4,7 @@
 #include <cleat/declaration.hpp>
 #include <cleat/math.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class Direction { forward, reverse, bidirectional };
 

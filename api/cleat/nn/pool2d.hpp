@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class PoolKind {
     max, ///< Ignores padding. A NaN wins; otherwise the first maximum in row order does.

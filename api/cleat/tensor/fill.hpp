@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct FillOptions {
     double value = 0; ///< For a plain integer tensor, a whole number in its range; for a quantized one, a real value.

@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// As in numpy. All but `constant` need an element to repeat.
 enum class PadMode { constant, reflect, edge, wrap };

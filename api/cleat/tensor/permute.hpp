@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct PermuteOptions {
     Dims perm{}; ///< Axis `i` of `dst` is axis `perm[i]` of `src`. Empty: the axes reversed.

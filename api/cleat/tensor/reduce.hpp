@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// `min` and `max` pass a NaN on, and for `argmin` and `argmax` a NaN wins.
 enum class ReduceKind { sum, mean, sum_square, prod, min, max, argmin, argmax };

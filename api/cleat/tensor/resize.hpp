@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class ResizeMode { nearest, linear };
 enum class CoordinateMode { half_pixel, pytorch_half_pixel, align_corners, asymmetric };

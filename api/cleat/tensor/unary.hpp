@@ -3,7 +3,7 @@
 #include <cleat/activation.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// A parameter that `kind` does not take is an error.
 struct UnaryOptions {

@@ -3,7 +3,7 @@
 #include <cleat/border.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct FillBorderOptions {
     Dims pads{0, 0, 0, 0}; ///< Top, left, bottom, right.

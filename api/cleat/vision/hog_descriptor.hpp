@@ -3,7 +3,7 @@
 #include <cleat/declaration.hpp>
 #include <cleat/hog.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// The defaults are those of OpenCV's people detector.
 struct HogDescriptorOptions {

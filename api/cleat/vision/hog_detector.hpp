@@ -3,7 +3,7 @@
 #include <cleat/declaration.hpp>
 #include <cleat/hog.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// The first five are those that the descriptor was made with.
 struct HogDetectorOptions {

@@ -3,7 +3,7 @@
 #include <cleat/border.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct HogGradientOptions {
     bool signed_phase = false;

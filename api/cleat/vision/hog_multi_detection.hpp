@@ -3,7 +3,7 @@
 #include <cleat/declaration.hpp>
 #include <cleat/hog.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// As for HogDescriptor and HogDetector. Each size may also be a height and a width for each model in turn, and `bins`
 /// a value for each.

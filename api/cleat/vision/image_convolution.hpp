@@ -3,7 +3,7 @@
 #include <cleat/border.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 struct ImageConvolutionOptions {
     Dims matrix{};          ///< Row by row, each in the range of s16.

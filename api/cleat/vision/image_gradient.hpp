@@ -3,7 +3,7 @@
 #include <cleat/border.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class GradientKind {
     derivative, ///< gx is the pixel to the right minus the one to the left, and gy the one below minus the one above.

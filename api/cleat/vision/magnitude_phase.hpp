@@ -2,7 +2,7 @@
 
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 enum class MagnitudeNorm {
     l2, ///< sqrt(gx gx + gy gy), rounded

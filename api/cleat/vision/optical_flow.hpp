@@ -3,7 +3,7 @@
 #include <cleat/border.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// What ends the search at each level. So, always, does a step that undoes the one before.
 enum class Termination {
