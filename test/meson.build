@@ -1,5 +1,5 @@
-if not get_option('tools')
-  error('The tests use tools/common: pass -Dtools=true or -Dtests=false')
+if not with_tools
+  error('The tests use tools/common: pass -Dtools=enabled or -Dtests=false')
 endif
 
 # Linked and not header-only as in the tools, because that compiles faster.
@@ -43,8 +43,10 @@ cleat_tests = executable(
     'contract/validation.cpp',
     'core/composition.cpp',
     'core/context.cpp',
+    'core/declared_steps.cpp',
     'core/descriptors.cpp',
     'core/drift.cpp',
+    'core/exact_bits.cpp',
     'core/fallback.cpp',
     'core/numbered_slots.cpp',
     'core/planner.cpp',
@@ -117,8 +119,11 @@ test(
 exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])
 test('exit order', exit_order, suite: 'core', timeout: 300)
 
-# Run it with `meson test --suite oclgrind`.
-add_test_setup('default', exclude_suites: ['oclgrind'], is_default: true)
+subdir('install')
+subdir('onnxruntime')
+
+# These run only when named, as in `meson test --suite oclgrind`.
+add_test_setup('default', exclude_suites: ['install', 'oclgrind'], is_default: true)
 
 if fs.exists('tools/meson.build')
   subdir('tools')

@@ -1,0 +1,32 @@
+"""What the provider logs, read from pytest's capture of standard error."""
+
+import re
+from dataclasses import dataclass
+
+import pytest
+
+
+@dataclass(frozen=True)
+class Configured:
+    launches: int
+    weights: str  # "prepared" or "shared".
+
+
+class Log:
+    """Each question is about what has been logged since the last."""
+
+    def __init__(self, capture: pytest.CaptureFixture[str]) -> None:
+        self.capture = capture
+
+    def text(self) -> str:
+        return self.capture.readouterr().err
+
+    def declined(self) -> dict[str, str]:
+        """The reasons, by `NODE (OP)`."""
+        return dict(re.findall(r"cleat: left to the CPU: (\S+ \(\w+\)): (.+)", self.text()))
+
+    def configured(self) -> list[Configured]:
+        return [
+            Configured(int(re.findall(r"(\d+) launch", line)[0]), re.findall(r"prepared|shared", line)[0])
+            for line in re.findall(r"cleat: configured .*", self.text())
+        ]

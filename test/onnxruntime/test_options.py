@@ -1,0 +1,90 @@
+"""The provider's options."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from graphs import noise, parse
+from logs import Log
+from sessions import ERRORS, VERBOSE, assert_agrees, assert_threads_give_lone_bits, check, open_session
+
+SOFTMAX = parse("(float[N,37] x) => (float[N,37] y) { y = Softmax(x) }")
+FEED = {"x": noise(3, 37)}
+
+
+def device_names() -> list[str]:
+    """From the error for an unknown device, which lists them."""
+    with pytest.raises(ERRORS) as error:
+        open_session(SOFTMAX, device="no such thing")
+    names = re.findall(r"^ +\d+  (.+)", str(error.value), re.MULTILINE)
+    assert names
+    return names
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("colour", "blue"),
+        ("device", "no such thing"),
+        ("math", "fast"),
+        ("tuning", "no-such-file.json"),
+        *((name, value) for name in ("shapes", "workspaces") for value in ("0", "-1", "many", "2x", "9" * 30)),
+    ],
+)
+def test_a_bad_option_is_named(name: str, value: str) -> None:
+    with pytest.raises(ERRORS, match=rf"\b{name}\b"):
+        open_session(SOFTMAX, **{name: value})
+
+
+def test_a_device_by_number_and_by_name() -> None:
+    check(SOFTMAX, FEED, device=0)
+    check(SOFTMAX, FEED, device=device_names()[0][1:].upper())
+
+
+def test_the_option_comes_before_the_environment(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("CLEAT_DEVICE", "no such thing")
+    check(SOFTMAX, FEED, device=0)
+    with pytest.raises(ERRORS, match="no such thing"):
+        open_session(SOFTMAX)
+
+
+# TF32 keeps 11 bits of each factor.
+@pytest.mark.parametrize(("math", "tolerance"), [("f32", 2**-17), ("split", 2**-17), ("tf32", 2**-9)])
+def test_math_reaches_the_products(math: str, tolerance: float, tmp_path: Path, log: Log) -> None:
+    model = parse("(float[N,64] x) => (float[N,64] y) { y = MatMul(x, w) }", w=noise(64, 64))
+    # With a tuning, the log spells out each call that has no entry.
+    session = open_session(model, whole=True, math=math, tuning=write_tuning(tmp_path), log=VERBOSE)
+    assert_agrees(session, model, {"x": noise(128, 64)}, tolerance=tolerance)
+    (call,) = re.findall(r"no entry for (gemm .*)", log.text())
+    assert re.findall(r"math=(\w+)", call) == ([] if math == "f32" else [math])
+
+
+def write_tuning(folder: Path, *entries: dict[str, str]) -> Path:
+    file = folder / "tuning.json"
+    file.write_text(json.dumps({"format": "cleat-tuning", "version": 1, "entries": entries}))
+    return file
+
+
+def test_a_tuning_file_picks_the_variant_for_its_session_alone(tmp_path: Path, log: Log) -> None:
+    call = "softmax src=f32[3,37] dst=f32[3,37]"
+    file = write_tuning(
+        tmp_path, *({"device": name, "call": call, "variant": "gpu-split"} for name in set(device_names()))
+    )
+    _tuned = check(SOFTMAX, FEED, tuning=file, log=VERBOSE)
+    assert "gpu-split: tuned" in log.text()
+    check(SOFTMAX, FEED, log=VERBOSE)
+    assert "gpu-split" not in log.text()
+
+
+def test_a_damaged_tuning_file_is_named(tmp_path: Path) -> None:
+    file = write_tuning(tmp_path)
+    file.write_text(file.read_text()[:-5])
+    with pytest.raises(ERRORS, match=re.escape(str(file))):
+        open_session(SOFTMAX, tuning=file)
+
+
+def test_threads_take_turns_at_one_workspace_and_one_shape() -> None:
+    feeds = [{"x": noise(rows, 37)} for rows in (1, 3, 700, 20)]
+    assert_threads_give_lone_bits(SOFTMAX, feeds, rounds=10, whole=True, workspaces=1, shapes=1)
