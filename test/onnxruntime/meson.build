@@ -6,7 +6,7 @@ if is_variable('provider')
   provider_targets += provider
 endif
 if get_option('python')
-  provider_environment.prepend('PYTHONPATH', meson.project_build_root() / 'api/python')
+  provider_environment.prepend('PYTHONPATH', python_package_parent)
   provider_targets += python_package
 endif
 

@@ -99,12 +99,13 @@ def attempt(case: TestCase) -> Outcome:
         return Outcome(case, Verdict.FOLDED)
     try:
         assert_passes(session, case)
-    except (AssertionError, RuntimeError, *ERRORS) as error:
+    except Exception as error:  # One case's failure must not hide the others.
         return Outcome(case, Verdict.FAILED, str(error))
     return Outcome(case, Verdict.PASSED)
 
 
 def attempt_all(pattern: str = "") -> list[Outcome]:
+    ort.set_default_logger_severity(3)  # It warns of every unused initializer.
     with warnings.catch_warnings(action="ignore"):  # Some cases overflow on purpose.
         cases = [case for case in collect_testcases(None) if re.search(pattern, case.name)]
     # Most of the time goes to compiling programs, which threads do side by side.

@@ -25,15 +25,24 @@ void Benchmark::attempt(const std::string& name, const std::function<void()>& wo
     }
 }
 
-void Benchmark::add_peer(const std::string& name, const std::function<Peer()>& make) {
+std::optional<Peer> Benchmark::start(const std::string& name, const std::function<Peer()>& make) {
+    std::optional<Peer> peer;
     attempt(name, [&] {
         try {
-            report_.peer(name, peers_.emplace_back(name, make()).second.about);
+            report_.peer(name, peer.emplace(make()).about);
         } catch (const PeerAbsent& absent) {
             report_.peer(name, fmt::format("absent: {}", absent.what()));
         }
     });
+    return peer;
 }
+
+void Benchmark::add_peer(const std::string& name, const std::function<Peer()>& make) {
+    if (const std::optional<Peer> peer = start(name, make))
+        peers_.emplace_back(name, *peer);
+}
+
+void Benchmark::add_provider(const std::function<Peer()>& make) { provider_ = start("provider", make); }
 
 std::vector<std::string> Benchmark::variants_of(const Problem& problem) const {
     const auto asked_for = [&](std::string_view name) { return std::ranges::count(variants_, name) > 0; };
@@ -94,6 +103,8 @@ PeerMeasurements Benchmark::agreeing(const std::string& row, const Problem& prob
 }
 
 Problem Benchmark::set_up(const Workload& workload) const {
+    if (is_provider_row(workload) && !provider_)
+        return {};
     Problem problem = make_problem(workload);
     if (problem.compile) {
         // Nobody asks for their errors, which `build` meets again and reports.
@@ -125,6 +136,8 @@ void Benchmark::run_workload(const Workload& workload, std::future<Problem> pend
         return report_.unavailable(workload);
     attempt(workload.name, [&] {
         const Problem problem = pending.get();
+        if (is_provider_row(workload))
+            return run_provider_row(workload, problem);
         std::optional<PeerMeasurements> peers;
         for (const std::string& variant : variants_of(problem)) {
             const std::string name = with_variant(workload.name, variant);
@@ -143,6 +156,26 @@ void Benchmark::run_workload(const Workload& workload, std::future<Problem> pend
             });
         }
     });
+}
+
+void Benchmark::run_provider_row(const Workload& workload, const Problem& problem) {
+    if (!provider_ || variants_of(problem).empty())
+        return;
+    const std::optional<Measurement> ours = provider_->measure(workload, problem);
+    if (!ours)
+        throw std::runtime_error{"the benchmark has no ONNX model for " + workload.op};
+    PeerMeasurements peers;
+    if (problem.build && workload.fields.at("transfers") == false) {
+        const Runner by_hand = problem.build(device_, "");
+        // Like a session's Run, each call waits for its result.
+        peers["sequence"].us = device_.time([&] {
+            by_hand.run();
+            device_.queue.finish();
+        });
+        check_ours(problem.samples, by_hand.results().at("dst"));
+    }
+    peers.merge(measure_peers(workload, problem));
+    report_.row(workload, problem, "", *ours, peers);
 }
 
 void Benchmark::run_arena(const std::string& name, DataType type, std::int64_t batch) {

@@ -24,6 +24,8 @@ public:
         : device_{device}, report_{report}, variants_{std::move(variants)}, describe_{describe} {}
 
     void add_peer(const std::string& name, const std::function<Peer()>& make);
+    /// What runs the provider rows. Without it, they are left out.
+    void add_provider(const std::function<Peer()>& make);
 
     void run_workloads(std::span<const Workload> workloads);
     /// ResNet-50's Temporary workspace beside the least that it could be.
@@ -32,10 +34,13 @@ public:
 
 private:
     void attempt(const std::string& name, const std::function<void()>& work);
+    /// Reports the peer, or why there is none.
+    [[nodiscard]] std::optional<Peer> start(const std::string& name, const std::function<Peer()>& make);
     [[nodiscard]] std::vector<std::string> variants_of(const Problem& problem) const;
     /// The row's data and references, with its programs in the context's cache. Thread-safe.
     [[nodiscard]] Problem set_up(const Workload& workload) const;
     void run_workload(const Workload& workload, std::future<Problem> pending);
+    void run_provider_row(const Workload& workload, const Problem& problem);
     /// Nothing if a forced variant declines.
     [[nodiscard]] std::optional<Runner> build(const Problem& problem, const std::string& variant) const;
     [[nodiscard]] Measurement measure_ours(const Problem& problem, const Runner& runner) const;
@@ -49,6 +54,7 @@ private:
     std::vector<std::string> variants_;
     bool describe_;
     std::vector<std::pair<std::string, Peer>> peers_;
+    std::optional<Peer> provider_;
 };
 
 } // namespace cleat::bench

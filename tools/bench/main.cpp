@@ -139,14 +139,27 @@ void add_peers(Benchmark& benchmark, const Device& device, const std::string& py
     benchmark.add_peer("copy", [&] { return copy_peer(device); });
     benchmark.add_peer("clblast", [&] { return clblast_peer(device); });
     benchmark.add_peer("openblas", [&] { return openblas_peer(device); });
+    const auto is_for_onnxruntime = [&](const Workload& row) {
+        return is_provider_row(row) || (device.is_cpu && (row.op == "conv2d" || row.op == "resnet50"));
+    };
     // These take seconds to start.
     if (!std::ranges::all_of(rows, is_vision))
         benchmark.add_peer("pytorch", [&] { return python_peer(device, python, beside_program("pytorch_peer.py")); });
-    if (std::ranges::any_of(rows, [](const Workload& row) { return row.op == "conv2d" || row.op == "resnet50"; }))
+    if (std::ranges::any_of(rows, is_for_onnxruntime))
         benchmark.add_peer("onnxruntime",
                            [&] { return python_peer(device, python, beside_program("onnxruntime_peer.py")); });
     if (std::ranges::any_of(rows, is_vision))
         benchmark.add_peer("opencv", [&] { return python_peer(device, python, beside_program("opencv_peer.py")); });
+}
+
+void add_provider(Benchmark& benchmark, const Device& device, const Arguments& arguments) {
+    const std::vector<cl::Device> devices = tools::all_devices();
+    std::map<std::string, std::string> options{
+        {"device", std::to_string(std::ranges::find(devices, device.device) - devices.begin())}};
+    if (!arguments.tuning.empty())
+        options["tuning"] = arguments.tuning;
+    benchmark.add_provider(
+        [&] { return python_peer(device, arguments.python, beside_program("provider_peer.py"), options); });
 }
 
 int run(int argc, const char* const* argv) {
@@ -176,6 +189,8 @@ int run(int argc, const char* const* argv) {
     Benchmark benchmark{device, report, arguments.variants, arguments.describe};
     if (!arguments.no_peers)
         add_peers(benchmark, device, arguments.python, workloads);
+    if (std::ranges::any_of(workloads, is_provider_row))
+        add_provider(benchmark, device, arguments);
     benchmark.run_workloads(workloads);
     for (const Probe& probe : probes)
         probe.run(benchmark);

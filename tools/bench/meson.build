@@ -2,6 +2,7 @@ bench_sources = files(
   'benchmark.cpp',
   'check.cpp',
   'device.cpp',
+  'encoder.cpp',
   'gemm.cpp',
   'host_tensor.cpp',
   'lstm.cpp',
@@ -45,22 +46,26 @@ if openblas.found()
   bench_args += '-DOPENBLAS_RELEASE="@0@"'.format(openblas.version())
 endif
 
-peer_scripts = ['peers/onnxruntime_peer.py', 'peers/opencv_peer.py', 'peers/protocol.py', 'peers/pytorch_peer.py']
-foreach data : ['workloads.json'] + peer_scripts
-  bench_sources += fs.copyfile(data)
+bench_sources += fs.copyfile('workloads.json')
+foreach script : ['onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_peer', 'pytorch_peer']
+  bench_sources += fs.copyfile('peers' / script + '.py')
 endforeach
 
-launch_watch = shared_module(
-  'launch_watch',
-  'peers/launch_watch.cpp',
-  name_prefix: '',
-  dependencies: [opencl, dependency('dl')],
-  build_by_default: false,
-)
+peer_modules = []
+foreach name : ['launch_watch', 'transfer_switch']
+  peer_modules += shared_module(
+    name,
+    'peers' / name + '.cpp',
+    name_prefix: '',
+    dependencies: [opencl, dependency('dl')],
+    build_by_default: false,
+  )
+endforeach
 
 # Apart, because they take seconds even with their loops vectorized.
 references = static_library(
   'references',
+  'encoder_reference.cpp',
   'network_reference.cpp',
   'vision/people_reference.cpp',
   dependencies: resnet50_dep,
@@ -74,6 +79,6 @@ cleat_bench = executable(
   cpp_args: bench_args,
   dependencies: bench_deps,
   link_with: references,
-  link_depends: launch_watch,
+  link_depends: peer_modules,
   build_by_default: false,
 )

@@ -1,6 +1,7 @@
 // One function for each operator. To measure another, add one here and one in a peer's script.
 #include "problem.hpp"
 
+#include "encoder.hpp"
 #include "gemm.hpp"
 #include "lstm.hpp"
 #include "network.hpp"
@@ -224,6 +225,7 @@ const std::map<std::string_view, Problem (*)(const Fields&, DataType)> makers{
     {"permute", permute},
     {"pool2d", pool2d},
     {"reduce", reduce},
+    {"minilm", minilm_problem},
     {"resnet50", resnet50_problem},
     {"softmax", softmax},
 };
@@ -285,14 +287,17 @@ bool is_available(const Workload& workload) {
 
 bool is_vision(const Workload& workload) { return vision_makers.contains(workload.op); }
 
+bool is_provider_row(const Workload& workload) { return workload.fields.contains("transfers"); }
+
 Problem make_problem(const Workload& workload) {
     if (is_vision(workload))
         return vision_makers.at(workload.op)(workload.fields);
     const auto maker = makers.find(workload.op);
     if (maker == makers.end())
         throw std::runtime_error{"the benchmark has no problem for " + workload.op};
-    if (workload.fields.contains("math") && (workload.op != "gemm" || workload.type != "f32"))
-        throw std::runtime_error{"the benchmark takes a math option only for gemm in f32"};
+    if (workload.fields.contains("math") &&
+        ((workload.op != "gemm" && workload.op != "minilm") || workload.type != "f32"))
+        throw std::runtime_error{"the benchmark takes a math option only for gemm and minilm in f32"};
     return maker->second(workload.fields, parse_data_type(workload.type));
 }
 

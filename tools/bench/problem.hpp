@@ -24,7 +24,7 @@ struct Problem {
     Tensors inputs;
     /// The main one.
     TensorInfo output;
-    /// An empty variant leaves the choice to cleat.
+    /// An empty variant leaves the choice to cleat. Null for a network that nobody has built by hand.
     std::function<Runner(const Device&, const std::string& variant)> build;
     /// Does the part of `build` that may run beside other threads. A problem may leave it all to `build`.
     std::function<void(const Context&)> compile{};
@@ -73,6 +73,8 @@ struct Limits {
 /// Whether the library has what the row needs.
 [[nodiscard]] bool is_available(const Workload& workload);
 [[nodiscard]] bool is_vision(const Workload& workload);
+/// Whether ours is a model in ONNX Runtime, on cleat's provider.
+[[nodiscard]] bool is_provider_row(const Workload& workload);
 /// Thread-safe.
 [[nodiscard]] Problem make_problem(const Workload& workload);
 

@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 void print_line(std::string_view name, std::string_view text) {
-    fmt::print("{:<38} {}\n", name, text);
+    fmt::print("{:<40} {}\n", name, text);
     std::fflush(stdout);
 }
 

@@ -10,7 +10,7 @@ from results import TIMES, Results, Series, group_of
 
 WIDTH = 940
 LINE_HEIGHT = 24
-PEER_X, PLOT_LEFT, PLOT_RIGHT, MEAN_X, LOWEST_X = 156, 270, 660, 724, 742
+PEER_X, PLOT_LEFT, PLOT_RIGHT, MEAN_X, LOWEST_X = 170, 280, 660, 724, 742
 # Middle tones, which stand out from white and from black. The hues differ for colour-blind readers too.
 INK, WIN, LOSS = "#747d88", "#2f81d6", "#d2691e"
 

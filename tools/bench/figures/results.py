@@ -16,6 +16,7 @@ PEER_NAMES = {
     "openblas": "OpenBLAS",
     "opencv": "OpenCV",
     "pytorch": "PyTorch",
+    "sequence": "Sequence",
 }
 # What PyTorch calls on a GPU, by family.
 CUDA_LIBRARIES = {"gemm": "cuBLAS", "gemm_random": "cuBLAS", "conv2d": "cuDNN", "deconv2d": "cuDNN", "lstm": "cuDNN"}

@@ -7,7 +7,13 @@ from collections.abc import Iterable, Sequence
 from results import TIMES, Results, Row, Series, family_of, group_of
 
 HEADLINE_CPU_FAMILIES = ("gemm", "conv2d", "network")
-TITLES = {"gemm_random": "gemm, random shapes", "memory_bound": "bound by memory", "network": "ResNet-50"}
+TITLES = {
+    "gemm_random": "gemm, random shapes",
+    "memory_bound": "bound by memory",
+    "network": "ResNet-50",
+    "provider": "ResNet-50 and MiniLM in ONNX Runtime",
+    "provider_no_io": "the same, transfers aside",
+}
 
 
 def table(header: Sequence[str], alignments: Sequence[str], lines: Iterable[Sequence[str]]) -> str:

@@ -1,33 +1,30 @@
-"""Times ONNX Runtime's CPU provider on the conv2d and ResNet-50 rows. protocol.py describes the messages.
+"""Times ONNX Runtime's CPU provider on the conv2d rows and the networks. protocol.py describes the messages.
 
 Weights are initializers, and the session's options are the defaults but for the number of threads.
 """
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from protocol import SETTINGS, Fields, Message, leave, leave_for_lack_of, measure, serve
+from protocol import SETTINGS, Fields, Message, leave_for_lack_of, measure, serve
 
-if SETTINGS.device != "cpu":
-    leave("the device is not a CPU")
 try:
-    import numpy as np
     import onnx
     import onnxruntime as ort
     from onnx import helper, numpy_helper
+    from onnx_models import IR_VERSION, Array, Arrays, window
+    from onnx_rows import NETWORKS, BoundSession, arrays_of, network, reply
 except ImportError as error:
     leave_for_lack_of(error)
 
-Array = Any  # NumPy's.
-Arrays = dict[str, Array]
-
-TYPES = {"f32": "float32", "s32": "int32"}
+ON_CPU = SETTINGS.device == "cpu"
+THREADS = SETTINGS.threads if ON_CPU else len(os.sched_getaffinity(0))
 OPSETS = [helper.make_opsetid("", 17)]
-IR_VERSION = 8
 
 
 def make_model(
@@ -51,7 +48,7 @@ def as_initializers(arrays: Arrays) -> list[onnx.TensorProto]:
 
 def open_session(model: onnx.ModelProto, save_optimized: Path | None = None) -> ort.InferenceSession:
     options = ort.SessionOptions()
-    options.intra_op_num_threads = SETTINGS.threads
+    options.intra_op_num_threads = THREADS
     options.log_severity_level = 3  # It warns that a saved model suits only this machine.
     options.optimized_model_filepath = str(save_optimized or "")
     return ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
@@ -61,23 +58,9 @@ def evaluate(session: ort.InferenceSession, src: Array) -> Array:
     return session.run(None, {session.get_inputs()[0].name: src})[0]
 
 
-def time_session(session: ort.InferenceSession, src: Array) -> tuple[float, Array]:
-    """With both ends bound to ONNX Runtime's own memory, so that a run neither copies nor allocates them."""
-
-    def own_copy(array: Array) -> ort.OrtValue:
-        value = ort.OrtValue.ortvalue_from_shape_and_type(array.shape, np.float32)
-        value.update_inplace(array)
-        return value
-
-    bound_src, bound_dst = own_copy(src), own_copy(np.full_like(evaluate(session, src), np.nan))
-    binding = session.io_binding()
-    binding.bind_ortvalue_input(session.get_inputs()[0].name, bound_src)
-    binding.bind_ortvalue_output(session.get_outputs()[0].name, bound_dst)
-    return measure(lambda: session.run_with_iobinding(binding), lambda: None), bound_dst.numpy().copy()
-
-
-def window(stride: int, pad: int) -> dict[str, Any]:
-    return {"strides": [stride] * 2, "pads": [pad] * 4}
+def time_session(session: ort.InferenceSession, inputs: Arrays) -> tuple[float, Array]:
+    bound = BoundSession(session, inputs)
+    return measure(bound.run, lambda: None), bound.take_result()
 
 
 def conv2d(fields: Fields, arrays: Arrays) -> tuple[float, Array]:
@@ -96,49 +79,23 @@ def conv2d(fields: Fields, arrays: Arrays) -> tuple[float, Array]:
         if node.op_type in ("ReorderInput", "ReorderOutput"):
             x = evaluate(session, x)
         else:
-            us, x = time_session(session, x)
+            us, x = time_session(session, {node.input[0]: x})
             times.append(us)
     return sum(times), x
 
 
-def resnet50(_: Fields, arrays: Arrays) -> tuple[float, Array]:
-    """The tensors' names are in network.hpp. Batch norm is already folded."""
-    nodes: list[onnx.NodeProto] = []
-
-    def add(op: str, *inputs: str, **attributes: Any) -> str:  # noqa: ANN401
-        output = f"{op}{len(nodes)}"
-        nodes.append(helper.make_node(op, inputs, [output], **attributes))
-        return output
-
-    def layer(name: str, x: str) -> str:
-        attributes = window(arrays[f"{name}.stride"].item(), arrays[f"{name}.weights"].shape[-1] // 2)
-        return add("Conv", x, f"{name}.weights", f"{name}.bias", **attributes)
-
-    x = add("MaxPool", add("Relu", layer("stem", "src")), kernel_shape=[3, 3], **window(2, 1))
-    for i in range(sum(name.endswith(".reduce.weights") for name in arrays)):
-        y = layer(f"{i}.expand", add("Relu", layer(f"{i}.spatial", add("Relu", layer(f"{i}.reduce", x)))))
-        x = add("Relu", add("Add", y, layer(f"{i}.shortcut", x) if f"{i}.shortcut.weights" in arrays else x))
-    add("Gemm", add("Flatten", add("GlobalAveragePool", x)), "classifier.weights", "classifier.bias", transB=1)
-    return time_session(open_session(make_model(nodes, arrays["src"], as_initializers(arrays))), arrays["src"])
-
-
-OPERATORS = {"conv2d": conv2d, "resnet50": resnet50}
-
-
-def dense(info: Message, raw: bytearray) -> Array:
-    values = np.frombuffer(raw, TYPES[info["type"]])
-    strides = [stride * values.itemsize for stride in info["strides"]]
-    return np.lib.stride_tricks.as_strided(values, info["shape"], strides).copy(order="C")
-
-
 def answer(request: Message, data: list[bytearray]) -> Message:
-    # On most CPUs it would only convert to f32 and back.
-    if request["type"] != "f32":
+    # Beside a GPU, it is the peer only of the rows that also start and end in host memory.
+    is_peer = request["fields"].get("transfers", ON_CPU)
+    # On most CPUs it would only convert another type to f32 and back.
+    if not is_peer or request["type"] != "f32":
         return {}
-    arrays = {info["name"]: dense(info, raw) for info, raw in zip(request["inputs"], data, strict=True)}
-    us, result = OPERATORS[request["op"]](request["fields"], arrays)
-    return {"us": us, "values": result[tuple(np.transpose(request["samples"]))].tolist()}
+    arrays = arrays_of(request, data)
+    if request["op"] == "conv2d":
+        return reply(request, *conv2d(request["fields"], arrays))
+    model, inputs = network(request, arrays)
+    return reply(request, *time_session(open_session(model), inputs))
 
 
 if __name__ == "__main__":
-    serve(f"ONNX Runtime {ort.__version__}, CPU provider, {SETTINGS.threads} threads", OPERATORS, answer)
+    serve(f"ONNX Runtime {ort.__version__}, CPU provider, {THREADS} threads", ("conv2d", *NETWORKS), answer)

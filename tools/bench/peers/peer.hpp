@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -28,6 +29,7 @@ struct PeerAbsent : std::runtime_error {
 [[nodiscard]] Peer clblast_peer(const Device& device);
 [[nodiscard]] Peer openblas_peer(const Device& device);
 /// One of the scripts beside this file, run by the interpreter `python`.
-[[nodiscard]] Peer python_peer(const Device& device, const std::string& python, const std::filesystem::path& script);
+[[nodiscard]] Peer python_peer(const Device& device, const std::string& python, const std::filesystem::path& script,
+                               const std::map<std::string, std::string>& provider_options = {});
 
 } // namespace cleat::bench

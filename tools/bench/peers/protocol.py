@@ -33,6 +33,7 @@ class Settings:
     threads: int
     sample_us: float
     samples: int
+    provider_options: dict[str, str]  # For cleat's provider: the device, and any tuning file.
 
 
 SETTINGS = Settings(**json.loads(sys.argv[1]))

@@ -121,11 +121,13 @@ std::optional<Measurement> measure(const Child& child, const Workload& workload,
 
 } // namespace
 
-Peer python_peer(const Device& device, const std::string& python, const std::filesystem::path& script) {
+Peer python_peer(const Device& device, const std::string& python, const std::filesystem::path& script,
+                 const std::map<std::string, std::string>& provider_options) {
     const Json settings{{"device", device.is_cpu ? "cpu" : tools::name_of(device.device)},
                         {"threads", device.cores},
                         {"sample_us", device.timing.sample_us},
-                        {"samples", device.timing.samples}};
+                        {"samples", device.timing.samples},
+                        {"provider_options", provider_options}};
     // With -B, Python leaves no compiled modules beside the script.
     const auto child = std::make_shared<const Child>(std::vector<std::string>{python, "-B", script, settings.dump()});
     const Json greeting = child->receive();

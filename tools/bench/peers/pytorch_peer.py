@@ -27,6 +27,7 @@ HAS_VNNI = "avx512_vnni" in Path("/proc/cpuinfo").read_text()
 # A graph holds enough calls to hide the cost of launching it.
 GRAPH_US = 2000
 MOST_GRAPH_CALLS = 50
+MINILM_HEADS = 12
 
 
 def in_layout(tensors: Tensors, layout: torch.memory_format) -> Tensors:
@@ -146,7 +147,37 @@ def resnet50(_: Fields, tensors: Tensors) -> Iterator[Call]:
         yield partial(forward, in_layout(typed, layout))
 
 
-ARITHMETIC = (gemm, gemm_lowp, conv2d, deconv2d, lstm, resnet50)
+def minilm(_: Fields, tensors: Tensors) -> Iterator[Call]:
+    """The tensors' names are in encoder.hpp."""
+    ids, types = tensors["input_ids"], tensors["token_type_ids"]
+    layers = sum(name.endswith(".query.weights") for name in tensors)
+    # As in torch.nn.Linear.
+    weights = {name: x.t().contiguous() for name, x in tensors.items() if name.endswith(".weights")}
+
+    def linear(name: str, x: torch.Tensor) -> torch.Tensor:
+        return functional.linear(x, weights[f"{name}.weights"], tensors[f"{name}.bias"])
+
+    def heads(name: str, x: torch.Tensor) -> torch.Tensor:
+        return linear(name, x).unflatten(2, (MINILM_HEADS, -1)).transpose(1, 2)
+
+    def norm(name: str, x: torch.Tensor) -> torch.Tensor:
+        return functional.layer_norm(x, x.shape[2:], weights[f"{name}.weights"], tensors[f"{name}.bias"], 1e-12)
+
+    def forward() -> torch.Tensor:
+        penalty = (1.0 - tensors["attention_mask"][:, None, None]) * torch.finfo(torch.float32).min
+        x = functional.embedding(ids, tensors["words"]) + functional.embedding(types, tensors["types"])
+        x = norm("norm", x + tensors["positions"][: ids.shape[1]])
+        for i in range(layers):
+            query, key, value = (heads(f"{i}.{part}", x) for part in ("query", "key", "value"))
+            attended = functional.scaled_dot_product_attention(query, key, value, penalty).transpose(1, 2).flatten(2)
+            x = norm(f"{i}.attention_norm", linear(f"{i}.merge", attended) + x)
+            x = norm(f"{i}.output_norm", linear(f"{i}.reduce", functional.gelu(linear(f"{i}.expand", x))) + x)
+        return x
+
+    yield forward
+
+
+ARITHMETIC = (gemm, gemm_lowp, conv2d, deconv2d, lstm, resnet50, minilm)
 MEMORY_BOUND = (locally_connected, pool2d, softmax, reduce, l2_normalize, concatenate, permute)
 OPERATORS = {operator.__name__: operator for operator in ARITHMETIC + MEMORY_BOUND}
 
