@@ -1,0 +1,23 @@
+# Runs the benchmark, or packs it for another machine.
+
+bench_packages=(libclblast-dev libopenblas-dev)
+
+build_everything() {
+    install_packages "${build_packages[@]}" "${test_packages[@]}" "${bench_packages[@]}"
+    configure_everything -Dtests=true
+    compile all tools/bench/cleat_bench
+}
+
+task_bench() {
+    install_packages "${build_packages[@]}" "${bench_packages[@]}"
+    configure_everything
+    compile cleat tools/bench/cleat_bench
+    ensure_device
+    exec "$build/tools/bench/cleat_bench" "$@"
+}
+
+task_bundle() {
+    (($# <= 1)) || refuse "bundle takes one folder"
+    build_everything
+    exec "$root/tools/bench/bundle" "$build" "${1:-$root/dist/bundle}"
+}

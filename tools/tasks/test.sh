@@ -1,0 +1,30 @@
+# Runs the tests, first getting what the chosen ones need.
+
+test_packages=(catch2 libonnx-dev libonnx-testdata libprotobuf-dev oclgrind python3-numpy python3-pytest)
+install_test_packages=(cmake g++-aarch64-linux-gnu git python3-venv)
+opencv_wheel=opencv-python-headless==4.11.0.86
+
+# OpenCV's own wheel needs only NumPy, which the tests have, where python3-opencv brings over 150 packages.
+provide_opencv() {
+    local venv=$build/venv-opencv modules
+    install_python_packages "$venv" --no-deps "$opencv_wheel"
+    modules=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+    CLEAT_PICTURES=$(sample_pictures) || refuse "cannot get the sample pictures from the package opencv-doc"
+    export CLEAT_PICTURES PYTHONPATH=$modules${PYTHONPATH:+:$PYTHONPATH}
+}
+
+task_test() {
+    local chosen
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    configure_everything -Dtests=true
+    compile
+    ensure_device
+    chosen=$(meson test -C "$build" --no-rebuild --list "$@")
+    [[ $chosen != *opencv* ]] || provide_opencv
+    [[ $chosen != *:install* ]] || install_packages "${install_test_packages[@]}"
+    if [[ $chosen =~ [:+](onnxruntime|python) ]]; then
+        CLEAT_TEST_PYTHON=$(test_python) || refuse "cannot install test/requirements.txt"
+        export CLEAT_TEST_PYTHON
+    fi
+    meson test -C "$build" --no-rebuild --print-errorlogs "$@"
+}
