@@ -119,8 +119,12 @@ test(
 exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])
 test('exit order', exit_order, suite: 'core', timeout: 300)
 
+subdir('c')
 subdir('install')
 subdir('onnxruntime')
+if get_option('python')
+  subdir('python')
+endif
 
 # These run only when named, as in `meson test --suite oclgrind`.
 add_test_setup('default', exclude_suites: ['install', 'oclgrind'], is_default: true)

@@ -1,0 +1,26 @@
+"""The plug-in for ONNX Runtime, under the names that its packaging guidance recommends."""
+
+from ._capi import FOLDER
+from ._error import Error, ErrorCode
+
+
+def get_library_path() -> str:
+    """What `onnxruntime.register_execution_provider_library` takes."""
+    path = FOLDER / "libonnxruntime_ep_cleat.so"
+    if not path.is_file():
+        raise Error(
+            f"this build of cleat has no plug-in for ONNX Runtime: {path} is missing. "
+            "Install a wheel from `tools/dev wheel`, which holds it",
+            ErrorCode.UNSUPPORTED,
+        )
+    return str(path)
+
+
+def get_ep_name() -> str:
+    """The name of the execution provider."""
+    return "CleatExecutionProvider"
+
+
+def get_ep_names() -> list[str]:
+    """The names of all that the plug-in has, which is one."""
+    return [get_ep_name()]

@@ -1,0 +1,23 @@
+add_languages('c', native: false)
+
+c99 = ['c_std=c99', 'optimization=0']
+
+c_tests = executable(
+  'c_tests',
+  files('descriptors.c', 'device.cpp', 'heap.cpp', 'main.c', 'refusals.c', 'runs.c', 'sequences.c', 'support.c'),
+  dependencies: [host_dep, cpp.find_library('m')],
+  link_args: '-Wl,--wrap=_Znwm',
+  override_options: c99,
+)
+test('c', c_tests, args: files('../core/tuning_v1.json'), suite: 'c', timeout: 600)
+
+c_example = executable('softmax', '../../tools/examples/softmax.c', dependencies: cleat_shared_dep, override_options: c99)
+test(
+  'c page',
+  find_program('pytest-3', 'pytest'),
+  args: ['-q', '-p', 'no:cacheprovider', files('test_c_page.py')],
+  env: {'C_EXAMPLE': c_example.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
+  depends: c_example,
+  suite: 'c',
+  timeout: 300,
+)

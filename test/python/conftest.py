@@ -1,0 +1,19 @@
+import os
+
+import cleat
+import pyopencl as cl
+import pytest
+
+
+@pytest.fixture(scope="session")
+def queue() -> cl.CommandQueue:
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    choice = os.environ.get("CLEAT_DEVICE") or "0"
+    named = (device for device in devices if choice.lower() in device.name.lower())
+    return cl.CommandQueue(cl.Context([devices[int(choice)] if len(choice) == 1 else next(named)]))
+
+
+@pytest.fixture(scope="session")
+def context(queue: cl.CommandQueue) -> cleat.Context:
+    """Its variant runs on any device, and always packs constant weights."""
+    return cleat.Context(queue.context, queue.device).with_variant("cpu")
