@@ -1,14 +1,30 @@
-tools_common_deps = [cleat_dep, fmt]
+# What the ONNX Runtime plug-in needs too, which is often built without the programs.
+host_dep = declare_dependency(
+  link_with: static_library(
+    'host',
+    files('device.cpp', 'elements.cpp', 'errors.cpp'),
+    include_directories: tools_headers,
+    implicit_include_directories: false,
+    dependencies: [cleat_dep, fmt],
+    build_by_default: false,
+  ),
+  include_directories: tools_headers,
+  dependencies: cleat_dep,
+)
+if not with_tools
+  subdir_done()
+endif
+
+cli11 = dependency('CLI11')
+json = dependency('nlohmann_json')
 tools_common_dep = declare_dependency(
   link_with: static_library(
     'tools_common',
-    files('command_line.cpp', 'device.cpp', 'elements.cpp', 'errors.cpp', 'files.cpp', 'npy.cpp'),
-    include_directories: tools_headers,
+    files('command_line.cpp', 'files.cpp', 'npy.cpp'),
     implicit_include_directories: false,
-    dependencies: [tools_common_deps, cli11],
+    dependencies: [host_dep, fmt, cli11],
   ),
-  include_directories: tools_headers,
-  dependencies: tools_common_deps,
+  dependencies: [host_dep, fmt],
 )
 
 # Apart from the rest, so that only the programs that handle pictures compile stb.

@@ -1,0 +1,17 @@
+// Which nodes the provider takes, and in which subgraphs.
+#pragma once
+
+#include "onnxruntime/graph/graph.hpp"
+
+namespace cleat::onnx {
+
+struct Claims {
+    /// Indices of nodes. No path leaves a subgraph and comes back to it.
+    std::vector<std::vector<std::size_t>> subgraphs;
+    /// The other nodes, each with the reason.
+    std::map<std::size_t, std::string> declined;
+};
+
+Claims claim(const Graph& graph, const Initializers& initializers);
+
+} // namespace cleat::onnx

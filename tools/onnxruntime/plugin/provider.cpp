@@ -1,0 +1,107 @@
+#include "onnxruntime/plugin/provider.hpp"
+
+#include "onnxruntime/graph/claim.hpp"
+#include "onnxruntime/plugin/reading.hpp"
+#include "onnxruntime/runtime/subgraph.hpp"
+#include "onnxruntime/text.hpp"
+
+namespace cleat::onnx {
+
+/// The node that ONNX Runtime runs in place of a subgraph.
+struct FusedNode : OrtNodeComputeInfo {
+    explicit FusedNode(std::unique_ptr<Subgraph> claimed) : OrtNodeComputeInfo{}, subgraph{std::move(claimed)} {
+        ort_version_supported = ORT_API_VERSION;
+        CreateState = [](OrtNodeComputeInfo* self, OrtNodeComputeContext* /*context*/, void** state) -> OrtStatus* {
+            *state = self;
+            return nullptr;
+        };
+        ReleaseState = [](OrtNodeComputeInfo* /*self*/, void* /*state*/) {};
+        Compute = [](OrtNodeComputeInfo* self, void* /*state*/, OrtKernelContext* context) {
+            return status_of([&] { static_cast<FusedNode*>(self)->run(Ort::KernelContext{context}); });
+        };
+    }
+
+    void run(const Ort::KernelContext& context) const {
+        std::vector<HostTensor> inputs;
+        for (std::size_t index = 0; index < context.GetInputCount(); ++index)
+            inputs.push_back(read_tensor(context.GetInput(index)).value());
+        subgraph->run(std::move(inputs), [&](std::size_t index, const Dims& shape) {
+            return static_cast<std::byte*>(context.GetOutput(index, shape).GetTensorMutableRawData());
+        });
+    }
+
+    std::unique_ptr<Subgraph> subgraph;
+};
+
+Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, const OrtLogger* logger)
+    : OrtEp{}, engine_{std::move(runtime), std::move(options)}, logger_{logger} {
+    ort_version_supported = ORT_API_VERSION;
+    GetName = [](const OrtEp* /*self*/) noexcept { return provider_name; };
+    GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* support) noexcept {
+        return status_of([&] { static_cast<Provider*>(self)->claim_nodes(Ort::ConstGraph{graph}, support); });
+    };
+    Compile = [](OrtEp* self, const OrtGraph** graphs, const OrtNode** fused, std::size_t count,
+                 OrtNodeComputeInfo** results, OrtNode** /*context_nodes*/) noexcept {
+        return status_of([&] {
+            std::vector<std::unique_ptr<FusedNode>> nodes;
+            for (std::size_t i = 0; i < count; ++i)
+                nodes.push_back(
+                    static_cast<Provider*>(self)->compile(Ort::ConstGraph{graphs[i]}, Ort::ConstNode{fused[i]}));
+            for (std::size_t i = 0; i < count; ++i)
+                results[i] = nodes[i].release();
+        });
+    };
+    ReleaseNodeComputeInfos = [](OrtEp* /*self*/, OrtNodeComputeInfo** nodes, std::size_t count) noexcept {
+        for (OrtNodeComputeInfo* node : std::span{nodes, count})
+            delete static_cast<FusedNode*>(node);
+    };
+}
+
+void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support) const {
+    const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
+    Model model = read_model(graph);
+    for (std::size_t index = 0; index < nodes.size(); ++index)
+        if (const std::string owner = nodes[index].GetEpName(); !owner.empty())
+            model.graph.nodes[index].type += " of " + owner; // No rule has such a type.
+
+    const Claims claims = claim(model.graph, model.initializers);
+    for (const auto& declined : claims.declined)
+        log(ORT_LOGGING_LEVEL_INFO, [&] {
+            const Node& node = model.graph.nodes[declined.first];
+            return text("left to the CPU: {} ({}): {}", node.name, node.type, declined.second);
+        });
+
+    // ONNX Runtime keeps the initializers, from which a later shape may need them packed another way.
+    const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION, .drop_constant_initializers = false};
+    for (const std::vector<std::size_t>& subgraph : claims.subgraphs) {
+        std::vector<const OrtNode*> members;
+        for (const std::size_t index : subgraph)
+            members.push_back(nodes[index]);
+        Ort::ThrowOnError(
+            Ort::GetEpApi().EpGraphSupportInfo_AddNodesToFuse(support, members.data(), members.size(), &options));
+    }
+}
+
+std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNode fused) {
+    Model model = read_model(graph);
+    model.graph.inputs = names_of(fused.GetInputs());
+    model.graph.outputs = names_of(fused.GetOutputs());
+    const auto report = [this](const Configuration& configuration) {
+        const Operator& sequence = configuration.sequence();
+        log(ORT_LOGGING_LEVEL_INFO, [&] {
+            return text("configured {}: {} launches, {} bytes of workspace, weights {}", sequence.name(),
+                        sequence.stats().run_launches, total_size(sequence.workspace(), MemoryLifetime::Temporary),
+                        configuration.shares_weights() ? "shared" : "prepared");
+        });
+        log(ORT_LOGGING_LEVEL_VERBOSE, [&] { return sequence.describe(); });
+    };
+    return std::make_unique<FusedNode>(
+        std::make_unique<Subgraph>(engine_, fused.GetName(), std::move(model.graph), model.initializers, report));
+}
+
+void Provider::log(OrtLoggingLevel level, const std::function<std::string()>& message) const {
+    if (level >= logger_.GetLoggingSeverityLevel())
+        Ort::ThrowOnError(logger_.LogMessage(level, __FILE__, __LINE__, "", ("cleat: " + message()).c_str()).release());
+}
+
+} // namespace cleat::onnx

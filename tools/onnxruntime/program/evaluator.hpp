@@ -1,0 +1,19 @@
+// Values that configuring needs: shapes, axes, scales. Models compute these from other shapes, or take them as inputs.
+#pragma once
+
+#include "onnxruntime/program/program.hpp"
+
+namespace cleat::onnx {
+
+/// Whether the host can do this call itself: it moves or combines a few plain integers.
+bool is_shape_arithmetic(const Call& call);
+
+/// The elements in row-major order, or nothing if they come from an input that a trial does not have. Refuses a value
+/// that only the device can compute. Marks the inputs that it reads.
+std::optional<Dims> read_integers(Program& program, const Value& value);
+std::optional<std::vector<double>> read_reals(Program& program, const Value& value);
+
+/// The one element of a value, if it lies in an initializer.
+std::optional<double> constant_scalar(const Program& program, const Value& value);
+
+} // namespace cleat::onnx

@@ -1,0 +1,100 @@
+#include "onnxruntime/program/program.hpp"
+
+#include "onnxruntime/program/views.hpp"
+
+#include <cleat/tensor/copy.hpp>
+
+#include <algorithm>
+
+namespace cleat::onnx {
+namespace {
+
+Value add(Program& program, Storage storage) {
+    const TensorInfo& info = program.storages.emplace_back(std::move(storage)).info;
+    return {program.storages.size() - 1, 0, info};
+}
+
+} // namespace
+
+const Value* Call::input(Slot slot) const {
+    const auto found = std::ranges::find(inputs, slot, &Argument::slot);
+    return found != inputs.end() ? &found->value : nullptr;
+}
+
+Status Call::validate() const {
+    Operands operands = descriptors_of(inputs);
+    for (auto [slot, value] : outputs) {
+        value.info.constant = false; // Only a Sequence knows of constant outputs.
+        operands.add(slot, value.info);
+    }
+    return kind->validate(operands, options);
+}
+
+Operands descriptors_of(const Arguments& arguments) {
+    Operands operands;
+    for (const auto& [slot, value] : arguments)
+        operands.add(slot, value.info);
+    return operands;
+}
+
+Value Program::input(std::string name, const HostTensor& tensor) {
+    return add(*this, {Storage::Origin::input, std::move(name), tensor.info, tensor.data});
+}
+
+Value Program::opaque(std::string name, const TensorInfo& info) {
+    return add(*this, {Storage::Origin::opaque, std::move(name), info});
+}
+
+Value Program::literal(const TensorInfo& info, std::span<const std::byte> bytes) {
+    return add(*this, {Storage::Origin::literal, "literal", info, nullptr, {bytes.begin(), bytes.end()}});
+}
+
+std::vector<Value> Program::call(const std::string& name, const Declaration& kind, Arguments inputs,
+                                 const Operands& outputs, std::any options) {
+    const bool constant = std::ranges::all_of(inputs, [](const Argument& input) { return input.value.info.constant; });
+    Call made{&kind, std::move(inputs), {}, std::move(options)};
+    std::vector<Value> results;
+    for (auto [slot, info] : outputs) {
+        info.constant = constant;
+        results.push_back(
+            add(*this, {.origin = Storage::Origin::call, .name = name, .info = info, .writer = calls.size()}));
+        made.outputs.push_back({slot, results.back()});
+    }
+    if (const Status status = made.validate(); !status)
+        throw Error{status.code(), status.message()};
+    calls.push_back(std::move(made));
+    return results;
+}
+
+void Program::output(const std::string& name, Value value) {
+    const Storage& storage = storages[value.storage];
+    const TensorInfo dense{value.info.shape, value.info.type};
+    if (storage.origin != Storage::Origin::call || storage.info.constant || !covers(value, storage.info, dense) ||
+        std::ranges::count(outputs, value.storage, &Value::storage) > 0) {
+        value.info.constant = false;
+        value = call(name, Copy::declaration(), {{Slot::src, value}}, {{Slot::dst, dense}}, CopyOptions{}).front();
+    }
+    outputs.push_back(std::move(value));
+}
+
+const Call* Program::writer_of(const Value& value) const {
+    const Storage& storage = storages[value.storage];
+    return storage.origin == Storage::Origin::call ? &calls[storage.writer] : nullptr;
+}
+
+std::vector<std::size_t> Program::count_readers() const {
+    std::vector<std::size_t> readers(storages.size());
+    for (const Value& value : outputs)
+        ++readers[value.storage];
+    for (auto later = calls.rbegin(); later != calls.rend(); ++later)
+        if (is_live(*later, readers))
+            for (const Argument& argument : later->inputs)
+                ++readers[argument.value.storage];
+    return readers;
+}
+
+bool is_live(const Call& call, const std::vector<std::size_t>& readers) {
+    return std::ranges::any_of(call.outputs, [&](const Argument& output) { return readers[output.value.storage] > 0; });
+}
+
+} // namespace cleat::onnx

@@ -1,0 +1,91 @@
+// A subgraph at one set of shapes, as calls of cleat's operators. Making and rewriting one needs no device.
+#pragma once
+
+#include "onnxruntime/graph/graph.hpp"
+
+#include <cleat/declaration.hpp>
+
+#include <span>
+
+namespace cleat::onnx {
+
+/// A view of a storage. Reshapes, transposes, slices and broadcasts make new values and no calls.
+struct Value {
+    std::size_t storage = 0;
+    std::int64_t first = 0; ///< In elements.
+    TensorInfo info{};
+
+    bool operator==(const Value&) const = default;
+};
+
+struct Argument {
+    Slot slot;
+    Value value;
+};
+using Arguments = std::vector<Argument>;
+
+struct Call {
+    const Declaration* kind;
+    Arguments inputs;
+    /// Each fills a storage that nothing else writes.
+    Arguments outputs;
+    std::any options;
+
+    /// Null if the call is of another operator.
+    template <class Op>
+    [[nodiscard]] const typename Op::Options* as() const {
+        return kind == &Op::declaration() ? std::any_cast<typename Op::Options>(&options) : nullptr;
+    }
+    /// Null if the slot is absent.
+    [[nodiscard]] const Value* input(Slot slot) const;
+    [[nodiscard]] const Value& result() const { return outputs.front().value; }
+    [[nodiscard]] Status validate() const;
+};
+
+Operands descriptors_of(const Arguments& arguments);
+
+struct Storage {
+    enum class Origin {
+        input,   ///< ONNX Runtime hands it over in host memory. Initializers too.
+        literal, ///< Known from the shapes alone.
+        call,
+        opaque, ///< In a trial, something that cannot be read while configuring.
+    };
+    Origin origin;
+    std::string name;
+    TensorInfo info;
+    const std::byte* lent = nullptr; ///< Of an input, if it is known.
+    std::vector<std::byte> bytes{};  ///< Of a literal.
+    std::size_t writer = 0;          ///< The index of its call.
+    /// An input whose values, and not only its shape, went into the program.
+    bool was_read = false;
+
+    [[nodiscard]] const std::byte* data() const { return origin == Origin::literal ? bytes.data() : lent; }
+};
+
+struct Program {
+    std::vector<Storage> storages;
+    /// Each after those that it reads from.
+    std::vector<Call> calls;
+    /// Dense, and each the whole of a storage of its own that a run writes.
+    std::vector<Value> outputs;
+
+    Value input(std::string name, const HostTensor& tensor);
+    Value opaque(std::string name, const TensorInfo& info);
+    Value literal(const TensorInfo& info, std::span<const std::byte> bytes);
+    /// Throws unless `validate` accepts the call. Outputs are constant if all inputs are.
+    std::vector<Value> call(const std::string& name, const Declaration& kind, Arguments inputs, const Operands& outputs,
+                            std::any options);
+    /// Copies the value first, if it is not as `outputs` needs it.
+    void output(const std::string& name, Value value);
+
+    /// Null unless a call writes its storage.
+    [[nodiscard]] const Call* writer_of(const Value& value) const;
+    /// For each storage, how many arguments and outputs read it. Calls that lead to no output do not count.
+    [[nodiscard]] std::vector<std::size_t> count_readers() const;
+};
+
+/// Whether something reads what it writes.
+bool is_live(const Call& call, const std::vector<std::size_t>& readers);
+
+} // namespace cleat::onnx

@@ -1,0 +1,170 @@
+// Functions of each element, arithmetic, logic and casts.
+#include "onnxruntime/rules/steps.hpp"
+
+#include <limits>
+
+namespace cleat::onnx {
+namespace {
+
+constexpr std::pair<const char*, UnaryKind> functions[] = {
+    {"Abs", UnaryKind::abs},
+    {"Ceil", UnaryKind::ceil},
+    {"Celu", UnaryKind::celu},
+    {"Cos", UnaryKind::cos},
+    {"Elu", UnaryKind::elu},
+    {"Erf", UnaryKind::erf},
+    {"Exp", UnaryKind::exp},
+    {"Floor", UnaryKind::floor},
+    {"HardSigmoid", UnaryKind::hard_sigmoid},
+    {"HardSwish", UnaryKind::hard_swish},
+    {"LeakyRelu", UnaryKind::leaky_relu},
+    {"Log", UnaryKind::log},
+    {"Mish", UnaryKind::mish},
+    {"Neg", UnaryKind::neg},
+    {"Reciprocal", UnaryKind::reciprocal},
+    {"Relu", UnaryKind::relu},
+    {"Round", UnaryKind::round},
+    {"Selu", UnaryKind::selu},
+    {"Sigmoid", UnaryKind::sigmoid},
+    {"Sign", UnaryKind::sign},
+    {"Sin", UnaryKind::sin},
+    {"Softplus", UnaryKind::softplus},
+    {"Softsign", UnaryKind::softsign},
+    {"Sqrt", UnaryKind::sqrt},
+    {"Tanh", UnaryKind::tanh},
+    {"ThresholdedRelu", UnaryKind::thresholded_relu},
+    {"com.microsoft.Gelu", UnaryKind::gelu},
+};
+
+/// A bool is 0 or 1.
+constexpr std::pair<const char*, BinaryKind> operations[] = {
+    {"Add", BinaryKind::add}, {"And", BinaryKind::min}, {"Div", BinaryKind::div}, {"Max", BinaryKind::max},
+    {"Min", BinaryKind::min}, {"Mul", BinaryKind::mul}, {"Or", BinaryKind::max},  {"PRelu", BinaryKind::prelu},
+    {"Sub", BinaryKind::sub}, {"Sum", BinaryKind::add},
+};
+
+constexpr std::pair<const char*, CompareKind> comparisons[] = {
+    {"Equal", CompareKind::equal},
+    {"Greater", CompareKind::greater},
+    {"GreaterOrEqual", CompareKind::greater_equal},
+    {"Less", CompareKind::less},
+    {"LessOrEqual", CompareKind::less_equal},
+    {"Xor", CompareKind::not_equal},
+};
+
+void function(Lowering& node, UnaryKind kind) {
+    const std::optional<float> second = node.attribute<float>(kind == UnaryKind::selu ? "gamma" : "beta");
+    node.output(apply(node, node.input(0), {kind, node.attribute<float>("alpha"), second}));
+}
+
+Value fold(Lowering& node, BinaryKind kind) {
+    Value result = node.input(0);
+    for (std::size_t i = 1; i < node.input_count(); ++i)
+        result = combine(node, kind, result, node.input(i));
+    return result;
+}
+
+Value compare(Lowering& node, CompareKind kind, const Value& a, const Value& b) {
+    return node.call<Compare>({{Slot::a, a}, {Slot::b, b}}, {kind});
+}
+
+Value compare_with_zero(Lowering& node, CompareKind kind) {
+    return compare(node, kind, node.input(0), node.scalar(node.input(0).info.type, 0));
+}
+
+Value cast(Lowering& node, const Value& x, DataType type) {
+    return x.info.type == type ? x : node.copy(x, dense_like(x.info, type));
+}
+
+void cast_rule(Lowering& node) {
+    constexpr std::int64_t onnx_bool = 9;
+    node.ignore({"saturate", "round_mode"}); // Of the 8-bit floats.
+    if (node.integer("to", 0) == onnx_bool)
+        return node.output(compare_with_zero(node, CompareKind::not_equal));
+    const DataType from = node.input(0).info.type;
+    const DataType to = node.output_type();
+    // Models cast sizes and indices to s32 as a matter of course, and those fit.
+    if (!is_real(from) && !is_real(to) && from != to && size_of(to) <= size_of(from) && to != DataType::s32)
+        refuse("a cast from {} to {} wraps in ONNX, and saturates in cleat", to_string(from), to_string(to));
+    node.output(cast(node, node.input(0), to));
+}
+
+void clip(Lowering& node) {
+    Value x = node.input(0);
+    const auto is_fixed = [&](std::size_t bound) { return !node.has_input(bound) || node.constant(bound); };
+    if (is_real(x.info.type) && is_fixed(1) && is_fixed(2)) {
+        constexpr float infinity = std::numeric_limits<float>::infinity();
+        const auto high = static_cast<float>(node.constant(2).value_or(node.real("max", infinity)));
+        const auto low = static_cast<float>(node.constant(1).value_or(node.real("min", -infinity)));
+        return node.output(apply(node, x, {UnaryKind::clip, std::min(low, high), high}));
+    }
+    for (const auto& [bound, kind] : {std::pair{1, BinaryKind::max}, {2, BinaryKind::min}})
+        if (node.has_input(bound))
+            x = combine(node, kind, x, node.reshape(node.input(bound), {}));
+    node.output(x);
+}
+
+void power(Lowering& node) {
+    const Value x = node.input(0);
+    if (!is_real(x.info.type))
+        refuse("the base must be a float, got {}", to_string(x.info.type));
+    if (node.constant(1) == 2 && node.input(1).info.rank() <= x.info.rank())
+        return node.output(apply(node, x, {UnaryKind::square}));
+    node.output(combine(node, BinaryKind::pow, x, cast(node, node.input(1), x.info.type)));
+}
+
+void mean(Lowering& node) {
+    const float share = 1 / static_cast<float>(node.input_count());
+    node.output(apply(node, fold(node, BinaryKind::add), {UnaryKind::linear, share}));
+}
+
+void gelu(Lowering& node) {
+    function(node, choice<UnaryKind>(node.word("approximate", "none"),
+                                     {{"none", UnaryKind::gelu}, {"tanh", UnaryKind::gelu_tanh}}));
+}
+
+void swish(Lowering& node) {
+    const Value x = node.input(0);
+    const float alpha = node.real("alpha", 1);
+    if (alpha == 1)
+        return node.output(apply(node, x, {UnaryKind::silu}));
+    const Value gate = apply(node, x, {.kind = UnaryKind::linear, .alpha = alpha, .activation = {UnaryKind::sigmoid}});
+    node.output(combine(node, BinaryKind::mul, x, gate));
+}
+
+void where(Lowering& node) {
+    node.output(
+        node.call<Where>({{Where::condition, node.input(0)}, {Slot::a, node.input(1)}, {Slot::b, node.input(2)}}));
+}
+
+} // namespace
+
+Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b) {
+    if (is_byte(a.info.type) && kind != BinaryKind::min && kind != BinaryKind::max)
+        refuse("arithmetic on {} wraps in ONNX, and saturates in cleat", to_string(a.info.type));
+    return node.call<Binary>({{Slot::a, a}, {Slot::b, b}}, {kind});
+}
+
+Rules elementwise_rules() {
+    Rules rules{
+        {"Cast", cast_rule},
+        {"Clip", clip},
+        {"Gelu", gelu},
+        {"IsNaN",
+         [](Lowering& node) { node.output(compare(node, CompareKind::not_equal, node.input(0), node.input(0))); }},
+        {"Mean", mean},
+        {"Not", [](Lowering& node) { node.output(compare_with_zero(node, CompareKind::equal)); }},
+        {"Pow", power},
+        {"Swish", swish},
+        {"Where", where},
+    };
+    for (const auto& [type, kind] : functions)
+        rules[type] = [kind = kind](Lowering& node) { function(node, kind); };
+    for (const auto& [type, kind] : operations)
+        rules[type] = [kind = kind](Lowering& node) { node.output(fold(node, kind)); };
+    for (const auto& [type, kind] : comparisons)
+        rules[type] = [kind = kind](Lowering& node) { node.output(compare(node, kind, node.input(0), node.input(1))); };
+    return rules;
+}
+
+} // namespace cleat::onnx

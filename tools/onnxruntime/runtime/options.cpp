@@ -1,0 +1,52 @@
+#include "onnxruntime/runtime/options.hpp"
+
+#include "common/device.hpp"
+#include "onnxruntime/text.hpp"
+
+#include <cleat/nn/gemm.hpp>
+
+#include <charconv>
+
+namespace cleat::onnx {
+namespace {
+
+std::size_t count_of(std::string_view word) {
+    constexpr std::size_t most = 1024;
+    std::size_t count = 0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), count);
+    if (error != std::errc{} || end != word.data() + word.size() || count < 1 || count > most)
+        refuse("expected a whole number from 1 to {}, got '{}'", most, word);
+    return count;
+}
+
+void set(Options& options, const std::string& name, const std::string& value) {
+    if (name == "device")
+        options.device = tools::select_device(value);
+    else if (name == "math")
+        options.math = std::any_cast<GemmOptions>(Gemm::declaration().parse({{name, value}})).math;
+    else if (name == "tuning")
+        options.tuning = Tuning::load(value);
+    else if (name == "shapes")
+        options.shapes = count_of(value);
+    else if (name == "workspaces")
+        options.workspaces = count_of(value);
+    else
+        refuse("unknown; the options are device, math, tuning, shapes and workspaces");
+}
+
+} // namespace
+
+Options parse_options(const OptionTexts& texts) {
+    Options options;
+    for (const auto& [name, value] : texts)
+        try {
+            set(options, name, value);
+        } catch (const std::runtime_error& error) {
+            refuse("provider option '{}': {}", name, error.what());
+        }
+    if (options.device() == nullptr)
+        options.device = tools::select_device();
+    return options;
+}
+
+} // namespace cleat::onnx

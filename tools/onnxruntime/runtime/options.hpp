@@ -1,0 +1,27 @@
+#pragma once
+
+#include "common/opencl.hpp"
+
+#include <cleat/declaration.hpp>
+#include <cleat/math.hpp>
+#include <cleat/tuning.hpp>
+
+#include <optional>
+
+namespace cleat::onnx {
+
+/// What a user may set for a session.
+struct Options {
+    cl::Device device;
+    Math math = Math::f32;
+    std::optional<Tuning> tuning;
+    /// How many sets of input shapes each subgraph stays configured for.
+    std::size_t shapes = 16;
+    /// How many runs may be on the device at once.
+    std::size_t workspaces = 4;
+};
+
+/// Throws for an unknown option or a bad value.
+Options parse_options(const OptionTexts& texts);
+
+} // namespace cleat::onnx

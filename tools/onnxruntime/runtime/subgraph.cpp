@@ -1,0 +1,94 @@
+#include "onnxruntime/runtime/subgraph.hpp"
+
+#include "onnxruntime/graph/patterns.hpp"
+#include "onnxruntime/program/fusion.hpp"
+#include "onnxruntime/rules/lowering.hpp"
+#include "onnxruntime/text.hpp"
+
+#include <algorithm>
+
+namespace cleat::onnx {
+
+Subgraph::Subgraph(Engine& engine, std::string name, Graph graph, const Initializers& initializers, Listener listener)
+    : engine_{engine}, name_{std::move(name)}, graph_{std::move(graph)}, listener_{std::move(listener)} {
+    gather_patterns(graph_, initializers);
+    for (const std::string& input : graph_.inputs)
+        is_constant_.push_back(initializers.contains(input));
+    configure_ahead(initializers);
+}
+
+void Subgraph::run(std::vector<HostTensor> inputs, const OutputMemory& output_memory) {
+    Configuration::Shared configuration = find(inputs);
+    if (configuration == nullptr) {
+        for (std::size_t index = 0; index < inputs.size(); ++index)
+            inputs[index].info.constant = is_constant_[index];
+        const std::lock_guard lock{configure_mutex_};
+        configuration = find(inputs);
+        if (configuration == nullptr)
+            configuration = add(program_for(inputs));
+    }
+    configuration->run(engine_, inputs, output_memory);
+}
+
+void Subgraph::configure_ahead(const Initializers& initializers) {
+    std::vector<HostTensor> inputs;
+    for (const std::string& name : graph_.inputs) {
+        const auto& [type, shape] = graph_.values.at(name);
+        if (initializers.contains(name))
+            inputs.push_back(initializers.at(name));
+        else if (type && shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size >= 0; }))
+            inputs.push_back({{*shape, *type}});
+        else
+            return;
+    }
+    std::optional<Program> program;
+    try {
+        program = program_for(inputs);
+    } catch (const Error&) {
+        return; // It may rest on guessed parameters. If not, the first run reports it.
+    }
+    const auto was_guessed = [](const Storage& storage) { return storage.was_read && storage.data() == nullptr; };
+    if (std::ranges::none_of(program->storages, was_guessed))
+        add(*program);
+}
+
+Program Subgraph::program_for(std::span<const HostTensor> inputs) const {
+    Program program;
+    Values values;
+    for (std::size_t index = 0; index < inputs.size(); ++index)
+        values.emplace(graph_.inputs[index], program.input(graph_.inputs[index], inputs[index]));
+    for (const Node& node : graph_.nodes)
+        try {
+            lower(node, graph_, engine_.options().math, program, values);
+        } catch (const Error& error) {
+            refuse("{} ({}): {}", node.name, node.type, error.what());
+        }
+    for (const std::string& name : graph_.outputs)
+        program.output(name, values.at(name));
+    fuse(program);
+    return program;
+}
+
+Configuration::Shared Subgraph::find(std::span<const HostTensor> inputs) {
+    const std::lock_guard lock{cache_mutex_};
+    const auto found =
+        std::ranges::find_if(cache_, [&](const Configuration::Shared& one) { return one->fits(inputs); });
+    if (found == cache_.end())
+        return nullptr;
+    std::rotate(cache_.begin(), found, found + 1);
+    return cache_.front();
+}
+
+Configuration::Shared Subgraph::add(const Program& program) {
+    std::unique_lock lock{cache_mutex_};
+    const std::vector<Configuration::Shared> others = cache_;
+    lock.unlock();
+    auto configuration = std::make_shared<const Configuration>(engine_, name_, program, others);
+    listener_(*configuration);
+    lock.lock();
+    cache_.insert(cache_.begin(), configuration);
+    cache_.resize(std::min(cache_.size(), engine_.options().shapes));
+    return configuration;
+}
+
+} // namespace cleat::onnx
