@@ -78,9 +78,10 @@ auto position_of(ReduceKind kind) {
 /// Before opset 13, a line is all the axes from `axis` on.
 Value softmax(Lowering& node, const Value& x, std::int64_t opset, bool log) {
     const Dims& shape = x.info.shape;
-    const std::size_t axis = axis_index(node.integer("axis", opset < 13 ? 1 : -1), shape.size());
+    const std::int64_t given = node.integer("axis", opset < 13 ? 1 : -1);
+    const std::size_t axis = axis_index(given, shape.size());
     if (opset >= 13 || axis + 1 == shape.size())
-        return node.call<Softmax>({{Slot::src, x}}, {.axis = static_cast<std::int64_t>(axis), .log = log});
+        return node.call<Softmax>({{Slot::src, x}}, {.axis = given, .log = log});
     const Value lines = node.reshape(x, {product(shape, 0, axis), product(shape, axis, shape.size())});
     return node.reshape(node.call<Softmax>({{Slot::src, lines}}, {.log = log}), shape);
 }
