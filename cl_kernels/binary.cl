@@ -1,6 +1,6 @@
-// dst = ACTIVATION(FUNCTION(a, b)), one vector to a work-item. Broadcasting is a stride of 0.
+// dst = ACTIVATION(FUNCTION(a, b)) on real values.
 #include "activation.h"
-#include "args/elementwise.h"
+#include "elementwise.h"
 #include "quantize.h"
 
 #define BINARY(name) INLINE vec binary_##name(vec a, vec b)
@@ -14,17 +14,11 @@ BINARY(max) { return a > b || isnan(a) ? a : b; }
 BINARY(pow) { return pow(a, b); }
 BINARY(prelu) { return a < 0 ? a * b : a; }
 
-INLINE vec read_operand(int type, Source tensor, uint at, Step step, int count, Affine affine) {
-    return to_real(type, step.stride == 0 ? (vec)load(type, tensor, at) : gather(type, tensor, at, step, count),
-                   affine);
-}
-
 KERNEL void binary(INPUT_IN_PLACE(a), INPUT_IN_PLACE(b), OUTPUT(dst), const ElementwiseArgs args) {
-    if (get_global_id(0) >= args.sweep.count)
-        return;
-    const Chunk chunk = sweep_to(&args.sweep, get_global_id(0), VEC);
-    const vec a = read_operand(A_TYPE, TENSOR(a), chunk.at.s1, args.sweep.steps[1], chunk.count, args.a);
-    const vec b = read_operand(B_TYPE, TENSOR(b), chunk.at.s2, args.sweep.steps[2], chunk.count, args.b);
-    const vec result = from_real(TYPE, activate(FUNCTION(a, b), args.activation), args.dst);
-    scatter(TYPE, TENSOR(dst), chunk.at.s0, args.sweep.steps[0], chunk.count, result);
+    EACH_CHUNK (chunk, args.sweep) {
+        const vec a = to_real(A_TYPE, READ(A_TYPE, a, 1, args.sweep, chunk), args.a);
+        const vec b = to_real(B_TYPE, READ(B_TYPE, b, 2, args.sweep, chunk), args.b);
+        const vec result = activate(FUNCTION(a, b), args.activation);
+        WRITE(TYPE, dst, args.sweep, chunk, from_real(TYPE, result, args.dst));
+    }
 }

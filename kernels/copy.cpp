@@ -3,6 +3,7 @@
 #include "cl_kernels/args/elementwise.h"
 #include "helpers/arithmetic.hpp"
 #include "helpers/memory/layout.hpp"
+#include "kernels/elementwise.hpp"
 #include "kernels/quantization.hpp"
 
 #include <algorithm>
@@ -93,7 +94,7 @@ void launch_copy(Builder& builder, const View& src, const View& dst) {
     if (const auto axis = axis_to_transpose(tensors[1]))
         return launch_transpose(builder, src, dst, tensors, *axis, shape);
 
-    const Sweep sweep = sweep_over(tensors, shape);
+    const Sweep sweep = elementwise_sweep(tensors, shape);
     builder.launch(Route::between(src.info.type, dst.info.type).program(shape, "copy.cl"),
                    {"copy", shape.groups_for(sweep.count), {src}, {dst}}, sweep);
 }
@@ -108,7 +109,7 @@ void launch_fill(Builder& builder, const View& dst, double value) {
     if (dst.info.elements() == 0)
         return;
     const KernelShape shape = KernelShape::of(builder, size_of(dst.info.type));
-    FillArgs args{sweep_over(simplified({dst.info}), shape), {}};
+    FillArgs args{elementwise_sweep(simplified({dst.info}), shape), {}};
     set_wide(args.bits, element_bits(dst.info, value));
     builder.launch(Route::between(dst.info.type, dst.info.type).program(shape, "copy.cl"),
                    {"fill", shape.groups_for(args.sweep.count), {}, {dst}}, args);

@@ -2,47 +2,95 @@
 
 #include "cl_kernels/args/elementwise.h"
 #include "helpers/memory/layout.hpp"
-#include "kernels/arguments.hpp"
+#include "kernels/copy.hpp"
+
+#include <algorithm>
 
 namespace cleat::detail {
 namespace {
 
-void launch_elementwise(Builder& builder, std::string_view file, std::string_view kernel,
+/// How a kernel covers `dst` and the inputs that broadcast to it.
+struct Coverage {
+    KernelShape shape;
+    Sweep sweep;
+
+    [[nodiscard]] std::int64_t groups() const { return shape.groups_for(sweep.count); }
+};
+
+Coverage cover(const Builder& builder, const std::vector<View>& inputs, const View& dst) {
+    std::vector<TensorInfo> tensors{dst.info};
+    std::size_t widest = size_of(dst.info.type);
+    for (const View& input : inputs) {
+        tensors.push_back(broadcast_to(input.info, dst.info.shape));
+        widest = std::max(widest, size_of(input.info.type));
+    }
+    const KernelShape shape = KernelShape::of(builder, widest);
+    return {shape, elementwise_sweep(simplified(tensors), shape)};
+}
+
+void launch_real_valued(Builder& builder, std::string_view file, std::string_view kernel,
                         const std::vector<View>& inputs, const View& dst, const DeviceFunction& function,
                         const Activation& activation) {
-    std::vector<TensorInfo> tensors{dst.info};
-    for (const View& input : inputs)
-        tensors.push_back(broadcast_to(input.info, dst.info.shape));
-
-    const KernelShape shape = KernelShape::of(builder, size_of(dst.info.type));
+    const Coverage coverage = cover(builder, inputs, dst);
     const DeviceFunction last = device_function(activation);
     const TensorInfo& a = inputs.front().info;
     const TensorInfo& b = inputs.back().info;
-    const ElementwiseArgs args{sweep_over(simplified(tensors), shape),
-                               function.args,
-                               last.args,
-                               affine_of(dst.info),
-                               affine_of(a),
-                               affine_of(b)};
-    builder.launch(shape.program(file)
+    const ElementwiseArgs args{coverage.sweep,      function.args, last.args,
+                               affine_of(dst.info), affine_of(a),  affine_of(b)};
+    builder.launch(coverage.shape.program(file)
                        .define("TYPE", to_string(dst.info.type))
                        .define("A_TYPE", to_string(a.type))
                        .define("B_TYPE", to_string(b.type))
                        .define("FUNCTION", function.name)
                        .define("ACTIVATION", last.name),
-                   {kernel, shape.groups_for(args.sweep.count), inputs, {dst}}, args);
+                   {kernel, coverage.groups(), inputs, {dst}}, args);
+}
+
+Verdicts verdicts_of(CompareKind kind) {
+    using enum CompareKind;
+    const auto is_any = [&](auto... kinds) { return ((kind == kinds) || ...) ? 1 : 0; };
+    return {.less = is_any(less, less_equal, not_equal),
+            .equal = is_any(equal, less_equal, greater_equal),
+            .greater = is_any(greater, greater_equal, not_equal),
+            .unordered = is_any(not_equal)};
 }
 
 } // namespace
 
+Sweep elementwise_sweep(const std::vector<TensorInfo>& tensors, KernelShape shape) {
+    shape.lanes *= shape.cpu ? CPU_STRETCH : 1;
+    return sweep_over(tensors, shape);
+}
+
 void launch_unary(Builder& builder, const View& src, const View& dst, const Activation& function,
                   const Activation& activation) {
-    launch_elementwise(builder, "unary.cl", "unary", {src}, dst, device_function(function), activation);
+    launch_real_valued(builder, "unary.cl", "unary", {src}, dst, device_function(function), activation);
 }
 
 void launch_binary(Builder& builder, const View& a, const View& b, const View& dst, const BinaryOptions& options) {
     const DeviceFunction function{"binary_" + OptionText<BinaryKind>::print(options.kind), {}};
-    launch_elementwise(builder, "binary.cl", "binary", {a, b}, dst, function, options.activation);
+    const DataType type = dst.info.type;
+    if (is_float(type) || is_byte(type))
+        return launch_real_valued(builder, "binary.cl", "binary", {a, b}, dst, function, options.activation);
+
+    const Coverage coverage = cover(builder, {a, b}, dst);
+    builder.launch(
+        Route::between(type, type).program(coverage.shape, "binary_integer.cl").define("FUNCTION", function.name),
+        {"binary", coverage.groups(), {a, b}, {dst}}, coverage.sweep);
+}
+
+void launch_compare(Builder& builder, const View& a, const View& b, const View& dst, CompareKind kind) {
+    const DataType type = a.info.type;
+    const Route route{to_string(type), is_float(type) ? "float" : type == DataType::s64 ? "long" : "int", "u8"};
+    const Coverage coverage = cover(builder, {a, b}, dst);
+    builder.launch(route.program(coverage.shape, "compare.cl"), {"compare", coverage.groups(), {a, b}, {dst}},
+                   CompareArgs{coverage.sweep, verdicts_of(kind)});
+}
+
+void launch_where(Builder& builder, const View& condition, const View& a, const View& b, const View& dst) {
+    const Coverage coverage = cover(builder, {condition, a, b}, dst);
+    builder.launch(Route::between(dst.info.type, dst.info.type).program(coverage.shape, "where.cl"),
+                   {"where", coverage.groups(), {condition, a, b}, {dst}}, coverage.sweep);
 }
 
 } // namespace cleat::detail

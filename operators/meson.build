@@ -1,4 +1,4 @@
-sources += files('checks.cpp', 'hog.cpp', 'picture.cpp', 'product.cpp', 'trailing_norm.cpp', 'window.cpp')
+sources += files('checks.cpp', 'elementwise.cpp', 'hog.cpp', 'picture.cpp', 'product.cpp', 'trailing_norm.cpp', 'window.cpp')
 
 declarations = []
 foreach operator : operators

@@ -14,6 +14,7 @@
 #include <cleat/nn/rms_norm.hpp>
 #include <cleat/nn/softmax.hpp>
 #include <cleat/tensor/binary.hpp>
+#include <cleat/tensor/compare.hpp>
 #include <cleat/tensor/concatenate.hpp>
 #include <cleat/tensor/copy.hpp>
 #include <cleat/tensor/fill.hpp>
@@ -25,6 +26,7 @@
 #include <cleat/tensor/reverse.hpp>
 #include <cleat/tensor/unary.hpp>
 #include <cleat/tensor/upsample_zeros.hpp>
+#include <cleat/tensor/where.hpp>
 #include <cleat/vision/fill_border.hpp>
 #include <cleat/vision/gaussian_pyramid.hpp>
 #include <cleat/vision/hog_descriptor.hpp>

@@ -4,11 +4,24 @@
 
 BEGIN_SHARED
 
+/// The vectors along a line that one work-item of a CPU takes, because finding its place costs as much as several do.
+enum { CPU_STRETCH = 16 };
+
 typedef struct {
     Sweep sweep; ///< Over dst, then the inputs.
     ActivationArgs function, activation;
     Affine dst, a, b;
 } ElementwiseArgs;
+
+/// What a comparison gives, 0 or 1, for each way that two values can stand. A NaN is unordered.
+typedef struct {
+    int less, equal, greater, unordered;
+} Verdicts;
+
+typedef struct {
+    Sweep sweep; ///< Over dst, a and b.
+    Verdicts verdicts;
+} CompareArgs;
 
 typedef struct {
     Sweep sweep;

@@ -26,7 +26,7 @@ const std::map<int, DataType> data_types{
     {onnx::TensorProto::FLOAT, DataType::f32}, {onnx::TensorProto::FLOAT16, DataType::f16},
     {onnx::TensorProto::UINT8, DataType::u8},  {onnx::TensorProto::INT8, DataType::s8},
     {onnx::TensorProto::INT16, DataType::s16}, {onnx::TensorProto::INT32, DataType::s32},
-    {onnx::TensorProto::INT64, DataType::s64},
+    {onnx::TensorProto::INT64, DataType::s64}, {onnx::TensorProto::BOOL, DataType::u8},
 };
 
 HostTensor to_host(const onnx::TensorProto& proto) {

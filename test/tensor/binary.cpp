@@ -20,8 +20,35 @@ Real combine(BinaryKind kind, Real a, Real b) {
     throw std::logic_error{"this kind has no reference"};
 }
 
+/// `value` modulo 2 to the width of the type.
+double wrapped(DataType type, std::uint64_t value) {
+    return type == DataType::s32 ? static_cast<std::int32_t>(value)
+                                 : static_cast<double>(static_cast<std::int64_t>(value));
+}
+
+std::uint64_t combine_integers(BinaryKind kind, std::int64_t a, std::int64_t b) {
+    const auto x = static_cast<std::uint64_t>(a), y = static_cast<std::uint64_t>(b);
+    switch (kind) {
+    case BinaryKind::add: return x + y;
+    case BinaryKind::sub: return x - y;
+    case BinaryKind::mul: return x * y;
+    case BinaryKind::div: return b == 0 ? 0 : b == -1 ? 0 - x : static_cast<std::uint64_t>(a / b);
+    case BinaryKind::min: return a < b ? x : y;
+    case BinaryKind::max: return a > b ? x : y;
+    default: throw std::logic_error{"this kind has no reference for integers"};
+    }
+}
+
+Expected integer_reference(BinaryKind kind, const HostTensor& a, const HostTensor& b) {
+    return tabulate(a.type, broadcast(a.shape, b.shape), [&](const Dims& index) {
+        return wrapped(a.type, combine_integers(kind, std::llrint(a[index]), std::llrint(b[index])));
+    });
+}
+
 Expectations reference(const Problem& problem) {
     const auto& options = problem.options<BinaryOptions>();
+    if (const DataType type = problem[Slot::a].type; type == DataType::s32 || type == DataType::s64)
+        return {{Slot::dst, integer_reference(options.kind, problem[Slot::a], problem[Slot::b])}};
     const Array<Real> a = dequantized(problem, Slot::a), b = dequantized(problem, Slot::b);
     const auto element = [&](const Dims& index) {
         return activate(options.activation, combine(options.kind, a[index], b[index]));
@@ -30,9 +57,12 @@ Expectations reference(const Problem& problem) {
 }
 
 std::string random_case(Draw& draw) {
-    const bool is_quantized = draw.chance(0.3);
-    const char* const type = is_quantized ? draw.byte_type() : draw.float_type();
-    const char* const kind = draw.pick({"add", "add activation=relu", "sub", "mul", "div", "min", "max", "prelu"});
+    const bool is_quantized = draw.chance(0.3), is_integer = !is_quantized && draw.chance(0.3);
+    const char* const type = is_quantized ? draw.byte_type()
+                             : is_integer ? draw.pick({"s32", "s64"})
+                                          : draw.float_type();
+    const char* const kind = is_integer || draw.chance(0.75) ? draw.pick({"add", "sub", "mul", "div", "min", "max"})
+                                                             : draw.pick({"add activation=relu", "prelu"});
     const Dims shape = draw.shape(draw.pick({1, 2, 3, 4, 6}), 20000);
     const Dims a = draw.chance(0.6) ? shape : draw.narrowed(shape), b = draw.chance(0.4) ? shape : draw.narrowed(shape);
     std::string text = fmt::format("kind={}", kind);
@@ -45,7 +75,8 @@ const RegisteredSuite suite{{
     .name = "binary",
     .reference = reference,
     .contract = {"a=f32[3,37] b=f32[3,37] kind=sub", "a=f16[2,3,16] b=f16[3,1] kind=sub activation=relu",
-                 "a=u8[3,37]:q[0.1,131] b=u8[3,37]:q[0.07,90] dst=u8[3,37]:q[0.2,128] kind=sub"},
+                 "a=u8[3,37]:q[0.1,131] b=u8[3,37]:q[0.07,90] dst=u8[3,37]:q[0.2,128] kind=sub",
+                 "a=s64[3,37] b=s64[3,37]:in[-4,4] kind=div"},
     .edges =
         {
             "a=f32[0,3] b=f32[3] kind=sub",
@@ -61,10 +92,14 @@ const RegisteredSuite suite{{
             "kind=sub",
             "a=s8[2,32,5,4]:last:q[0.1,-5] b=s8[32,1,1]:q[0.03,127] kind=sub activation=relu6",
             "a=u8[757] b=u8[] kind=sub",
+            "a=s32[19]:is[7,-7,7,-7,5,0,-2147483648] b=s32[19]:is[2,2,-2,-1,0,0,-1] kind=div "
+            "dst=s32[19]:is[3,-3,-3,7,0,0,-2147483648]",
+            "a=s64[757] b=s64[]:is[0] kind=div dst=s64[757]:is[0]",
         },
     .features =
         {
-            "a=f32[999] b=f32[999]", "a=f32[999] b=f32[999] kind=mul activation=sigmoid",
+            "a=f32[999] b=f32[999]",
+            "a=f32[999] b=f32[999] kind=mul activation=sigmoid",
             "a=f32[999] b=f32[999] kind=div",
             "a=f32[999]:is[1,-1,0] b=f32[]:is[0] kind=div dst=f32[999]:is[inf,-inf,nan]",
             "a=f32[999]:is[nan,1,2] b=f32[999]:is[1,nan,3] kind=min dst=f32[999]:is[nan,nan,2]",
@@ -74,6 +109,9 @@ const RegisteredSuite suite{{
             "a=s8[999]:q[0.1,-5] b=s8[999]:q[0.03,9] dst=s8[999]:q[0.00390625,-128] kind=mul activation=sigmoid",
             "a=u8[999]:is[11,9,10]:q[1,10] b=u8[]:is[7]:q[1,7] kind=div dst=u8[999]:q[1,50]:is[255,0,50]",
             "a=u8[999]:q[0.1,200] b=u8[999]:q[0.3,20] kind=max", // The larger integer is not always the larger value.
+            "a=s32[999]:is[2147483647,16777216] b=s32[]:is[1] dst=s32[999]:is[-2147483648,16777217]",
+            "a=s32[999] b=s32[999] kind=sub",
+            "a=s32[999] b=s32[999] kind=mul",
         },
     .random_case = random_case,
     .refusals =
@@ -81,7 +119,14 @@ const RegisteredSuite suite{{
             {"a=f32[2,3] b=f32[2] dst=f32[2,3]", "b"},
             {"a=f32[0] b=f32[2] dst=f32[0]", "b"},
             {"a=f32[3] b=f16[3] dst=f32[3]", "b"},
-            {"a=s64[3] b=s64[3] dst=s64[3]", "a"},
+            {"a=s16[3] b=s16[3] dst=s16[3]", "a"},
+            {"a=s64[3] b=s32[3] dst=s64[3]", "b"},
+            {"a=s32[3] b=s32[3] dst=f32[3]", "dst"},
+            {"a=s32[3]:q[0.5,0] b=s32[3] dst=s32[3]", "a"},
+            {"a=s32[3] b=s32[3] dst=s32[3]:q[0.5,0]", "dst"},
+            {"a=s64[3] b=s64[3] dst=s64[3] kind=pow", "kind"},
+            {"a=s32[3] b=s32[3] dst=s32[3] kind=prelu", "kind"},
+            {"a=s32[3] b=s32[3] dst=s32[3] activation=relu", "activation"},
             {"a=f32[3] b=f32[3] dst=f32[2,3]", "dst"},
             {"a=f32[3] b=f32[3] dst=f16[3]", "dst"},
             {"a=u8[3]:q[1,0] b=f32[3] dst=u8[3]:q[1,0]", "b"},

@@ -3,7 +3,7 @@
 #include <cleat/activation.hpp>
 #include <cleat/declaration.hpp>
 
-namespace cleat {
+namespace [[gnu::visibility("default")]] cleat {
 
 /// `min` and `max` pass a NaN on. `prelu` is `a < 0 ? a b : a`.
 enum class BinaryKind { add, sub, mul, div, min, max, pow, prelu };
@@ -17,6 +17,9 @@ struct BinaryOptions {
 ///
 /// It also takes u8 and s8, and computes on real values. Each tensor has its own quantization; `infer` gives that of
 /// `a`.
+///
+/// Plain s32 and s64 are exact and wrap, with no `pow`, `prelu` or activation. `div` truncates towards zero, and gives
+/// 0 for a divisor of 0.
 struct Binary : OperatorType<Binary, BinaryOptions, Slot::a, Slot::b> {
     static const Declaration& declaration();
 };

@@ -1,0 +1,36 @@
+#include "operators/elementwise.hpp"
+
+#include "helpers/memory/layout.hpp"
+#include "operators/checks.hpp"
+
+namespace cleat::detail {
+
+void check_unquantized(const Operands& operands, Slot slot) {
+    if (const TensorInfo& info = operands.at(slot); !info.quantization.empty())
+        refuse("{} must not be quantized, got {}", slot.name(), to_string(info));
+}
+
+void check_plain_pair(const Operands& operands) {
+    check_type(operands, Slot::b, operands.at(Slot::a).type);
+    for (const Slot slot : {Slot::a, Slot::b})
+        check_unquantized(operands, slot);
+}
+
+TensorInfo broadcast_output(const Operands& operands, std::initializer_list<Slot> inputs, DataType type) {
+    Dims shape;
+    std::string earlier;
+    for (const Slot input : inputs) {
+        const Dims& own = operands.at(input).shape;
+        std::optional<Dims> common = broadcast_shapes(shape, own);
+        if (!common)
+            refuse("{} must broadcast against {}, {}, got {}", input.name(), earlier, to_string(shape), to_string(own));
+        shape = std::move(*common);
+        earlier += text("{}{}", earlier.empty() ? "" : " and ", input.name());
+    }
+    for (const Slot input : inputs)
+        if (operands.at(input).shape == shape)
+            return dense_like(operands.at(input), shape, type);
+    return {shape, type};
+}
+
+} // namespace cleat::detail

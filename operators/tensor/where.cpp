@@ -1,0 +1,48 @@
+#include <cleat/tensor/where.hpp>
+
+#include "helpers/declaration/definition.hpp"
+#include "kernels/elementwise.hpp"
+#include "operators/checks.hpp"
+#include "operators/elementwise.hpp"
+
+namespace cleat {
+
+using namespace detail;
+
+namespace {
+
+Operands infer_outputs(const Operands& operands, const WhereOptions&) {
+    check_type(operands, Where::condition, DataType::u8);
+    check_unquantized(operands, Where::condition);
+    const TensorInfo& a = operands.at(Slot::a);
+    const TensorInfo& b = operands.at(Slot::b);
+    if (b.type != a.type || b.quantization != a.quantization)
+        refuse("b must have the type and quantization of a, {}, got {}", to_string(a), to_string(b));
+    const TensorInfo dst = broadcast_output(operands, {Slot::a, Slot::b, Where::condition}, a.type);
+    return {{Slot::dst, dst.quantized(a.quantization)}};
+}
+
+void build(Builder& builder, const WhereOptions&) {
+    launch_where(builder, builder.operand(Where::condition), builder.operand(Slot::a), builder.operand(Slot::b),
+                 builder.operand(Slot::dst));
+}
+
+} // namespace
+
+const Declaration& Where::declaration() {
+    static const Defined<Options> where{{
+        .name = "where",
+        .summary = "A choice between pairs of elements, with broadcasting",
+        .types = "Any, with one type and quantization in a, b and dst. condition is u8.",
+        .limits = "Every bit of the chosen element is kept, and the other has no effect even if it is a NaN.",
+        .inputs = {{condition, "any shape; 0 picks b, and all else a"},
+                   {Slot::a, "broadcasts against condition"},
+                   {Slot::b, "broadcasts against both"}},
+        .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {condition, Slot::a, Slot::b}}},
+        .infer = infer_outputs,
+        .build = build,
+    }};
+    return where;
+}
+
+} // namespace cleat
