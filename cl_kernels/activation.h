@@ -5,6 +5,20 @@
 
 #define UNARY(name) INLINE vec unary_##name(vec x, float alpha, float beta)
 
+/// erfc(t / sqrt(2)) for t >= 0, without the branches and divisions of the built-in. Its logarithm is nearly a
+/// parabola, so a minimax fit over [0, 6] needs few terms. That holds the error within both 4 2^-23 erf(t / sqrt(2)), a
+/// quarter of what OpenCL allows erf, and 0.03% of the result. Beyond 6 it falls steadily to 0.
+INLINE vec normal_tails(vec t) {
+    vec p = -9.5096334e-7f * t + 1.72991713e-5f;
+    p = p * t - 8.96941638e-5f;
+    p = p * t - 3.31291551e-4f;
+    p = p * t + 7.24566774e-3f;
+    p = p * t - 5.2565407e-2f;
+    p = p * t - 0.459202588f;
+    p = p * t - 1.15110457f;
+    return exp2(p * t);
+}
+
 /// Also identity, relu and relu6, which so share one program.
 UNARY(clip) {
     x = x < alpha ? (vec)alpha : x;
@@ -20,7 +34,10 @@ UNARY(hard_sigmoid) { return unary_clip(alpha * x + beta, 0, 1); }
 UNARY(hard_swish) { return x * unary_hard_sigmoid(x, 1.0f / 6, 0.5f); }
 UNARY(silu) { return x / (1 + exp(-x)); }
 // These two avoid the textbook's 1 + erf and 1 + tanh, which cancel for negative x.
-UNARY(gelu) { return 0.5f * x * erfc(-M_SQRT1_2_F * x); }
+UNARY(gelu) {
+    const vec t = fmin(fabs(x), (vec)16); // By then the tail is 0, which must not meet an infinity.
+    return (x < 0 ? (vec)0 : x) - 0.5f * t * normal_tails(t);
+}
 UNARY(gelu_tanh) { return x * unary_sigmoid(M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x), 0, 0); }
 UNARY(softplus) { return unary_clip(x, 0, INFINITY) + log1p(exp(-fabs(x))); }
 UNARY(mish) { return x * tanh(unary_softplus(x, 0, 0)); }
@@ -37,7 +54,12 @@ UNARY(rsqrt) { return rsqrt(x); }
 UNARY(reciprocal) { return 1 / x; }
 UNARY(exp) { return exp(x); }
 UNARY(log) { return log(x); }
-UNARY(erf) { return erf(x); }
+/// Near 0, where 1 - erfc cancels, four terms of Taylor's series are enough.
+UNARY(erf) {
+    const vec xx = x * x;
+    const vec series = M_2_SQRTPI_F * x * (1 + xx * (-1.0f / 3 + xx * (1.0f / 10 + xx * (-1.0f / 42))));
+    return fabs(x) < 0.25f ? series : copysign(1 - normal_tails(M_SQRT2_F * fabs(x)), x);
+}
 UNARY(sin) { return sin(x); }
 UNARY(cos) { return cos(x); }
 UNARY(floor) { return floor(x); }

@@ -68,6 +68,9 @@ const RegisteredSuite suite{{
             "src=f32[999]:in[-9,9] kind=hard_swish",
             "src=f32[999]:in[-9,9] kind=silu",
             "src=f32[999]:in[-9,9] kind=gelu",
+            "src=f32[999]:in[-0.05,0.05] kind=gelu", // Where the tolerance is tightest.
+            "src=f32[999]:in[-200,200] kind=gelu",
+            "src=f32[999]:is[nan,inf,3e38,0] kind=gelu dst=f32[999]:is[nan,inf,3e38,0]",
             "src=f32[999]:in[-9,9] kind=gelu_tanh",
             "src=f32[999]:in[-200,200] kind=gelu_tanh",
             "src=f32[999]:in[-9,9] kind=mish",
@@ -91,6 +94,8 @@ const RegisteredSuite suite{{
             "src=f32[999]:in[-1,9] kind=log",
             "src=f32[999]:is[0,1,inf] kind=log dst=f32[999]:is[-inf,0,inf]",
             "src=f32[999]:in[-4,4] kind=erf",
+            "src=f32[999]:in[-0.3,0.3] kind=erf",
+            "src=f32[999]:is[nan,-inf,3e38,0] kind=erf dst=f32[999]:is[nan,-1,1,0]",
             "src=f32[999]:in[-99,99] kind=sin",
             "src=f32[999]:in[-99,99] kind=cos",
             "src=f32[999]:in[-9,9] kind=floor",
