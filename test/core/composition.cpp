@@ -10,7 +10,6 @@ namespace {
 
 /// Deconv2d of one group as textbooks have it: a convolution of the spread input with the mirrored kernel.
 Operator spelled_out(const Operands& operands, const Deconv2dOptions& options) {
-    const Context& context = runtime().context;
     const TensorInfo &src = operands.at(Slot::src), &weights = operands.at(Slot::weights);
     UpsampleZerosOptions spread{.strides = options.strides};
     for (const std::size_t axis : {0, 1}) {
@@ -18,20 +17,15 @@ Operator spelled_out(const Operands& operands, const Deconv2dOptions& options) {
         spread.pads[axis] = margin - options.pads[axis];
         spread.pads[axis + 2] = margin - options.pads[axis + 2] + options.output_padding[axis];
     }
-    const PermuteOptions swap{.perm = {1, 0, 2, 3}};
-    const TensorInfo sparse = UpsampleZeros::infer(src, spread), kernel = Permute::infer(weights, swap);
 
-    Sequence sequence{context};
+    Sequence sequence{runtime().context};
     sequence.input("x", src, Slot::src);
     sequence.input("w", weights, Slot::weights);
-    sequence.append(UpsampleZeros::configure(context, src, sparse, spread), {{Slot::src, "x"}, {Slot::dst, "sparse"}});
-    sequence.append(Reverse::configure(context, weights, weights, {.axes = {2, 3}}),
-                    {{Slot::src, "w"}, {Slot::dst, "mirrored"}});
-    sequence.append(Permute::configure(context, weights, kernel, swap),
-                    {{Slot::src, "mirrored"}, {Slot::dst, "kernel"}});
-    sequence.append(
-        Conv2d::configure(context, sparse, kernel, operands.at(Slot::dst), {.dilations = options.dilations}),
-        {{Slot::src, "sparse"}, {Slot::weights, "kernel"}, {Slot::dst, "y"}});
+    sequence.append<UpsampleZeros>({{Slot::src, "x"}, {Slot::dst, "sparse"}}, spread);
+    sequence.append<Reverse>({{Slot::src, "w"}, {Slot::dst, "mirrored"}}, {.axes = {2, 3}});
+    sequence.append<Permute>({{Slot::src, "mirrored"}, {Slot::dst, "kernel"}}, {.perm = {1, 0, 2, 3}});
+    sequence.append<Conv2d>({{Slot::src, "sparse"}, {Slot::weights, "kernel"}, {Slot::dst, "y"}},
+                            {.dilations = options.dilations}, {{Slot::dst, operands.at(Slot::dst)}});
     sequence.output("y", Slot::dst);
     return sequence.build();
 }

@@ -6,31 +6,19 @@
 
 namespace cleat::test {
 
-Operator small_network() {
-    const Context& context = runtime().context;
-    const auto picture = TensorInfo::channels_last({2, 8, 5, 5}, DataType::f32);
-    const auto weights = TensorInfo{{8, 8, 3, 3}, DataType::f32}.as_constant();
-    const auto classes = TensorInfo{{8, 16}, DataType::f32}.as_constant();
-    const TensorInfo features{{2, 8}, DataType::f32}, scores = Gemm::infer(features, classes);
+Operator small_network(std::int64_t batch) {
     const Conv2dOptions same{.pads = {1, 1, 1, 1}, .activation = {UnaryKind::relu}};
-    const Pool2dOptions mean{.kind = PoolKind::avg};
-
-    Sequence sequence{context, "network"};
-    sequence.input("x", picture, Slot::src);
-    sequence.input("w", weights, Slot::weights);
-    sequence.input("classes", classes, Slot::b);
-    sequence.append(Conv2d::configure(context, picture, weights, picture, same),
-                    {{Slot::src, "x"}, {Slot::weights, "w"}, {Slot::dst, "first"}});
-    const Operands with_residual{
-        {Slot::src, picture}, {Slot::weights, weights}, {Slot::residual, picture}, {Slot::dst, picture}};
-    sequence.append(Conv2d::configure(context, with_residual, same),
-                    {{Slot::src, "first"}, {Slot::weights, "w"}, {Slot::residual, "x"}, {Slot::dst, "second"}});
-    sequence.append(Pool2d::configure(context, picture, Pool2d::infer(picture, mean), mean),
-                    {{Slot::src, "second"}, {Slot::dst, "pooled"}});
-    sequence.alias("features", "pooled", features);
-    sequence.append(Gemm::configure(context, features, classes, scores),
-                    {{Slot::a, "features"}, {Slot::b, "classes"}, {Slot::dst, "scores"}});
-    sequence.append(Softmax::configure(context, scores, scores), {{Slot::src, "scores"}, {Slot::dst, "y"}});
+    Sequence sequence{runtime().context, "network"};
+    sequence.input("x", TensorInfo::channels_last({batch, 8, 5, 5}, DataType::f32), Slot::src);
+    sequence.input("w", TensorInfo{{8, 8, 3, 3}, DataType::f32}.as_constant(), Slot::weights);
+    sequence.input("classes", TensorInfo{{8, 16}, DataType::f32}.as_constant(), Slot::b);
+    sequence.append<Conv2d>({{Slot::src, "x"}, {Slot::weights, "w"}, {Slot::dst, "first"}}, same);
+    sequence.append<Conv2d>({{Slot::src, "first"}, {Slot::weights, "w"}, {Slot::residual, "x"}, {Slot::dst, "second"}},
+                            same);
+    sequence.append<Pool2d>({{Slot::src, "second"}, {Slot::dst, "pooled"}}, {.kind = PoolKind::avg});
+    sequence.alias("features", "pooled", {{batch, 8}, DataType::f32});
+    sequence.append<Gemm>({{Slot::a, "features"}, {Slot::b, "classes"}, {Slot::dst, "scores"}});
+    sequence.append<Softmax>({{Slot::src, "scores"}, {Slot::dst, "y"}});
     sequence.output("y", Slot::dst);
     return sequence.build();
 }

@@ -26,7 +26,7 @@ struct Constant {
 class Graph {
 public:
     Graph(const cleat::Context& context, const Weights& weights, const NetworkOptions& options)
-        : context_{context}, type_{options.type}, sequence_{context, "resnet50"} {
+        : type_{options.type}, sequence_{context, "resnet50"} {
         const cleat::Dims pictures{options.batch, 3, options.size, options.size};
         sequence_.input("pictures", TensorInfo::channels_last(pictures, type_), Slot::src);
 
@@ -82,16 +82,11 @@ private:
     /// The output is laid out like the input, so every activation stays channels-last.
     template <class Op>
     std::string append(const std::string& output, Wiring wiring, const typename Op::Options& options) {
-        cleat::Operands operands;
-        for (const auto& [slot, name] : wiring)
-            operands.add(slot, sequence_.info(name));
-        operands.add(Slot::dst, Op::infer(operands, options).at(Slot::dst));
         wiring.emplace_back(Slot::dst, output);
-        sequence_.append(Op::configure(context_, operands, options), wiring);
+        sequence_.append<Op>(wiring, options);
         return output;
     }
 
-    cleat::Context context_;
     cleat::DataType type_;
     cleat::Sequence sequence_;
     std::vector<Constant> constants_;
