@@ -1,5 +1,6 @@
 #include "helpers/runtime/splice.hpp"
 
+#include "helpers/runtime/context_state.hpp"
 #include "helpers/runtime/plan.hpp"
 #include "helpers/text.hpp"
 
@@ -11,8 +12,14 @@
 namespace cleat::detail {
 namespace {
 
+/// Oclgrind, the simulator, crashes or hangs if two threads compile at once.
+std::size_t threads_to_compile_for(const Device& device) {
+    const bool is_simulator = device.runs_on_cpu && !device.is_cpu;
+    return is_simulator ? 1 : std::thread::hardware_concurrency();
+}
+
 /// Each result is the operator or its Error.
-std::vector<std::future<Operator>> configure_all(std::span<const Step> steps) {
+std::vector<std::future<Operator>> configure_all(std::span<const Step> steps, std::size_t threads) {
     std::vector<std::packaged_task<Operator()>> tasks;
     std::vector<std::future<Operator>> results;
     for (const Step& step : steps)
@@ -25,7 +32,7 @@ std::vector<std::future<Operator>> configure_all(std::span<const Step> steps) {
     };
     // Under the default policy, a thread that cannot be started leaves its share to the others.
     std::vector<std::future<void>> workers;
-    while (workers.size() + 1 < std::min<std::size_t>(std::thread::hardware_concurrency(), tasks.size()))
+    while (workers.size() + 1 < std::min(threads, tasks.size()))
         workers.push_back(std::async(work));
     work();
     return results;
@@ -56,7 +63,8 @@ void splice(Recipe& whole, const Step& step, const Recipe& part) {
 } // namespace
 
 Recipe spliced(Recipe whole, std::span<const Step> steps) {
-    std::vector<std::future<Operator>> parts = configure_all(steps);
+    std::vector<std::future<Operator>> parts =
+        configure_all(steps, threads_to_compile_for(ContextState::of(whole.context).device));
     for (std::size_t i = 0; i < steps.size(); ++i) {
         const Operator part = on_behalf_of(text("making '{}'", steps[i].result), [&] { return parts[i].get(); });
         splice(whole, steps[i], Plan::of(part).recipe);
