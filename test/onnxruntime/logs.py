@@ -23,7 +23,7 @@ class Log:
 
     def declined(self) -> dict[str, str]:
         """The reasons, by `NODE (OP)`."""
-        return dict(re.findall(r"cleat: left to the CPU: (\S+ \(\w+\)): (.+)", self.text()))
+        return dict(re.findall(r"cleat: left to the CPU: (.*? \(\w+\)): (.+)", self.text()))
 
     def configured(self) -> list[Configured]:
         return [

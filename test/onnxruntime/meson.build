@@ -13,7 +13,7 @@ endif
 # Few processes, because each compiles its programs anew.
 provider_tests = {
   'node cases': ['node_cases'],
-  'models': ['lstm', 'minilm', 'resnet50'],
+  'models': ['lstm', 'minilm', 'quantized', 'resnet50'],
   'graphs': ['fusion', 'lifetimes', 'options', 'outputs', 'page', 'partitions', 'random_graphs', 'shapes', 'weights'],
 }
 foreach name, modules : provider_tests

@@ -23,7 +23,7 @@ from onnx import helper, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.backend.test.case.test_case import TestCase
 
-from sessions import ERRORS, cpu_session, keep_programs, open_session, subgraphs
+from sessions import ERRORS, FATAL, cpu_session, keep_programs, open_session, subgraphs
 
 PAGE = Path(__file__).parents[2] / "docs/onnxruntime.md"
 BEGIN = "<!-- Written by test/onnxruntime/node_cases.py -->\n"
@@ -104,10 +104,13 @@ def attempt(case: TestCase) -> Outcome:
     return Outcome(case, Verdict.PASSED)
 
 
-def attempt_all(pattern: str = "") -> list[Outcome]:
-    ort.set_default_logger_severity(3)  # It warns of every unused initializer.
+def all_cases(pattern: str = "") -> list[TestCase]:
     with warnings.catch_warnings(action="ignore"):  # Some cases overflow on purpose.
-        cases = [case for case in collect_testcases(None) if re.search(pattern, case.name)]
+        return [case for case in collect_testcases(None) if re.search(pattern, case.name)]
+
+
+def attempt_all(cases: list[TestCase]) -> list[Outcome]:
+    ort.set_default_logger_severity(FATAL)  # The outcomes hold its errors.
     # Most of the time goes to compiling programs, which threads do side by side.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return list(pool.map(attempt, cases))
@@ -143,7 +146,7 @@ def main() -> None:
     parser.add_argument("pattern", nargs="?", help="print the verdicts on the cases that match, and write nothing")
     pattern = parser.parse_args().pattern
     _keeper = keep_programs()
-    outcomes = attempt_all(pattern or "")
+    outcomes = attempt_all(all_cases(pattern or ""))
     if pattern:
         print(*(f"{each.case.name}: {each.verdict.value}" for each in outcomes), sep="\n")
     if failed := failures(outcomes):

@@ -49,15 +49,15 @@ def open_session(model: Model, *, whole: bool = False, log: int = FATAL, **optio
     return _open(model, settings)
 
 
-def cpu_session(model: Model, *, quantized: bool = False) -> ort.InferenceSession:
+def cpu_session(model: Model, *, u8s8: bool = False) -> ort.InferenceSession:
     """It runs each node as written, so that no rewriting of the graph is common to both sides of a comparison.
 
-    A `quantized` model has to be rewritten, as products of u8 and s8 otherwise saturate in 16 bits on AVX2.
+    A model with `u8s8` products has to be rewritten, as on AVX2 those saturate in 16 bits.
     """
     settings = ort.SessionOptions()
     settings.log_severity_level = FATAL
     settings.intra_op_num_threads = 1
-    if quantized:
+    if u8s8:
         settings.add_session_config_entry("session.x64quantprecision", "1")
     else:
         settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL

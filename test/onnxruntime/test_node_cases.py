@@ -1,25 +1,50 @@
 """ONNX's backend node tests, with CPU fallback disabled."""
 
+import dataclasses
 from pathlib import Path
 
 import onnx
 import onnxruntime as ort
 import pytest
+from onnx import numpy_helper
+from onnx.backend.test.case.test_case import TestCase
 
-from node_cases import PAGE, Outcome, Verdict, attempt_all, current_page, failures
+from node_cases import PAGE, Outcome, Verdict, all_cases, as_array, attempt_all, current_page, failures
 
 REQUIREMENTS = Path(__file__).parents[1] / "requirements.txt"
 
 
 @pytest.fixture(scope="module")
 def outcomes() -> list[Outcome]:
-    return attempt_all()
+    return attempt_all(all_cases())
 
 
-def test_every_claimed_case_passes(outcomes: list[Outcome]) -> None:
+def assert_claims_pass(outcomes: list[Outcome]) -> None:
     if failed := failures(outcomes):
         pytest.fail(failed, pytrace=False)
     assert any(each.verdict is Verdict.PASSED for each in outcomes)
+
+
+def like_a_layer(case: TestCase) -> TestCase:
+    """Its first input and its outputs have sizes that only a run tells, and its other inputs are initializers."""
+    model = onnx.ModelProto.FromString(case.model.SerializeToString())
+    (first, *others), outputs = case.data_sets[0]
+    for info, value in zip(model.graph.input[1:], others, strict=True):
+        model.graph.initializer.append(numpy_helper.from_array(as_array(value), info.name))
+    del model.graph.input[1:]
+    for info in (*model.graph.input, *model.graph.output):
+        for axis, size in enumerate(info.type.tensor_type.shape.dim):
+            size.dim_param = f"{info.name}{axis}"
+    return dataclasses.replace(case, model=model, data_sets=[([first], outputs)])
+
+
+def test_every_claimed_case_passes(outcomes: list[Outcome]) -> None:
+    assert_claims_pass(outcomes)
+
+
+def test_they_pass_as_layers_of_a_network_too(outcomes: list[Outcome]) -> None:
+    claimed = [each.case for each in outcomes if each.verdict is Verdict.PASSED and each.operator]
+    assert_claims_pass(attempt_all([like_a_layer(case) for case in claimed]))
 
 
 def test_the_page_gives_the_claims(outcomes: list[Outcome]) -> None:

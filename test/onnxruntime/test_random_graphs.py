@@ -4,14 +4,16 @@ import onnx.printer
 import pytest
 
 from graphs import noise
+from logs import Log
 from random_graphs import CHANNELS, SIDE, RandomGraph
-from sessions import assert_agrees, left_to_cpu, open_session
+from sessions import INFO, assert_agrees, open_session
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_agreement(seed: int) -> None:
+def test_agreement(seed: int, log: Log) -> None:
     model = RandomGraph(seed).model()
+    session = open_session(model, log=INFO)
+    reasons = {reason for node, reason in log.declined().items() if not node.endswith("(CumSum)")}
     print(onnx.printer.to_text(model))  # Shown if it fails.
-    session = open_session(model)
-    assert set(left_to_cpu(session)) <= {"CumSum"}
+    assert reasons <= {"it would only add transfers"}
     assert_agrees(session, model, *({"x": noise(batch, CHANNELS, SIDE, SIDE, seed=seed)} for batch in (2, 1)))

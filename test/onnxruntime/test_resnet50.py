@@ -8,9 +8,9 @@ import onnx
 import onnx_models
 import pytest
 from onnx import helper
-from onnxruntime import quantization
 
 from graphs import Arrays, noise
+from quantized import quantize
 from sessions import assert_agrees, assert_threads_give_lone_bits, cpu_session, open_session, subgraphs
 
 SIZE = 224
@@ -69,14 +69,6 @@ def pictures(batch: int, seed: int = 0) -> Arrays:
     return {"src": np.float32(0.7 * sum(patches))}
 
 
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self) -> None:
-        self.feeds = (pictures(1, seed) for seed in (8, 9))
-
-    def get_next(self) -> Arrays | None:
-        return next(self.feeds, None)
-
-
 @pytest.fixture(scope="module")
 def model(seeded_weights: bool, tmp_path_factory: pytest.TempPathFactory) -> Path:
     strides = {f"{name}.stride": np.array(stride) for name, _, _, stride in layers()}
@@ -87,17 +79,7 @@ def model(seeded_weights: bool, tmp_path_factory: pytest.TempPathFactory) -> Pat
 
 @pytest.fixture(scope="module", params=["QDQ", "QOperator"])
 def quantized(request: pytest.FixtureRequest, model: Path) -> Path:
-    file = model.with_stem(request.param)
-    quantization.quantize_static(
-        model,
-        file,
-        Calibration(),
-        quantization.QuantFormat[request.param],
-        per_channel=True,
-        activation_type=quantization.QuantType.QUInt8,
-        weight_type=quantization.QuantType.QInt8,
-    )
-    return file
+    return quantize(model, model.with_stem(request.param), [pictures(1, seed) for seed in (8, 9)], request.param)
 
 
 def test_f32(model: Path) -> None:
@@ -119,7 +101,7 @@ def test_8_bits(model: Path, quantized: Path) -> None:
     session = open_session(quantized, whole=True)
     assert len(subgraphs(session)) == 1
     ours, theirs, exact = (
-        each.run(None, pictures(2))[0] for each in (session, cpu_session(quantized, quantized=True), cpu_session(model))
+        each.run(None, pictures(2))[0] for each in (session, cpu_session(quantized, u8s8=True), cpu_session(model))
     )
     assert np.linalg.norm(ours - theirs) < np.linalg.norm(theirs - exact)
 
@@ -130,7 +112,7 @@ def test_8_bits_layer_by_layer(quantized: Path) -> None:
     makers = ("QuantizeLinear", "QLinearConv", "QLinearAdd", "QLinearGlobalAveragePool", "QGemm")
     names = [node.output[0] for node in model.graph.node if node.op_type in makers]
     model.graph.output.extend(helper.make_tensor_value_info(name, onnx.TensorProto.UINT8, None) for name in names)
-    expected = dict(zip(names, cpu_session(model, quantized=True).run(names, pictures(2)), strict=True))
+    expected = dict(zip(names, cpu_session(model, u8s8=True).run(names, pictures(2)), strict=True))
 
     for node in model.graph.node:
         node.input[:] = [f"{name}.given" if name in expected else name for name in node.input]
