@@ -122,6 +122,7 @@ class Results:
         names = PEER_NAMES.copy()
         if self.kind == "GPU":
             names["pytorch"] = CUDA_LIBRARIES.get(family_of(row["name"]), names["pytorch"])
+            names["onnxruntime"] = "CPU provider"  # On other hardware, and so no rival.
         errors = {"cleat": row["error"], **row.get("peer_errors", {})} if "error" in row else {}
         return Row(
             row["name"],

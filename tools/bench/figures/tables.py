@@ -11,7 +11,7 @@ TITLES = {
     "gemm_random": "gemm, random shapes",
     "memory_bound": "bound by memory",
     "network": "ResNet-50",
-    "provider": "ResNet-50 and MiniLM in ONNX Runtime",
+    "provider": "ResNet-50 and MiniLM through ONNX Runtime, with transfers",
     "provider_no_io": "the same, transfers aside",
 }
 
