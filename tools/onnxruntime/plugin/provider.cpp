@@ -58,6 +58,11 @@ Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options option
 }
 
 void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support) const {
+    // SequenceMap is a function, which ONNX Runtime inlines after its body has been claimed, and then asks again.
+    if (const Ort::ConstNode parent = graph.GetParentNode();
+        parent != nullptr && parent.GetOperatorType() == "SequenceMap")
+        return;
+
     const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
     Model model = read_model(graph);
     for (std::size_t index = 0; index < nodes.size(); ++index)
