@@ -17,8 +17,9 @@ Model = onnx.ModelProto | Path
 
 PROVIDER = "CleatExecutionProvider"
 LIBRARY = os.path.abspath(os.environ["CLEAT_PROVIDER"])
-# ONNX Runtime's exceptions have no base of their own.
+# ONNX Runtime's exceptions have no base of their own. Older releases give the first for a bad option.
 ERRORS = (
+    RuntimeError,
     statuses.EPFail,
     statuses.Fail,
     statuses.InvalidArgument,
