@@ -5,7 +5,7 @@ import pytest
 
 from graphs import integers, noise, parse
 from logs import Log
-from sessions import ERRORS, INFO, assert_agrees, check, open_session
+from sessions import ERRORS, INFO, assert_agrees, check, open_session, subgraphs
 
 LAYER = parse("(float[N,8] x) => (float[N,8] y) { a = MatMul(x, w)  y = Softmax(a) }", w=noise(8, 8))
 
@@ -111,3 +111,53 @@ def test_a_bad_shape_names_its_node_and_spoils_nothing(node: str, good: np.ndarr
         with pytest.raises(ERRORS, match="culprit"):
             session.run(None, {"x": noise(5, 8), "z": bad})
         assert_agrees(session, model, {"x": noise(5, 8), "z": good})
+
+
+def test_a_bound_comes_from_a_long_list_of_positions() -> None:
+    model = parse(
+        """(float[T] x) => (float[U] y) {
+            shape = Shape(x)  length = Squeeze(shape)  positions = Range(zero, length, one)
+            shifted = Add(positions, one)  end = Gather(shifted, last)  a = Slice(x, start, end)  y = Softmax(a)
+        }""",
+        zero=np.int64(0),
+        one=np.int64(1),
+        last=integers(-2),
+        start=integers(0),
+    )
+    check(model, {"x": noise(5)}, {"x": noise(300)})
+
+
+def test_pads_are_computed_and_reversed_as_pytorch_exports_them() -> None:
+    model = parse(
+        """(float[H,W] x) => (float[A,B] y) {
+            shape = Shape(x)  rest = Mod(shape, four)  both = Concat<axis=0>(rest, shape)
+            pads = Slice(both, last, past, axis, last)  a = Pad(x, pads)  y = Softmax(a)
+        }""",
+        four=integers(4),
+        last=integers(-1),
+        past=integers(-100),
+        axis=integers(0),
+    )
+    assert len(subgraphs(check(model, {"x": noise(5, 7)}, {"x": noise(6, 3)}))) == 1
+
+
+def test_a_long_chain_of_arithmetic_on_a_shape() -> None:
+    chain = " ".join(f"s{i + 1} = Max(s{i}, one)" for i in range(20_000))
+    body = f"s0 = Shape(x) {chain} a = Reshape(x, s20000)  y = Softmax(a)"
+    model = parse(f"(float[N,8] x) => (float[A,B] y) {{ {body} }}", one=integers(1))
+    check(model, *rows(3))
+
+
+def test_weights_tell_a_size_that_the_model_leaves_open() -> None:
+    model = parse("(float[N,C,H,W] x) => (float[N,4,A,B] y) { y = Conv<group=2>(x, w) }", w=noise(4, 3, 2, 2))
+    check(model, {"x": noise(2, 6, 5, 5)})
+
+
+def test_aligned_corners_at_a_fractional_scale_are_left_to_the_cpu() -> None:
+    model = parse(
+        """(float[1,1,H,W] x) => (float[1,1,A,B] y) {
+            a = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, "", scales)  y = Softmax(a)
+        }""",
+        scales=np.float32([1, 1, 0.5, 0.5]),
+    )
+    check(model, {"x": noise(1, 1, 5, 5)}, on_cpu=["Resize"])

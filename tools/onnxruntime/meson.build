@@ -28,6 +28,7 @@ provider = shared_module(
     'program/assembly.cpp',
     'program/evaluator.cpp',
     'program/fusion.cpp',
+    'program/host_calls.cpp',
     'program/integer_calls.cpp',
     'program/program.cpp',
     'program/views.cpp',

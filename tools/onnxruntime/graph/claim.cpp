@@ -42,7 +42,8 @@ std::vector<std::size_t> stages_of(const Graph& graph, const Initializers& initi
             constants += is_constant[source] ? 1 : 0;
         }
         is_constant[node] = !verdicts[node].refusal && constants == std::ssize(graph.nodes[node].inputs);
-        stages[node] += is_on_device(stages[node]) == verdicts[node].refusal.has_value() ? 1 : 0;
+        if (const bool is_claimed = !verdicts[node].refusal; is_on_device(stages[node]) != is_claimed)
+            ++stages[node];
     }
 
     std::vector<std::optional<std::size_t>> first_read(stages.size());

@@ -38,6 +38,8 @@ struct Node {
     /// What the bodies of a control-flow node read from around it.
     std::vector<std::string> implicit_inputs{};
     std::map<std::string, Attribute, std::less<>> attributes{};
+    /// Another provider that has claimed it already, if any.
+    std::string provider{};
 };
 
 /// What the model says of a value.

@@ -1,11 +1,13 @@
 #include "onnxruntime/graph/trial.hpp"
 
-#include "onnxruntime/program/evaluator.hpp"
+#include "onnxruntime/program/host_calls.hpp"
+#include "onnxruntime/program/views.hpp"
 #include "onnxruntime/rules/lowering.hpp"
 #include "onnxruntime/text.hpp"
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 namespace cleat::onnx {
 namespace {
@@ -19,6 +21,11 @@ struct Example {
 /// usual size, or that there is one of everything.
 constexpr Example examples[] = {{64, 64}, {1, 224}, {1, 1}};
 
+/// Whether the host can do it, and it is too small to be worth a kernel.
+bool is_shape_arithmetic(const Call& call) {
+    return host_can_do(call) && std::cmp_less_equal(call.result().info.elements(), 2 * max_rank);
+}
+
 class Trial {
 public:
     Trial(const Graph& graph, const Initializers& initializers, Example example) : graph_{graph}, example_{example} {
@@ -28,11 +35,13 @@ public:
 
     Verdict judge(const Node& node) {
         try {
+            if (!node.provider.empty())
+                refuse("{} has it", node.provider);
             for (const std::string& name : node.inputs)
                 if (!name.empty() && !values_.contains(name))
                     values_.emplace(name, arriving(name));
             const std::size_t first_call = program_.calls.size();
-            lower(node, graph_, Math::f32, program_, values_);
+            lower_with_fitting_sizes(node);
             for (const std::string& name : node.outputs)
                 if (!name.empty())
                     heed_declared_shape(name);
@@ -48,6 +57,51 @@ public:
     }
 
 private:
+    /// Weights often tell a size that the model leaves open, such as the channels of a convolution's input.
+    void lower_with_fitting_sizes(const Node& node) {
+        try {
+            return lower(node, graph_, Math::f32, program_, values_);
+        } catch (const Error&) {
+            for (const TensorInfo& info : other_examples(node))
+                if (lowers_with_first_input(node, info))
+                    return;
+            throw;
+        }
+    }
+
+    /// The node's first input, with one open size replaced by one of its weights'.
+    [[nodiscard]] std::vector<TensorInfo> other_examples(const Node& node) const {
+        if (node.inputs.size() < 2 || node.inputs[0].empty())
+            return {};
+        const auto group = node.attributes.find("group");
+        const std::int64_t* groups =
+            group != node.attributes.end() ? std::get_if<std::int64_t>(&group->second) : nullptr;
+        const TensorInfo& first = values_.at(node.inputs[0]).info;
+        const Dims declared = graph_.values.at(node.inputs[0]).shape.value_or(Dims(first.rank(), -1));
+        std::vector<TensorInfo> others;
+        for (const std::string& name : std::span{node.inputs}.subspan(1))
+            for (std::size_t axis = 0; axis < declared.size() && !name.empty(); ++axis)
+                if (declared[axis] < 0 && values_.at(name).info.constant)
+                    for (const std::int64_t size : values_.at(name).info.shape) {
+                        Dims shape = first.shape;
+                        shape[axis] = groups != nullptr ? product({size, *groups}, 0, 2) : size;
+                        others.emplace_back(shape, first.type);
+                    }
+        return others;
+    }
+
+    bool lowers_with_first_input(const Node& node, const TensorInfo& info) {
+        Value& first = values_.at(node.inputs[0]);
+        const Value original = std::exchange(first, program_.opaque(node.inputs[0], info));
+        try {
+            lower(node, graph_, Math::f32, program_, values_);
+            return true;
+        } catch (const Error&) {
+            first = original;
+            return false;
+        }
+    }
+
     [[nodiscard]] Dims by_example(Dims shape) const {
         for (std::size_t axis = 0; axis < shape.size(); ++axis)
             if (shape[axis] < 0)

@@ -64,11 +64,7 @@ void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support
         return;
 
     const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
-    Model model = read_model(graph);
-    for (std::size_t index = 0; index < nodes.size(); ++index)
-        if (const std::string owner = nodes[index].GetEpName(); !owner.empty())
-            model.graph.nodes[index].type += " of " + owner; // No rule has such a type.
-
+    const Model model = read_model(graph);
     const Claims claims = claim(model.graph, model.initializers);
     for (const auto& declined : claims.declined)
         log(ORT_LOGGING_LEVEL_INFO, [&] {

@@ -74,6 +74,7 @@ Node read_node(Ort::ConstNode from) {
         .inputs = names_of(from.GetInputs()),
         .outputs = names_of(from.GetOutputs()),
         .implicit_inputs = names_of(from.GetImplicitInputs()),
+        .provider = from.GetEpName(),
     };
     if (node.name.empty() && !node.outputs.empty())
         node.name = node.outputs.front();

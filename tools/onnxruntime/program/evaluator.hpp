@@ -5,9 +5,6 @@
 
 namespace cleat::onnx {
 
-/// Whether the host can do this call itself: it moves or combines a few plain integers.
-bool is_shape_arithmetic(const Call& call);
-
 /// The elements in row-major order, or nothing if they come from an input that a trial does not have. Refuses a value
 /// that only the device can compute. Marks the inputs that it reads.
 std::optional<Dims> read_integers(Program& program, const Value& value);

@@ -68,6 +68,10 @@ Value compare(Lowering& node, CompareKind kind, const Value& a, const Value& b) 
     return node.call<Compare>({{Slot::a, a}, {Slot::b, b}}, {kind});
 }
 
+Value select(Lowering& node, const Value& condition, const Value& a, const Value& b) {
+    return node.call<Where>({{Where::condition, condition}, {Slot::a, a}, {Slot::b, b}});
+}
+
 Value compare_with_zero(Lowering& node, CompareKind kind) {
     return compare(node, kind, node.input(0), node.scalar(node.input(0).info.type, 0));
 }
@@ -113,6 +117,23 @@ void power(Lowering& node) {
     node.output(combine(node, BinaryKind::pow, x, cast(node, node.input(1), x.info.type)));
 }
 
+void modulo(Lowering& node) {
+    using enum BinaryKind;
+    const Value a = node.input(0);
+    const Value b = node.input(1);
+    if (is_real(a.info.type))
+        refuse("it must be of integers, got {}", to_string(a.info.type));
+    const Value rest = combine(node, sub, a, combine(node, mul, combine(node, div, a, b), b));
+    if (node.flag("fmod"))
+        return node.output(rest);
+    // Otherwise the result has the sign of the divisor.
+    const Value zero = node.scalar(a.info.type, 0);
+    const Value is_astray =
+        select(node, compare(node, CompareKind::less, b, zero), compare(node, CompareKind::greater, rest, zero),
+               compare(node, CompareKind::less, rest, zero));
+    node.output(select(node, is_astray, combine(node, add, rest, b), rest));
+}
+
 void mean(Lowering& node) {
     const float share = 1 / static_cast<float>(node.input_count());
     node.output(apply(node, fold(node, BinaryKind::add), {UnaryKind::linear, share}));
@@ -132,11 +153,6 @@ void swish(Lowering& node) {
     node.output(combine(node, BinaryKind::mul, x, gate));
 }
 
-void where(Lowering& node) {
-    node.output(
-        node.call<Where>({{Where::condition, node.input(0)}, {Slot::a, node.input(1)}, {Slot::b, node.input(2)}}));
-}
-
 } // namespace
 
 Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b) {
@@ -153,10 +169,11 @@ Rules elementwise_rules() {
         {"IsNaN",
          [](Lowering& node) { node.output(compare(node, CompareKind::not_equal, node.input(0), node.input(0))); }},
         {"Mean", mean},
+        {"Mod", modulo},
         {"Not", [](Lowering& node) { node.output(compare_with_zero(node, CompareKind::equal)); }},
         {"Pow", power},
         {"Swish", swish},
-        {"Where", where},
+        {"Where", [](Lowering& node) { node.output(select(node, node.input(0), node.input(1), node.input(2))); }},
     };
     for (const auto& [type, kind] : functions)
         rules[type] = [kind = kind](Lowering& node) { function(node, kind); };

@@ -137,8 +137,6 @@ void Lowering::finish() const {
             refuse("cleat cannot give output {}", index);
 }
 
-const std::string& Lowering::name() const {
-    return *std::ranges::max_element(node_.outputs, {}, [](const std::string& output) { return !output.empty(); });
-}
+std::string Lowering::name() const { return wants(0) ? node_.outputs[0] : node_.name; }
 
 } // namespace cleat::onnx

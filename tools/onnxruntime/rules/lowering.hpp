@@ -91,7 +91,7 @@ public:
     void finish() const;
 
 private:
-    [[nodiscard]] const std::string& name() const;
+    [[nodiscard]] std::string name() const;
 
     const Node& node_;
     const Graph& graph_;

@@ -2,6 +2,7 @@
 #include "onnxruntime/rules/steps.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace cleat::onnx {
 namespace {
@@ -21,6 +22,8 @@ void gather(Lowering& node) {
 void pad(Lowering& node) {
     using enum PadMode;
     const std::vector<double> value = node.reals(2, 0);
+    if (!value.empty() && node.output_type() == DataType::s64 && std::abs(value[0]) >= 0x1p53)
+        refuse("the constant must be less than 2^53");
     node.output(node.call<Pad>(
         {{Slot::src, node.input(0)}},
         {.pads = node.list("pads", 1, zeros),
@@ -50,7 +53,8 @@ void resize(Lowering& node) {
     node.require("antialias", 0);
     choice<bool>(node.word("keep_aspect_ratio_policy", "stretch"), {{"stretch", true}});
 
-    const std::vector<double> scales = node.reals(is_old ? 1 : 2, 1);
+    const std::size_t scales_input = is_old ? 1 : 2;
+    const std::vector<double> scales = node.reals(scales_input, 1);
     ResizeOptions options{
         .mode = choice<ResizeMode>(node.word("mode", "nearest"),
                                    {{"nearest", ResizeMode::nearest}, {"linear", ResizeMode::linear}}),
@@ -70,9 +74,12 @@ void resize(Lowering& node) {
                                              {"floor", floor},
                                              {"ceil", ceil}}),
     };
-    if (is_old && options.mode == ResizeMode::nearest &&
-        std::ranges::any_of(options.scales, [](float s) { return s < 1; }))
-        refuse("before opset 11, ONNX does not say how to shrink");
+    // For other scales than whole ones, runtimes differ over these two.
+    const bool is_disputed =
+        options.coordinate_transformation_mode == align_corners || (is_old && options.mode == ResizeMode::nearest);
+    const bool may_vary = !scales.empty() && !node.input(scales_input).info.constant;
+    if (is_disputed && (may_vary || std::ranges::any_of(options.scales, [](float s) { return s != std::floor(s); })))
+        refuse("in this mode, scales must be whole numbers and initializers");
     if (options.mode == ResizeMode::linear && !is_real(x.info.type))
         refuse("ONNX does not say how to round interpolated integers");
     drop_unchanged<float>(options.axes, options.scales, [](std::int64_t /*axis*/) { return 1; });
