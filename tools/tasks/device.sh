@@ -18,3 +18,33 @@ ensure_device() {
     [[ ${OCL_ICD_VENDORS:-} != "$build/vendors" ]] || unset OCL_ICD_VENDORS
     install_packages pocl-opencl-icd
 }
+
+# use_conda_driver NAME PACKAGE
+use_conda_driver() {
+    local prefix=$build/driver-$1
+    install_conda_packages "$prefix" "$2" || refuse "cannot install $2 from conda-forge with micromamba"
+    # The driver needs a newer C++ runtime than a program would load. The rest of the prefix stays out of sight.
+    mkdir -p "$prefix/runtime"
+    ln -sf ../lib/libstdc++.so.6 ../lib/libgcc_s.so.1 "$prefix/runtime"
+    export LD_LIBRARY_PATH=$prefix/runtime${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors
+}
+
+use_pocl3() {
+    install_packages pocl-opencl-icd
+    [[ $(dpkg-query -W -f '${Version}' pocl-opencl-icd) == 3.* ]] || refuse "this system's PoCL is not PoCL 3"
+    export OCL_ICD_VENDORS=$build/driver-pocl3
+    mkdir -p "$OCL_ICD_VENDORS"
+    cp /etc/OpenCL/vendors/pocl.icd "$OCL_ICD_VENDORS"
+}
+
+# Hides every other driver from the programs that follow, and so from every test.
+use_driver() {
+    unset CLEAT_DEVICE OCL_ICD_FILENAMES
+    case $1 in
+    pocl3) use_pocl3 ;;
+    pocl7) use_conda_driver pocl7 pocl-cpu=7 ;;
+    intel) use_conda_driver intel intel-opencl-rt=2026 ;;
+    esac
+    "$build/cleat" devices >&2 || refuse "the driver $1 offers no device on this machine"
+}

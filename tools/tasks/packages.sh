@@ -34,6 +34,17 @@ install_python_packages() {
         echo "$*" >"$venv/installed"
 }
 
+# install_conda_packages PREFIX MICROMAMBA_ARGUMENT...
+install_conda_packages() {
+    local prefix=$1
+    shift
+    [[ $(cat "$prefix/installed" 2>/dev/null) != "$*" ]] || return 0
+    say "Installing with micromamba, into $prefix: $*"
+    rm -rf "$prefix" &&
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 &&
+        echo "$*" >"$prefix/installed"
+}
+
 # Prints the interpreter that has test/requirements.txt.
 test_python() {
     local requirements
@@ -48,16 +59,9 @@ onnxruntime_prefix() {
         realpath -e -- "$CLEAT_ONNXRUNTIME_PREFIX"
         return
     fi
-    if [[ $(cat "$prefix/installed" 2>/dev/null) != "$onnxruntime_package" ]]; then
-        if ! command -v micromamba >/dev/null; then
-            say "ONNX Runtime's headers need micromamba, or CLEAT_ONNXRUNTIME_PREFIX naming a prefix that has them"
-            return 1
-        fi
-        say "Installing with micromamba, into $prefix: $onnxruntime_package"
-        rm -rf "$prefix" &&
-            micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge --no-deps \
-                "$onnxruntime_package" >&2 &&
-            echo "$onnxruntime_package" >"$prefix/installed" || return
+    if ! install_conda_packages "$prefix" --no-deps "$onnxruntime_package"; then
+        say "ONNX Runtime's headers need micromamba, or CLEAT_ONNXRUNTIME_PREFIX naming a prefix that has them"
+        return 1
     fi
     echo "$prefix"
 }

@@ -14,11 +14,31 @@ provide_opencv() {
 }
 
 task_test() {
-    local chosen
+    local chosen driver='' arguments=()
+    while (($# > 0)); do
+        case $1 in
+        --driver=*) set -- --driver "${1#*=}" "${@:2}" && continue ;;
+        --driver)
+            driver=${2:-}
+            [[ $driver =~ ^(pocl3|pocl7|intel|oclgrind)$ ]] ||
+                refuse "${driver:+unknown driver \"$driver\"; }--driver takes pocl3, pocl7, intel or oclgrind"
+            shift
+            ;;
+        *) arguments+=("$1") ;;
+        esac
+        shift
+    done
+    set -- "${arguments[@]}"
+    [[ $driver != oclgrind || $* != *--suite* ]] || refuse "--driver oclgrind has a suite of its own, and takes no other"
+
     install_packages "${build_packages[@]}" "${test_packages[@]}"
     configure_everything -Dtests=true
     compile
-    ensure_device
+    case $driver in
+    '') ensure_device ;;
+    oclgrind) set -- --suite oclgrind "$@" ;; # Its suite has the small shapes, and starts it.
+    *) use_driver "$driver" ;;
+    esac
     chosen=$(meson test -C "$build" --no-rebuild --list "$@")
     [[ $chosen != *opencv* ]] || provide_opencv
     [[ $chosen != *:install* ]] || install_packages "${install_test_packages[@]}"
