@@ -9,6 +9,8 @@ import pytest
 
 from manual import ROOT, WERROR, assert_softmax, example, libraries_needed, shell, snippet, with_options
 
+PUBLIC = re.compile(r"cleat_\w+$|((typeinfo|typeinfo name|vtable) for )?cleat::(?!detail::)")
+
 
 @pytest.fixture(scope="module")
 def prefix(checkout: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
@@ -48,7 +50,7 @@ def test_a_c_program_builds_with_pkg_config(prefix: Path, tmp_path: Path) -> Non
 
 def test_a_host_with_its_own_clhpp_settings_builds_with_cmake_from_a_moved_prefix(prefix: Path, tmp_path: Path) -> None:
     # cleat's own copy targets 1.2 and throws nothing. Unoptimized, the host's inline functions all meet the linker.
-    source = example("softmax.cpp").replace("CL_HPP_TARGET_OPENCL_VERSION 120", "CL_HPP_TARGET_OPENCL_VERSION 300")
+    source = example("softmax.cpp").replace("_OPENCL_VERSION 120", "_OPENCL_VERSION 300")
     assert "CL_HPP_TARGET_OPENCL_VERSION 300" in source
     assert "CL_HPP_ENABLE_EXCEPTIONS" in source
     (tmp_path / "main.cpp").write_text(source)
@@ -73,13 +75,12 @@ def test_the_shared_library_needs_only_opencl_and_the_runtimes(prefix: Path) -> 
 
 
 def test_the_shared_library_exports_nothing_private(exports: list[str]) -> None:
-    public = re.compile(r"cleat_\w+$|((typeinfo|typeinfo name|vtable) for )?cleat::(?!detail::)")
-    assert [name for name in exports if not public.match(name)] == []
+    assert [name for name in exports if not PUBLIC.match(name)] == []
 
 
 def test_the_shared_library_exports_all_that_the_headers_make_visible(prefix: Path, exports: list[str]) -> None:
     symbols = shell("readelf --syms --wide --demangle lib/libcleat.a", prefix)
-    functions = set(re.findall(r"FUNC +GLOBAL +DEFAULT +\d+ (?!cleat::detail::)(.+)", symbols))
+    functions = set(filter(PUBLIC.match, re.findall(r"FUNC +GLOBAL +DEFAULT +\d+ (.+)", symbols)))
     assert {"cleat_version", "cleat::catalog()"} <= functions <= set(exports)
 
 

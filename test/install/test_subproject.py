@@ -24,7 +24,7 @@ def project(checkout: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.mark.parametrize("kind", ["shared", "static"])
 def test_it_links_the_default_kind_of_library(project: Path, kind: str) -> None:
-    shell(f"meson configure build -Ddefault_library={kind} && meson compile -C build", project)
+    shell(f"meson configure build -Dcleat:default_library={kind} && meson compile -C build", project)
     assert_softmax(shell("build/app", project))
     assert ("libcleat.so.0" in libraries_needed(project / "build/app")) == (kind == "shared")
 
