@@ -39,7 +39,10 @@ KernelShape KernelShape::of(const Device& device, bool cpu, std::size_t element_
 }
 
 ProgramSource KernelShape::program(std::string_view file) const {
-    return ProgramSource{file}.define("CPU_SHAPED", cpu ? 1 : 0).define("GROUP_SIZE", group_size).define("VEC", lanes);
+    ProgramSource source{file};
+    source.options.reserve(512); // More than any kernel goes on to define.
+    source.define("CPU_SHAPED", cpu ? 1 : 0).define("GROUP_SIZE", group_size).define("VEC", lanes);
+    return source;
 }
 
 std::int64_t KernelShape::groups_for(std::int64_t items) const { return ceil_div(items, group_size); }
@@ -61,6 +64,7 @@ KernelShape KernelShape::narrowed_to_fit(const std::vector<View>& views, std::si
 
 std::vector<TensorInfo> simplified(std::vector<TensorInfo> tensors) {
     Dims kept;
+    kept.reserve(tensors[0].rank());
     for (const std::int64_t axis : memory_order(tensors[0])) {
         if (tensors[0].shape[axis] == 1)
             continue;
@@ -117,6 +121,7 @@ Sweep sweep_over(const std::vector<TensorInfo>& tensors, const KernelShape& shap
 
 Dims axes_up_to(std::size_t count, const Dims& except) {
     Dims axes;
+    axes.reserve(count);
     for (std::int64_t axis = 0; axis < static_cast<std::int64_t>(count); ++axis)
         if (std::ranges::count(except, axis) == 0)
             axes.push_back(axis);

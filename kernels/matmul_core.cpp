@@ -141,7 +141,12 @@ View pack_in_panels(Builder& builder, const MatMul& job, std::int64_t width) {
 
 } // namespace
 
-std::int64_t MatMul::k() const { return select_axes(b.info, k_axes_of_b(*this)).elements(); }
+std::int64_t MatMul::k() const {
+    std::int64_t product = 1;
+    for (std::size_t axis = batch_rank(); axis + 1 < b.info.rank(); ++axis)
+        product = saturating_mul_add(product, b.info.shape[axis]);
+    return product;
+}
 
 Verdict judge_skinny(const Device& /*device*/, const MatMul& job) {
     return job.m() > skinny_rows ? cannot("more than 4 rows") : Verdict{};

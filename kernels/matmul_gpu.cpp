@@ -45,7 +45,7 @@ Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
     constexpr std::int64_t shortest_split = 32;
     constexpr std::int64_t most_splits = 64;
 
-    const std::int64_t k = job.k();
+    const std::int64_t k = job.k(), results = job.dst.info.elements();
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
     const double efficiency = job.window ? tile.image_efficiency : tile.efficiency;
     const auto cost_of = [&](std::int64_t split_k, std::int64_t splits) {
@@ -53,7 +53,7 @@ Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
         const double fill = std::min(1.0, rounds * static_cast<double>(tile.group_size()) / items_to_fill_a_unit);
         const double each = static_cast<double>(tile.m * tile.n) * (static_cast<double>(split_k) + fixed_steps);
         const double products = rounds * each / (efficiency * (0.5 + 0.5 * fill));
-        const std::int64_t partials = splits * job.dst.info.elements() / device.compute_units;
+        const std::int64_t partials = splits * results / device.compute_units;
         return splits == 1 ? products : products + launch_cost + partial_cost * static_cast<double>(partials);
     };
 
@@ -107,11 +107,19 @@ void build_tiled(Builder& builder, MatMul job, Tile tile) {
     launch_matmul(builder, job, shape, program, "matmul_tiled", {tile.m, tile.n, plan.split_k});
 }
 
-Verdict judge_tile(const Device& device, const MatMul& job, const Tile& tile) {
-    const double cost = schedule(device, job, tile).cost;
-    const bool beaten =
-        std::ranges::any_of(tiles, [&](auto& other) { return schedule(device, job, other).cost < cost; });
-    return beaten ? would_be_slow("another tile fits this shape better") : Verdict{};
+std::array<double, tiles.size()> costs_of(const Device& device, const MatMul& job) {
+    std::array<double, tiles.size()> costs{};
+    std::ranges::transform(tiles, costs.begin(), [&](const Tile& tile) { return schedule(device, job, tile).cost; });
+    return costs;
+}
+
+std::vector<Verdict> judge_tiles(const Device& device, const MatMul& job) {
+    const std::array costs = costs_of(device, job);
+    std::vector<Verdict> verdicts(costs.size());
+    std::ranges::transform(costs, verdicts.begin(), [least = std::ranges::min(costs)](double cost) {
+        return cost > least ? would_be_slow("another tile fits this shape better") : Verdict{};
+    });
+    return verdicts;
 }
 
 void build_skinny(Builder& builder, MatMul job) {
@@ -137,18 +145,14 @@ double portable_microseconds(const Device& device, const MatMul& job) {
     constexpr double launch = 3, enqueue = 7, products_a_microsecond = 1.9e5, weights_a_microsecond = 7.5e5;
     if (job.m() <= skinny_rows)
         return enqueue + static_cast<double>(job.b.info.elements()) / weights_a_microsecond;
-    double cost = std::numeric_limits<double>::infinity();
-    for (const Tile& tile : tiles)
-        cost = std::min(cost, schedule(device, job, tile).cost);
-    return std::max(enqueue, launch + cost / products_a_microsecond);
+    return std::max(enqueue, launch + std::ranges::min(costs_of(device, job)) / products_a_microsecond);
 }
 
 Variants<MatMul> gpu_matmul_variants() {
-    Variants<MatMul> variants{{"gpu-skinny", build_skinny, judge_skinny}};
-    for (const Tile& tile : tiles)
-        variants.push_back({tile.name, [&](Builder& builder, const MatMul& job) { build_tiled(builder, job, tile); },
-                            [&](const Device& device, const MatMul& job) { return judge_tile(device, job, tile); }});
-    return variants;
+    std::vector<std::string_view> names(tiles.size());
+    std::ranges::transform(tiles, names.begin(), &Tile::name);
+    const auto build = [](Builder& builder, const MatMul& job, std::size_t i) { build_tiled(builder, job, tiles[i]); };
+    return {{"gpu-skinny", build_skinny, judge_skinny}, {names, build, judge_tiles}};
 }
 
 } // namespace cleat::detail

@@ -31,13 +31,15 @@ struct Tile {
     [[nodiscard]] std::int64_t local_bytes() const { return stages * (m + n) * row_bytes + 2048; }
 };
 
-constexpr std::array tiles{
+constexpr std::array warpgroup_tiles{
     Tile{"wgmma-128x256", 128, 256, 16, 256, 4, true, 0.64, 0.62},
     Tile{"wgmma-128x128", 128, 128, 16, 128, 3, false, 0.47, 0.43},
     Tile{"wgmma-128x64", 128, 64, 32, 64, 3, false, 0.33, 0.30},
     Tile{"wgmma-64x128", 64, 128, 16, 128, 3, false, 0.30, 0.245},
     Tile{"wgmma-64x128-deep", 64, 128, 16, 128, 4, true, 0.25, 0.25},
     Tile{"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.20},
+};
+constexpr std::array warp_tiles{
     Tile{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
     Tile{"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25},
 };
@@ -94,15 +96,16 @@ Schedule schedule(const Device& device, const MatMul& job, const Packing& packin
     const auto result_size = static_cast<double>(size_of(job.dst.info.type));
     const double ending =
         area * (lone_store + (has_long_output_stage(job) ? long_stage / static_cast<double>(tile.group_size()) : 0));
+    const std::int64_t at_once = groups_to_a_unit(job, tile), results = job.dst.info.elements();
     const auto time_of = [&](std::int64_t own_steps) {
         const std::int64_t splits = ceil_div(steps, own_steps);
         const std::int64_t to_a_unit = ceil_div(count * splits, device.compute_units);
         const double work = static_cast<double>(own_steps) * (job.splits_factors() ? 1.5 : 1);
-        const double in_turn = static_cast<double>(ceil_div(to_a_unit, groups_to_a_unit(job, tile))) *
-                               (first_copies + work * tile.lone_step + ending);
+        const double in_turn =
+            static_cast<double>(ceil_div(to_a_unit, at_once)) * (first_copies + work * tile.lone_step + ending);
         const double together =
             static_cast<double>(to_a_unit) * (work * tile.shared_step + area * result_size * shared_byte);
-        const double sum = launch + partial_sum * static_cast<double>(splits * job.dst.info.elements());
+        const double sum = launch + partial_sum * static_cast<double>(splits * results);
         const double on_device = packs + launch + std::max(in_turn, together) + (splits > 1 ? sum : 0);
         // A run of small launches is bound by the host. The device's time still decides between tiles.
         return std::max(on_device, (launches + (splits > 1 ? 1 : 0)) * enqueue + on_device / 64);
@@ -184,43 +187,54 @@ void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
     launch_matmul(builder, job, shape, program, "matmul_tensor", tiling);
 }
 
-Verdict judge_tile(const Device& device, const MatMul& job, const Tile& tile) {
-    const DataType type = job.a.info.type;
-    if (is_byte(type) ? !is_byte(job.b.info.type) : type != job.b.info.type)
-        return cannot("factors of different formats");
-    if (type == DataType::f32 && job.math == Math::f32)
-        return cannot("math is f32");
-    const std::optional<Packing> packing = plan_packing(job);
-    if (!packing)
-        return cannot("an empty or unevenly spaced K");
+/// All but what the cost model has to say.
+Verdict judge_fit(const Device& device, const MatMul& job, const Tile& tile) {
     if (registers_needed(job, tile) > most_registers)
         return cannot("too few registers for split factors");
-    if (!has_instructions_for(device, tile)) {
-        constexpr std::string_view reason = "the device has no such tensor cores";
-        const std::int64_t card_bytes = 24 * tile.group_size(); // See cl_kernels/ptx_twins.h.
-        return std::cmp_less(tile.local_bytes() + card_bytes, device.local_memory) ? only_if_forced(reason)
-                                                                                   : cannot(reason);
-    }
+    if (has_instructions_for(device, tile))
+        return std::nullopt;
+    constexpr std::string_view reason = "the device has no such tensor cores";
+    const std::int64_t card_bytes = 24 * tile.group_size(); // See cl_kernels/ptx_twins.h.
+    return std::cmp_less(tile.local_bytes() + card_bytes, device.local_memory) ? only_if_forced(reason)
+                                                                               : cannot(reason);
+}
 
-    const double time = schedule(device, job, *packing, tile).microseconds;
-    if (time > portable_microseconds(device, job))
-        return would_be_slow("too small a product for what it would pack");
-    // Only its own kind, so that one of the other is ready if the driver refuses this.
-    const bool beaten = std::ranges::any_of(tiles, [&](const Tile& other) {
-        return other.uses_warpgroups() == tile.uses_warpgroups() && registers_needed(job, other) <= most_registers &&
-               schedule(device, job, *packing, other).microseconds < time;
-    });
-    return beaten ? would_be_slow("another tile fits this shape better") : Verdict{};
+std::vector<Verdict> judge_tiles(const Device& device, const MatMul& job, std::span<const Tile> tiles) {
+    const auto none_can = [&](std::string_view reason) { return std::vector(tiles.size(), cannot(reason)); };
+    const DataType type = job.a.info.type;
+    if (is_byte(type) ? !is_byte(job.b.info.type) : type != job.b.info.type)
+        return none_can("factors of different formats");
+    if (type == DataType::f32 && job.math == Math::f32)
+        return none_can("math is f32");
+    const std::optional<Packing> packing = plan_packing(job);
+    if (!packing)
+        return none_can("an empty or unevenly spaced K");
+
+    std::vector<Verdict> verdicts(tiles.size());
+    std::vector times(tiles.size(), std::numeric_limits<double>::infinity());
+    for (std::size_t i = 0; i < tiles.size(); ++i) {
+        verdicts[i] = judge_fit(device, job, tiles[i]);
+        if (!verdicts[i])
+            times[i] = schedule(device, job, *packing, tiles[i]).microseconds;
+    }
+    const double best = std::ranges::min(times), portable = portable_microseconds(device, job);
+    for (std::size_t i = 0; i < tiles.size(); ++i)
+        if (!verdicts[i] && times[i] > std::min(best, portable))
+            verdicts[i] = would_be_slow(times[i] > portable ? "too small a product for what it would pack"
+                                                            : "another tile fits this shape better");
+    return verdicts;
+}
+
+Family<MatMul> family_of(std::span<const Tile> tiles) {
+    std::vector<std::string_view> names(tiles.size());
+    std::ranges::transform(tiles, names.begin(), &Tile::name);
+    return {names, [=](Builder& builder, const MatMul& job, std::size_t i) { build_tile(builder, job, tiles[i]); },
+            [=](const Device& device, const MatMul& job) { return judge_tiles(device, job, tiles); }};
 }
 
 } // namespace
 
-Variants<MatMul> tensor_matmul_variants() {
-    Variants<MatMul> variants;
-    for (const Tile& tile : tiles)
-        variants.push_back({tile.name, [&](Builder& builder, const MatMul& job) { build_tile(builder, job, tile); },
-                            [&](const Device& device, const MatMul& job) { return judge_tile(device, job, tile); }});
-    return variants;
-}
+// A tile competes only with its own kind, so that one of the other is ready if the driver refuses it.
+Variants<MatMul> tensor_matmul_variants() { return {family_of(warpgroup_tiles), family_of(warp_tiles)}; }
 
 } // namespace cleat::detail

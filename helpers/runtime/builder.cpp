@@ -90,6 +90,7 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
         .tensors = {},
         .scalars = {scalars.begin(), scalars.end()},
     };
+    launch.tensors.reserve(call.reads.size() + call.writes.size());
     for (const std::vector<View>* views : {&call.reads, &call.writes})
         for (const View& view : *views) {
             const bool has_memory = view && view.info.elements() > 0;

@@ -6,20 +6,29 @@
 
 namespace cleat::detail {
 
-void build_best(Builder& builder, std::vector<Candidate> candidates) {
+void build_best(Builder& builder, std::span<const Candidate> candidates,
+                const std::function<std::vector<Verdict>(std::size_t family)>& judge,
+                const std::function<void(const Candidate&)>& build) {
+    std::vector<std::vector<Verdict>> verdicts(candidates.back().family + 1);
+    const auto verdict_on = [&](const Candidate& candidate) {
+        if (verdicts[candidate.family].empty())
+            verdicts[candidate.family] = judge(candidate.family);
+        return verdicts[candidate.family][candidate.member];
+    };
+
     if (const auto forced = std::ranges::find(candidates, builder.forced_variant(), &Candidate::name);
         forced != candidates.end()) {
-        if (forced->verdict && forced->verdict->kind == Objection::Kind::impossible)
-            fail(ErrorCode::unsupported, "variant '{}' declines: {}", forced->name, forced->verdict->reason);
+        if (const Verdict verdict = verdict_on(*forced); verdict && verdict->kind == Objection::Kind::impossible)
+            fail(ErrorCode::unsupported, "variant '{}' declines: {}", forced->name, verdict->reason);
         builder.note(text("{}: forced", forced->name));
-        return forced->build();
+        return build(*forced);
     }
 
     std::optional<Error> first_refusal;
     const auto try_building = [&](const Candidate& candidate) {
         const std::optional<Error> refusal = builder.attempt([&] {
             builder.note(text("{}: chosen", candidate.name));
-            candidate.build();
+            build(candidate);
         });
         if (refusal)
             builder.note(text("{}: {}: {}", candidate.name,
@@ -30,17 +39,23 @@ void build_best(Builder& builder, std::vector<Candidate> candidates) {
         return !refusal;
     };
 
-    for (Candidate& candidate : candidates) {
-        if (candidate.name.starts_with("cpu") != builder.cpu_shaped())
-            candidate.verdict = candidate.verdict ? candidate.verdict : would_be_slow("shaped for another device");
-        else if (candidate.verdict)
-            builder.note(text("{}: declined: {}", candidate.name, candidate.verdict->reason));
+    const auto suits_device = [&](const Candidate& candidate) {
+        return candidate.name.starts_with("cpu") == builder.cpu_shaped();
+    };
+    for (const Candidate& candidate : candidates) {
+        if (!suits_device(candidate))
+            continue;
+        if (const Verdict verdict = verdict_on(candidate))
+            builder.note(text("{}: declined: {}", candidate.name, verdict->reason));
         else if (try_building(candidate))
             return;
     }
-    for (const Candidate& candidate : candidates)
-        if (candidate.verdict && candidate.verdict->kind == Objection::Kind::slow && try_building(candidate))
+    for (const Candidate& candidate : candidates) {
+        const Verdict verdict = verdict_on(candidate);
+        const bool is_only_slow = verdict ? verdict->kind == Objection::Kind::slow : !suits_device(candidate);
+        if (is_only_slow && try_building(candidate))
             return;
+    }
     throw first_refusal.value_or(Error{ErrorCode::unsupported, "every variant declines"});
 }
 
