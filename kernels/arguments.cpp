@@ -78,11 +78,13 @@ std::vector<TensorInfo> simplified(std::vector<TensorInfo> tensors) {
         }
         kept.push_back(axis);
     }
-    for (TensorInfo& tensor : tensors) {
-        tensor = select_axes(tensor, kept);
-        if (kept.empty())
-            tensor.shape = tensor.strides = {1};
-    }
+    Dims selected;
+    for (TensorInfo& tensor : tensors)
+        for (Dims* dims : {&tensor.shape, &tensor.strides}) {
+            selected.assign(std::max<std::size_t>(kept.size(), 1), 1);
+            std::ranges::transform(kept, selected.begin(), [&](std::int64_t axis) { return (*dims)[axis]; });
+            dims->swap(selected);
+        }
     return tensors;
 }
 

@@ -31,11 +31,13 @@ EpilogueArgs epilogue_of(const MatMul& job, const KernelShape& shape) {
 }
 
 ProgramSource with_epilogue(ProgramSource program, const MatMul& job) {
-    return job.stage.define_in(std::move(program), job.a, job.b, job.bias, job.dst)
-        .define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type));
+    program = job.stage.define_in(std::move(program), job.a, job.b, job.bias, job.dst);
+    return std::move(program.define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type)));
 }
 
 Walk batch_walk(const MatMul& job) {
+    if (job.batches() == 1)
+        return {};
     return walk_over({job.a.info, job.b.info, (job.c ? job.c : job.dst).info, job.dst.info},
                      axes_up_to(job.batch_rank()));
 }
@@ -80,8 +82,9 @@ void launch_products(Builder& builder, const MatMul& job, const KernelShape& sha
         .split_stride = to_uint(split_stride),
         .epilogue = epilogue_of(job, shape),
     };
+    program.define("A_IS_IMAGE", job.window ? 1 : 0);
     const std::int64_t groups = std::min(tiles, tiling.most_groups);
-    builder.launch(with_epilogue(program.define("A_IS_IMAGE", job.window ? 1 : 0), job),
+    builder.launch(with_epilogue(std::move(program), job),
                    {kernel, groups, {job.a, job.b, job.bias, job.stage.multipliers, job.c}, {job.dst}}, args);
 }
 
@@ -165,7 +168,8 @@ View scratch_for(Builder& builder, const MatMul& job, const View& operand, Dims 
     for (std::size_t axis = 0; axis < job.batch_rank(); ++axis)
         if (operand.info.strides[axis] == 0)
             shape[axis] = 1;
-    TensorInfo layout = TensorInfo{shape, operand.info.type}.quantized(operand.info.quantization);
+    TensorInfo layout{std::move(shape), operand.info.type};
+    layout.quantization = operand.info.quantization;
     layout.constant = operand.info.constant;
     return builder.scratch(layout);
 }

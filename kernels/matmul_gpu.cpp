@@ -104,7 +104,7 @@ void build_tiled(Builder& builder, MatMul job, Tile tile) {
         .define("TILE_K", tile.k)
         .define("ITEM_M", tile.item_m)
         .define("ITEM_N", tile.item_n);
-    launch_matmul(builder, job, shape, program, "matmul_tiled", {tile.m, tile.n, plan.split_k});
+    launch_matmul(builder, job, shape, std::move(program), "matmul_tiled", {tile.m, tile.n, plan.split_k});
 }
 
 std::array<double, tiles.size()> costs_of(const Device& device, const MatMul& job) {

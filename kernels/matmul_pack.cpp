@@ -49,11 +49,13 @@ bool can_fold_window(const MatMul& job) {
 
 /// `strides` are those of what PackArgs walks over, each in `chunks`. The count and the walk of `args` follow.
 void launch_pack(Builder& builder, const View& src, const View& dst, std::string_view form, const Dims& chunks,
-                 const std::array<Dims, WALK_TENSORS>& strides, PackArgs args) {
-    std::vector<TensorInfo> tensors;
-    for (const Dims& own : strides)
-        tensors.push_back(TensorInfo{chunks, src.info.type}.with_strides(own));
-    tensors = simplified(tensors);
+                 std::array<Dims, WALK_TENSORS> strides, PackArgs args) {
+    std::vector<TensorInfo> tensors(strides.size());
+    for (std::size_t i = 0; i < strides.size(); ++i) {
+        tensors[i].shape = chunks;
+        tensors[i].strides = std::move(strides[i]);
+    }
+    tensors = simplified(std::move(tensors));
     args.count = to_uint(tensors[0].elements());
     args.chunks = walk_over(tensors, axes_up_to(tensors[0].rank()));
 
@@ -158,7 +160,7 @@ MatMul with_packed_operands(Builder& builder, MatMul job, const Packing& packing
     const std::size_t rank = job.batch_rank();
     const auto first = static_cast<std::int64_t>(rank);
     if (packing.copies_a && job.window)
-        job = with_packed_images(builder, job, packing);
+        job = with_packed_images(builder, std::move(job), packing);
     else if (packing.copies_a)
         job.a = packed_lines(builder, job, job.a, {first, first + 1});
 

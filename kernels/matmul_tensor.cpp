@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 namespace cleat::detail {
@@ -184,7 +185,7 @@ void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
         tiling.most_groups = groups_to_a_unit(job, tile) * device.compute_units;
         program.needs_sm_90a = !twins;
     }
-    launch_matmul(builder, job, shape, program, "matmul_tensor", tiling);
+    launch_matmul(builder, job, shape, std::move(program), "matmul_tensor", tiling);
 }
 
 /// All but what the cost model has to say.
@@ -217,7 +218,10 @@ std::vector<Verdict> judge_tiles(const Device& device, const MatMul& job, std::s
         if (!verdicts[i])
             times[i] = schedule(device, job, *packing, tiles[i]).microseconds;
     }
-    const double best = std::ranges::min(times), portable = portable_microseconds(device, job);
+    const double best = std::ranges::min(times);
+    if (std::isinf(best))
+        return verdicts;
+    const double portable = portable_microseconds(device, job);
     for (std::size_t i = 0; i < tiles.size(); ++i)
         if (!verdicts[i] && times[i] > std::min(best, portable))
             verdicts[i] = would_be_slow(times[i] > portable ? "too small a product for what it would pack"

@@ -16,9 +16,14 @@ constexpr std::size_t scratch_alignment = 128;
 
 View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
     const std::uint64_t step = static_cast<std::uint64_t>(first) * size_of(info.type);
-    View view{storage, offset + step, info};
+    // Field by field, because copying the lists that are replaced was much of the time of a configure.
+    View view{storage, offset + step};
     view.info.shape = std::move(shape);
+    view.info.type = info.type;
     view.info.strides = std::move(strides);
+    view.info.alignment = info.alignment;
+    view.info.constant = info.constant;
+    view.info.quantization = info.quantization;
     while (step % view.info.alignment != 0)
         view.info.alignment /= 2;
     return view;

@@ -131,7 +131,7 @@ void build(Builder& builder, const Deconv2dOptions& options) {
                                .slice(3, x.first_tap, x.window.kernel_size, x.tap_step);
             part.dst = dst.slice(2, row, y.window.output, options.strides[0])
                            .slice(3, column, x.window.output, options.strides[1]);
-            launch_convolution(builder, part);
+            launch_convolution(builder, std::move(part));
         }
 }
 
