@@ -1,7 +1,7 @@
 project(
   'cleat',
   'cpp',
-  version: '0.0.1',
+  version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'b_ndebug=if-release', 'warning_level=3'],
@@ -17,6 +17,7 @@ threads = dependency('threads')
 # Header-only and private, so that the core links the ICD loader alone.
 fmt_headers = dependency('fmt').partial_dependency(includes: true)
 json_headers = dependency('nlohmann_json').partial_dependency(includes: true)
+xxhash_headers = dependency('libxxhash').partial_dependency(includes: true)
 cpp.has_header('CL/opencl.hpp', dependencies: opencl, required: true)
 
 # Such as 'nn/softmax', from the one list of operators.
@@ -35,13 +36,14 @@ subdir('operators')
 subdir('api/c')
 
 public_headers = include_directories('api')
+library_deps = [opencl, threads, fmt_headers, json_headers, xxhash_headers]
 export_map = files('api/exports.map')
 export_args = '-Wl,--version-script=' + meson.current_source_dir() / 'api/exports.map'
 libcleat = both_libraries(
   'cleat',
   sources,
   include_directories: public_headers,
-  dependencies: [opencl, threads, fmt_headers, json_headers],
+  dependencies: library_deps,
   gnu_symbol_visibility: 'inlineshidden',
   link_args: export_args,
   link_depends: export_map,

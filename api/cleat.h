@@ -170,13 +170,28 @@ cleat_status* cleat_validate(const cleat_call* call);
 /// One device of the host's OpenCL context, and the programs compiled for it.
 typedef struct cleat_context cleat_context;
 
-/// Retains both OpenCL handles.
+/// Where compiled programs are kept for later processes: in a folder, or by the host. With neither, in the user's
+/// cache folder. An entry that is lost or damaged costs only a rebuild.
+typedef struct cleat_store {
+    const char* folder;
+    size_t max_bytes; ///< Of the folder's entries. By default 256 MiB.
+    /// Returns the size of the entry, or 0 if there is none, and copies it to `entry` if it fits in `room`.
+    size_t (*load)(void* host, const char* key, void* entry, size_t room);
+    void (*save)(void* host, const char* key, const void* entry, size_t size);
+    /// For those two, which several threads may call at once for as long as the context or one of its operators lives.
+    void* host;
+    const void* reserved;
+} cleat_store;
+
+/// Retains both OpenCL handles. The context keeps no programs beyond its own life.
 cleat_status* cleat_context_create(cl_context opencl, cl_device_id device, cleat_context** context);
+cleat_status* cleat_context_create_with_store(cl_context opencl, cl_device_id device, const cleat_store* store,
+                                              cleat_context** context);
 /// A context with the same programs, which takes the named kernel variant; with "", chooses for itself again.
 cleat_status* cleat_context_with_variant(const cleat_context* context, const char* variant, cleat_context** forced);
 /// A context with the same programs, which takes the variants in a file from `cleat tune`.
 cleat_status* cleat_context_with_tuning(const cleat_context* context, const char* path, cleat_context** tuned);
-/// How many programs have been compiled so far.
+/// How many programs it has compiled, or taken from its store, so far.
 cleat_status* cleat_context_program_count(const cleat_context* context, size_t* count);
 void cleat_context_release(cleat_context* context);
 

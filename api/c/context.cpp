@@ -2,12 +2,20 @@
 
 #include "c/handles.hpp"
 #include "c/status.hpp"
+#include "c/store.hpp"
 
 using namespace cleat;
 using namespace cleat::c;
 
 cleat_status* cleat_context_create(cl_context opencl, cl_device_id device, cleat_context** context) {
     return produce(context, [&] { return new cleat_context{Context{opencl, device}}; });
+}
+
+cleat_status* cleat_context_create_with_store(cl_context opencl, cl_device_id device, const cleat_store* store,
+                                              cleat_context** context) {
+    return produce(context, [&] {
+        return new cleat_context{Context{opencl, device, read_store(required(store, "the store"))}};
+    });
 }
 
 cleat_status* cleat_context_with_variant(const cleat_context* context, const char* variant, cleat_context** forced) {

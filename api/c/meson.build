@@ -8,5 +8,6 @@ sources += files(
   'run.cpp',
   'sequence.cpp',
   'status.cpp',
+  'store.cpp',
 )
 sources += configure_file(input: 'version.cpp.in', output: 'version.cpp', configuration: {'VERSION': meson.project_version()})

@@ -8,6 +8,7 @@
 
 namespace [[gnu::visibility("default")]] cleat {
 
+class ProgramStore;
 class Tuning;
 
 namespace detail {
@@ -17,8 +18,9 @@ struct ContextState;
 /// One device of the host's OpenCL context, and the programs compiled for it. Copies share both. Thread-safe.
 class Context {
 public:
-    /// Retains both handles for as long as any copy, or any operator configured from one, lives.
-    Context(cl_context context, cl_device_id device);
+    /// Retains both handles for as long as any copy, or any operator configured from one, lives. With a `store`, it
+    /// compiles only the programs that are not there.
+    Context(cl_context context, cl_device_id device, std::shared_ptr<ProgramStore> store = nullptr);
 
     /// A copy under which `configure` takes the named kernel variant, or throws why it cannot.
     /// `Declaration::variants` lists the names; an empty one restores the automatic choice.
@@ -31,7 +33,7 @@ public:
     [[nodiscard]] const std::string& variant() const noexcept { return variant_; }
     /// Null if it has none.
     [[nodiscard]] const Tuning* tuning() const noexcept { return tuning_.get(); }
-    /// How many programs have been compiled so far.
+    /// How many programs it has compiled, or taken from its store, so far.
     [[nodiscard]] std::size_t program_count() const;
 
 private:

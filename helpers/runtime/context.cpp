@@ -29,21 +29,27 @@ Device inspect(const cl::Device& device) {
     };
 }
 
+std::vector<cl_device_id> devices_of(const cl::Context& context) {
+    std::vector<cl_device_id> devices;
+    check(context.getInfo(CL_CONTEXT_DEVICES, &devices), "clGetContextInfo");
+    return devices;
+}
+
 } // namespace
 
-ContextState::ContextState(cl_context context_handle, cl_device_id device_handle)
-    : context{context_handle, true}, handle{device_handle, true}, device{inspect(handle)}, programs{context, handle} {
-    const auto members = query<CL_CONTEXT_DEVICES>(context);
-    if (std::ranges::none_of(members, [&](const cl::Device& member) { return member() == device_handle; }))
+ContextState::ContextState(cl_context context_handle, cl_device_id device_handle, std::shared_ptr<ProgramStore> store)
+    : context{retained<cl::Context>(context_handle)}, handle{retained<cl::Device>(device_handle)},
+      device{inspect(handle)}, programs{Compiler{context, handle, std::move(store)}} {
+    if (std::ranges::count(devices_of(context), device_handle) == 0)
         refuse("the device '{}' does not belong to the OpenCL context", device.name);
 }
 
 } // namespace detail
 
-Context::Context(cl_context context, cl_device_id device) {
+Context::Context(cl_context context, cl_device_id device, std::shared_ptr<ProgramStore> store) {
     if (context == nullptr || device == nullptr)
         detail::refuse("a Context needs an OpenCL {}, got null", context == nullptr ? "context" : "device");
-    state_ = std::make_shared<detail::ContextState>(context, device);
+    state_ = std::make_shared<detail::ContextState>(context, device, std::move(store));
 }
 
 Context Context::with_variant(std::string name) const {

@@ -9,7 +9,7 @@ namespace cleat::detail {
 
 /// What the copies of a Context share.
 struct ContextState {
-    ContextState(cl_context context_handle, cl_device_id device_handle);
+    ContextState(cl_context context_handle, cl_device_id device_handle, std::shared_ptr<ProgramStore> store);
 
     static ContextState& of(const Context& context) { return *context.state_; }
     /// From the program cache, which the result keeps alive.

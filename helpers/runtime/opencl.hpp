@@ -1,4 +1,7 @@
 // OpenCL's C++ bindings, for owning handles, and its status codes as Errors.
+//
+// The bindings overlook a retain that fails, and later release what they never held. So take a reference with
+// `retained`, and move wrappers instead of copying them.
 #pragma once
 
 #define CL_HPP_TARGET_OPENCL_VERSION 120
@@ -24,7 +27,14 @@ inline void check(cl_int status, std::string_view call) {
         fail_call(status, call);
 }
 
-/// One `clGet*Info` value of any wrapped object.
+template <class Wrapper>
+Wrapper retained(typename Wrapper::cl_type handle) {
+    check(cl::detail::ReferenceHandler<typename Wrapper::cl_type>::retain(handle), "retaining an OpenCL object");
+    return Wrapper{handle, false};
+}
+
+/// One `clGet*Info` value of any wrapped object. Not for a value that is a wrapper too, which the bindings would
+/// retain.
 template <auto Name, class Object>
 auto query(const Object& object) {
     cl_int status = CL_SUCCESS;

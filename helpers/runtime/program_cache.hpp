@@ -1,7 +1,7 @@
 #pragma once
 
+#include "helpers/runtime/compiler.hpp"
 #include "helpers/runtime/kernel.hpp"
-#include "helpers/runtime/program_source.hpp"
 
 #include <atomic>
 #include <map>
@@ -14,7 +14,7 @@ namespace cleat::detail {
 /// while different programs compile side by side. A failed build is tried again by the next request.
 class ProgramCache {
 public:
-    ProgramCache(cl::Context context, cl::Device device) : context_{std::move(context)}, device_{std::move(device)} {}
+    explicit ProgramCache(Compiler compiler) : compiler_{std::move(compiler)} {}
 
     /// The result lives as long as the cache.
     const Kernel& kernel(const ProgramSource& source, std::string_view name);
@@ -28,10 +28,8 @@ private:
     };
 
     Entry& entry(const ProgramSource& source);
-    [[nodiscard]] cl::Program build(const ProgramSource& source) const;
 
-    cl::Context context_;
-    cl::Device device_;
+    Compiler compiler_;
     std::mutex mutex_;
     std::map<std::string, Entry> entries_;
     std::atomic<std::size_t> built_ = 0;

@@ -16,6 +16,7 @@ int main(int count, char** arguments) {
     test_refusals(&rig);
     test_runs(&rig, arguments[1]);
     test_sequences(&rig);
+    test_stores(&rig);
 
     cleat_context_release(rig.context);
     clReleaseCommandQueue(rig.queue);

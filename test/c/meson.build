@@ -1,12 +1,12 @@
 add_languages('c', native: false)
 
 c99 = ['c_std=c99', 'optimization=0']
+c_test_deps = [host_dep, cpp.find_library('m'), declare_dependency(link_args: '-Wl,--wrap=_Znwm')]
 
 c_tests = executable(
   'c_tests',
-  files('descriptors.c', 'device.cpp', 'heap.cpp', 'main.c', 'refusals.c', 'runs.c', 'sequences.c', 'support.c'),
-  dependencies: [host_dep, cpp.find_library('m')],
-  link_args: '-Wl,--wrap=_Znwm',
+  files('descriptors.c', 'device.cpp', 'heap.cpp', 'main.c', 'refusals.c', 'runs.c', 'sequences.c', 'stores.c', 'support.c'),
+  dependencies: c_test_deps,
   override_options: c99,
 )
 test('c', c_tests, args: files('../core/tuning_v1.json'), suite: 'c', timeout: 600)

@@ -46,6 +46,7 @@ void test_descriptors(void);
 void test_refusals(const Rig* rig);
 void test_runs(const Rig* rig, const char* tuning_file);
 void test_sequences(const Rig* rig);
+void test_stores(const Rig* rig);
 
 #ifdef __cplusplus
 }

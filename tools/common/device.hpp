@@ -4,6 +4,7 @@
 #include "common/opencl.hpp"
 
 #include <cleat/context.hpp>
+#include <cleat/program_store.hpp>
 
 #include <cstddef>
 #include <span>
@@ -28,7 +29,8 @@ inline constexpr const char* device_help = "A number from `cleat devices`, or pa
 
 /// An OpenCL context on one device, and cleat's view of it.
 struct Runtime {
-    explicit Runtime(const cl::Device& chosen) : device{chosen}, opencl{chosen}, context{opencl(), chosen()} {}
+    explicit Runtime(const cl::Device& chosen, std::shared_ptr<ProgramStore> store = nullptr)
+        : device{chosen}, opencl{chosen}, context{opencl(), chosen(), std::move(store)} {}
 
     [[nodiscard]] cl::CommandQueue make_queue(cl_command_queue_properties properties = 0) const;
     /// Never smaller than a byte, because OpenCL has no empty buffers.

@@ -113,6 +113,17 @@ class RunOptions(Structure):
     )
 
 
+class Store(Structure):
+    _fields_ = (
+        ("folder", c_char_p),
+        ("max_bytes", c_size_t),
+        ("load", c_void_p),
+        ("save", c_void_p),
+        ("host", c_void_p),
+        ("reserved", c_void_p),
+    )
+
+
 class Wire(Structure):
     _fields_ = (("slot", c_char_p), ("tensor", c_char_p))
 
@@ -137,6 +148,7 @@ _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "cleat_infer": (POINTER(Call), _NEW),
     "cleat_validate": (POINTER(Call),),
     "cleat_context_create": (_HANDLE, _HANDLE, _NEW),
+    "cleat_context_create_with_store": (_HANDLE, _HANDLE, POINTER(Store), _NEW),
     "cleat_context_with_variant": (_HANDLE, _TEXT, _NEW),
     "cleat_context_with_tuning": (_HANDLE, _TEXT, _NEW),
     "cleat_context_program_count": (_HANDLE, POINTER(c_size_t)),

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy.typing as npt
 
-from ._capi import Handle, library
+from ._capi import Handle, Store, library
 from ._error import Error, ErrorCode
 
 _DEVICE_TYPE, _DEVICE_NAME, _DEVICE_MAX_MEM_ALLOC_SIZE = 0x1000, 0x102B, 0x1010
@@ -104,7 +104,7 @@ class Device:
         self._largest_buffer = _number(handle, _DEVICE_MAX_MEM_ALLOC_SIZE)
         self._opencl = _create(_create_context, None, 1, byref(c_void_p(handle)), None, None)
         self._idle_queues: list[int] = []
-        self.context = Handle("context", library.cleat_context_create, self._opencl, handle)
+        self.context = Handle("context", library.cleat_context_create_with_store, self._opencl, handle, Store())
 
     @contextlib.contextmanager
     def queue(self) -> Iterator[int]:

@@ -140,11 +140,18 @@ class Operator:
 
 
 class Context:
-    """One device of your PyOpenCL context, and the programs compiled for it. Thread-safe."""
+    """One device of your PyOpenCL context, and the programs compiled for it. Thread-safe.
 
-    def __init__(self, context: cl.Context, device: cl.Device) -> None:
+    `cache` is where programs are kept for later processes: a folder, True for the user's cache, or False for nowhere.
+    """
+
+    def __init__(self, context: cl.Context, device: cl.Device, *, cache: bool | str | os.PathLike[str] = True) -> None:
         handles = handle_of(context, "Context"), handle_of(device, "Device")
-        self._c_context = Handle("context", library.cleat_context_create, *handles)
+        if cache is False:
+            self._c_context = Handle("context", library.cleat_context_create, *handles)
+        else:
+            store = _capi.Store(folder=None if cache is True else _capi.text(os.fspath(cache)))
+            self._c_context = Handle("context", library.cleat_context_create_with_store, *handles, store)
 
     def configure(self, name: str, operands: Operands, /, **options: object) -> Operator:
         """Chooses kernels and compiles those that it has not seen. An operand is a TensorInfo, or an array like it."""
@@ -162,7 +169,7 @@ class Context:
 
     @property
     def program_count(self) -> int:
-        """How many programs have been compiled so far."""
+        """How many programs it has compiled, or taken from its cache, so far."""
         count = ctypes.c_size_t()
         library.cleat_context_program_count(self._c_context, count)
         return count.value
