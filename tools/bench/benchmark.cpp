@@ -1,7 +1,5 @@
 #include "benchmark.hpp"
 
-#include "network.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -106,12 +104,12 @@ Problem Benchmark::set_up(const Workload& workload) const {
     if (is_provider_row(workload) && !provider_)
         return {};
     Problem problem = make_problem(workload);
-    if (problem.compile) {
+    if (problem.call) {
         // Nobody asks for their errors, which `build` meets again and reports.
-        std::vector<std::future<void>> compilations;
+        std::vector<std::future<Operator>> compilations;
         for (const std::string& variant : variants_of(problem))
             compilations.push_back(
-                std::async(std::launch::async, problem.compile, device_.context.with_variant(variant)));
+                std::async(std::launch::async, &Call::configure, *problem.call, device_.context.with_variant(variant)));
     }
     return problem;
 }
@@ -176,14 +174,6 @@ void Benchmark::run_provider_row(const Workload& workload, const Problem& proble
     }
     peers.merge(measure_peers(workload, problem));
     report_.row(workload, problem, "", *ours, peers);
-}
-
-void Benchmark::run_arena(const std::string& name, DataType type, std::int64_t batch) {
-    attempt(name, [&] { report_.arena(name, resnet50_runner(device_, type, batch).op()); });
-}
-
-void Benchmark::run_overhead(const std::string& name, const Build& build) {
-    attempt(name, [&] { report_.overhead(name, measure_overhead(device_, build(device_))); });
 }
 
 } // namespace cleat::bench

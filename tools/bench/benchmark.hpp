@@ -17,8 +17,6 @@ inline constexpr const char* all_variants = "all";
 
 class Benchmark {
 public:
-    using Build = std::function<Runner(const Device&)>;
-
     /// Without `variants`, the choice is cleat's. With `describe`, each operator's plan is printed.
     Benchmark(const Device& device, Report& report, std::vector<std::string> variants, bool describe)
         : device_{device}, report_{report}, variants_{std::move(variants)}, describe_{describe} {}
@@ -28,12 +26,10 @@ public:
     void add_provider(const std::function<Peer()>& make);
 
     void run_workloads(std::span<const Workload> workloads);
-    /// ResNet-50's Temporary workspace beside the least that it could be.
-    void run_arena(const std::string& name, DataType type, std::int64_t batch);
-    void run_overhead(const std::string& name, const Build& build);
+    /// What `work` throws is reported as the failure of the row `name`.
+    void attempt(const std::string& name, const std::function<void()>& work);
 
 private:
-    void attempt(const std::string& name, const std::function<void()>& work);
     /// Reports the peer, or why there is none.
     [[nodiscard]] std::optional<Peer> start(const std::string& name, const std::function<Peer()>& make);
     [[nodiscard]] std::vector<std::string> variants_of(const Problem& problem) const;

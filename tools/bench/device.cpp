@@ -1,5 +1,7 @@
 #include "device.hpp"
 
+#include <algorithm>
+
 namespace cleat::bench {
 namespace {
 
@@ -12,6 +14,11 @@ constexpr Timing gpu_timing{.sample_us = 8'000, .samples = 7};
 Device::Device(const cl::Device& chosen)
     : Runtime{chosen}, queue{make_queue()}, is_cpu{tools::kind_of(chosen) == "CPU"},
       cores{chosen.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()}, timing{is_cpu ? cpu_timing : gpu_timing} {}
+
+std::size_t Device::number() const {
+    const std::vector<cl::Device> devices = tools::all_devices();
+    return static_cast<std::size_t>(std::ranges::find(devices, device) - devices.begin());
+}
 
 cl::Buffer Device::poisoned(std::size_t bytes) const {
     const std::size_t whole_words = (bytes / sizeof(cl_uint) + 1) * sizeof(cl_uint);

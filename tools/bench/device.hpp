@@ -12,6 +12,9 @@ namespace cleat::bench {
 struct Device : tools::Runtime {
     explicit Device(const cl::Device& chosen);
 
+    /// As `cleat devices` gives it.
+    [[nodiscard]] std::size_t number() const;
+
     /// A buffer full of 0xFF, which is NaN in both float types.
     [[nodiscard]] cl::Buffer poisoned(std::size_t bytes) const;
     /// Unlike `upload`, it makes sure that the bytes are on the device before it returns.

@@ -2,8 +2,9 @@
 #include "common/command_line.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
-#include "network.hpp"
+#include "probes/probes.hpp"
 #include "random_gemm.hpp"
+#include "soak.hpp"
 
 #include <CLI/CLI.hpp>
 #include <cleat/declaration.hpp>
@@ -34,6 +35,13 @@ struct Arguments {
     bool list = false;
     bool no_peers = false;
     bool describe = false;
+
+    bool soak = false;
+    std::size_t runs = 1'000'000;
+
+    bool start_once = false;
+    std::string type;
+    std::string store;
 };
 
 bool parse(Arguments& arguments, int argc, const char* const* argv) {
@@ -58,6 +66,20 @@ bool parse(Arguments& arguments, int argc, const char* const* argv) {
     app.add_flag("--list", arguments.list, "Print the rows' names and measure nothing");
     app.add_flag("--no-peers", arguments.no_peers, "Time cleat alone");
     app.add_flag("--describe", arguments.describe, "Print the kernels and the workspace of each row");
+
+    CLI::App* const soak = app.add_subcommand("soak", "Run shared operators on 16 threads; check results and memory");
+    soak->fallthrough()->callback([&] { arguments.soak = true; });
+    soak->add_option("--runs", arguments.runs, "In all threads together")
+        ->capture_default_str()
+        ->check(CLI::Range(1LL, 1'000'000'000'000LL));
+    for (const char* flag : {"--json", "--variant", "--workloads"})
+        soak->excludes(app.get_option(flag));
+
+    CLI::App* const start = app.add_subcommand(start_once_command)->group("");
+    start->callback([&] { arguments.start_once = true; });
+    start->add_option("type", arguments.type)->required();
+    start->add_option("store", arguments.store)->required();
+
     app.footer("Exit status: 0 done, 1 a wrong result or another failure, 2 bad usage.");
     return tools::parse_command_line(app, argc, argv);
 }
@@ -74,6 +96,8 @@ void check_variants(const std::vector<std::string>& variants) {
 }
 
 std::vector<Workload> all_workloads(const Arguments& arguments) {
+    if (arguments.soak)
+        return soak_workloads();
     if (!arguments.workloads.empty())
         return tools::read_workloads(arguments.workloads);
     std::vector<Workload> workloads = tools::read_workloads(beside_program("workloads.json"));
@@ -81,30 +105,6 @@ std::vector<Workload> all_workloads(const Arguments& arguments) {
     const auto is_gemm = [](const Workload& workload) { return workload.name.starts_with("gemm/"); };
     workloads.insert(std::ranges::find_if_not(workloads, is_gemm), drawn.begin(), drawn.end());
     return workloads;
-}
-
-/// A row that measures something other than speed beside the peers.
-struct Probe {
-    std::string name;
-    std::function<void(Benchmark&)> run;
-};
-
-std::vector<Probe> all_probes() {
-    std::vector<Probe> rows;
-    for (const std::int64_t batch : {1, 32}) {
-        const std::string name = fmt::format("arena/resnet50/f32/b{}", batch);
-        rows.push_back({name, [=](Benchmark& bench) { bench.run_arena(name, DataType::f32, batch); }});
-    }
-    const auto add_overhead = [&](const std::string& name, const Benchmark::Build& build) {
-        rows.push_back({name, [=](Benchmark& bench) { bench.run_overhead(name, build); }});
-    };
-    add_overhead("overhead/softmax", [](const Device& device) {
-        const nlohmann::json fields{{"shape", {8, 128}}, {"axis", 1}};
-        return make_problem({.name = "", .op = "softmax", .type = "f32", .groups = {}, .fields = fields})
-            .build(device, "");
-    });
-    add_overhead("overhead/resnet50", [](const Device& device) { return resnet50_runner(device, DataType::f32, 1); });
-    return rows;
 }
 
 std::regex parse_filter(const std::string& filter) {
@@ -153,9 +153,7 @@ void add_peers(Benchmark& benchmark, const Device& device, const std::string& py
 }
 
 void add_provider(Benchmark& benchmark, const Device& device, const Arguments& arguments) {
-    const std::vector<cl::Device> devices = tools::all_devices();
-    std::map<std::string, std::string> options{
-        {"device", std::to_string(std::ranges::find(devices, device.device) - devices.begin())}};
+    std::map<std::string, std::string> options{{"device", std::to_string(device.number())}};
     if (!arguments.tuning.empty())
         options["tuning"] = arguments.tuning;
     benchmark.add_provider(
@@ -166,9 +164,14 @@ int run(int argc, const char* const* argv) {
     Arguments arguments;
     if (!parse(arguments, argc, argv))
         return 0;
+    if (arguments.start_once) {
+        Device device{tools::select_device(arguments.device)};
+        start_once(device, parse_data_type(arguments.type), arguments.store);
+        return 0;
+    }
     check_variants(arguments.variants);
     std::vector<Workload> workloads = all_workloads(arguments);
-    std::vector<Probe> probes = all_probes();
+    std::vector<Probe> probes = arguments.soak ? std::vector<Probe>{} : all_probes(workloads);
     apply_filters(workloads, probes, arguments.filters);
     if (arguments.list) {
         for (const Workload& workload : workloads)
@@ -185,6 +188,10 @@ int run(int argc, const char* const* argv) {
     Device device{tools::select_device(arguments.device)};
     if (!arguments.tuning.empty())
         device.context = device.context.with_tuning(Tuning::load(arguments.tuning));
+    if (arguments.soak) {
+        soak(device, workloads, arguments.runs);
+        return 0;
+    }
     Report report{device};
     Benchmark benchmark{device, report, arguments.variants, arguments.describe};
     if (!arguments.no_peers)
@@ -193,7 +200,7 @@ int run(int argc, const char* const* argv) {
         add_provider(benchmark, device, arguments);
     benchmark.run_workloads(workloads);
     for (const Probe& probe : probes)
-        probe.run(benchmark);
+        benchmark.attempt(probe.name, [&] { probe.run(device, report); });
 
     report.print_summary();
     if (!arguments.json.empty())

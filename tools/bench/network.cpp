@@ -18,11 +18,6 @@ constexpr double depth = 50;
 constexpr double longest_sum = 3 * 3 * 512;
 constexpr double flops_per_pixel = 8.18e9 / (224 * 224);
 
-const resnet50::Weights& weights() {
-    static const resnet50::Weights seeded = resnet50::seeded_weights();
-    return seeded;
-}
-
 /// Picture `n` is the same in every batch and type, so that rows can share its reference.
 std::vector<float> picture(std::int64_t n, std::int64_t size) {
     // Averaging makes all noise look alike at the logits, unless its strength differs.
@@ -46,7 +41,7 @@ std::shared_future<std::vector<double>> logits(std::int64_t n, std::int64_t size
     if (!result.valid())
         result = std::async(std::launch::async, [n, size] {
             const std::vector<float> values = picture(n, size);
-            return reference_logits(weights(), {size, 3, {values.begin(), values.end()}});
+            return reference_logits(resnet50_weights(), {size, 3, {values.begin(), values.end()}});
         });
     return result;
 }
@@ -83,26 +78,31 @@ Tensors layer_tensors() {
         add_tensor(name + ".bias", {layer.shape[0]}, layer.bias);
         add_tensor(name + ".stride", {}, {static_cast<float>(layer.stride)}, DataType::s32);
     };
-    add("stem", weights().stem);
-    for (std::size_t i = 0; i < weights().blocks.size(); ++i) {
-        const resnet50::Bottleneck& block = weights().blocks[i];
+    add("stem", resnet50_weights().stem);
+    for (std::size_t i = 0; i < resnet50_weights().blocks.size(); ++i) {
+        const resnet50::Bottleneck& block = resnet50_weights().blocks[i];
         add(fmt::format("{}.reduce", i), block.reduce);
         add(fmt::format("{}.spatial", i), block.spatial);
         add(fmt::format("{}.expand", i), block.expand);
         if (block.shortcut)
             add(fmt::format("{}.shortcut", i), *block.shortcut);
     }
-    add("classifier", weights().classifier);
+    add("classifier", resnet50_weights().classifier);
     return tensors;
 }
 
 Runner make_runner(const Device& device, const resnet50::NetworkOptions& options) {
-    resnet50::Network network = resnet50::build_network(device, weights(), options);
+    resnet50::Network network = resnet50::build_network(device, resnet50_weights(), options);
     network.constants.add(Slot::src, {network.buffers.emplace_back(device.write(pictures(options)))()});
     return {device, network.op, network.constants, network.buffers, network.prepared};
 }
 
 } // namespace
+
+const resnet50::Weights& resnet50_weights() {
+    static const resnet50::Weights seeded = resnet50::seeded_weights();
+    return seeded;
+}
 
 Problem resnet50_problem(const nlohmann::json& fields, DataType type) {
     const resnet50::NetworkOptions options{.type = type, .batch = fields.at("batch"), .size = fields.at("size")};

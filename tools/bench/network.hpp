@@ -1,8 +1,11 @@
 #pragma once
 
+#include "examples/resnet50/weights.hpp"
 #include "problem.hpp"
 
 namespace cleat::bench {
+
+[[nodiscard]] const resnet50::Weights& resnet50_weights();
 
 /// ResNet-50 on seeded weights. Beside `src`, its inputs hold `weights`, `bias` and `stride` for each of `stem`,
 /// `0.reduce`, `0.spatial`, `0.expand`, `0.shortcut`, `1.reduce`, ... and `classifier`, as in `stem.bias`.

@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <tuple>
 
 namespace cleat::bench {
 namespace {
@@ -238,18 +237,16 @@ const std::map<std::string_view, Problem (*)(const Fields&)> vision_makers{
 
 Problem assemble(const Declaration& declaration, const Operands& operands, const Tensors& inputs,
                  const TensorInfo& output, const std::any& options) {
-    const auto build = [=, &declaration](const Device& device, const std::string& variant) {
-        const Operator op = declaration.configure(device.context.with_variant(variant), operands, options);
+    const Call call{&declaration, operands, options};
+    const auto build = [=](const Device& device, const std::string& variant) {
+        const Operator op = call.configure(device.context.with_variant(variant));
         TensorPack pack;
         std::vector<cl::Buffer> buffers;
         for (const auto& [name, tensor] : inputs)
             pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
         return Runner{device, op, pack, buffers};
     };
-    const auto compile = [=, &declaration](const Context& context) {
-        std::ignore = declaration.configure(context, operands, options);
-    };
-    return {.inputs = inputs, .output = output, .build = build, .compile = compile, .variants = declaration.variants};
+    return {.inputs = inputs, .output = output, .build = build, .call = call, .variants = declaration.variants};
 }
 
 } // namespace

@@ -8,6 +8,7 @@
 #include <cleat/declaration.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,17 @@ using tools::Workload;
 /// What a row's rate counts.
 enum class Rate { bytes, flops, frames };
 
+/// What one operator is configured from.
+struct Call {
+    const Declaration* declaration;
+    Operands operands;
+    std::any options;
+
+    [[nodiscard]] Operator configure(const Context& context) const {
+        return declaration->configure(context, operands, options);
+    }
+};
+
 struct Problem {
     /// Peers get the same values.
     Tensors inputs;
@@ -26,8 +38,8 @@ struct Problem {
     TensorInfo output;
     /// An empty variant leaves the choice to cleat. Null for a network that nobody has built by hand.
     std::function<Runner(const Device&, const std::string& variant)> build;
-    /// Does the part of `build` that may run beside other threads. A problem may leave it all to `build`.
-    std::function<void(const Context&)> compile{};
+    /// Nothing for a network.
+    std::optional<Call> call{};
     std::vector<std::string_view> variants{};
     Math math = Math::f32;
     /// Of `dst`. They judge ours and the peers.

@@ -72,7 +72,8 @@ Report::Report(const Device& device)
             {"driver", device.device.getInfo<CL_DRIVER_VERSION>()},
             {"tuned", device.context.tuning() != nullptr},
             {"peers", Json::object()}} {
-    for (const char* list : {"rows", "arenas", "overheads", "unavailable", "failures"})
+    for (const char* list :
+         {"rows", "arenas", "overheads", "startups", "reconfigurations", "plans", "unavailable", "failures"})
         json_[list] = Json::array();
     fmt::print("cleat {} on {}, driver {}{}\n", commit, json_["device"].get<std::string>(),
                json_["driver"].get<std::string>(), json_["tuned"].get<bool>() ? ", with a tuning file" : "");
@@ -142,6 +143,38 @@ void Report::overhead(const std::string& name, const Overhead& overhead) {
                                   {"added_us", overhead.added_us}});
     print_line(name, fmt::format("{:.3f} added a launch: run {:.3f}, raw OpenCL {:.3f}; launches: {}",
                                  overhead.added_us, overhead.run_us, overhead.raw_us, overhead.launches));
+}
+
+void Report::startup(const std::string& name, const Startup& startup) {
+    json_["startups"].push_back({{"name", name},
+                                 {"programs", startup.programs},
+                                 {"cold_us", startup.cold_us},
+                                 {"warm_us", startup.warm_us},
+                                 {"slowest_warm_us", startup.slowest_warm_us}});
+    print_line(name, fmt::format("{:.1f} ms warm, at most {:.1f}; {:.0f} ms cold; programs: {}", startup.warm_us / 1e3,
+                                 startup.slowest_warm_us / 1e3, startup.cold_us / 1e3, startup.programs));
+}
+
+void Report::reconfiguration(const std::string& name, const Reconfiguration& sweep) {
+    json_["reconfigurations"].push_back({{"name", name},
+                                         {"sizes", sweep.sizes},
+                                         {"compiling", sweep.compiling},
+                                         {"median_us", sweep.median_us},
+                                         {"slowest_us", sweep.slowest_us}});
+    print_line(name, fmt::format("{:.1f} for a new batch size, at most {:.1f}; {} of {} sizes also compile",
+                                 sweep.median_us, sweep.slowest_us, sweep.compiling, sweep.sizes));
+}
+
+void Report::planning(const std::string& name, const std::pair<Planning, Planning>& plans) {
+    const auto& [graph, tenfold] = plans;
+    json_["plans"].push_back({{"name", name},
+                              {"us", graph.us},
+                              {"over_peak", graph.over_peak},
+                              {"tenfold_us", tenfold.us},
+                              {"tenfold_over_peak", tenfold.over_peak}});
+    print_line(name,
+               fmt::format("{:.1f} ms, {:.3f}x the peak; ten times the tensors take {:.1f}x that, {:.3f}x the peak",
+                           graph.us / 1e3, graph.over_peak, tenfold.us / graph.us, tenfold.over_peak));
 }
 
 void Report::unavailable(const Workload& workload) {

@@ -1,7 +1,10 @@
 // The results: printed as they come, then summed up and saved.
 #pragma once
 
-#include "overhead.hpp"
+#include "probes/overhead.hpp"
+#include "probes/planning.hpp"
+#include "probes/reconfigure.hpp"
+#include "probes/startup.hpp"
 #include "problem.hpp"
 
 #include <filesystem>
@@ -25,6 +28,10 @@ public:
              const PeerMeasurements& peers);
     void arena(const std::string& name, const Operator& op);
     void overhead(const std::string& name, const Overhead& overhead);
+    void startup(const std::string& name, const Startup& startup);
+    void reconfiguration(const std::string& name, const Reconfiguration& sweep);
+    /// Of one graph, and of another like it with ten times the tensors.
+    void planning(const std::string& name, const std::pair<Planning, Planning>& plans);
     void unavailable(const Workload& workload);
     /// Reports the exception that is being handled.
     void failure(const std::string& name);

@@ -4,7 +4,7 @@ namespace cleat::bench {
 
 Runner::Runner(const Device& device, Operator op, TensorPack inputs, std::vector<cl::Buffer> buffers,
                std::optional<Prepared> prepared)
-    : device_{device}, op_{std::move(op)}, pack_{std::move(inputs)}, buffers_{std::move(buffers)},
+    : device_{device}, op_{std::move(op)}, inputs_{std::move(inputs)}, pack_{inputs_}, buffers_{std::move(buffers)},
       prepared_{prepared ? *prepared : op_.prepare(device.queue(), pack_)} {
     for (const auto& [slot, info] : op_.outputs())
         pack_.add(slot, {outputs_.emplace(slot, device.poisoned(info.bytes())).first->second()});

@@ -18,6 +18,8 @@ public:
            std::optional<Prepared> prepared = {});
 
     [[nodiscard]] const Operator& op() const { return op_; }
+    [[nodiscard]] const TensorPack& inputs() const { return inputs_; }
+    [[nodiscard]] const Prepared& prepared() const { return prepared_; }
     void run() const { op_.run(device_.queue(), pack_, {.prepared = &prepared_, .allocate = false}); }
     /// Waits for the runs so far.
     [[nodiscard]] Tensors results() const;
@@ -25,6 +27,7 @@ public:
 private:
     const Device& device_;
     Operator op_;
+    TensorPack inputs_;
     TensorPack pack_;
     std::vector<cl::Buffer> buffers_;
     Prepared prepared_;

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from results import TIMES, Results, Row, Series, family_of, group_of
+from results import TIMES, Results, Row, Series, duration, family_of, group_of
 
 HEADLINE_CPU_FAMILIES = ("gemm", "conv2d", "network")
 TITLES = {
@@ -18,11 +18,6 @@ TITLES = {
 
 def table(header: Sequence[str], alignments: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in (header, alignments, *lines))
-
-
-def duration(us: float) -> str:
-    value, unit = (us, "µs") if us < 1e4 else (us / 1e3, "ms")
-    return f"{value:,.{1 if value < 100 else 0}f} {unit}"
 
 
 def hardware(results: Results) -> str:

@@ -109,6 +109,11 @@ cl::Buffer allocate_arena(const cleat::tools::Runtime& runtime, const cleat::Mem
 
 } // namespace
 
+cleat::Operator configure_network(const cleat::Context& context, const Weights& weights,
+                                  const NetworkOptions& options) {
+    return Graph{context, weights, options}.build();
+}
+
 Network build_network(const cleat::tools::Runtime& runtime, const Weights& weights, const NetworkOptions& options) {
     const Graph graph{runtime.context, weights, options};
     const cleat::Operator op = graph.build();

@@ -31,6 +31,10 @@ struct Network {
     std::size_t freed_bytes = 0;
 };
 
+/// The operator alone, for which only the shapes of the weights matter.
+[[nodiscard]] cleat::Operator configure_network(const cleat::Context& context, const Weights& weights,
+                                                const NetworkOptions& options = {});
+
 /// Configures the network, uploads the weights, prepares them, waits for that, and frees what is no longer needed.
 [[nodiscard]] Network build_network(const cleat::tools::Runtime& runtime, const Weights& weights,
                                     const NetworkOptions& options = {});

@@ -1,6 +1,6 @@
 // The program defines the two OpenCL functions itself, so every call to them passes through here on its way to the
 // loader. A replay takes the same way, so the detour cancels out.
-#include "recorder.hpp"
+#include "probes/recorder.hpp"
 
 #include <dlfcn.h>
 

@@ -1,6 +1,6 @@
-#include "overhead.hpp"
+#include "probes/overhead.hpp"
 
-#include "recorder.hpp"
+#include "probes/recorder.hpp"
 
 #include <fmt/core.h>
 

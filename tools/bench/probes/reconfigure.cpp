@@ -1,0 +1,124 @@
+#include "probes/reconfigure.hpp"
+
+#include "random_gemm.hpp"
+
+#include <cleat/nn/layer_norm.hpp>
+#include <cleat/tensor/binary.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <set>
+
+namespace cleat::bench {
+namespace {
+
+constexpr std::int64_t largest_batch = 64;
+constexpr int timed_sweeps = 7;
+
+/// The case at some small batch size.
+Call call_of(Workload workload) {
+    // These two have no rows of their own, so they take the shapes of MiniLM.
+    const TensorInfo tokens{{1, 128, 384}, parse_data_type(workload.type)};
+    const TensorInfo row = TensorInfo{{tokens.shape.back()}, tokens.type}.as_constant();
+    if (workload.op == "layer_norm")
+        return {&LayerNorm::declaration(), {{Slot::src, tokens}, {Slot::scale, row}, {Slot::bias, row}}, {}};
+    if (workload.op == "binary")
+        return {&Binary::declaration(), {{Slot::a, tokens}, {Slot::b, row}}, {}};
+
+    if (workload.fields.contains("shape"))
+        workload.fields["shape"][0] = 1;
+    // In a product, the batch also says whether B is constant.
+    workload.fields["batch"] = std::min(workload.fields.value("batch", 1), 2);
+    return make_problem(workload).call.value();
+}
+
+Call with_batch(const Call& call, std::int64_t batch) {
+    Operands operands;
+    for (auto [slot, info] : call.operands) {
+        if (slot == Slot::dst)
+            continue;
+        if (!info.constant && call.declaration->name == "lstm")
+            info = {{info.shape[0], batch, info.shape[2]}, info.type};
+        else if (!info.constant)
+            info.shape[0] = batch;
+        operands.add(slot, info);
+    }
+    operands.add(Slot::dst, TensorInfo{call.declaration->infer(operands, call.options).at(Slot::dst)});
+    return {call.declaration, operands, call.options};
+}
+
+/// One case, configured once for every batch size.
+struct Sweep {
+    Sweep(Context fresh, const Workload& workload) : context{std::move(fresh)} {
+        const Call call = call_of(workload);
+        std::ignore = with_batch(call, 1).configure(context);
+        for (std::int64_t batch = 2; batch <= largest_batch; ++batch) {
+            const std::size_t programs = context.program_count();
+            std::ignore = calls.emplace_back(with_batch(call, batch)).configure(context);
+            compiling += context.program_count() > programs ? 1 : 0;
+        }
+    }
+
+    /// For each size. A context remembers no shapes, so another sweep does the same work but for compiling.
+    [[nodiscard]] std::vector<double> microseconds() const {
+        std::vector<std::vector<double>> samples(calls.size());
+        for (int sweep = 0; sweep < timed_sweeps; ++sweep)
+            for (std::size_t i = 0; i < calls.size(); ++i) {
+                const Stopwatch watch;
+                const Operator op = calls[i].configure(context);
+                samples[i].push_back(watch.us());
+            }
+        std::vector<double> medians(calls.size());
+        std::ranges::transform(samples, medians.begin(), median);
+        return medians;
+    }
+
+    Context context;
+    std::vector<Call> calls;
+    std::size_t compiling = 0;
+};
+
+} // namespace
+
+std::map<std::string, std::vector<Workload>> reconfiguration_rows(std::span<const Workload> workloads) {
+    const std::set<std::string> operators{"conv2d", "deconv2d", "gemm",   "gemm_lowp",
+                                          "lstm",   "pool2d",   "reduce", "softmax"};
+    std::map<std::string, std::vector<Workload>> rows;
+    const auto add = [&](const std::string& op, const std::string& type, const nlohmann::json& fields) {
+        rows[fmt::format("reconfigure/{}/{}", op, type)].push_back({"", op, type, {}, fields});
+    };
+    for (const auto& [name, op, type, groups, fields] : workloads) {
+        const bool repeats_a_shape = op == "conv2d" && fields.value("batch", 1) > 1;
+        if (!operators.contains(op) || repeats_a_shape || fields.contains("math") || type == "bf16" ||
+            name.starts_with(random_gemm_family))
+            continue;
+        add(op, type, fields);
+        if (op == "conv2d" && type == "f32")
+            add(op, "s8", fields);
+    }
+    for (const char* op : {"binary", "layer_norm"})
+        for (const char* type : {"f32", "f16"})
+            add(op, type, {});
+    return rows;
+}
+
+Reconfiguration measure_reconfiguration(const Device& device, std::span<const Workload> cases) {
+    std::vector<std::shared_future<Sweep>> sweeps;
+    for (const Workload& workload : cases)
+        sweeps.emplace_back(std::async(std::launch::async, [&] {
+            return Sweep{{device.opencl(), device.device()}, workload};
+        }));
+    // The host must be idle while a sweep is timed.
+    std::ranges::for_each(sweeps, &std::shared_future<Sweep>::wait);
+
+    std::vector<double> us;
+    std::size_t compiling = 0;
+    for (const std::shared_future<Sweep>& sweep : sweeps) {
+        std::ranges::copy(sweep.get().microseconds(), std::back_inserter(us));
+        compiling += sweep.get().compiling;
+    }
+    return {us.size(), compiling, median(us), std::ranges::max(us)};
+}
+
+} // namespace cleat::bench
