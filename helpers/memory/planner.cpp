@@ -7,6 +7,8 @@
 #include <bit>
 #include <numeric>
 #include <optional>
+#include <queue>
+#include <set>
 #include <tuple>
 
 namespace cleat {
@@ -32,50 +34,66 @@ void check_ranges(std::span<const LiveRange> ranges) {
 
 template <class Key>
 std::vector<std::size_t> indices_sorted_by(std::size_t count, const Key& key) {
+    std::vector<std::pair<decltype(key(count)), std::size_t>> keyed(count);
+    for (std::size_t i = 0; i < count; ++i)
+        keyed[i] = {key(i), i};
+    std::ranges::sort(keyed);
     std::vector<std::size_t> indices(count);
-    std::iota(indices.begin(), indices.end(), 0);
-    std::ranges::stable_sort(indices, [&](std::size_t left, std::size_t right) { return key(left) < key(right); });
+    std::ranges::transform(keyed, indices.begin(), [](const auto& entry) { return entry.second; });
     return indices;
 }
 
-/// The ranges placed so far, searchable by time: a binary tree over all ranges in order of their first step, whose
-/// nodes hold the latest last step placed beneath them.
-class Timeline {
-public:
+/// The ranges in order of their first step, and then largest first. Each meets those that follow it, up to its end.
+struct Timeline {
     explicit Timeline(std::span<const LiveRange> ranges)
-        : ranges_{ranges}, by_start_{indices_sorted_by(ranges.size(), [&](auto i) { return ranges[i].first; })},
-          leaves_{std::bit_ceil(ranges.size())}, leaf_of_(ranges.size()), latest_(2 * leaves_) {
-        for (std::size_t position = 0; position < by_start_.size(); ++position)
-            leaf_of_[by_start_[position]] = leaves_ + position;
+        : by_start{indices_sorted_by(ranges.size(),
+                                     [&](auto i) {
+                                         return std::pair{ranges[i].first, ~ranges[i].size};
+                                     })},
+          position_of(ranges.size()), ends(ranges.size()) {
+        std::vector<std::size_t> firsts(ranges.size());
+        std::ranges::transform(by_start, firsts.begin(), [&](std::size_t i) { return ranges[i].first; });
+        for (std::size_t position = 0; position < by_start.size(); ++position) {
+            position_of[by_start[position]] = position;
+            const auto end = std::ranges::upper_bound(firsts, ranges[by_start[position]].last);
+            ends[position] = static_cast<std::size_t>(end - firsts.begin());
+            meetings += ends[position] - position - 1;
+        }
     }
 
-    void insert(std::size_t index) {
-        for (std::size_t node = leaf_of_[index]; node > 0; node /= 2)
-            latest_[node] = std::max(latest_[node].value_or(0), ranges_[index].last);
+    std::vector<std::size_t> by_start, position_of, ends;
+    /// The pairs of ranges that are live at once.
+    std::size_t meetings = 0;
+};
+
+/// For each position in a timeline, all those that it meets.
+class Neighbours {
+public:
+    explicit Neighbours(const Timeline& timeline) : timeline_{timeline} {
+        earlier_.reserve(timeline.meetings);
+        std::vector<std::size_t> live;
+        for (std::size_t position = 0; position < timeline.ends.size(); ++position) {
+            std::erase_if(live, [&](std::size_t other) { return timeline.ends[other] <= position; });
+            earlier_.insert(earlier_.end(), live.begin(), live.end());
+            bounds_.push_back(earlier_.size());
+            live.push_back(position);
+        }
     }
+
+    [[nodiscard]] std::size_t position_of(std::size_t index) const { return timeline_.position_of[index]; }
 
     template <class Visit>
-    void for_each_meeting(const LiveRange& range, const Visit& visit) const {
-        descend(1, 0, leaves_, range, visit);
+    void for_each(std::size_t position, const Visit& visit) const {
+        for (std::size_t i = bounds_[position]; i < bounds_[position + 1]; ++i)
+            visit(earlier_[i]);
+        for (std::size_t later = position + 1; later < timeline_.ends[position]; ++later)
+            visit(later);
     }
 
 private:
-    template <class Visit>
-    void descend(std::size_t node, std::size_t begin, std::size_t count, const LiveRange& range,
-                 const Visit& visit) const {
-        if (latest_[node] < range.first || ranges_[by_start_[begin]].first > range.last)
-            return;
-        if (count == 1)
-            return visit(by_start_[begin]);
-        descend(2 * node, begin, count / 2, range, visit);
-        descend(2 * node + 1, begin + count / 2, count / 2, range, visit);
-    }
-
-    std::span<const LiveRange> ranges_;
-    std::vector<std::size_t> by_start_;
-    std::size_t leaves_;
-    std::vector<std::size_t> leaf_of_;
-    std::vector<std::optional<std::size_t>> latest_;
+    const Timeline& timeline_;
+    std::vector<std::size_t> earlier_;
+    std::vector<std::size_t> bounds_{0};
 };
 
 struct Extent {
@@ -104,30 +122,100 @@ std::optional<Placement> best_fit(const LiveRange& range, const std::vector<Exte
     return best;
 }
 
-MemoryPlan place_in_order(std::span<const LiveRange> ranges, const std::vector<std::size_t>& order,
-                          std::size_t max_blob_size) {
+void settle(MemoryPlan& plan, std::size_t index, Placement place, std::size_t size) {
+    plan.blobs.resize(std::max(plan.blobs.size(), place.blob + 1));
+    plan.blobs[place.blob] = std::max(plan.blobs[place.blob], place.offset + size);
+    plan.placements[index] = place;
+}
+
+/// Its time grows with the number of meetings.
+MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Neighbours& neighbours,
+                          const std::vector<std::size_t>& order, std::size_t max_blob_size) {
     MemoryPlan plan{.placements = std::vector<Placement>(ranges.size()), .blobs = {}};
-    Timeline placed{ranges};
+    std::vector<std::optional<Extent>> placed(ranges.size());
     std::vector<Extent> taken;
 
     for (const std::size_t index : order) {
         const LiveRange& range = ranges[index];
-        if (range.size > max_blob_size)
-            refuse("planner: range {} takes {} bytes, but a blob may take only {}", index, range.size, max_blob_size);
-
+        const std::size_t position = neighbours.position_of(index);
         taken.clear();
-        placed.for_each_meeting(range, [&](std::size_t other) {
-            const auto [blob, offset] = plan.placements[other];
-            taken.push_back({blob, offset, offset + ranges[other].size});
+        neighbours.for_each(position, [&](std::size_t other) {
+            if (placed[other])
+                taken.push_back(*placed[other]);
         });
         std::ranges::sort(taken);
 
         const Placement place =
             best_fit(range, taken, plan.blobs.size(), max_blob_size).value_or(Placement{plan.blobs.size(), 0});
-        plan.blobs.resize(std::max(plan.blobs.size(), place.blob + 1));
-        plan.blobs[place.blob] = std::max(plan.blobs[place.blob], place.offset + range.size);
-        plan.placements[index] = place;
-        placed.insert(index);
+        settle(plan, index, place, range.size);
+        placed[position] = {place.blob, place.offset, place.offset + range.size};
+    }
+    return plan;
+}
+
+/// A heap: the gaps that are free at one moment, by address and by size.
+class Gaps {
+public:
+    explicit Gaps(std::size_t max_blob_size) : max_blob_size_{max_blob_size} {}
+
+    /// The range and the padding before it, from the tightest gap or else from a new blob.
+    Extent take(const LiveRange& range) {
+        auto tightest = by_size_.lower_bound({range.size, {}});
+        if (tightest != by_size_.end() &&
+            round_up(tightest->second.begin, range.alignment) + range.size > tightest->second.end)
+            tightest = by_size_.lower_bound({range.size + range.alignment - 1, {}});
+        const Extent gap = tightest != by_size_.end() ? tightest->second : Extent{blobs_++, 0, max_blob_size_};
+        const std::size_t end = round_up(gap.begin, range.alignment) + range.size;
+        remove(gap);
+        add({gap.blob, end, gap.end});
+        return {gap.blob, gap.begin, end};
+    }
+
+    void give_back(Extent freed) {
+        if (const auto next = by_address_.lower_bound(freed);
+            next != by_address_.end() && next->blob == freed.blob && next->begin == freed.end)
+            freed.end = remove(*next).end;
+        if (const auto previous = std::reverse_iterator{by_address_.lower_bound(freed)};
+            previous != by_address_.rend() && previous->blob == freed.blob && previous->end == freed.begin)
+            freed.begin = remove(*previous).begin;
+        add(freed);
+    }
+
+private:
+    void add(Extent gap) {
+        if (gap.begin == gap.end)
+            return;
+        by_address_.insert(gap);
+        by_size_.emplace(gap.end - gap.begin, gap);
+    }
+    Extent remove(Extent gap) {
+        by_address_.erase(gap);
+        by_size_.erase({gap.end - gap.begin, gap});
+        return gap;
+    }
+
+    std::size_t max_blob_size_;
+    std::size_t blobs_ = 0;
+    std::set<Extent> by_address_;
+    std::set<std::pair<std::size_t, Extent>> by_size_;
+};
+
+/// Allocates and frees as a run would. Its time does not depend on how many ranges are live, and the more of them
+/// there are, the better its gaps fit.
+MemoryPlan place_as_they_come(std::span<const LiveRange> ranges, const Timeline& timeline, std::size_t max_blob_size) {
+    MemoryPlan plan{.placements = std::vector<Placement>(ranges.size()), .blobs = {0}};
+    Gaps gaps{max_blob_size};
+    using Held = std::pair<std::size_t, Extent>; // Until that step.
+    std::priority_queue<Held, std::vector<Held>, std::greater<>> held;
+    for (const std::size_t index : timeline.by_start) {
+        const LiveRange& range = ranges[index];
+        for (; !held.empty() && held.top().first < range.first; held.pop())
+            gaps.give_back(held.top().second);
+        if (range.size == 0)
+            continue;
+        const Extent taken = gaps.take(range);
+        held.emplace(range.last, taken);
+        settle(plan, index, {taken.blob, taken.end - range.size}, range.size);
     }
     return plan;
 }
@@ -138,20 +226,33 @@ std::size_t total_size(const MemoryPlan& plan) { return std::reduce(plan.blobs.b
 
 MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_size) {
     const std::size_t peak = peak_live_bytes(ranges);
+    for (std::size_t i = 0; i < ranges.size(); ++i)
+        if (ranges[i].size > max_blob_size)
+            refuse("planner: range {} takes {} bytes, but a blob may take only {}", i, ranges[i].size, max_blob_size);
+
+    constexpr std::size_t most_meetings = std::size_t{1} << 20, more_for_each_range = 32;
+    const Timeline timeline{ranges};
+    if (timeline.meetings > most_meetings + more_for_each_range * ranges.size())
+        return place_as_they_come(ranges, timeline, max_blob_size);
+
+    const Neighbours neighbours{timeline};
     const std::size_t goal = peak + peak / 100;
     const auto largest = [&](std::size_t i) { return std::pair{~ranges[i].size, ranges[i].first}; };
-    MemoryPlan best = place_in_order(ranges, indices_sorted_by(ranges.size(), largest), max_blob_size);
+    MemoryPlan best = place_in_order(ranges, neighbours, indices_sorted_by(ranges.size(), largest), max_blob_size);
 
     // Largest first can strand a long life above a large, brief one. So start again from the longest lives, and each
-    // time move whatever stuck out past the goal halfway to the front; all the way can go round in circles. The limit
-    // on placements keeps large graphs quick.
+    // time move whatever stuck out past the goal halfway to the front; all the way can go round in circles. The limits
+    // keep large graphs quick.
     constexpr std::size_t most_tries = 64;
     constexpr std::size_t most_placements = 16384;
     const auto longest = [&](std::size_t i) { return ~(ranges[i].last - ranges[i].first); };
     std::vector<std::size_t> order = indices_sorted_by(ranges.size(), longest);
-    for (std::size_t tries = 1;
-         total_size(best) > goal && tries <= std::min(most_tries, most_placements / ranges.size()); ++tries) {
-        const MemoryPlan plan = place_in_order(ranges, order, max_blob_size);
+    const auto may_try = [&](std::size_t tries) {
+        return tries <= most_tries && tries * ranges.size() <= most_placements &&
+               tries * timeline.meetings <= most_meetings;
+    };
+    for (std::size_t tries = 1; total_size(best) > goal && may_try(tries); ++tries) {
+        const MemoryPlan plan = place_in_order(ranges, neighbours, order, max_blob_size);
         if (total_size(plan) < total_size(best))
             best = plan;
         for (auto place = order.begin(); place != order.end(); ++place)

@@ -76,6 +76,24 @@ TEST_CASE("the planner never overlaps live tensors", "[planner]") {
     }
 }
 
+TEST_CASE("the planner overlays thousands of tensors that are live at once", "[planner]") {
+    INFO("seed " << seed());
+    Random random{"crowded planner", 0};
+    std::vector<LiveRange> ranges;
+    while (ranges.size() < 4000)
+        std::ranges::copy(random_ranges(random), std::back_inserter(ranges));
+
+    const MemoryPlan arena = plan_memory(ranges);
+    REQUIRE(arena.blobs.size() == 1);
+    CHECK(arena.blobs[0] < peak_by_counting(ranges) * 5 / 4);
+    check_sound(ranges, arena);
+
+    const std::size_t limit = random.between(5000, 120000);
+    const MemoryPlan blobs = plan_memory(ranges, limit);
+    CHECK(std::ranges::max(blobs.blobs) <= limit);
+    check_sound(ranges, blobs);
+}
+
 TEST_CASE("a tensor that is written and never read still gets its own bytes", "[planner]") {
     const std::vector<LiveRange> ranges{{256, 0, 2}, {256, 1, 1}, {256, 1, 2}};
     const MemoryPlan plan = plan_memory(ranges);
