@@ -8,6 +8,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 namespace cleat {
 
@@ -42,13 +43,27 @@ private:
     TensorPack leased_;
 };
 
+/// Work that failed has a negative status, and is over too.
+bool is_over(const cl::Event& work) { return query<CL_EVENT_COMMAND_EXECUTION_STATUS>(work) <= CL_COMPLETE; }
+
+/// Adds an event for all that the queue has taken. To wait is the last resort: the queue may itself be waiting for
+/// something that the caller does next. `work` has room for it.
+void cover(cl_command_queue queue, std::vector<cl::Event>& work) noexcept {
+    cl::Event marker;
+    if (clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker()) == CL_SUCCESS)
+        work.push_back(std::move(marker));
+    else
+        clFinish(queue);
+    clFlush(queue);
+}
+
 } // namespace
 
 struct WorkspacePool::State {
     struct Workspace {
         cl::Buffer buffer;
-        /// While the workspace is lent, its lease alone touches this.
-        cl::Event last_work{};
+        /// Between them they cover all its runs. While the workspace is lent, its lease alone touches them.
+        std::vector<cl::Event> work{};
         bool lent = false;
     };
 
@@ -56,13 +71,9 @@ struct WorkspacePool::State {
     std::optional<std::size_t> take_free() {
         for (std::size_t index = 0; index < workspaces.size(); ++index) {
             Workspace& workspace = workspaces[index];
-            if (workspace.lent)
+            if (workspace.lent || !std::ranges::all_of(workspace.work, is_over))
                 continue;
-            // Work that failed has a negative status, and is over too.
-            if (workspace.last_work() != nullptr &&
-                query<CL_EVENT_COMMAND_EXECUTION_STATUS>(workspace.last_work) > CL_COMPLETE)
-                continue;
-            workspace.last_work = {};
+            workspace.work.clear();
             workspace.lent = true;
             return index;
         }
@@ -81,10 +92,12 @@ WorkspacePool::WorkspacePool(const Context& context, std::span<const cl_mem> buf
     for (std::size_t index = 0; index < buffers.size(); ++index) {
         if (buffers[index] == nullptr || std::ranges::count(buffers, buffers[index]) > 1)
             refuse("WorkspacePool: buffer {} is null or listed twice", index);
-        const cl::Buffer buffer{buffers[index], true};
-        if (query<CL_MEM_CONTEXT>(buffer)() != context.handle())
+        cl::Buffer buffer = retained<cl::Buffer>(buffers[index]);
+        cl_context owner = nullptr;
+        check(buffer.getInfo(CL_MEM_CONTEXT, &owner), "clGetMemObjectInfo");
+        if (owner != context.handle())
             refuse("WorkspacePool: buffer {} belongs to another OpenCL context", index);
-        state_->workspaces.push_back({buffer});
+        state_->workspaces.push_back({std::move(buffer)});
     }
 }
 
@@ -129,23 +142,28 @@ void WorkspacePool::Lease::run(const Operator& op, cl_command_queue queue, const
         refuse("WorkspacePool: the lease has been moved from");
     State::Workspace& workspace = pool_->workspaces[index_];
     std::vector<cl_event> wait_for{options.wait_for.begin(), options.wait_for.end()};
-    if (workspace.last_work() != nullptr)
-        wait_for.push_back(workspace.last_work());
+    for (const cl::Event& earlier : workspace.work)
+        wait_for.push_back(earlier());
+    workspace.work.reserve(workspace.work.size() + 1);
 
-    cl::Event done;
+    cl::Event done, for_caller;
     try {
         op.run(queue, LeasedPack{pack, op.workspace(), workspace.buffer()},
                {.prepared = options.prepared, .wait_for = wait_for, .event = &done(), .allocate = options.allocate});
-    } catch (const Error& error) {
-        // A driver that failed midway has taken some launches, and they still write to the workspace.
-        if (error.code() != ErrorCode::invalid_pack)
-            clFinish(queue);
+        check(clFlush(queue), "clFlush");
+        if (options.event != nullptr)
+            for_caller = retained<cl::Event>(done());
+    } catch (const std::exception& failure) {
+        // A run that failed midway has enqueued some launches, and they still write to the workspace.
+        const auto* error = dynamic_cast<const Error*>(&failure);
+        if (error == nullptr || error->code() != ErrorCode::invalid_pack)
+            cover(queue, workspace.work);
         throw;
     }
-    workspace.last_work = done;
-    check(clFlush(queue), "clFlush");
+    workspace.work.clear();
+    workspace.work.push_back(std::move(done));
     if (options.event != nullptr)
-        *options.event = std::exchange(done(), nullptr);
+        *options.event = std::exchange(for_caller(), nullptr);
 }
 
 } // namespace cleat

@@ -6,8 +6,8 @@
 
 namespace cleat::detail {
 
-Kernel::Kernel(cl::Program program, const cl::Device& device, std::string name)
-    : program_{std::move(program)}, name_{std::move(name)} {
+Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name)
+    : program_{program}, name_{std::move(name)} {
     const cl::Kernel& handle = idle_.emplace_back(create_handle());
     std::array<std::size_t, 3> required{};
     std::size_t allowed = 0;

@@ -26,8 +26,8 @@ public:
         cl::Kernel handle_;
     };
 
-    /// Throws if the device cannot run the kernel's required work-group size.
-    Kernel(cl::Program program, const cl::Device& device, std::string name);
+    /// Throws if the device cannot run the kernel's required work-group size. The program must outlive it.
+    Kernel(const cl::Program& program, const cl::Device& device, std::string name);
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::size_t group_size() const { return group_size_; }
@@ -35,7 +35,7 @@ public:
 private:
     [[nodiscard]] cl::Kernel create_handle() const;
 
-    cl::Program program_;
+    const cl::Program& program_;
     std::string name_;
     std::size_t group_size_ = 0;
     mutable std::mutex mutex_;

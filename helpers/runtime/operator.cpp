@@ -25,7 +25,7 @@ Prepared Operator::prepare(cl_command_queue queue, const ITensorPack& pack, cons
         state->prepare_fingerprint = plan_->prepare_fingerprint;
         for (const Tensor& tensor : std::span{executor.tensors()}.subspan(plan_->first_persistent)) {
             state->tensors.push_back(tensor);
-            state->retained.emplace_back(tensor.buffer, true);
+            state->retained.push_back(retained<cl::Buffer>(tensor.buffer));
         }
 
         executor.enqueue(options.wait_for, &state->ready());
@@ -47,8 +47,11 @@ std::optional<Prepared> Operator::adopt(const Prepared& prepared) const {
     state->fingerprint = plan_->fingerprint;
     state->prepare_fingerprint = theirs.prepare_fingerprint;
     state->tensors = theirs.tensors;
-    state->retained = theirs.retained;
-    state->ready = theirs.ready;
+    on_behalf_of(name(), [&] {
+        for (const Tensor& tensor : theirs.tensors)
+            state->retained.push_back(retained<cl::Buffer>(tensor.buffer));
+        state->ready = retained<cl::Event>(theirs.ready());
+    });
     return Prepared{std::move(state)};
 }
 

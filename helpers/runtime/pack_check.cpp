@@ -1,5 +1,6 @@
 #include "helpers/runtime/pack_check.hpp"
 
+#include "helpers/runtime/opencl.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>
@@ -26,9 +27,10 @@ struct BufferFacts {
 BufferFacts inspect(cl_mem buffer, const Region& region) {
     BufferFacts facts{.buffer = buffer};
     const auto get = [&]<class T>(cl_mem_info name, T& value) {
-        if (const cl_int status = clGetMemObjectInfo(buffer, name, sizeof(T), &value, nullptr); status != CL_SUCCESS)
-            fail(status == CL_INVALID_MEM_OBJECT ? invalid : ErrorCode::opencl,
-                 "the buffer of slot {} cannot be queried (status {})", region.label, status);
+        const cl_int status = clGetMemObjectInfo(buffer, name, sizeof(T), &value, nullptr);
+        if (status == CL_INVALID_MEM_OBJECT)
+            fail(invalid, "the buffer of slot {} cannot be queried (status {})", region.label, status);
+        check(status, "clGetMemObjectInfo");
     };
     get(CL_MEM_CONTEXT, facts.context);
     get(CL_MEM_SIZE, facts.size);
