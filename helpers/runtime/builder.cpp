@@ -12,6 +12,13 @@ namespace {
 /// A GPU's cache line.
 constexpr std::size_t scratch_alignment = 128;
 
+/// A stride that is never taken, as along an axis of one element, may be anything. Kernels multiply it all the same.
+TensorInfo with_bounded_strides(TensorInfo info) {
+    for (std::int64_t& stride : info.strides)
+        stride = std::min(stride, max_elements);
+    return info;
+}
+
 } // namespace
 
 View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
@@ -55,7 +62,7 @@ View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std:
 Builder::Builder(Recipe recipe) : recipe_{std::move(recipe)} {
     for (const Operands* operands : {&recipe_.inputs, &recipe_.outputs})
         for (const auto& [slot, info] : *operands)
-            operands_.emplace_back(slot, add_storage(recipe_, to_string(slot), info, slot));
+            operands_.emplace_back(slot, add_storage(recipe_, to_string(slot), with_bounded_strides(info), slot));
 }
 
 const Device& Builder::device() const { return ContextState::of(recipe_.context).device; }

@@ -7,6 +7,8 @@
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 
+#include <cmath>
+
 namespace cleat {
 
 using namespace detail;
@@ -17,6 +19,8 @@ Operands infer_outputs(const Operands& operands, const GemmOptions& options) {
     checked_choice("math", options.math);
     const DataType type = common_float_type(operands, Slot::a);
     check_activation(options.activation);
+    if (!std::isfinite(options.alpha) || !std::isfinite(options.beta))
+        refuse("alpha and beta must be finite, got {} and {}", options.alpha, options.beta);
     const Dims shape = product_shape(operands, options.trans_a, options.trans_b);
     if (const TensorInfo* c = operands.find(Slot::c); c != nullptr && broadcast_shapes(c->shape, shape) != shape)
         refuse("c must broadcast to {}, got {}", to_string(shape), to_string(c->shape));

@@ -101,6 +101,8 @@ const RegisteredSuite suite{{
             {"a=f32[2,3] b=f32[3,5] c=f32[4,2,5] dst=f32[2,5]", "c"},
             {"a=f32[2,3] b=f32[3,5] dst=f32[5,2]", "dst"},
             {"a=f32[2,3] b=f32[3,5] dst=s32[2,5]", "dst"},
+            {"a=f32[2,2] b=f32[2,2] dst=f32[2,2] alpha=inf", "alpha"},
+            {"a=f32[2,2] b=f32[2,2] dst=f32[2,2] beta=nan", "beta"},
             {"a=f32[65536,1] b=f32[1,65536] dst=f32[65536,65536]", "dst"},
         },
 }};
