@@ -33,12 +33,22 @@ configure_file(
   configuration: {'V1': fs.read('core/tuning_v1.json')},
 )
 
+references_lib = static_library('references', references, dependencies: test_deps, override_options: ['optimization=1'])
+suite_deps = [
+  test_deps,
+  dependency('catch2'),
+  dependency('dl'),
+  dependency('protobuf'),
+  cpp.find_library('onnx_proto'),
+]
+
 cleat_tests = executable(
   'cleat_tests',
   files(
     'contract/concurrency.cpp',
     'contract/contract.cpp',
     'contract/memory.cpp',
+    'contract/properties.cpp',
     'contract/results.cpp',
     'contract/validation.cpp',
     'core/composition.cpp',
@@ -48,9 +58,14 @@ cleat_tests = executable(
     'core/drift.cpp',
     'core/exact_bits.cpp',
     'core/fallback.cpp',
+    'core/faults.cpp',
+    'core/folder_store.cpp',
+    'core/large.cpp',
+    'core/limits.cpp',
     'core/numbered_slots.cpp',
     'core/planner.cpp',
     'core/prepared.cpp',
+    'core/program_store.cpp',
     'core/quantization.cpp',
     'core/run.cpp',
     'core/sequence.cpp',
@@ -67,7 +82,9 @@ cleat_tests = executable(
     'support/case.cpp',
     'support/device.cpp',
     'support/errors.cpp',
+    'support/faults.cpp',
     'support/layouts.cpp',
+    'support/mutation.cpp',
     'support/network.cpp',
     'support/random.cpp',
     'support/random_product.cpp',
@@ -81,16 +98,10 @@ cleat_tests = executable(
     'vision/picture_limit.cpp',
     'vision/tracking.cpp',
   ),
-  link_whole: static_library('references', references, dependencies: test_deps, override_options: ['optimization=1']),
+  link_whole: references_lib,
   link_with: variant_search,
   cpp_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
-  dependencies: [
-    test_deps,
-    dependency('catch2'),
-    dependency('dl'),
-    dependency('protobuf'),
-    cpp.find_library('onnx_proto'),
-  ],
+  dependencies: suite_deps,
   override_options: ['optimization=0'],
 )
 
@@ -120,14 +131,17 @@ exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_comm
 test('exit order', exit_order, suite: 'core', timeout: 300)
 
 subdir('c')
+subdir('fuzz')
 subdir('install')
 subdir('onnxruntime')
+subdir('sanitizers')
+subdir('structure')
 if get_option('python')
   subdir('python')
 endif
 
-# These run only when named, as in `meson test --suite oclgrind`.
-add_test_setup('default', exclude_suites: ['install', 'oclgrind'], is_default: true)
+# These run only when named, as in `meson test --suite oclgrind`. No test touches the user's cache of programs.
+add_test_setup('default', exclude_suites: ['install', 'oclgrind'], env: {'CLEAT_CACHE_DIR': ''}, is_default: true)
 
 if fs.exists('tools/meson.build')
   subdir('tools')

@@ -98,22 +98,5 @@ TEST_CASE("moving elements within one type keeps every bit", "[run]") {
     }
 }
 
-// Hidden, because they take gigabytes: ask for [huge] on a large GPU.
-TEST_CASE("offsets past 4 GiB and tensors at the limit work", "[.][huge]") {
-    constexpr std::size_t offset = (std::size_t{1} << 32) + 16, columns = 1024, rows = max_elements / columns;
-    const std::string tensor = fmt::format("f16[{},{}]", rows, columns);
-    const cl::Buffer buffer = runtime().allocate(offset + 2 * rows * columns);
-    const TensorPack pack{{Slot::src, {buffer(), 0}}, {Slot::dst, {buffer(), offset}}};
-    configured("fill dst=" + tensor).run(queue()(), TensorPack{{Slot::dst, {buffer(), 0}}});
-    configured("softmax src=" + tensor).run(queue()(), pack);
-
-    constexpr std::uint16_t one_in_1024 = 0x1400;
-    for (const std::size_t row : {std::size_t{0}, rows / 2, rows / 2 + 1, rows - 1}) {
-        std::vector<std::uint16_t> halves(columns);
-        queue().enqueueReadBuffer(buffer, CL_TRUE, offset + 2 * row * columns, 2 * columns, halves.data());
-        CHECK(std::ranges::count(halves, one_in_1024) == columns);
-    }
-}
-
 } // namespace
 } // namespace cleat::test

@@ -1,27 +1,77 @@
 #include "support/spy.hpp"
 
+#include "support/faults.hpp"
+
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <tuple>
+#include <type_traits>
 #include <unordered_set>
-#include <utility>
 
 namespace cleat::test {
 namespace {
 
 thread_local Spy* current = nullptr;
 
-/// Calls the real `Function`, unwatched because a driver may call its own entry points, then lets `record` take notes.
+/// A driver may call its own entry points, which is none of the tests' business.
+thread_local bool inside_driver = false;
+
+template <class... Arguments>
+auto last_of(Arguments... arguments) {
+    return std::get<sizeof...(Arguments) - 1>(std::tuple{arguments...});
+}
+
+/// What an entry point returns when it fails: the status, or else null, with the status in its last argument.
+template <class Result, class... Arguments>
+Result failure(Arguments... arguments) {
+    if constexpr (std::is_pointer_v<Result>) {
+        if (cl_int* const status = last_of(arguments...))
+            *status = Faults::status;
+        return nullptr;
+    } else {
+        return Faults::status;
+    }
+}
+
+template <class Result, class Handle, class... Rest>
+void count_references(Faults& faults, std::string_view name, Result result, Handle handle, Rest... rest) {
+    if constexpr (std::is_pointer_v<Result>) {
+        if (name.starts_with("clCreate") && result)
+            faults.count_reference(result, 1, name);
+    } else if constexpr (sizeof...(Rest) == 0) {
+        if (name.starts_with("clRetain") || name.starts_with("clRelease"))
+            faults.count_reference(handle, name.starts_with("clRetain") ? 1 : -1, name);
+    } else if constexpr (std::is_same_v<decltype(last_of(rest...)), cl_event*>) {
+        if (const cl_event* const event = last_of(rest...); event && result == CL_SUCCESS)
+            faults.count_reference(*event, 1, name);
+    }
+}
+
+/// Calls the real `Function` unless it is to fail, then lets `record` take notes.
 template <auto Function, class Record, class... Arguments>
 auto forward(const char* name, Record record, Arguments... arguments) {
+    using Result = decltype(Function(arguments...));
     static const auto real = reinterpret_cast<decltype(Function)>(dlsym(RTLD_NEXT, name));
-    Spy* const spy = std::exchange(current, nullptr);
-    const auto result = real(arguments...);
-    current = spy;
-    if (spy)
-        record(*spy, name);
-    return result;
+    if (inside_driver)
+        return real(arguments...);
+
+    Faults* const faults = Faults::current();
+    const bool fails = faults && faults->intercept(name);
+    if (fails && !std::string_view{name}.starts_with("clRelease"))
+        return failure<Result>(arguments...);
+
+    inside_driver = true;
+    const Result result = real(arguments...);
+    inside_driver = false;
+    if (faults)
+        count_references(*faults, name, result, arguments...);
+    if (current)
+        record(*current, name);
+    return fails ? failure<Result>(arguments...) : result;
 }
+
+void unrecorded(Spy& /*spy*/, const char* /*name*/) {}
 
 void slow(Spy& spy, const char* name) { spy.slow_calls.emplace_back(name); }
 
@@ -71,7 +121,53 @@ bool Spy::all_follow(cl_event first) const {
     using namespace cleat::test;                                                                                       \
     return forward<function>(#function, record, __VA_ARGS__)
 
+#define RETAIN_AND_RELEASE(Kind, Handle)                                                                               \
+    cl_int clRetain##Kind(Handle handle) { FORWARD(clRetain##Kind, unrecorded, handle); }                              \
+    cl_int clRelease##Kind(Handle handle) { FORWARD(clRelease##Kind, unrecorded, handle); }
+
+#define QUERY(function, Handle, Name)                                                                                  \
+    cl_int function(Handle handle, Name name, size_t size, void* value, size_t* full_size) {                           \
+        FORWARD(function, unrecorded, handle, name, size, value, full_size);                                           \
+    }
+
+#define QUERY_FOR_DEVICE(function, Handle, Name)                                                                       \
+    cl_int function(Handle handle, cl_device_id device, Name name, size_t size, void* value, size_t* full_size) {      \
+        FORWARD(function, unrecorded, handle, device, name, size, value, full_size);                                   \
+    }
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+RETAIN_AND_RELEASE(Device, cl_device_id)
+RETAIN_AND_RELEASE(Context, cl_context)
+RETAIN_AND_RELEASE(CommandQueue, cl_command_queue)
+RETAIN_AND_RELEASE(Program, cl_program)
+RETAIN_AND_RELEASE(Kernel, cl_kernel)
+
+QUERY(clGetPlatformInfo, cl_platform_id, cl_platform_info)
+QUERY(clGetDeviceInfo, cl_device_id, cl_device_info)
+QUERY(clGetContextInfo, cl_context, cl_context_info)
+QUERY(clGetCommandQueueInfo, cl_command_queue, cl_command_queue_info)
+QUERY(clGetProgramInfo, cl_program, cl_program_info)
+QUERY(clGetMemObjectInfo, cl_mem, cl_mem_info)
+QUERY(clGetEventInfo, cl_event, cl_event_info)
+QUERY_FOR_DEVICE(clGetProgramBuildInfo, cl_program, cl_program_build_info)
+QUERY_FOR_DEVICE(clGetKernelWorkGroupInfo, cl_kernel, cl_kernel_work_group_info)
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
+                                     cl_int* status) {
+    FORWARD(clCreateProgramWithSource, unrecorded, context, count, texts, sizes, status);
+}
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,
+                                     const size_t* sizes, const unsigned char** binaries, cl_int* statuses,
+                                     cl_int* status) {
+    FORWARD(clCreateProgramWithBinary, unrecorded, context, count, devices, sizes, binaries, statuses, status);
+}
+cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
+    FORWARD(clCreateKernel, unrecorded, program, name, status);
+}
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void* value) {
+    FORWARD(clSetKernelArg, unrecorded, kernel, position, size, value);
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
     FORWARD(clCreateBuffer, allocation, context, flags, size, host, status);
 }
@@ -96,6 +192,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
     }
     FORWARD(clBuildProgram, slow, program, count, devices, options, notify, data);
 }
+cl_int clFlush(cl_command_queue queue) { FORWARD(clFlush, unrecorded, queue); }
 cl_int clFinish(cl_command_queue queue) { FORWARD(clFinish, slow, queue); }
 cl_int clWaitForEvents(cl_uint count, const cl_event* events) { FORWARD(clWaitForEvents, slow, count, events); }
 

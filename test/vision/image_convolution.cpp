@@ -13,7 +13,8 @@ namespace {
 Expectations reference(const Problem& problem) {
     const auto& options = problem.options<ImageConvolutionOptions>();
     const std::int64_t side = std::llround(std::sqrt(options.matrix.size()));
-    const Dims shape = options.matrix_shape.empty() ? Dims{side, side} : options.matrix_shape;
+    const Dims& given = options.matrix_shape;
+    const Dims shape = given.empty() ? Dims{side, side} : Dims{given.front(), given.back()};
     const std::int64_t total = std::reduce(options.matrix.begin(), options.matrix.end());
     const std::int64_t scale = options.scale != 0 ? options.scale : std::max<std::int64_t>(std::abs(total), 1);
 

@@ -3,7 +3,8 @@
 clang_format='clang-format-14'
 clang_tidy='clang-tidy-16'
 python_linters=(ruff==0.17.8 mypy==2.5.0)
-linters=(clang-format ruff mypy shellcheck clang-tidy)
+linters=(layering clang-format ruff mypy shellcheck clang-tidy)
+c_like=('*.c' '*.cpp' '*.hpp' '*.cl' '*.h')
 
 # for_files PATHSPEC... -- COMMAND...: runs the command on the matching files that git tracks or would track.
 for_files() {
@@ -16,18 +17,31 @@ for_files() {
     git ls-files -z --cached --others --exclude-standard -- "${pathspecs[@]}" | xargs -0 "$@"
 }
 
+# clang-tidy checks a file once for each command that compiles it, and the sanitizers' copies of the library add two.
+ordinary_commands() {
+    python3 -c 'import json, sys
+json.dump([one for one in json.load(sys.stdin) if not one["output"].startswith("test/sanitizers/")], sys.stdout)' \
+        <"$build/compile_commands.json"
+}
+
 run_linter() {
     local venv=$build/venv-lint python
     case $1 in
+    layering)
+        install_packages python3
+        for_files "${c_like[@]}" '*.[ch]pp.in' -- python3 tools/tasks/layering.py
+        ;;
     clang-format)
         install_packages "$clang_format"
-        for_files '*.c' '*.cpp' '*.hpp' '*.cl' '*.h' -- "$clang_format" --dry-run --Werror
+        for_files "${c_like[@]}" -- "$clang_format" --dry-run --Werror
         ;;
     clang-tidy)
         install_packages "$clang_tidy"
         build_everything # Some sources include generated headers.
-        for_files '*.cpp' -- --verbose --max-args 1 --max-procs "$(nproc)" \
-            "$clang_tidy" -p "$build" --quiet --extra-arg=-fno-caret-diagnostics
+        mkdir -p "$build/clang-tidy"
+        ordinary_commands >"$build/clang-tidy/compile_commands.json"
+        for_files '*.c' '*.cpp' -- --verbose --max-args 1 --max-procs "$(nproc)" \
+            "$clang_tidy" -p "$build/clang-tidy" --quiet --extra-arg=-fno-caret-diagnostics
         ;;
     ruff)
         install_python_packages "$venv" "${python_linters[@]}"

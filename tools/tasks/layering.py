@@ -1,0 +1,48 @@
+"""Checks who includes whom against the table in docs/architecture.md. Run it in the root, on the files to check."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+PUBLIC = ("api/cleat/", "api/cleat.h")
+# What the files under each key may include of the project.
+LAYERS = {
+    **dict.fromkeys(PUBLIC, PUBLIC),
+    "api/c/": (*PUBLIC, "api/c/"),
+    "helpers/": (*PUBLIC, "helpers/"),
+    "kernels/": (*PUBLIC, "helpers/", "kernels/", "cl_kernels/args/"),
+    "operators/": (*PUBLIC, "helpers/", "kernels/", "operators/"),
+    "cl_kernels/": ("cl_kernels/",),
+    "tools/": (*PUBLIC, "tools/"),
+    "test/": ("",),
+}
+SEARCHED = (".", "api", "tools", "test")
+INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.+?)[>"]')
+# What public headers may include from outside. The C++ standard library's headers have no suffix.
+PUBLIC_DEPENDENCY = re.compile(r"[a-z_]+|std(def|int|bool)\.h|CL/cl\.h")
+
+
+def find_in_project(name: str, includer: Path) -> str | None:
+    candidates = (os.path.normpath(Path(folder, name)) for folder in (includer.parent, *SEARCHED))
+    return next(filter(os.path.isfile, candidates), None)
+
+
+def violations(file: str) -> Iterator[str]:
+    layer = next((layer for layer in LAYERS if file.startswith(layer)), None)
+    if layer is None:
+        yield f"{file}: it is in none of the layers"
+        return
+    for number, line in enumerate(Path(file).read_text(encoding="utf-8").splitlines(), start=1):
+        if not (include := INCLUDE.match(line)):
+            continue
+        if target := find_in_project(include[1], Path(file)):
+            if not target.startswith(LAYERS[layer]):
+                yield f"{file}:{number}: {layer} may not include {target}"
+        elif layer in PUBLIC and not PUBLIC_DEPENDENCY.fullmatch(include[1]):
+            yield f"{file}:{number}: a public header may not depend on {include[1]}"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(violation for file in sys.argv[1:] for violation in violations(file)) or 0)
