@@ -80,8 +80,6 @@ public:
         }
     }
 
-    [[nodiscard]] std::size_t position_of(std::size_t index) const { return timeline_.position_of[index]; }
-
     template <class Visit>
     void for_each(std::size_t position, const Visit& visit) const {
         for (std::size_t i = bounds_[position]; i < bounds_[position + 1]; ++i)
@@ -128,27 +126,39 @@ void settle(MemoryPlan& plan, std::size_t index, Placement place, std::size_t si
     plan.placements[index] = place;
 }
 
-/// Its time grows with the number of meetings.
-MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Neighbours& neighbours,
+/// A range's place depends only on the neighbours that come before it in `order`. So this goes along the timeline and
+/// places those first, which gives the same plan and stays in the cache. Its time grows with the number of meetings.
+MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Timeline& timeline, const Neighbours& neighbours,
                           const std::vector<std::size_t>& order, std::size_t max_blob_size) {
+    std::vector<std::size_t> turn_of(ranges.size());
+    for (std::size_t turn = 0; turn < order.size(); ++turn)
+        turn_of[timeline.position_of[order[turn]]] = turn;
+
     MemoryPlan plan{.placements = std::vector<Placement>(ranges.size()), .blobs = {}};
     std::vector<std::optional<Extent>> placed(ranges.size());
     std::vector<Extent> taken;
-
-    for (const std::size_t index : order) {
-        const LiveRange& range = ranges[index];
-        const std::size_t position = neighbours.position_of(index);
+    std::vector<std::size_t> pending(ranges.size());
+    std::iota(pending.rbegin(), pending.rend(), 0);
+    while (!pending.empty()) {
+        const std::size_t position = pending.back();
+        if (placed[position]) {
+            pending.pop_back();
+            continue;
+        }
         taken.clear();
         neighbours.for_each(position, [&](std::size_t other) {
-            if (placed[other])
-                taken.push_back(*placed[other]);
+            if (turn_of[other] < turn_of[position])
+                placed[other] ? taken.push_back(*placed[other]) : pending.push_back(other);
         });
+        if (pending.back() != position)
+            continue;
         std::ranges::sort(taken);
 
+        const std::size_t index = timeline.by_start[position];
         const Placement place =
-            best_fit(range, taken, plan.blobs.size(), max_blob_size).value_or(Placement{plan.blobs.size(), 0});
-        settle(plan, index, place, range.size);
-        placed[position] = {place.blob, place.offset, place.offset + range.size};
+            best_fit(ranges[index], taken, plan.blobs.size(), max_blob_size).value_or(Placement{plan.blobs.size(), 0});
+        settle(plan, index, place, ranges[index].size);
+        placed[position] = {place.blob, place.offset, place.offset + ranges[index].size};
     }
     return plan;
 }
@@ -238,7 +248,8 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
     const Neighbours neighbours{timeline};
     const std::size_t goal = peak + peak / 100;
     const auto largest = [&](std::size_t i) { return std::pair{~ranges[i].size, ranges[i].first}; };
-    MemoryPlan best = place_in_order(ranges, neighbours, indices_sorted_by(ranges.size(), largest), max_blob_size);
+    MemoryPlan best =
+        place_in_order(ranges, timeline, neighbours, indices_sorted_by(ranges.size(), largest), max_blob_size);
 
     // Largest first can strand a long life above a large, brief one. So start again from the longest lives, and each
     // time move whatever stuck out past the goal halfway to the front; all the way can go round in circles. The limits
@@ -252,7 +263,7 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
                tries * timeline.meetings <= most_meetings;
     };
     for (std::size_t tries = 1; total_size(best) > goal && may_try(tries); ++tries) {
-        const MemoryPlan plan = place_in_order(ranges, neighbours, order, max_blob_size);
+        const MemoryPlan plan = place_in_order(ranges, timeline, neighbours, order, max_blob_size);
         if (total_size(plan) < total_size(best))
             best = plan;
         for (auto place = order.begin(); place != order.end(); ++place)
