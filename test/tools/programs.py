@@ -13,21 +13,24 @@ import numpy as np
 REFUSAL_MEMORY = 1 << 30
 
 
-def limit_memory() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (REFUSAL_MEMORY, REFUSAL_MEMORY))
+def set_limits(small: bool, file_size: int | None) -> None:
+    if small:
+        resource.setrlimit(resource.RLIMIT_AS, (REFUSAL_MEMORY, REFUSAL_MEMORY))
+    if file_size is not None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
 
 
 @dataclass
 class Program:
     variable: str
 
-    def start(self, line: str, small: bool = False) -> subprocess.CompletedProcess[str]:
+    def start(self, line: str, small: bool = False, file_size: int | None = None) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [os.environ[self.variable], *shlex.split(line)],
             capture_output=True,
             text=True,
             errors="surrogateescape",
-            preexec_fn=limit_memory if small else None,
+            preexec_fn=lambda: set_limits(small, file_size),
         )
 
     def __call__(self, line: str = "") -> str:
@@ -36,10 +39,12 @@ class Program:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def fails(self, line: str, *mentions: str, status: int = 2, small: bool = False) -> None:
+    def fails(
+        self, line: str, *mentions: str, status: int = 2, small: bool = False, file_size: int | None = None
+    ) -> None:
         """The run must exit with this status, say all this, and leave the folder as it was."""
         before = set(Path().iterdir())
-        result = self.start(line, small)
+        result = self.start(line, small, file_size)
         assert result.returncode == status, result.stderr
         for mention in mentions:
             assert mention in result.stderr

@@ -141,6 +141,26 @@ def test_devices_by_number_name_and_environment(monkeypatch: pytest.MonkeyPatch)
     assert cleat(f"devices --device {number}") == listing
 
 
+def test_the_cache_is_filled_and_may_be_damaged_or_unwritable(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    def assert_works() -> None:
+        assert_identical(compute("unary kind=neg", src=np.float32([1, -2])), np.float32([-1, 2]))
+
+    monkeypatch.delenv("CLEAT_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert_works()
+    (entry,) = Path("cleat").iterdir()
+
+    damaged = entry.read_bytes()[:-1]
+    entry.write_bytes(damaged)
+    assert_works()
+    assert entry.read_bytes() != damaged
+
+    entry.unlink()
+    Path("cleat").rmdir()
+    Path("cleat").write_text("in the way")  # Permissions would not stop root.
+    assert_works()
+
+
 def test_with_no_driver(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     cleat.fails("devices", "no OpenCL device found", status=1)

@@ -69,6 +69,21 @@ def test_float64_is_converted_with_a_notice() -> None:
     assert_identical(np.load("y.npy"), values.astype(np.float32))
 
 
+@pytest.mark.parametrize(("stored", "read"), [("uint16", "s32"), ("uint32", "s64"), ("uint64", "s64")])
+@pytest.mark.parametrize("byte_order", "<>")
+def test_unsigned_integers_are_widened_with_a_notice(stored: str, read: str, byte_order: str) -> None:
+    values = np.array([0, 258, min(np.iinfo(stored).max, 2**63 - 1)], np.dtype(stored).newbyteorder(byte_order))
+    np.save("x.npy", values)
+    notice = cleat.start("run copy --in src=x.npy --out dst=y.npy").stderr
+    assert f"x.npy holds {stored}, which is read as {read}" in notice
+    assert_identical(np.load("y.npy"), values.astype(read.replace("s", "int")))
+
+
+def test_a_uint64_that_s64_cannot_hold() -> None:
+    np.save("x.npy", np.array([1, 2**63], np.uint64))
+    cleat.fails("run copy --in src=x.npy --out dst=y.npy", f"x.npy: holds {2**63}")
+
+
 def test_every_f16_widens_exactly() -> None:
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     assert_identical(compute("copy --type src=f32", src=halves), halves.astype(np.float32))
@@ -101,7 +116,7 @@ def test_integers_saturate() -> None:
         assert_identical(compute(f"copy --type src={name}", src=src), expected)
 
 
-@pytest.mark.parametrize("name", ["a b=c,d", "-x", "[1,2]", "$(x);'é", os.fsdecode(b"\xff\xfe"), "n" * 255])
+@pytest.mark.parametrize("name", ["a b=c,d", "-x", "X.NPY", "[1,2]", "$(x);'é", os.fsdecode(b"\xff\xfe"), "n" * 255])
 def test_any_file_name(name: str) -> None:
     np.save("x.npy", ARRAY)
     cleat(f"run copy --in src=x.npy --out dst={shlex.quote(name)}")
@@ -153,6 +168,22 @@ def test_no_output_appears_unless_all_can(second: str) -> None:
     Path("y.npy").write_text("precious")
     cleat.fails(f"run pool2d --in src=x.npy --out dst=y.npy --out indices={second}", f"{second}: cannot write")
     assert Path("y.npy").read_text() == "precious"
+
+
+@pytest.mark.parametrize(("second", "cause"), [("/dev/full", "No space left"), ("i.npy", "File too large")])
+def test_no_output_appears_on_a_full_disk(second: str, cause: str) -> None:
+    # The indices are eight times the size of dst, and only they pass the limit. The driver's own files stay below it.
+    np.save("x.npy", np.zeros((1, 1, 2048, 2048), np.uint8))
+    Path("y.npy").write_text("precious")
+    line = f"run pool2d kernel_shape=1,1 --in src=x.npy --out dst=y.npy --out indices={second}"
+    cleat.fails(line, f"{second}: writing failed: {cause}", status=1, file_size=16 << 20)
+    assert Path("y.npy").read_text() == "precious"
+
+
+def test_two_names_for_one_output_file() -> None:
+    np.save("x.npy", ARRAY[None])
+    Path("here").symlink_to(".")
+    cleat.fails("run pool2d --in src=x.npy --out dst=y.npy --out indices=here/y.npy", "named for two outputs")
 
 
 def test_an_output_keeps_its_link_and_permissions() -> None:

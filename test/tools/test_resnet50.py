@@ -75,6 +75,9 @@ def test_a_checkpoint_agrees_with_numpy() -> None:
     np.testing.assert_allclose(np.load("logits.npy"), expected, atol=1e-5 * np.abs(expected).max())
     assert re.findall(r"% +thing (\d+)", report) == [str(i) for i in np.argsort(-expected)[:, :5].ravel()]
 
+    # Neither output appears unless both can.
+    resnet50.fails("a.png --model model --requests 1 --save-input x.npy --save-logits absent/y.npy", "absent/y.npy: ")
+
 
 def test_seeded_weights_from_several_threads() -> None:
     write_picture("a.png", noise(300, 400))

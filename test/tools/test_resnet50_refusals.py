@@ -1,6 +1,7 @@
 """How the ResNet-50 example answers damaged checkpoints, settings and pictures."""
 
 import json
+import os
 import struct
 from pathlib import Path
 
@@ -29,6 +30,8 @@ CHECKPOINTS = {
     "cut data": (stem()[:-1], f"the file has {STEM_BYTES - 1} bytes of data"),
     "not JSON": (struct.pack("<Q", 3) + b"{{{", "damaged safetensors header"),
     "deep JSON": (struct.pack("<Q", 200_000) + b"[" * 100_000 + b"]" * 100_000, "damaged safetensors header"),
+    "deepest JSON": (struct.pack("<Q", 1 << 20) + b"[" * (1 << 20), "damaged safetensors header"),
+    "too deep JSON": (struct.pack("<Q", 16 << 20) + b"[" * (16 << 20), "not a safetensors file"),
     "not an object": (framed([1, 2]), "damaged safetensors header"),
     "no offsets": (framed({STEM: {"dtype": "F32", "shape": []}}), "data_offsets"),
     "one offset": (stem(data_offsets=[0]), "damaged safetensors header"),
@@ -38,6 +41,7 @@ CHECKPOINTS = {
     "too few bytes": (stem(data_offsets=[0, 4]), f"has 4 bytes; its shape needs {STEM_BYTES}"),
     "huge shape": (stem(shape=[2**40, 2**40]), "expected [64,3,7,7]"),
     "integers": (stem(dtype="I32"), "is I32; expected F32 or F16"),
+    "NaN": (safetensors({STEM: np.full(STEM_SHAPE, np.nan, np.float32)}), f"'{STEM}' holds NaN"),
     "another model": (safetensors({"wte.weight": np.zeros(2, np.float32)}), f"has no tensor '{STEM}'"),
 }
 
@@ -56,6 +60,7 @@ def test_checkpoint(kind: str) -> None:
         ("config.json", '{"id2label": {"0": "only"}}', "'1'"),
         ("preprocessor_config.json", "{}", "size"),
         ("preprocessor_config.json", json.dumps(PREPROCESSOR | {"size": 10**6}), "a size from 1 to 383"),
+        ("preprocessor_config.json", json.dumps(PREPROCESSOR | {"size": 2**32 + 48}), "a size from 1 to 383"),
         ("preprocessor_config.json", json.dumps(PREPROCESSOR | {"crop_pct": 0}), "crop_pct"),
         ("preprocessor_config.json", json.dumps(PREPROCESSOR | {"image_std": [1, 0, 1]}), "image_std"),
         ("preprocessor_config.json", json.dumps(PREPROCESSOR | {"resample": 0}), "bicubic"),
@@ -65,6 +70,12 @@ def test_settings(name: str, contents: str, mention: str) -> None:
     write_model(Path("model"), b"")
     Path("model", name).write_text(contents)
     resnet50.fails("a.png --model model", f"model/{name}: ", mention, small=True)
+
+
+def test_absurd_settings() -> None:
+    write_model(Path("model"), b"")
+    os.truncate("model/config.json", 2 << 30)
+    resnet50.fails("a.png --model model", "model/config.json: ", "at most", small=True)
 
 
 @pytest.mark.parametrize(

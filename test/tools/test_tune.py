@@ -114,6 +114,20 @@ def test_a_list_as_people_save_it() -> None:
     assert cleat("tune --workloads w.txt --list").splitlines() == lines
 
 
+@pytest.mark.parametrize("name", ["-a b=c,d.JSON", os.fsdecode(b"\xff")])
+def test_a_tuning_as_people_save_it(name: str) -> None:
+    write_tuning({"device": device_name(), "call": SOFTMAX_CALL, "variant": "gpu-split"})
+    text = json.dumps(json.loads(Path("t.json").read_text()), indent="\t")
+    Path(name).write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert "gpu-split: tuned" in cleat(f"explain {SOFTMAX} '--tuning={name}'")
+
+
+def test_a_tuning_is_left_alone_on_a_full_disk() -> None:
+    Path("t.json").write_text(SAMPLE.read_text())
+    cleat.fails(f"tune {SOFTMAX} --tuning t.json", "t.json: writing failed", status=1, file_size=100)
+    assert Path("t.json").read_text() == SAMPLE.read_text()
+
+
 DAMAGED_TUNINGS = {
     "": "not valid JSON",
     SAMPLE.read_text()[:200]: "line 5",
@@ -147,6 +161,8 @@ DAMAGED_WORKLOADS = {
     '{"gemm": ': "parse error",
     '{"gemm": {"x": ' + "[" * 400_000 + "]" * 400_000 + "}}": "nested",
     json.dumps({"gemm": {"types": ["f32"] * 999, "batches": [1] * 999, "cases": [{}] * 999}}): "at most 10000 rows",
+    json.dumps({"gemm": {"x": [0] * 200_000, "batches": [1] * 9999, "cases": [{"name": "x"}]}}): "bytes in all",
+    gemm_row(op="softmax", axis=0, shape=[1] * 9): '"shape" has 9 axes',
     gemm_row(): 'gemm/x/f32: "k" is missing',
     gemm_row(k=1.5): '"k" takes whole numbers',
     gemm_row(k=2**40): '"k" takes whole numbers',

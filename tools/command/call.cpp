@@ -119,6 +119,19 @@ public:
         return info;
     }
 
+    /// Scalars that stand in for the outputs of a chosen type, while their shapes are unknown.
+    [[nodiscard]] Operands shapeless_outputs(const Declaration& declaration) const {
+        Operands outputs;
+        for (const auto& [name, type] : types_)
+            if (find_declared(declaration.outputs, name) != nullptr) {
+                TensorInfo scalar = apply(Slot{name}, {});
+                if (scalar.quantization.is_per_axis())
+                    scalar.quantization = {};
+                outputs.add(Slot{name}, scalar);
+            }
+        return outputs;
+    }
+
     void check_slots(const Call& call) const {
         for (const auto& [slot, type] : types_)
             require_among(slot_names(call.operands), slot, "--type: this call has no slot");
@@ -152,18 +165,28 @@ void add_inputs(Call& call, const BySlot& sources, const Adjustments& adjustment
             throw InputError{fmt::format("'{}' is an output of {}: use --out", name, call.declaration.name)};
         Call::Input& input = call.inputs.emplace_back(Call::Input{Slot{name}, std::nullopt});
         call.operands.add(input.slot, adjustments.apply(input.slot, describe_input(input, source, purpose)));
-        if (input.file && input.file->holds_float64() && !adjustments.has_type(input.slot))
-            fmt::print(stderr, "cleat: note: {} holds float64, which is read as f32\n", source);
+        if (input.file && !input.file->foreign_type().empty() && !adjustments.has_type(input.slot))
+            fmt::print(stderr, "cleat: note: {} holds {}, which is read as {}\n", source, input.file->foreign_type(),
+                       to_string(input.file->info().type));
     }
 }
 
 /// As in an output file.
 TensorInfo row_major(const TensorInfo& info) { return info.with_strides(TensorInfo{info.shape, info.type}.strides); }
 
+/// As the operator would have them. Some options suit only an output of another type, as relu6 suits no sums.
+Operands draft_outputs(const Call& call, const Adjustments& adjustments) {
+    try {
+        return call.declaration.infer(call.operands, call.options);
+    } catch (const Error&) {
+        return call.declaration.infer(adjustments.shapeless_outputs(call.declaration).add(call.operands), call.options);
+    }
+}
+
 Operands infer_outputs(const Call& call, const Adjustments& adjustments) {
     // An output's chosen type and quantization are a hint to `infer`, but a hint needs a shape, so it takes two rounds.
     Operands hinted = call.operands;
-    for (const auto& [slot, info] : call.declaration.infer(call.operands, call.options))
+    for (const auto& [slot, info] : draft_outputs(call, adjustments))
         if (adjustments.has_type(slot) || adjustments.has_quantization(slot))
             hinted.add(slot, adjustments.apply(slot, row_major(info)));
     return call.declaration.infer(hinted, call.options);
@@ -188,7 +211,9 @@ void add_outputs(Call& call, BySlot paths, const Adjustments& adjustments) {
 void check_output_files(const Call& call) {
     std::set<std::filesystem::path> files;
     const auto claim = [&](const std::filesystem::path& path) {
-        if (!files.insert(std::filesystem::absolute(path).lexically_normal()).second)
+        std::error_code unresolved; // Writing the file will report it.
+        const auto file = std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+        if (!unresolved && !files.insert(file).second)
             throw InputError{path, "named for two outputs"};
     };
     if (call.drawing) {

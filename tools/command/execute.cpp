@@ -13,7 +13,7 @@ namespace cleat::tools {
 
 void run(const CallArguments& arguments, std::string_view device) {
     Call call{arguments, Purpose::run};
-    const Runtime runtime{select_device(device)};
+    const Runtime runtime{select_device(device), ProgramStore::in_user_cache()};
 
     std::unordered_map<Slot, cl::Buffer> buffers;
     for (auto& [slot, file] : call.inputs)
@@ -50,7 +50,7 @@ void run(const CallArguments& arguments, std::string_view device) {
 
 void explain(const CallArguments& arguments, std::string_view device) {
     const Call call{arguments, Purpose::explain};
-    const Runtime runtime{select_device(device)};
+    const Runtime runtime{select_device(device), ProgramStore::in_user_cache()};
     fmt::print("{}", call.configure(runtime.context).describe());
 }
 

@@ -23,6 +23,7 @@ constexpr const char* run_footer =
 an output is written as PNG if its name ends in .png. A picture has at most 65535 pixels on a side
 and 2^27 in all. Output shapes are inferred, and outputs are written whole or not at all.
 Lists are comma-separated; booleans are true, false, 1 or 0. Types: f32 f16 bf16 u8 s8 s16 s32 s64.
+float64 is read as f32, uint16 as s32, and uint32 and uint64 as s64, each with a note.
 NumPy has no bf16: --type rounds an input to it, and such an output is written as f32.
 
 A quantized tensor's file holds integers q, which stand for SCALE (q - ZERO); ZERO is 0 if left out.

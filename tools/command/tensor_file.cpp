@@ -36,7 +36,9 @@ TensorInfo TensorFile::info() const {
     return std::get<NpyFile>(contents_).info();
 }
 
-bool TensorFile::holds_float64() const { return picture() == nullptr && std::get<NpyFile>(contents_).holds_float64(); }
+std::string_view TensorFile::foreign_type() const {
+    return picture() == nullptr ? std::get<NpyFile>(contents_).foreign_type() : "";
+}
 
 std::vector<std::byte> TensorFile::read(DataType type) {
     if (picture() == nullptr)

@@ -17,7 +17,8 @@ public:
     explicit TensorFile(const std::filesystem::path& path);
 
     [[nodiscard]] TensorInfo info() const;
-    [[nodiscard]] bool holds_float64() const;
+    /// As `NpyFile::foreign_type`.
+    [[nodiscard]] std::string_view foreign_type() const;
     /// In its own colours. Null for an array.
     [[nodiscard]] const Picture* picture() const { return std::get_if<Picture>(&contents_); }
     /// The elements in the order that `info` describes, converted to `type`.

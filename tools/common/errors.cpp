@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdio>
 
 namespace cleat::tools {
@@ -14,6 +15,8 @@ InputError::InputError(const std::filesystem::path& file, std::string_view probl
     : std::runtime_error{fmt::format("{}: {}", file.string(), problem)} {}
 
 int report_errors(std::string_view program, const std::function<int()>& body) {
+    // Past a limit on file sizes a write then fails, as on a full disk, and its temporary file is removed.
+    std::signal(SIGXFSZ, SIG_IGN);
     const auto fail = [&](int status, std::string_view reason) {
         fmt::print(stderr, "{}: {}\n", program, reason);
         return status;

@@ -46,6 +46,12 @@ std::vector<std::byte> InputFile::bytes(std::uint64_t offset, std::uint64_t coun
 
 std::string InputFile::text(std::uint64_t offset, std::uint64_t count) { return read<std::string>(offset, count); }
 
+std::string InputFile::whole_text(std::uint64_t max_size) {
+    if (size_ > max_size)
+        refuse(fmt::format("{} bytes; a file of this kind has at most {}", size_, max_size));
+    return text(0, size_);
+}
+
 std::uint64_t InputFile::little_endian(std::uint64_t offset, std::size_t width) {
     const std::vector<std::byte> digits = bytes(offset, width);
     std::uint64_t value = 0;

@@ -22,6 +22,8 @@ public:
     /// These check the range before they allocate, so a length taken from the file itself can do no harm.
     [[nodiscard]] std::vector<std::byte> bytes(std::uint64_t offset, std::uint64_t count);
     [[nodiscard]] std::string text(std::uint64_t offset, std::uint64_t count);
+    /// All of it, unless it is larger than a file of its kind may be.
+    [[nodiscard]] std::string whole_text(std::uint64_t max_size);
     [[nodiscard]] std::uint64_t little_endian(std::uint64_t offset, std::size_t width);
 
     [[noreturn]] void refuse(std::string_view problem) const;

@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 namespace cleat::tools {
 namespace {
@@ -24,10 +25,11 @@ constexpr std::size_t header_alignment = 64;
 struct NumpyType {
     std::string_view code; ///< A kind and a size in bytes.
     DataType type;
+    std::string_view foreign_name{}; ///< If `type` only stands in for it.
 };
 
 /// Writing takes the first code of a type.
-constexpr std::array<NumpyType, 9> numpy_types{{
+constexpr std::array<NumpyType, 12> numpy_types{{
     {"f4", DataType::f32},
     {"f2", DataType::f16},
     {"u1", DataType::u8},
@@ -35,8 +37,11 @@ constexpr std::array<NumpyType, 9> numpy_types{{
     {"i2", DataType::s16},
     {"i4", DataType::s32},
     {"i8", DataType::s64},
-    {"f8", DataType::f32},
     {"b1", DataType::u8},
+    {"f8", DataType::f32, "float64"},
+    {"u2", DataType::s32, "uint16"},
+    {"u4", DataType::s64, "uint32"},
+    {"u8", DataType::s64, "uint64"},
 }};
 
 struct Header {
@@ -142,8 +147,7 @@ const NumpyType& find_type(const InputFile& file, std::string_view descr) {
     const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
     const auto* found = std::ranges::find(numpy_types, code, &NumpyType::code);
     if (found == numpy_types.end())
-        file.refuse(fmt::format("holds elements of type {:?}; expected float16, float32, float64, uint8, int8, int16, "
-                                "int32, int64 or bool",
+        file.refuse(fmt::format("holds elements of type {:?}; expected float16, float32, float64, integers or bool",
                                 descr.substr(0, 16)));
     return *found;
 }
@@ -160,6 +164,21 @@ std::vector<std::byte> from_float64(std::span<const std::byte> doubles, DataType
         double value = 0;
         std::memcpy(&value, &doubles[i * sizeof value], sizeof value);
         store_element(type, result.data(), i, value);
+    }
+    return result;
+}
+
+/// Little-endian unsigned integers of `width` bytes, as the signed `type`.
+std::vector<std::byte> from_unsigned(const InputFile& file, std::span<const std::byte> integers, std::size_t width,
+                                     DataType type) {
+    const std::size_t count = integers.size() / width;
+    std::vector<std::byte> result(count * size_of(type));
+    for (std::size_t i = 0; i < count; ++i) {
+        std::uint64_t value = 0;
+        std::memcpy(&value, &integers[i * width], width);
+        if (!std::in_range<std::int64_t>(value))
+            file.refuse(fmt::format("holds {}, which is past the range of s64", value));
+        std::memcpy(&result[i * size_of(type)], &value, size_of(type));
     }
     return result;
 }
@@ -183,6 +202,7 @@ NpyFile::NpyFile(const std::filesystem::path& path, std::string_view if_foreign)
 
     const NumpyType& stored = find_type(file_, header.descr);
     item_size_ = static_cast<std::size_t>(stored.code.back() - '0');
+    foreign_type_ = stored.foreign_name;
     big_endian_ = header.descr.starts_with('>');
     data_offset_ = length_offset + length_width + length;
 
@@ -202,8 +222,10 @@ std::vector<std::byte> NpyFile::read(DataType type) {
     if (big_endian_)
         for (std::size_t offset = 0; offset < data.size(); offset += item_size_)
             std::ranges::reverse(std::span{data}.subspan(offset, item_size_));
-    if (holds_float64())
+    if (foreign_type_ == "float64") // Straight to `type`, to round only once.
         return from_float64(data, type);
+    if (!foreign_type_.empty())
+        data = from_unsigned(file_, data, item_size_, info_.type);
     if (type != info_.type)
         return convert(data, info_.type, type);
     return data;

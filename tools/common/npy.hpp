@@ -14,15 +14,17 @@ public:
     /// in another format.
     explicit NpyFile(const std::filesystem::path& path, std::string_view if_foreign = "not a .npy file");
 
-    /// Fortran order shows as strides, and float64 as f32.
+    /// Fortran order shows as strides, and a type that cleat lacks as the nearest that it has.
     [[nodiscard]] const TensorInfo& info() const { return info_; }
-    [[nodiscard]] bool holds_float64() const { return item_size_ != size_of(info_.type); }
+    /// NumPy's name for the type in the file, such as `float64`, if cleat lacks it. Otherwise empty.
+    [[nodiscard]] std::string_view foreign_type() const { return foreign_type_; }
     /// The elements in the order that `info` describes, converted to `type`.
     [[nodiscard]] std::vector<std::byte> read(DataType type);
 
 private:
     InputFile file_;
     TensorInfo info_;
+    std::string_view foreign_type_;
     std::size_t item_size_ = 0;
     bool big_endian_ = false;
     std::uint64_t data_offset_ = 0;

@@ -73,9 +73,7 @@ Picture read_picture(const fs::path& path) {
     const Format format = format_of(file);
     if (format == Format::unknown)
         file.refuse("not a JPEG, PNG, PGM or PPM picture");
-    if (file.size() > Picture::max_file_size)
-        file.refuse(fmt::format("{} bytes; a picture's file has at most {}", file.size(), Picture::max_file_size));
-    const std::string contents = file.text(0, file.size());
+    const std::string contents = file.whole_text(Picture::max_file_size);
     return format == Format::netpbm ? decode_netpbm(path, contents) : decode_with_stb(path, contents, format);
 }
 

@@ -3,6 +3,8 @@
 #include "common/errors.hpp"
 #include "common/workloads.hpp"
 
+#include <cleat/tensor_info.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -24,6 +26,8 @@ public:
         return workload_.fields.contains(key) ? (*this)[key] : otherwise;
     }
     [[nodiscard]] std::vector<std::int64_t> list(const char* key) const {
+        if (field(key).size() > max_rank)
+            throw InputError{fmt::format("\"{}\" has {} axes; the limit is {}", key, field(key).size(), max_rank)};
         std::vector<std::int64_t> numbers;
         for (const nlohmann::json& item : field(key))
             numbers.push_back(number(key, item));
@@ -156,16 +160,24 @@ bool is_deeper_than(const nlohmann::json& value, int levels) {
 void check_extent(const std::filesystem::path& file, std::string_view text) {
     constexpr int most_levels = 16;
     constexpr std::size_t most_rows = 10'000;
+    constexpr std::size_t most_bytes = 16 << 20;
     const auto families = nlohmann::json::parse(text, nullptr, false);
     if (is_deeper_than(families, most_levels))
         throw InputError{file, "nested too deeply"};
     std::size_t rows = 0;
+    std::size_t bytes = 0;
     for (const nlohmann::json& family : families) {
         const auto count = [&](const char* list) { return family.contains(list) ? family.at(list).size() : 1; };
-        rows += count("types") * count("batches") * count("cases");
+        const std::size_t rounds = count("types") * count("batches");
+        const std::size_t cases = family.contains("cases") ? family.at("cases").dump().size() : 0;
+        rows += rounds * count("cases");
+        bytes +=
+            rounds * (cases + count("cases") * (family.dump().size() - cases)); // Each row has the family's fields.
     }
     if (rows > most_rows)
         throw InputError{file, fmt::format("it may have at most {} rows, got {}", most_rows, rows)};
+    if (bytes > most_bytes)
+        throw InputError{file, fmt::format("its rows may have at most {} bytes in all, got {}", most_bytes, bytes)};
 }
 
 } // namespace

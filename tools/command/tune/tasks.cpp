@@ -19,9 +19,7 @@ std::string read_text(const std::filesystem::path& path) {
     constexpr std::uint64_t most_bytes = 1 << 20;
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     InputFile file{path};
-    if (file.size() > most_bytes)
-        file.refuse(fmt::format("a file of workloads may have at most {} bytes, got {}", most_bytes, file.size()));
-    const std::string text = file.text(0, file.size());
+    const std::string text = file.whole_text(most_bytes);
     if (text.find('\0') != std::string::npos)
         file.refuse("not text in UTF-8");
     return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);

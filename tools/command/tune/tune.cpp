@@ -82,7 +82,7 @@ void tune(const TuneArguments& arguments, std::string_view device) {
     const fs::path file = *arguments.call.tuning;
     stage(file, existing(file)); // A damaged or unwritable file is refused before the search, not after it.
 
-    const Runtime runtime{select_device(device)};
+    const Runtime runtime{select_device(device), ProgramStore::in_user_cache()};
     show(fmt::format("Tuning on {}", name_of(runtime.device)));
     std::size_t tuned = 0;
     std::size_t wrong = 0;

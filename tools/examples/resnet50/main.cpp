@@ -19,6 +19,7 @@ namespace resnet50 {
 namespace {
 
 using cleat::tools::Runtime;
+using cleat::tools::StagedFile;
 using Clock = std::chrono::steady_clock;
 /// Preprocessed pictures, or their logits.
 using Rows = std::vector<std::vector<float>>;
@@ -113,16 +114,14 @@ void print_memory(const Server& server) {
 }
 
 /// Stacks the rows into one f32 array of `[N, shape...]`, moving their interleaved channels to the front.
-void save(const std::string& path, const Rows& rows, cleat::Dims shape, std::size_t channels) {
-    if (path.empty())
-        return;
+StagedFile stage(const std::string& path, const Rows& rows, cleat::Dims shape, std::size_t channels) {
     std::vector<float> values;
     for (const std::vector<float>& row : rows)
         for (std::size_t channel = 0; channel < channels; ++channel)
             for (std::size_t i = channel; i < row.size(); i += channels)
                 values.push_back(row[i]);
     shape.insert(shape.begin(), std::ssize(rows));
-    cleat::tools::stage_npy(path, shape, cleat::DataType::f32, std::as_bytes(std::span{values})).commit();
+    return cleat::tools::stage_npy(path, shape, cleat::DataType::f32, std::as_bytes(std::span{values}));
 }
 
 void classify_and_serve(const Settings& settings) {
@@ -132,7 +131,7 @@ void classify_and_serve(const Settings& settings) {
     for (const std::string& path : settings.pictures)
         pictures.push_back(load_picture(path, model.preprocessing));
 
-    const Runtime runtime{cleat::tools::select_device(settings.device)};
+    const Runtime runtime{cleat::tools::select_device(settings.device), cleat::ProgramStore::in_user_cache()};
     fmt::print("ResNet-50 in {} on {}\n", settings.type, cleat::tools::name_of(runtime.device));
     if (settings.model.empty())
         fmt::print("The weights are seeded, so the labels mean nothing.\n");
@@ -166,8 +165,13 @@ void classify_and_serve(const Settings& settings) {
                settings.requests, settings.threads, settings.arenas);
     print_memory(server);
 
-    save(settings.input_file, pictures, {3, size, size}, 3);
-    save(settings.logits_file, logits, {classes}, 1);
+    std::vector<StagedFile> files;
+    if (!settings.input_file.empty())
+        files.push_back(stage(settings.input_file, pictures, {3, size, size}, 3));
+    if (!settings.logits_file.empty())
+        files.push_back(stage(settings.logits_file, logits, {classes}, 1));
+    for (StagedFile& file : files)
+        file.commit();
 }
 
 } // namespace

@@ -16,11 +16,12 @@ using nlohmann::json;
 /// From this size on, the model's preprocessor stretches the whole picture instead of cropping it.
 constexpr int stretching_size = 384;
 constexpr int bicubic = 3; // Pillow's number for it.
+constexpr std::uint64_t max_json_size = 1 << 20;
 
 auto read_json(const std::filesystem::path& path, const auto& extract) {
     InputFile file{path};
     try {
-        return extract(json::parse(file.text(0, file.size())));
+        return extract(json::parse(file.whole_text(max_json_size)));
     } catch (const json::exception& error) {
         file.refuse(error.what());
     } catch (const std::invalid_argument& error) {
@@ -35,12 +36,13 @@ void require(bool condition, const char* expectation) {
 
 Preprocessing preprocessing_from(const json& config) {
     const json& size = config.at("size");
+    const double side = size.is_object() ? size.at("shortest_edge") : size;
+    require(side >= 1 && side < stretching_size, "a size from 1 to 383");
     Preprocessing result;
-    (size.is_object() ? size.at("shortest_edge") : size).get_to(result.size);
+    result.size = static_cast<int>(side);
     config.at("crop_pct").get_to(result.crop_fraction);
     config.at("image_mean").get_to(result.mean);
     config.at("image_std").get_to(result.deviation);
-    require(result.size > 0 && result.size < stretching_size, "a size from 1 to 383");
     require(result.crop_fraction >= 0.1 && result.crop_fraction <= 1, "a crop_pct from 0.1 to 1");
     require(std::ranges::min(result.deviation) > 0, "a positive image_std");
     require(config.value("resample", bicubic) == bicubic, "resample 3, which is bicubic");

@@ -5,11 +5,15 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <cmath>
+
 namespace resnet50 {
 namespace {
 
 constexpr std::size_t length_width = 8;
-constexpr std::uint64_t max_header_size = 16 << 20;
+/// Parsed, JSON can take a hundred times its size.
+constexpr std::uint64_t max_header_size = 1 << 20;
 
 } // namespace
 
@@ -51,7 +55,10 @@ std::vector<float> Safetensors::read(const std::string& name, const cleat::Dims&
     const cleat::TensorInfo info{shape, entry.dtype == "F32" ? cleat::DataType::f32 : cleat::DataType::f16};
     if (entry.size != info.bytes())
         file_.refuse(fmt::format("tensor '{}' has {} bytes; its shape needs {}", name, entry.size, info.bytes()));
-    return cleat::tools::to_floats(file_.bytes(entry.offset, entry.size), info.type);
+    std::vector<float> values = cleat::tools::to_floats(file_.bytes(entry.offset, entry.size), info.type);
+    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
+        file_.refuse(fmt::format("tensor '{}' holds NaN or infinity", name));
+    return values;
 }
 
 } // namespace resnet50

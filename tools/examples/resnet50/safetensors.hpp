@@ -16,7 +16,7 @@ class Safetensors {
 public:
     explicit Safetensors(const std::filesystem::path& path);
 
-    /// The named tensor, which must have this shape and be F32 or F16.
+    /// The named tensor, which must have this shape, be F32 or F16, and be finite.
     [[nodiscard]] std::vector<float> read(const std::string& name, const cleat::Dims& shape);
 
 private:
