@@ -10,8 +10,7 @@ namespace [[gnu::visibility("default")]] cleat {
 enum class HogVoting {
     /// OpenCV's, so that its trained models work as they are. A pixel votes into the nearest cells of each block, under
     /// a Gaussian. A block is `[cell x, cell y, bin]`, a model `[block x, block y, n]`, and a hit is a score at or
-    /// above
-    /// the threshold.
+    /// above the threshold.
     dalal_triggs,
     /// Arm Compute Library's. A pixel votes into its own cell, with HogGradient's integers and no gamma. A block is
     /// `[cell y, cell x, bin]`, a model `[block y, block x, n]`, and a hit is a score above the threshold.

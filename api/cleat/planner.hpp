@@ -29,7 +29,8 @@ struct MemoryPlan {
 };
 
 /// Places the largest ranges first, each in the tightest gap that is free for its whole life, and tries other orders if
-/// that misses the peak. No blob grows past `max_blob_size`; a single range larger than that is an error.
+/// that misses the peak. Where very many ranges are live at once, it places them in the order of time instead.
+/// No blob grows past `max_blob_size`; a single range larger than that is an error.
 [[nodiscard]] MemoryPlan plan_memory(std::span<const LiveRange> ranges,
                                      std::size_t max_blob_size = std::numeric_limits<std::size_t>::max());
 

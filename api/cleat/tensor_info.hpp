@@ -23,8 +23,8 @@ inline constexpr std::size_t max_rank = 8;
 inline constexpr std::int64_t max_elements = (std::int64_t{1} << 31) - 1;
 
 /// An integer `q` stands for `scale (q - zero_point)`. A real value becomes `round(real / scale) + zero_point`, with
-/// ties to even and saturation. Operators that compute on quantized tensors read one without scales as scale 1 and zero
-/// 0.
+/// ties to even and saturation. Operators that compute on quantized tensors give one without scales a scale of 1 and a
+/// zero point of 0.
 struct Quantization {
     /// None if the tensor is not quantized; one; or, where an operator allows it, one for each index of `axis`.
     std::vector<float> scales{};

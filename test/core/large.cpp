@@ -69,7 +69,7 @@ TEST_CASE("a tensor may have as many elements as the limit", "[.][large]") {
         CHECK(element_at<std::uint8_t>(dst, count) == 0);
     };
     check_moved("copy", count - 1, 1);
-    check_moved("unary kind=relu", count - 1, 1);
+    check_moved("pad pads=-1,1 mode=edge", count - 2, 0);
     check_moved("reverse", 0, count - 2);
 }
 
