@@ -14,7 +14,7 @@ endif
 provider_tests = {
   'node cases': ['node_cases'],
   'models': ['lstm', 'minilm', 'quantized', 'resnet50'],
-  'graphs': ['fusion', 'lifetimes', 'options', 'outputs', 'page', 'partitions', 'random_graphs', 'shapes', 'weights'],
+  'graphs': ['corners', 'fusion', 'lifetimes', 'options', 'outputs', 'page', 'partitions', 'random_graphs', 'shapes', 'weights'],
 }
 foreach name, modules : provider_tests
   module_files = []

@@ -76,10 +76,6 @@ Value compare_with_zero(Lowering& node, CompareKind kind) {
     return compare(node, kind, node.input(0), node.scalar(node.input(0).info.type, 0));
 }
 
-Value cast(Lowering& node, const Value& x, DataType type) {
-    return x.info.type == type ? x : node.copy(x, dense_like(x.info, type));
-}
-
 void cast_rule(Lowering& node) {
     constexpr std::int64_t onnx_bool = 9;
     node.ignore({"saturate", "round_mode"}); // Of the 8-bit floats.

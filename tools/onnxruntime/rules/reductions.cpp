@@ -22,6 +22,8 @@ public:
     }
 
     [[nodiscard]] const Value& x() const { return x_; }
+    /// For a sum that is only a step on the way, and may leave the range of f16 where the result does not.
+    Value wide_x() { return is_half() ? cast(node_, x_, DataType::f32) : x_; }
 
     Value reduce(ReduceKind kind, const Value& values) {
         const DataType type = values.info.type;
@@ -36,10 +38,12 @@ public:
 
     void finish(const Value& result) {
         const TensorInfo sums = Reduce::infer({x_.info.shape, DataType::f32}, {.axes = axes_, .keepdims = keeps_});
-        node_.output(node_.reshape(result, sums.shape));
+        node_.output(node_.reshape(is_half() ? cast(node_, result, DataType::f16) : result, sums.shape));
     }
 
 private:
+    [[nodiscard]] bool is_half() const { return x_.info.type == DataType::f16; }
+
     Lowering& node_;
     Value x_;
     Dims axes_;
@@ -50,7 +54,8 @@ private:
 auto reduction(ReduceKind kind, std::optional<UnaryKind> before = {}, std::optional<UnaryKind> after = {}) {
     return [=](Lowering& node) {
         Reduction axes{node};
-        const Value reduced = axes.reduce(kind, before ? apply(node, axes.x(), {*before}) : axes.x());
+        const Value x = after ? axes.wide_x() : axes.x();
+        const Value reduced = axes.reduce(kind, before ? apply(node, x, {*before}) : x);
         axes.finish(after ? apply(node, reduced, {*after}) : reduced);
     };
 }
@@ -58,9 +63,10 @@ auto reduction(ReduceKind kind, std::optional<UnaryKind> before = {}, std::optio
 void log_sum_exp(Lowering& node) {
     Reduction axes{node};
     // Less its largest element, a line cannot overflow. An infinite one would give NaN.
-    const float finite = axes.x().info.type == DataType::f16 ? 65504 : 3e38F;
-    const Value shift = apply(node, axes.reduce(ReduceKind::max, axes.x()), {UnaryKind::clip, -finite, finite});
-    const Value terms = apply(node, combine(node, BinaryKind::sub, axes.x(), shift), {UnaryKind::exp});
+    constexpr float finite = 3e38F;
+    const Value x = axes.wide_x();
+    const Value shift = apply(node, axes.reduce(ReduceKind::max, x), {UnaryKind::clip, -finite, finite});
+    const Value terms = apply(node, combine(node, BinaryKind::sub, x, shift), {UnaryKind::exp});
     const Value logarithm = apply(node, axes.reduce(ReduceKind::sum, terms), {UnaryKind::log});
     axes.finish(combine(node, BinaryKind::add, logarithm, shift));
 }

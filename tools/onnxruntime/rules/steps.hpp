@@ -16,6 +16,10 @@ inline Value apply(Lowering& node, const Value& x, const UnaryOptions& function)
     return node.call<Unary>({{Slot::src, x}}, function);
 }
 
+inline Value cast(Lowering& node, const Value& x, DataType type) {
+    return x.info.type == type ? x : node.copy(x, dense_like(x.info, type));
+}
+
 /// The enumerator that ONNX calls `word`.
 template <class Choice>
 Choice choice(std::string_view word, std::initializer_list<std::pair<std::string_view, Choice>> choices) {

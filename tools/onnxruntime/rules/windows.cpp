@@ -7,18 +7,28 @@
 namespace cleat::onnx {
 namespace {
 
+enum class AutoPad { not_set, valid, same_upper, same_lower };
+
+/// Some exporters write an empty word for NOTSET.
+AutoPad auto_pad_of(Lowering& node) {
+    using enum AutoPad;
+    return choice<AutoPad>(
+        node.word("auto_pad", ""),
+        {{"", not_set}, {"NOTSET", not_set}, {"VALID", valid}, {"SAME_UPPER", same_upper}, {"SAME_LOWER", same_lower}});
+}
+
 /// The windows of a node, over planes.
 struct Windows {
     Lowering& node;
     bool is_line;
     Value src;
-    std::string auto_pad = node.word("auto_pad", "NOTSET");
+    AutoPad auto_pad = auto_pad_of(node);
     Dims strides = pair("strides", 1);
     Dims dilations = pair("dilations", 1);
     Dims pads = node.attribute<Dims>("pads").value_or(Dims{});
 
     Windows(Lowering& lowering, const Value& x) : node{lowering}, is_line{x.info.rank() == 3}, src{as_planes(x)} {
-        if (pads.empty() || auto_pad != "NOTSET")
+        if (pads.empty() || auto_pad != AutoPad::not_set)
             pads = {0, 0, 0, 0};
         else if (pads.size() != (is_line ? 2 : 4))
             refuse("pads must have two values for each axis, got {}", to_string(pads));
@@ -46,10 +56,10 @@ struct Windows {
     [[nodiscard]] std::int64_t extent(std::size_t axis, std::int64_t taps) const {
         return (taps - 1) * dilations[axis] + 1;
     }
-    [[nodiscard]] bool keeps_size() const { return auto_pad.starts_with("SAME"); }
+    [[nodiscard]] bool keeps_size() const { return auto_pad == AutoPad::same_upper || auto_pad == AutoPad::same_lower; }
 
     void share_padding(std::size_t axis, std::int64_t total) {
-        pads[axis] = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
+        pads[axis] = auto_pad == AutoPad::same_upper ? total / 2 : total - total / 2;
         pads[axis + 2] = total - pads[axis];
     }
 

@@ -91,7 +91,10 @@ bool Configuration::fits(std::span<const HostTensor> inputs) const {
 }
 
 void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const OutputMemory& output_memory) const {
-    const std::size_t workspace_size = total_size(sequence_.workspace(), MemoryLifetime::Temporary);
+    // An arena in several slots is too large for a pool's one buffer. Each run allocates it, and the lease only waits.
+    const MemoryRequirements& needs = sequence_.workspace();
+    const bool is_pooled = std::ranges::count(needs, MemoryLifetime::Temporary, &MemoryInfo::lifetime) <= 1;
+    const std::size_t workspace_size = is_pooled ? total_size(needs, MemoryLifetime::Temporary) : 0;
     engine.run(workspace_size, staging_size_, [&](WorkspacePool::Lease& lease, const Lane& lane) {
         Pack pack{resident_};
         for (const auto& [index, slot, info, offset] : uploads_) {
@@ -102,7 +105,10 @@ void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, cons
         for (const Staged& output : downloads_)
             pack.add(output.slot, {lane.staging(), output.offset});
 
-        lease.run(sequence_, lane.queue(), pack, {.prepared = &*prepared_, .allocate = false});
+        if (is_pooled)
+            lease.run(sequence_, lane.queue(), pack, {.prepared = &*prepared_, .allocate = false});
+        else
+            sequence_.run(lane.queue(), pack, {.prepared = &*prepared_});
 
         for (const auto& [index, slot, info, offset] : downloads_)
             if (std::byte* memory = output_memory(index, info.shape); info.bytes() > 0)
