@@ -2,6 +2,8 @@
 #include "c/shelf.hpp"
 #include "c/status.hpp"
 
+#include <algorithm>
+
 using namespace cleat;
 using namespace cleat::c;
 
@@ -13,7 +15,16 @@ struct cleat_operands {
 };
 
 cleat_status* cleat_tensor_bytes(const cleat_tensor_info* info, size_t* bytes) {
-    return produce(bytes, [&] { return read_info(info, "info").bytes(); });
+    return produce(bytes, [&] {
+        const TensorInfo tensor = read_info(info, "info");
+        const auto is_negative = [](std::int64_t number) { return number < 0; };
+        if (std::ranges::any_of(tensor.shape, is_negative) || std::ranges::any_of(tensor.strides, is_negative))
+            throw Error{ErrorCode::invalid_argument, to_string(tensor) + " has a negative size or stride"};
+        if (tensor.bytes() / size_of(tensor.type) > std::size_t{max_elements})
+            throw Error{ErrorCode::invalid_argument,
+                        to_string(tensor) + " spans more than " + std::to_string(max_elements) + " elements"};
+        return tensor.bytes();
+    });
 }
 
 cleat_status* cleat_infer(const cleat_call* call, cleat_operands** outputs) {

@@ -71,6 +71,10 @@ static void null_handles(const Rig* rig) {
     REFUSED(cleat_context_with_tuning(rig->context, NULL, &context), "the path is null");
     REFUSED(cleat_context_program_count(NULL, &size), "the context is null");
     REFUSED(cleat_tensor_bytes(NULL, &size), "is null");
+    const cleat_tensor_info open = {.rank = 2, .shape = (const int64_t[]){-1, 4}};
+    const cleat_tensor_info endless = {.rank = 2, .shape = (const int64_t[]){INT64_MAX, INT64_MAX}};
+    REFUSED(cleat_tensor_bytes(&open, &size), "a negative size");
+    REFUSED(cleat_tensor_bytes(&endless, &size), "spans more than");
     REFUSED(cleat_configure(NULL, &softmax, &op), "the context is null");
     REFUSED(cleat_configure(rig->context, &softmax, NULL), "the pointer for the result is null");
     REFUSED(cleat_operator_describe(NULL, &text), "the operator is null");

@@ -122,6 +122,20 @@ def test_runs_wait_for_events_and_never_block(
     assert_same(pack["dst"].get(), A @ B)
 
 
+def test_an_event_that_joins_an_array_during_a_run_stays(product: Operator, queue: cl.CommandQueue, pack: dict) -> None:
+    late = cl.enqueue_marker(queue)
+
+    class JoinedOnceRead(list):
+        def __iter__(self):
+            yield from self[:]
+            if late not in self:
+                self.append(late)  # As another thread's run on another view would.
+
+    pack["dst"].events = JoinedOnceRead()
+    done = product.run(queue, pack)
+    assert pack["dst"].events == [late, done]
+
+
 def test_what_does_not_fit_its_slot_is_refused(product: Operator, queue: cl.CommandQueue, pack: dict) -> None:
     for a, words in [
         (cla.to_device(queue, A.astype(np.int32)), "gemm: slot 'a': expected f32 (12, 40), got int32 (12, 40)"),

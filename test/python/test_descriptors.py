@@ -1,6 +1,7 @@
 """What needs no device."""
 
 import pickle
+from pathlib import Path
 
 import cleat
 import numpy as np
@@ -17,6 +18,11 @@ def test_layouts_are_strides() -> None:
         assert TensorInfo.channels_last(shape, "f16") == TensorInfo.of(array)
     assert TensorInfo.of(np.empty((4, 8), np.float32)[:, :3]).nbytes == (3 * 8 + 3) * 4
     assert TensorInfo((3,), "u8").nbytes == 3
+
+
+def test_a_mapped_file_is_an_array_like_any_other(tmp_path: Path) -> None:
+    mapped = np.memmap(tmp_path / "w", np.float32, "w+", offset=4, shape=(2, 3))
+    assert TensorInfo.of(mapped) == TensorInfo.of(mapped.copy()) == TensorInfo((2, 3), "f32")
 
 
 def test_what_infer_gives_is_valid() -> None:

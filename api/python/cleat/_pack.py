@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from ctypes import c_uint64, c_void_p
+from itertools import filterfalse
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import _capi
@@ -100,9 +102,13 @@ class Work:
         def guards_transfer(event: cl.Event) -> bool:
             return isinstance(event, cl.NannyEvent) and event.command_execution_status > 0
 
-        # Array.add_event would block once a few have gathered. This event comes after all the others, so it replaces
-        # them, except for those that keep a host array alive: dropping one of those blocks too.
+        # Array.add_event would block once a few have gathered. This event replaces those that it waited for,
+        # except for those that keep a host array alive: dropping one of those blocks too. Other threads may be adding
+        # to the same list, which views share.
         for slot, array in self._arrays.items():
             if slot in written:
-                array.events[:] = [*filter(guards_transfer, array.events), done]
+                array.events.append(done)
+                for event in filterfalse(guards_transfer, self._waits):
+                    with suppress(ValueError):
+                        array.events.remove(event)
         return done

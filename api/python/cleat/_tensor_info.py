@@ -132,7 +132,8 @@ class TensorInfo:
         ]
         if any(stride % itemsize != 0 for stride in strides):
             raise Error(f"the strides {array.strides} are not multiples of the element's {itemsize} bytes")
-        alignment = math.gcd(getattr(array, "offset", 0), _DEFAULT_ALIGNMENT)
+        offset = 0 if isinstance(array, np.ndarray) else getattr(array, "offset", 0)  # A memmap's is in its file.
+        alignment = math.gcd(offset, _DEFAULT_ALIGNMENT)
         return dataclasses.replace(dense, strides=tuple(stride // itemsize for stride in strides), alignment=alignment)
 
     def as_constant(self) -> TensorInfo:
