@@ -108,8 +108,8 @@ Problem Benchmark::set_up(const Workload& workload) const {
         // Nobody asks for their errors, which `build` meets again and reports.
         std::vector<std::future<Operator>> compilations;
         for (const std::string& variant : variants_of(problem))
-            compilations.push_back(
-                std::async(std::launch::async, &Call::configure, *problem.call, device_.context.with_variant(variant)));
+            compilations.push_back(std::async(std::launch::async, &OperatorCall::configure, *problem.call,
+                                              device_.context.with_variant(variant)));
     }
     return problem;
 }
@@ -130,8 +130,6 @@ void Benchmark::run_workloads(std::span<const Workload> workloads) {
 }
 
 void Benchmark::run_workload(const Workload& workload, std::future<Problem> pending) {
-    if (!is_available(workload))
-        return report_.unavailable(workload);
     attempt(workload.name, [&] {
         const Problem problem = pending.get();
         if (is_provider_row(workload))

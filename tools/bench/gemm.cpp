@@ -1,7 +1,6 @@
 #include "gemm.hpp"
 
 #include <cleat/nn/gemm.hpp>
-#include <cleat/nn/gemm_lowp.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -11,13 +10,6 @@ namespace {
 
 /// They give a root mean square to about 2%.
 constexpr int error_samples = 4000;
-
-Math math_of(const nlohmann::json& fields) {
-    const std::string name = fields.value("math", "f32");
-    if (name != "f32" && name != "tf32" && name != "split")
-        throw std::invalid_argument{"unknown math '" + name + "'; expected f32, tf32 or split"};
-    return name == "tf32" ? Math::tf32 : name == "split" ? Math::split : Math::f32;
-}
 
 /// The largest relative error of one product. In tf32 `a` is cut off at 11 bits and `b` is rounded there. A split
 /// product does the same to the low parts, and leaves out the product of those.
@@ -55,16 +47,13 @@ private:
 
 } // namespace
 
-Problem gemm_problem(const nlohmann::json& fields, DataType type) {
-    const std::int64_t m = fields.at("m"), n = fields.at("n"), k = fields.at("k");
-    const std::int64_t batch = fields.value("batch", 1);
-    const Math math = math_of(fields);
-    // A lone B is a layer's weights. A batch of them is an activation, as in attention.
-    const TensorInfo b_info{{batch, k, n}, type};
-    const Operands operands{{Slot::a, {{batch, m, k}, type}}, {Slot::b, batch == 1 ? b_info.as_constant() : b_info}};
+Problem gemm_problem(const Workload& workload) {
+    const nlohmann::json& fields = workload.fields;
+    const DataType type = parse_data_type(workload.type);
     const bool integers = type == DataType::s8;
-    Problem problem = integers ? single(GemmLowp::declaration(), operands, GemmLowpOptions{}, {128})
-                               : single(Gemm::declaration(), operands, GemmOptions{.math = math});
+    Problem problem = single(workload, {integers ? 128.0 : 1.0});
+    const std::int64_t m = fields.at("m"), n = fields.at("n"), k = fields.at("k"), batch = fields.value("batch", 1);
+    const Math math = integers ? Math::f32 : std::any_cast<GemmOptions>(problem.call->options).math;
     problem.math = math;
     problem.flops = 2.0 * static_cast<double>(batch * m * n * k);
 

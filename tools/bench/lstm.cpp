@@ -2,8 +2,6 @@
 
 #include "common/elements.hpp"
 
-#include <cleat/nn/lstm.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -66,19 +64,14 @@ private:
 
 } // namespace
 
-Problem lstm_problem(const nlohmann::json& fields, DataType type) {
+Problem lstm_problem(const Workload& workload) {
+    const nlohmann::json& fields = workload.fields;
     const std::int64_t steps = fields.at("steps"), batch = fields.at("batch");
     const std::int64_t input = fields.at("input"), hidden = fields.at("hidden");
     if (std::min({steps, batch, input, hidden}) < 1)
         throw std::invalid_argument{"the sizes must be positive"};
-    const auto constant = [&](Dims shape) { return TensorInfo{std::move(shape), type}.as_constant(); };
     // The weights are as PyTorch initializes them. Larger ones would saturate the gates, and amplify rounding errors.
-    Problem problem = single(Lstm::declaration(),
-                             {{Slot::src, {{steps, batch, input}, type}},
-                              {Slot::weights, constant({1, gates * hidden, input})},
-                              {Slot::recurrence, constant({1, gates * hidden, hidden})},
-                              {Slot::bias, constant({1, 2 * gates * hidden})}},
-                             LstmOptions{}, {.constant = 1 / std::sqrt(static_cast<double>(hidden))});
+    Problem problem = single(workload, {.constant = 1 / std::sqrt(static_cast<double>(hidden))});
     problem.flops = 2.0 * static_cast<double>(steps * batch * gates * hidden * (input + hidden));
 
     // A sample costs all of its stream's earlier steps, so they come from a few streams.

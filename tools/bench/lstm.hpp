@@ -5,6 +5,6 @@
 namespace cleat::bench {
 
 /// A forward LSTM with a bias, from a zero state.
-[[nodiscard]] Problem lstm_problem(const nlohmann::json& fields, DataType type);
+[[nodiscard]] Problem lstm_problem(const Workload& workload);
 
 } // namespace cleat::bench

@@ -175,7 +175,7 @@ int run(int argc, const char* const* argv) {
     apply_filters(workloads, probes, arguments.filters);
     if (arguments.list) {
         for (const Workload& workload : workloads)
-            fmt::print("{}{}\n", workload.name, is_available(workload) ? "" : " (not available)");
+            fmt::print("{}\n", workload.name);
         for (const Probe& probe : probes)
             fmt::print("{}\n", probe.name);
         return 0;

@@ -1,4 +1,4 @@
-// One function for each operator. To measure another, add one here and one in a peer's script.
+// The right answer for each operator. To measure another, add it here, in common/workload_call.cpp and to a peer.
 #include "problem.hpp"
 
 #include "encoder.hpp"
@@ -7,11 +7,10 @@
 #include "network.hpp"
 #include "vision/vision.hpp"
 
-#include <cleat/cleat.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 
 namespace cleat::bench {
 namespace {
@@ -50,15 +49,11 @@ struct Window {
     std::int64_t kernel, stride, pad;
 };
 
-Problem conv2d(const Fields& fields, DataType type) {
-    const std::int64_t size = fields.at("size"), in = fields.at("in"), out = fields.at("out");
-    const std::int64_t groups = fields.at("groups"), group_in = in / std::max<std::int64_t>(groups, 1);
-    const Window window{fields};
-    Problem problem =
-        single(Conv2d::declaration(),
-               {{Slot::src, TensorInfo::channels_last({fields.at("batch"), in, size, size}, type)},
-                {Slot::weights, TensorInfo{{out, group_in, window.kernel, window.kernel}, type}.as_constant()}},
-               Conv2dOptions{.strides = Dims(2, window.stride), .pads = Dims(4, window.pad), .group = groups});
+Problem conv2d(const Workload& workload) {
+    Problem problem = single(workload);
+    const std::int64_t out = workload.fields.at("out"), groups = workload.fields.at("groups");
+    const std::int64_t group_in = workload.fields.at("in").get<std::int64_t>() / groups;
+    const Window window{workload.fields};
     if (const bool depthwise = groups > 1 && group_in == 1; !depthwise)
         problem.flops = 2.0 * static_cast<double>(problem.output.elements() * group_in * window.kernel * window.kernel);
     const HostTensor &src = problem.inputs.at("src"), &weights = problem.inputs.at("weights");
@@ -74,13 +69,10 @@ Problem conv2d(const Fields& fields, DataType type) {
     return problem;
 }
 
-Problem deconv2d(const Fields& fields, DataType type) {
-    const std::int64_t size = fields.at("size"), in = fields.at("in"), out = fields.at("out");
-    const Window window{fields};
-    Problem problem = single(Deconv2d::declaration(),
-                             {{Slot::src, TensorInfo::channels_last({fields.at("batch"), in, size, size}, type)},
-                              {Slot::weights, TensorInfo{{in, out, window.kernel, window.kernel}, type}.as_constant()}},
-                             Deconv2dOptions{.strides = Dims(2, window.stride), .pads = Dims(4, window.pad)});
+Problem deconv2d(const Workload& workload) {
+    Problem problem = single(workload);
+    const std::int64_t in = workload.fields.at("in"), out = workload.fields.at("out");
+    const Window window{workload.fields};
     const HostTensor &src = problem.inputs.at("src"), &weights = problem.inputs.at("weights");
     problem.flops = 2.0 * static_cast<double>(src.info().elements() * out * window.kernel * window.kernel);
     problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
@@ -95,15 +87,10 @@ Problem deconv2d(const Fields& fields, DataType type) {
 }
 
 /// It counts as bound by memory, because a picture uses each weight once.
-Problem locally_connected(const Fields& fields, DataType type) {
-    const std::int64_t size = fields.at("size"), in = fields.at("in"), out = fields.at("out");
-    const Window window{fields};
-    const std::int64_t side = (size + 2 * window.pad - window.kernel) / std::max<std::int64_t>(window.stride, 1) + 1;
-    Problem problem =
-        single(LocallyConnected::declaration(),
-               {{Slot::src, TensorInfo::channels_last({fields.at("batch"), in, size, size}, type)},
-                {Slot::weights, TensorInfo{{side * side, out, in, window.kernel, window.kernel}, type}.as_constant()}},
-               LocallyConnectedOptions{.strides = Dims(2, window.stride), .pads = Dims(4, window.pad)});
+Problem locally_connected(const Workload& workload) {
+    Problem problem = single(workload);
+    const std::int64_t in = workload.fields.at("in"), side = problem.output.shape.back();
+    const Window window{workload.fields};
     const HostTensor &src = problem.inputs.at("src"), &weights = problem.inputs.at("weights");
     problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
         const std::int64_t pixel = at[2] * side + at[3];
@@ -117,12 +104,9 @@ Problem locally_connected(const Fields& fields, DataType type) {
     return problem;
 }
 
-Problem pool2d(const Fields& fields, DataType type) {
-    const Window window{fields};
-    Problem problem = single(Pool2d::declaration(), {{Slot::src, TensorInfo::channels_last(fields.at("shape"), type)}},
-                             Pool2dOptions{.kernel_shape = Dims(2, window.kernel),
-                                           .strides = Dims(2, window.stride),
-                                           .pads = Dims(4, window.pad)});
+Problem pool2d(const Workload& workload) {
+    Problem problem = single(workload);
+    const Window window{workload.fields};
     const HostTensor& src = problem.inputs.at("src");
     problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
         double largest = -std::numeric_limits<double>::infinity();
@@ -142,16 +126,14 @@ Expected sum_along(const HostTensor& src, std::int64_t axis, Dims index, double 
     return sum.expected();
 }
 
-Problem softmax(const Fields& fields, DataType type) {
+Problem softmax(const Workload& workload) {
     constexpr double limit = 4;
     // Each exponential is good to 4 ulp, and its argument, which reaches twice the limit, to one.
     const double exp_error = 2 * (4 + 2 * limit) * unit_roundoff(DataType::f32);
-    const Dims shape = fields.at("shape");
-    const std::int64_t axis = fields.at("axis");
-    Problem problem =
-        single(Softmax::declaration(), {{Slot::src, {shape, type}}}, SoftmaxOptions{.axis = axis}, {limit});
+    Problem problem = single(workload, {limit});
+    const std::int64_t axis = workload.fields.at("axis");
     const HostTensor& src = problem.inputs.at("src");
-    problem.samples = take_samples(shape, [&](const Dims& at) {
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
         const Expected sum = sum_along(src, axis, at, [](double x) { return std::exp(x); });
         const double value = std::exp(src.at(at)) / sum.value;
         return Expected{value, value * (sum.tolerance / sum.value + 2 * exp_error)};
@@ -159,22 +141,20 @@ Problem softmax(const Fields& fields, DataType type) {
     return problem;
 }
 
-Problem reduce(const Fields& fields, DataType type) {
-    const std::int64_t axis = fields.at("axis");
-    Problem problem =
-        single(Reduce::declaration(), {{Slot::src, {fields.at("shape"), type}}}, ReduceOptions{.axes = {axis}});
+Problem reduce(const Workload& workload) {
+    Problem problem = single(workload);
+    const std::int64_t axis = workload.fields.at("axis");
     const HostTensor& src = problem.inputs.at("src");
     problem.samples = take_samples(
         problem.output.shape, [&](const Dims& at) { return sum_along(src, axis, at, [](double x) { return x; }); });
     return problem;
 }
 
-Problem l2_normalize(const Fields& fields, DataType type) {
+Problem l2_normalize(const Workload& workload) {
     // The square root is good to 3 ulp, and the division to another 3.
     const double scaling_error = 2 * (3 + 3) * unit_roundoff(DataType::f32);
-    const std::int64_t axis = fields.at("axis");
-    Problem problem =
-        single(L2Normalize::declaration(), {{Slot::src, {fields.at("shape"), type}}}, L2NormalizeOptions{.axis = axis});
+    Problem problem = single(workload);
+    const std::int64_t axis = workload.fields.at("axis");
     const HostTensor& src = problem.inputs.at("src");
     problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
         const Expected squares = sum_along(src, axis, at, [](double x) { return x * x; });
@@ -184,13 +164,10 @@ Problem l2_normalize(const Fields& fields, DataType type) {
     return problem;
 }
 
-Problem concatenate(const Fields& fields, DataType type) {
-    const Dims shape = fields.at("shape");
-    const std::int64_t axis = fields.at("axis"), length = shape.at(axis), inputs = fields.at("inputs");
-    Operands operands;
-    for (std::int64_t i = 0; i < inputs; ++i)
-        operands.add(Slot::src[i], {shape, type});
-    Problem problem = single(Concatenate::declaration(), operands, ConcatenateOptions{axis});
+Problem concatenate(const Workload& workload) {
+    Problem problem = single(workload);
+    const std::int64_t axis = workload.fields.at("axis");
+    const std::int64_t length = workload.fields.at("shape").at(axis);
     problem.samples = take_samples(problem.output.shape, [&](Dims at) {
         const HostTensor& src = problem.inputs.at(to_string(Slot::src[at[axis] / length]));
         at[axis] %= length;
@@ -199,9 +176,9 @@ Problem concatenate(const Fields& fields, DataType type) {
     return problem;
 }
 
-Problem permute(const Fields& fields, DataType type) {
-    const Dims perm = fields.at("perm");
-    Problem problem = single(Permute::declaration(), {{Slot::src, {fields.at("shape"), type}}}, PermuteOptions{perm});
+Problem permute(const Workload& workload) {
+    Problem problem = single(workload);
+    const Dims perm = workload.fields.at("perm");
     const HostTensor& src = problem.inputs.at("src");
     problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
         Dims from(at.size());
@@ -212,7 +189,7 @@ Problem permute(const Fields& fields, DataType type) {
     return problem;
 }
 
-const std::map<std::string_view, Problem (*)(const Fields&, DataType)> makers{
+const std::map<std::string_view, Problem (*)(const Workload&)> makers{
     {"concatenate", concatenate},
     {"conv2d", conv2d},
     {"deconv2d", deconv2d},
@@ -224,9 +201,12 @@ const std::map<std::string_view, Problem (*)(const Fields&, DataType)> makers{
     {"permute", permute},
     {"pool2d", pool2d},
     {"reduce", reduce},
+    {"softmax", softmax},
+};
+
+const std::map<std::string_view, Problem (*)(const Fields&, DataType)> network_makers{
     {"minilm", minilm_problem},
     {"resnet50", resnet50_problem},
-    {"softmax", softmax},
 };
 
 const std::map<std::string_view, Problem (*)(const Fields&)> vision_makers{
@@ -235,9 +215,7 @@ const std::map<std::string_view, Problem (*)(const Fields&)> vision_makers{
     {"optical_flow", tracking_problem},
 };
 
-Problem assemble(const Declaration& declaration, const Operands& operands, const Tensors& inputs,
-                 const TensorInfo& output, const std::any& options) {
-    const Call call{&declaration, operands, options};
+Problem assemble(const OperatorCall& call, const Tensors& inputs, const TensorInfo& output) {
     const auto build = [=](const Device& device, const std::string& variant) {
         const Operator op = call.configure(device.context.with_variant(variant));
         TensorPack pack;
@@ -246,7 +224,7 @@ Problem assemble(const Declaration& declaration, const Operands& operands, const
             pack.add(Slot{name}, {buffers.emplace_back(device.write(tensor))()});
         return Runner{device, op, pack, buffers};
     };
-    return {.inputs = inputs, .output = output, .build = build, .call = call, .variants = declaration.variants};
+    return {.inputs = inputs, .output = output, .build = build, .call = call, .variants = call.declaration->variants};
 }
 
 } // namespace
@@ -258,14 +236,14 @@ std::size_t Problem::bytes() const {
     return total;
 }
 
-Problem single(const Declaration& declaration, Operands operands, const std::any& options, Limits limits) {
-    operands.add(Slot::dst, TensorInfo{declaration.infer(operands, options).at(Slot::dst)});
+Problem single(const Workload& row, Limits limits) {
+    const OperatorCall call = call_of(row);
     Tensors inputs;
-    for (const auto& [slot, info] : operands)
+    for (const auto& [slot, info] : call.operands)
         if (slot != Slot::dst)
             inputs.emplace(slot.name(),
                            HostTensor::random(info, inputs.size(), info.constant ? limits.constant : limits.variable));
-    return assemble(declaration, operands, inputs, operands.at(Slot::dst), options);
+    return assemble(call, inputs, call.operands.at(Slot::dst));
 }
 
 Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options) {
@@ -273,13 +251,7 @@ Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const s
     for (const auto& [name, tensor] : inputs)
         operands.add(Slot{name}, tensor.info());
     const Operands outputs = declaration.infer(operands, options);
-    return assemble(declaration, operands.add(outputs), inputs, outputs.begin()->info, options);
-}
-
-bool is_available(const Workload& workload) {
-    // An operator that is in the catalog but not here fails its rows, so that it cannot go unmeasured.
-    return makers.contains(workload.op) ||
-           std::ranges::any_of(catalog(), [&](const Declaration* known) { return known->name == workload.op; });
+    return assemble({&declaration, operands.add(outputs), options}, inputs, outputs.begin()->info);
 }
 
 bool is_vision(const Workload& workload) { return vision_makers.contains(workload.op); }
@@ -289,13 +261,14 @@ bool is_provider_row(const Workload& workload) { return workload.fields.contains
 Problem make_problem(const Workload& workload) {
     if (is_vision(workload))
         return vision_makers.at(workload.op)(workload.fields);
-    const auto maker = makers.find(workload.op);
-    if (maker == makers.end())
-        throw std::runtime_error{"the benchmark has no problem for " + workload.op};
     if (workload.fields.contains("math") &&
         ((workload.op != "gemm" && workload.op != "minilm") || workload.type != "f32"))
         throw std::runtime_error{"the benchmark takes a math option only for gemm and minilm in f32"};
-    return maker->second(workload.fields, parse_data_type(workload.type));
+    if (network_makers.contains(workload.op))
+        return network_makers.at(workload.op)(workload.fields, parse_data_type(workload.type));
+    if (!makers.contains(workload.op))
+        throw std::runtime_error{"the benchmark has no problem for " + workload.op};
+    return makers.at(workload.op)(workload);
 }
 
 } // namespace cleat::bench

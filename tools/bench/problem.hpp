@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check.hpp"
-#include "common/workloads.hpp"
+#include "common/workload_call.hpp"
 #include "runner.hpp"
 
 #include <cleat/declaration.hpp>
@@ -15,21 +15,12 @@
 
 namespace cleat::bench {
 
+using tools::call_of;
+using tools::OperatorCall;
 using tools::Workload;
 
 /// What a row's rate counts.
 enum class Rate { bytes, flops, frames };
-
-/// What one operator is configured from.
-struct Call {
-    const Declaration* declaration;
-    Operands operands;
-    std::any options;
-
-    [[nodiscard]] Operator configure(const Context& context) const {
-        return declaration->configure(context, operands, options);
-    }
-};
 
 struct Problem {
     /// Peers get the same values.
@@ -39,7 +30,7 @@ struct Problem {
     /// An empty variant leaves the choice to cleat. Null for a network that nobody has built by hand.
     std::function<Runner(const Device&, const std::string& variant)> build;
     /// Nothing for a network.
-    std::optional<Call> call{};
+    std::optional<OperatorCall> call{};
     std::vector<std::string_view> variants{};
     Math math = Math::f32;
     /// Of `dst`. They judge ours and the peers.
@@ -75,15 +66,12 @@ struct Limits {
     double constant = variable;
 };
 
-/// An operator on random inputs, with the `dst` that it infers. The caller adds the samples.
-[[nodiscard]] Problem single(const Declaration& declaration, Operands operands, const std::any& options,
-                             Limits limits = {});
+/// A row that is one call, on random inputs. The caller adds the samples.
+[[nodiscard]] Problem single(const Workload& row, Limits limits = {});
 
 /// An operator on these inputs, with every output that it can give. The caller adds the checks.
 [[nodiscard]] Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options);
 
-/// Whether the library has what the row needs.
-[[nodiscard]] bool is_available(const Workload& workload);
 [[nodiscard]] bool is_vision(const Workload& workload);
 /// Whether ours is a model in ONNX Runtime, on cleat's provider.
 [[nodiscard]] bool is_provider_row(const Workload& workload);

@@ -72,8 +72,7 @@ Report::Report(const Device& device)
             {"driver", device.device.getInfo<CL_DRIVER_VERSION>()},
             {"tuned", device.context.tuning() != nullptr},
             {"peers", Json::object()}} {
-    for (const char* list :
-         {"rows", "arenas", "overheads", "startups", "reconfigurations", "plans", "unavailable", "failures"})
+    for (const char* list : {"rows", "arenas", "overheads", "startups", "reconfigurations", "plans", "failures"})
         json_[list] = Json::array();
     fmt::print("cleat {} on {}, driver {}{}\n", commit, json_["device"].get<std::string>(),
                json_["driver"].get<std::string>(), json_["tuned"].get<bool>() ? ", with a tuning file" : "");
@@ -177,11 +176,6 @@ void Report::planning(const std::string& name, const std::pair<Planning, Plannin
                            graph.us / 1e3, graph.over_peak, tenfold.us / graph.us, tenfold.over_peak));
 }
 
-void Report::unavailable(const Workload& workload) {
-    json_["unavailable"].push_back(workload.name);
-    ++unavailable_rows_[workload.op];
-}
-
 void Report::failure(const std::string& name) {
     const std::string reason = current_error();
     json_["failures"].push_back({{"name", name}, {"reason", reason}});
@@ -215,11 +209,6 @@ void Report::print_summary() const {
     }
     print_random_quotients();
 
-    std::vector<std::string> missing;
-    for (const auto& [op, rows] : unavailable_rows_)
-        missing.push_back(fmt::format("{} ({})", op, rows));
-    if (!missing.empty())
-        fmt::print("\nNot available, as the library lacks the operator: {}\n", fmt::join(missing, ", "));
     for (const Json& failure : json_.at("failures"))
         fmt::print("FAILED: {}\n", failure.at("name").get<std::string>());
 }

@@ -32,12 +32,11 @@ public:
     void reconfiguration(const std::string& name, const Reconfiguration& sweep);
     /// Of one graph, and of another like it with ten times the tensors.
     void planning(const std::string& name, const std::pair<Planning, Planning>& plans);
-    void unavailable(const Workload& workload);
     /// Reports the exception that is being handled.
     void failure(const std::string& name);
 
     [[nodiscard]] bool failed() const { return !json_.at("failures").empty(); }
-    /// The geometric mean and the lowest of the ratios in each group, what was not available, and the failures.
+    /// The geometric mean and the lowest of the ratios in each group, and the failures.
     void print_summary() const;
     /// Writes the file whole, or leaves it as it was.
     void save(const std::filesystem::path& file) const;
@@ -51,7 +50,6 @@ private:
     nlohmann::ordered_json json_;
     /// By group and variant, then by peer.
     std::map<std::string, std::map<std::string, Ratios>> ratios_;
-    std::map<std::string, int> unavailable_rows_;
 };
 
 } // namespace cleat::bench

@@ -65,7 +65,7 @@ struct Job {
     }
 
     std::string name;
-    std::optional<Call> call;
+    std::optional<OperatorCall> call;
     Runner lone;
     HostTensor expected;
 };

@@ -18,7 +18,6 @@ command_sources = files(
   'markdown.cpp',
   'quantization.cpp',
   'tensor_file.cpp',
-  'tune/benchmark_rows.cpp',
   'tune/tasks.cpp',
   'tune/tune.cpp',
 )

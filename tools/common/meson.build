@@ -40,6 +40,11 @@ pictures_dep = declare_dependency(
 )
 
 workloads_dep = declare_dependency(
-  link_with: static_library('workloads', 'workloads.cpp', implicit_include_directories: false, dependencies: [tools_common_dep, json]),
+  link_with: static_library(
+    'workloads',
+    files('workload_call.cpp', 'workloads.cpp'),
+    implicit_include_directories: false,
+    dependencies: [tools_common_dep, json],
+  ),
   dependencies: [tools_common_dep, json],
 )

@@ -1,22 +1,29 @@
+// The call that a row of a workloads file stands for. A tuning applies to exact calls, so the benchmark and the tuner
+// both take theirs from here.
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "common/workloads.hpp"
+
+#include <cleat/declaration.hpp>
+
+#include <any>
 
 namespace cleat::tools {
 
-/// A call in a file of workloads.
-struct CallLine {
-    std::string name;
-    /// Where to look for a mistake in it.
-    std::string place;
-    /// In the syntax of `cleat explain`.
-    std::string text;
+/// What one operator is configured from.
+struct OperatorCall {
+    const Declaration* declaration;
+    Operands operands;
+    std::any options;
+
+    [[nodiscard]] Operator configure(const Context& context) const {
+        return declaration->configure(context, operands, options);
+    }
 };
 
-/// The calls that the benchmark makes for the rows of a file with this text. Vision rows and networks are left out.
-[[nodiscard]] std::vector<CallLine> benchmark_lines(const std::filesystem::path& file, std::string_view text);
+/// Networks and vision rows are not: they need more than their fields to be made.
+[[nodiscard]] bool is_one_call(const Workload& workload);
+/// With the `dst` that the operator infers. Throws if the row is no valid call.
+[[nodiscard]] OperatorCall call_of(const Workload& workload);
 
 } // namespace cleat::tools

@@ -1,11 +1,11 @@
 #include "common/workloads.hpp"
 
 #include "common/errors.hpp"
+#include "common/files.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 
 namespace cleat::tools {
 namespace {
@@ -26,6 +26,34 @@ std::vector<std::string> groups_of(const std::string& family, const std::string&
     if (batch.empty())
         return {family + type};
     return {family + type, family + type + batch};
+}
+
+bool is_deeper_than(const nlohmann::json& value, int levels) {
+    return value.is_structured() &&
+           (levels == 0 || std::ranges::any_of(value, [&](auto& part) { return is_deeper_than(part, levels - 1); }));
+}
+
+/// `family_rows` multiplies a family's lists out, and copies its fields by recursion.
+void check_extent(const nlohmann::json& families) {
+    constexpr int most_levels = 16;
+    constexpr std::size_t most_rows = 10'000;
+    constexpr std::size_t most_bytes = 16 << 20;
+    if (is_deeper_than(families, most_levels))
+        throw InputError{"nested too deeply"};
+    std::size_t rows = 0;
+    std::size_t bytes = 0;
+    for (const nlohmann::json& family : families) {
+        const auto count = [&](const char* list) { return family.contains(list) ? family.at(list).size() : 1; };
+        const std::size_t rounds = count("types") * count("batches");
+        const std::size_t cases = family.contains("cases") ? family.at("cases").dump().size() : 0;
+        rows += rounds * count("cases");
+        const std::size_t shared = family.dump().size() - cases;
+        bytes += rounds * (cases + count("cases") * shared);
+    }
+    if (rows > most_rows)
+        throw InputError{fmt::format("it may have at most {} rows, got {}", most_rows, rows)};
+    if (bytes > most_bytes)
+        throw InputError{fmt::format("its rows may have at most {} bytes in all, got {}", most_bytes, bytes)};
 }
 
 } // namespace
@@ -62,11 +90,10 @@ std::vector<Workload> family_rows(const std::string& family, const OrderedJson& 
 }
 
 std::vector<Workload> read_workloads(const std::filesystem::path& file) {
-    std::ifstream stream{file};
-    if (!stream)
-        throw InputError{file, "cannot be read"};
+    const std::string text = InputFile{file}.whole_text(max_workloads_bytes);
     try {
-        const OrderedJson families = OrderedJson::parse(stream);
+        check_extent(nlohmann::json::parse(text)); // An ordered object copies its members, by recursion, as it grows.
+        const OrderedJson families = OrderedJson::parse(text);
         std::vector<Workload> rows;
         for (const auto& [family, content] : families.items())
             if (family != "about")

@@ -3,11 +3,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 namespace cleat::tools {
+
+inline constexpr std::uint64_t max_workloads_bytes = 1 << 20;
 
 /// One case of one family, at one type and batch size.
 struct Workload {

@@ -17,7 +17,7 @@ constexpr std::int64_t largest_batch = 64;
 constexpr int timed_sweeps = 7;
 
 /// The case at some small batch size.
-Call call_of(Workload workload) {
+OperatorCall small_call_of(Workload workload) {
     // These two have no rows of their own, so they take the shapes of MiniLM.
     const TensorInfo tokens{{1, 128, 384}, parse_data_type(workload.type)};
     const TensorInfo row = TensorInfo{{tokens.shape.back()}, tokens.type}.as_constant();
@@ -30,10 +30,10 @@ Call call_of(Workload workload) {
         workload.fields["shape"][0] = 1;
     // In a product, the batch also says whether B is constant.
     workload.fields["batch"] = std::min(workload.fields.value("batch", 1), 2);
-    return make_problem(workload).call.value();
+    return call_of(workload);
 }
 
-Call with_batch(const Call& call, std::int64_t batch) {
+OperatorCall with_batch(const OperatorCall& call, std::int64_t batch) {
     Operands operands;
     for (auto [slot, info] : call.operands) {
         if (slot == Slot::dst)
@@ -51,7 +51,7 @@ Call with_batch(const Call& call, std::int64_t batch) {
 /// One case, configured once for every batch size.
 struct Sweep {
     Sweep(Context fresh, const Workload& workload) : context{std::move(fresh)} {
-        const Call call = call_of(workload);
+        const OperatorCall call = small_call_of(workload);
         std::ignore = with_batch(call, 1).configure(context);
         for (std::int64_t batch = 2; batch <= largest_batch; ++batch) {
             const std::size_t programs = context.program_count();
@@ -75,7 +75,7 @@ struct Sweep {
     }
 
     Context context;
-    std::vector<Call> calls;
+    std::vector<OperatorCall> calls;
     std::size_t compiling = 0;
 };
 

@@ -1,13 +1,14 @@
 #include "command/tune/tasks.hpp"
 
 #include "command/call_syntax.hpp"
-#include "command/tune/benchmark_rows.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
+#include "common/workload_call.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <sstream>
 
 namespace cleat::tools {
@@ -15,18 +16,25 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
 
+/// A call in a file of workloads.
+struct Entry {
+    std::string name;
+    /// Where to look for a mistake in it.
+    std::string place;
+    std::function<Task()> make;
+};
+
 std::string read_text(const std::filesystem::path& path) {
-    constexpr std::uint64_t most_bytes = 1 << 20;
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     InputFile file{path};
-    const std::string text = file.whole_text(most_bytes);
+    const std::string text = file.whole_text(max_workloads_bytes);
     if (text.find('\0') != std::string::npos)
         file.refuse("not text in UTF-8");
     return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
-std::vector<CallLine> listed_lines(const std::string& text) {
-    std::vector<CallLine> lines;
+std::vector<Entry> listed_lines(const std::string& text) {
+    std::vector<Entry> lines;
     std::istringstream stream{text};
     std::size_t number = 0;
     for (std::string line; std::getline(stream, line);) {
@@ -34,9 +42,22 @@ std::vector<CallLine> listed_lines(const std::string& text) {
         line.erase(0, line.find_first_not_of(blanks));
         line.erase(line.find_last_not_of(blanks) + 1);
         if (!line.empty() && !line.starts_with('#'))
-            lines.push_back({.name = line, .place = fmt::format("line {}", number), .text = line});
+            lines.push_back({line, fmt::format("line {}", number), [=] { return make_task(line, parse_call(line)); }});
     }
     return lines;
+}
+
+Task task_of(const Workload& row) {
+    const auto [declaration, operands, options] = call_of(row);
+    return {row.name, declaration, operands, options, row.fields.value("math", "") == "tf32"};
+}
+
+std::vector<Entry> benchmark_rows(const std::filesystem::path& file) {
+    std::vector<Entry> rows;
+    for (const Workload& row : read_workloads(file))
+        if (is_one_call(row))
+            rows.push_back({row.name, row.name, [=] { return task_of(row); }});
+    return rows;
 }
 
 } // namespace
@@ -50,25 +71,25 @@ Task make_task(std::string name, const CallArguments& arguments) {
 std::vector<Task> read_tasks(const std::filesystem::path& file, const std::vector<std::string>& filters) {
     const std::string text = read_text(file);
     const std::size_t first = text.find_first_not_of(blanks);
-    std::vector<CallLine> lines =
-        first != std::string::npos && text[first] == '{' ? benchmark_lines(file, text) : listed_lines(text);
-    if (lines.empty())
+    const std::vector<Entry> entries =
+        first != std::string::npos && text[first] == '{' ? benchmark_rows(file) : listed_lines(text);
+    if (entries.empty())
         throw InputError{file, "it has no workload to tune"};
 
-    const auto holds = [](const CallLine& line, const std::string& filter) {
-        return line.name.find(filter) != std::string::npos;
+    const auto holds = [](const Entry& entry, const std::string& filter) {
+        return entry.name.find(filter) != std::string::npos;
     };
     for (const std::string& filter : filters)
-        if (std::ranges::none_of(lines, [&](const CallLine& line) { return holds(line, filter); }))
+        if (std::ranges::none_of(entries, [&](const Entry& entry) { return holds(entry, filter); }))
             throw InputError{file, fmt::format("no workload's name holds '{}'; --list prints them", filter)};
 
     std::vector<Task> tasks;
-    for (const CallLine& line : lines)
+    for (const Entry& entry : entries)
         try {
-            if (filters.empty() || std::ranges::any_of(filters, [&](auto& filter) { return holds(line, filter); }))
-                tasks.push_back(make_task(line.name, parse_call(line.text)));
-        } catch (const std::runtime_error& error) {
-            throw InputError{file, fmt::format("{}: {}", line.place, error.what())};
+            if (filters.empty() || std::ranges::any_of(filters, [&](auto& filter) { return holds(entry, filter); }))
+                tasks.push_back(entry.make());
+        } catch (const std::exception& error) {
+            throw InputError{file, fmt::format("{}: {}", entry.place, error.what())};
         }
     return tasks;
 }
