@@ -38,7 +38,7 @@ enum {
     CLEAT_BUILD_FAILED = 4,     ///< The driver refused a program. The message carries the compiler's log.
     CLEAT_OUT_OF_MEMORY = 5,    ///< The driver or the host could not allocate.
     CLEAT_OPENCL = 6,           ///< Any other OpenCL call failed.
-    CLEAT_INTERNAL = 7          ///< Anything else, such as a thread that the system would not start.
+    CLEAT_INTERNAL = 7          ///< Anything else, which is a bug in cleat.
 };
 
 /// CLEAT_OK for NULL.

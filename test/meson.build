@@ -136,6 +136,7 @@ subdir('install')
 subdir('onnxruntime')
 subdir('sanitizers')
 subdir('structure')
+subdir('tools')
 if get_option('python')
   subdir('python')
 endif
@@ -143,6 +144,3 @@ endif
 # These run only when named, as in `meson test --suite oclgrind`. No test touches the user's cache of programs.
 add_test_setup('default', exclude_suites: ['install', 'oclgrind'], env: {'CLEAT_CACHE_DIR': ''}, is_default: true)
 
-if fs.exists('tools/meson.build')
-  subdir('tools')
-endif

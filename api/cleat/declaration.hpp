@@ -57,7 +57,7 @@ public:
     /// The descriptors of all outputs, optional ones included, laid out like the input they follow. An output that
     /// is among `operands` settles what the inputs leave open, such as the type that `copy` casts to.
     [[nodiscard]] Operands infer(const Operands& operands, const std::any& options = {}) const;
-    /// Whether `configure` would accept these. It needs no device and does not throw.
+    /// Whether `configure` would accept these. It needs no device and throws no `Error`.
     Status validate(const Operands& operands, const std::any& options = {}) const;
     /// Chooses kernels and compiles those that the context has not seen.
     [[nodiscard]] Operator configure(const Context& context, const Operands& operands,

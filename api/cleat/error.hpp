@@ -16,7 +16,7 @@ enum class ErrorCode {
     opencl,           ///< Any other OpenCL call failed.
 };
 
-/// The one exception that cleat throws.
+/// The one exception that cleat throws. `std::bad_alloc` alone passes through it.
 class Error : public std::runtime_error {
 public:
     Error(ErrorCode code, const std::string& message) : std::runtime_error{message}, code_{code} {}

@@ -33,7 +33,7 @@ public:
 
     bool operator==(const Slot&) const = default;
 
-    // The names that several operators share. An operator's header declares any that are its own.
+    // The usual names. An operator's header declares any others that it has.
     static const Slot src, dst, a, b, c, weights, recurrence, scale, bias, residual, indices;
 
 private:

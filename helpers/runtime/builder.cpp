@@ -23,7 +23,7 @@ TensorInfo with_bounded_strides(TensorInfo info) {
 
 View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
     const std::uint64_t step = static_cast<std::uint64_t>(first) * size_of(info.type);
-    // Field by field, because copying the lists that are replaced was much of the time of a configure.
+    // Field by field, because copying the lists that are replaced would be much of the time of a configure.
     View view{storage, offset + step};
     view.info.shape = std::move(shape);
     view.info.type = info.type;

@@ -32,8 +32,8 @@ private:
 std::string replay_command(const Case& test_case, std::string_view variant) {
     std::string words = to_string(test_case);
     std::ranges::replace(words, ' ', '\n');
-    return fmt::format("CLEAT_TEST_SEED={} CLEAT_TEST_VARIANT={} CLEAT_TEST_CASE='\n{}' \\\ncleat_tests replay", seed(),
-                       variant, words);
+    return fmt::format("CLEAT_TEST_SEED={} CLEAT_REPLAY_VARIANT={} CLEAT_REPLAY_CASE='\n{}' \\\ncleat_tests replay",
+                       seed(), variant, words);
 }
 
 std::optional<Operator> configure_unless_declined(const Case& test_case, std::string_view variant) {
@@ -123,8 +123,8 @@ double rms_error(const Subject& subject, const RigOptions& options) {
 
 // Hidden: it runs only when named.
 TEST_CASE("replay", "[.]") {
-    const char* const line = std::getenv("CLEAT_TEST_CASE");
-    const char* const variant = std::getenv("CLEAT_TEST_VARIANT");
+    const char* const line = std::getenv("CLEAT_REPLAY_CASE");
+    const char* const variant = std::getenv("CLEAT_REPLAY_VARIANT");
     REQUIRE(line != nullptr);
     std::string words = line;
     std::ranges::replace(words, '\n', ' ');

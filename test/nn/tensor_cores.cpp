@@ -28,7 +28,7 @@ struct Tile {
 std::vector<Tile> all_tiles() {
     std::vector<Tile> tiles;
     for (const std::string_view variant : selected_variants(Gemm::declaration()))
-        if (is_for_tensor_cores(variant))
+        if (uses_tensor_cores(variant))
             tiles.emplace_back(variant);
     return tiles;
 }
@@ -179,7 +179,7 @@ TEST_CASE("f32 stays off tensor cores unless math allows them", "[tensor_cores]"
         // Unasked, nothing runs on twins.
         CHECK(methods_of(configured(line + std::string{" math=tf32"})).tensor_cores == !runs_on_twins("mma-64x64"));
         for (const std::string_view variant : test_case.declaration->variants)
-            if (is_for_tensor_cores(variant))
+            if (uses_tensor_cores(variant))
                 check_refused(ErrorCode::unsupported, {variant, "math"}, [&] {
                     static_cast<void>(configured(line, runtime().context.with_variant(std::string{variant})));
                 });

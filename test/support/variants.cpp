@@ -12,13 +12,6 @@ namespace {
 
 const char* selection() { return std::getenv("CLEAT_TEST_VARIANTS"); }
 
-/// 8 for Ampere and 9 for Hopper; 0 without NVIDIA's driver.
-cl_uint nvidia_generation() {
-    const cl::Device& device = runtime().device;
-    const bool can_tell = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute") != std::string::npos;
-    return can_tell ? device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() : 0;
-}
-
 Case with_math(Case test_case, const char* math) {
     test_case.options.emplace_back("math", math);
     return test_case;
@@ -42,14 +35,7 @@ bool has_infinity(const Case& test_case) {
 
 } // namespace
 
-bool is_for_tensor_cores(std::string_view variant) {
-    return variant.starts_with("wgmma-") || variant.starts_with("mma-");
-}
-
-bool runs_on_twins(std::string_view variant) {
-    return is_for_tensor_cores(variant) &&
-           (variant.starts_with("wgmma-") ? nvidia_generation() != 9 : nvidia_generation() < 8);
-}
+bool runs_on_twins(std::string_view variant) { return tools::is_emulated(variant, runtime().device); }
 
 std::vector<std::string_view> selected_variants(const Declaration& declaration) {
     if (!selection())
@@ -73,7 +59,7 @@ std::vector<std::string_view> tested_variants(const Declaration& declaration) {
 }
 
 std::vector<Case> forms_for(std::string_view variant, const Case& test_case) {
-    if (!is_for_tensor_cores(variant))
+    if (!uses_tensor_cores(variant))
         return {test_case};
     const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
     if (has_math || test_case.operands.begin()->info.type != DataType::f32)
@@ -98,7 +84,7 @@ std::vector<std::string> variants_in(const Operator& op) {
 
 Methods methods_of(const Operator& op) {
     const std::vector<std::string> variants = variants_in(op);
-    return {.tensor_cores = std::ranges::any_of(variants, is_for_tensor_cores),
+    return {.tensor_cores = std::ranges::any_of(variants, uses_tensor_cores),
             .winograd = std::ranges::any_of(
                 variants, [](const std::string& name) { return name.find("winograd") != std::string::npos; })};
 }

@@ -1,11 +1,13 @@
 // Which kernel variants the tests run on this device, and in what form each gets a case.
 #pragma once
 
+#include "command/tune/variant_names.hpp"
 #include "support/case.hpp"
 
 namespace cleat::test {
 
-[[nodiscard]] bool is_for_tensor_cores(std::string_view variant);
+using tools::uses_tensor_cores;
+
 /// Whether it is for tensor cores that this device lacks. Its portable twins take many seconds to compile.
 [[nodiscard]] bool runs_on_twins(std::string_view variant);
 
