@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <random>
+#include <utility>
 
 namespace cleat {
 namespace {
@@ -20,11 +21,15 @@ public:
     std::vector<std::byte> load(const std::string& key) override {
         const fs::path file = path_of(key);
         std::error_code failure;
-        const std::uintmax_t size = fs::file_size(file, failure);
-        if (failure || size > max_bytes_)
+        if (!fs::is_regular_file(file, failure))
+            return {};
+        // The size is that of the file that was opened, since another may take its name at any moment.
+        std::ifstream stream{file, std::ios::binary | std::ios::ate};
+        const std::streamoff size = stream.tellg();
+        if (size < 0 || std::cmp_greater(size, max_bytes_))
             return {};
         std::vector<std::byte> entry(size);
-        if (!std::ifstream{file, std::ios::binary}.read(reinterpret_cast<char*>(entry.data()), std::ssize(entry)))
+        if (!stream.seekg(0).read(reinterpret_cast<char*>(entry.data()), size))
             return {};
         fs::last_write_time(file, fs::file_time_type::clock::now(), failure);
         return entry;

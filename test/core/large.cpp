@@ -52,6 +52,7 @@ TEST_CASE("a tensor may have as many elements as the limit", "[.][large]") {
     const cl::Buffer src = runtime().allocate(count), dst = runtime().allocate(count + 1), one = runtime().allocate(8);
     const TensorPack both{{Slot::src, {src(), 0}}, {Slot::dst, {dst(), 0}}};
     const auto position_in_dst = [&](const char* kind) {
+        INFO(kind);
         run(fmt::format("reduce src={} kind={}", tensor, kind), {{Slot::src, {dst(), 0}}, {Slot::dst, {one(), 0}}});
         return element_at<std::size_t>(one, 0);
     };
@@ -62,7 +63,8 @@ TEST_CASE("a tensor may have as many elements as the limit", "[.][large]") {
 
     const auto check_moved = [&](const char* name, std::size_t peak, std::size_t pit) {
         INFO(name);
-        queue().enqueueFillBuffer(dst, std::uint8_t{0}, 0, count + 1);
+        run("fill dst=" + tensor, {{Slot::dst, {dst(), 0}}});
+        set_element<std::uint8_t>(dst, count, 0);
         run(fmt::format("{} src={}", name, tensor), both);
         CHECK(position_in_dst("argmax") == peak);
         CHECK(position_in_dst("argmin") == pit);
