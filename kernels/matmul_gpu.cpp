@@ -48,19 +48,23 @@ Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
     const std::int64_t k = job.k(), results = job.dst.info.elements();
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
     const double efficiency = job.window ? tile.image_efficiency : tile.efficiency;
-    const auto cost_of = [&](std::int64_t split_k, std::int64_t splits) {
+    const auto products_cost = [&](std::int64_t split_k, std::int64_t splits) {
         const auto rounds = static_cast<double>(ceil_div(count * splits, device.compute_units));
         const double fill = std::min(1.0, rounds * static_cast<double>(tile.group_size()) / items_to_fill_a_unit);
         const double each = static_cast<double>(tile.m * tile.n) * (static_cast<double>(split_k) + fixed_steps);
-        const double products = rounds * each / (efficiency * (0.5 + 0.5 * fill));
-        const std::int64_t partials = splits * results / device.compute_units;
-        return splits == 1 ? products : products + launch_cost + partial_cost * static_cast<double>(partials);
+        return rounds * each / (efficiency * (0.5 + 0.5 * fill));
     };
+    const double evenly_shared = static_cast<double>(count * tile.m * tile.n) * static_cast<double>(k) / efficiency /
+                                 static_cast<double>(device.compute_units);
 
-    Schedule best{k, cost_of(k, 1)};
-    for (std::int64_t splits = 2; splits <= std::min(k / shortest_split, most_splits); ++splits) {
-        const std::int64_t split_k = round_up(ceil_div(k, splits), tile.k);
-        if (const double cost = cost_of(split_k, ceil_div(k, split_k)); cost < best.cost)
+    Schedule best{k, products_cost(k, 1)};
+    for (std::int64_t wanted = 2; wanted <= std::min(k / shortest_split, most_splits); ++wanted) {
+        const std::int64_t split_k = round_up(ceil_div(k, wanted), tile.k), splits = ceil_div(k, split_k);
+        const std::int64_t partials = splits * results / device.compute_units;
+        const double sum_cost = launch_cost + partial_cost * static_cast<double>(partials);
+        if (evenly_shared + sum_cost >= best.cost) // More splits only add to that.
+            break;
+        if (const double cost = products_cost(split_k, splits) + sum_cost; cost < best.cost)
             best = {split_k, cost};
     }
     return best;
