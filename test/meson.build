@@ -6,7 +6,7 @@ endif
 test_deps = [tools_common_dep.partial_dependency(includes: true, links: true), cleat_dep, dependency('fmt')]
 
 # The loops that touch every element. All else is unoptimized, to build quickly.
-references = files('support/image.cpp', 'support/trial.cpp', 'support/waves.cpp')
+references = files('support/image.cpp', 'support/rig.cpp', 'support/trial.cpp', 'support/waves.cpp')
 references += files(
   'reference/activation.cpp',
   'reference/array.cpp',
@@ -89,7 +89,6 @@ cleat_tests = executable(
     'support/random.cpp',
     'support/random_product.cpp',
     'support/random_vision.cpp',
-    'support/rig.cpp',
     'support/spy.cpp',
     'support/suite.cpp',
     'support/variants.cpp',

@@ -95,9 +95,9 @@ std::vector<Rig::Image> Rig::download(const cl::CommandQueue& queue) const {
 }
 
 void Rig::check_unchanged(std::size_t buffer, const Image& expected, const Image& actual) const {
-    const auto changed = std::ranges::mismatch(expected, actual).in1;
-    if (changed == expected.end())
+    if (expected == actual)
         return;
+    const auto changed = std::ranges::mismatch(expected, actual).in1;
     std::string map;
     for (const Region& region : regions_)
         if (region.buffer == buffer)

@@ -2,10 +2,11 @@
 
 bench_packages=(libclblast-dev libopenblas-dev)
 
-build_everything() {
+# build_with_peers TARGET...
+build_with_peers() {
     install_packages "${build_packages[@]}" "${test_packages[@]}" "${bench_packages[@]}"
     configure_everything -Dtests=true
-    compile all tools/bench/cleat_bench
+    compile "$@"
 }
 
 task_bench() {
@@ -18,6 +19,6 @@ task_bench() {
 
 task_bundle() {
     (($# <= 1)) || refuse "bundle takes one folder"
-    build_everything
+    build_with_peers all tools/bench/cleat_bench
     exec "$root/tools/bench/bundle" "$build" "${1:-$root/dist/bundle}"
 }

@@ -1,7 +1,7 @@
 # Runs the linters. They are pinned, because each version judges a little differently.
 
 clang_format='clang-format-14'
-clang_tidy='clang-tidy-16'
+clang_tidy='clang-tidy-22' # The first to skip system headers, which halves its time.
 python_linters=(ruff==0.17.8 mypy==2.5.0)
 linters=(layering clang-format ruff mypy shellcheck clang-tidy)
 c_like=('*.c' '*.cpp' '*.hpp' '*.cl' '*.h')
@@ -37,11 +37,12 @@ run_linter() {
         ;;
     clang-tidy)
         install_packages "$clang_tidy"
-        build_everything # Some sources include generated headers.
+        build_with_peers all # Some sources include generated headers.
         mkdir -p "$build/clang-tidy"
         ordinary_commands >"$build/clang-tidy/compile_commands.json"
         for_files '*.c' '*.cpp' -- --verbose --max-args 1 --max-procs "$(nproc)" \
-            "$clang_tidy" -p "$build/clang-tidy" --quiet --extra-arg=-fno-caret-diagnostics
+            "$clang_tidy" -p "$build/clang-tidy" --quiet --extra-arg=-fno-caret-diagnostics \
+            --extra-arg=-Wno-c2y-extensions # Catch2 uses __COUNTER__.
         ;;
     ruff)
         install_python_packages "$venv" "${python_linters[@]}"
