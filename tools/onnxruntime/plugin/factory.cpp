@@ -68,7 +68,8 @@ private:
         const std::lock_guard lock{mutex_};
         std::shared_ptr<const tools::Runtime> runtime = runtimes_[device()].lock();
         if (runtime == nullptr)
-            runtimes_[device()] = runtime = std::make_shared<const tools::Runtime>(device, ProgramStore::in_user_cache());
+            runtimes_[device()] = runtime =
+                std::make_shared<const tools::Runtime>(device, ProgramStore::in_user_cache());
         return runtime;
     }
 
