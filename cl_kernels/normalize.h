@@ -40,7 +40,12 @@ INLINE Stat peak_from(Stat highest) {
     return IS_SOFTMAX ? highest : STAT(as_float)(STAT(as_uint)(fmin(highest, 0x1p100f)) & 0x7F800000U);
 }
 
-INLINE vec deviation(vec x, Summary line) { return x * (1 / line.peak) - line.mean; }
+/// In two statements, so that they do not contract: Intel's CPU runtime would then lose the mean across a barrier.
+/// The product is exact, so the value is the same.
+INLINE vec deviation(vec x, Summary line) {
+    const vec scaled = x * (1 / line.peak);
+    return scaled - line.mean;
+}
 
 INLINE vec term(const NormalizeArgs* args, vec x, Summary line) {
     return IS_SOFTMAX ? exp2(args->beta * M_LOG2E_F * (x - line.peak)) : deviation(x, line) * deviation(x, line);

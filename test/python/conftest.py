@@ -1,4 +1,5 @@
 import os
+from collections.abc import Iterator
 
 import cleat
 import pyopencl as cl
@@ -6,11 +7,13 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def queue() -> cl.CommandQueue:
+def queue() -> Iterator[cl.CommandQueue]:
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     choice = os.environ.get("CLEAT_DEVICE") or "0"
     named = (device for device in devices if choice.lower() in device.name.lower())
-    return cl.CommandQueue(cl.Context([devices[int(choice)] if len(choice) == 1 else next(named)]))
+    # Held, because on Intel's runtime a queue does not keep its context's handle valid.
+    opencl = cl.Context([devices[int(choice)] if len(choice) == 1 else next(named)])
+    yield cl.CommandQueue(opencl)
 
 
 @pytest.fixture(scope="session")
