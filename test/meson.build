@@ -105,13 +105,24 @@ cleat_tests = executable(
 )
 
 under_oclgrind = [files('oclgrind.py'), cleat_tests]
+# Oclgrind takes minutes over a large tile. gemm checks them all, and these add only code that all tiles share.
+one_tile = 'gpu-depthwise,cpu-depthwise,gpu-skinny,cpu-skinny,gpu-64x64,cpu'
+oclgrind_variants = {'conv2d': one_tile + ',gpu-winograd,cpu-winograd', 'deconv2d': one_tile, 'gemm_lowp': one_tile}
 
 # A process for each operator, so that they run side by side. Those with most variants take longest and start first.
 foreach name : operator_names
   tag = '[' + name + ']'
   priority = name in ['conv2d', 'deconv2d', 'gemm', 'gemm_lowp'] ? 1 : 0
   test(name, cleat_tests, args: tag, suite: 'operators', priority: priority, timeout: 1200)
-  test(name + ' races', python, args: [under_oclgrind, tag + '[small]'], suite: 'oclgrind', priority: priority, timeout: 1200)
+  test(
+    name + ' races',
+    python,
+    args: [under_oclgrind, tag + '[small]'],
+    env: name in oclgrind_variants ? {'CLEAT_TEST_VARIANTS': oclgrind_variants[name]} : {},
+    suite: 'oclgrind',
+    priority: priority,
+    timeout: 1200,
+  )
 endforeach
 test('core', cleat_tests, args: '~[contract]~[vision]~[tensor_cores]~[.]', suite: 'core', timeout: 1200)
 test('core races', python, args: [under_oclgrind, '[small]~[contract]~[tensor_cores]'], suite: 'oclgrind', timeout: 1200)
