@@ -11,6 +11,7 @@ foreach name : ['cross', 'subproject', 'prefix', 'pip']
       'PYTHONDONTWRITEBYTECODE': '1',
     },
     suite: 'install',
+    priority: 2,
     timeout: 1800,
   )
 endforeach
