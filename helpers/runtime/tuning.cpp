@@ -63,6 +63,14 @@ std::string text_field(const Json& object, const char* name) {
     return value;
 }
 
+/// A pasted no-break space would otherwise make an entry that looks right and never applies.
+std::string ascii_field(const Json& object, const char* name) {
+    std::string value = text_field(object, name);
+    if (std::ranges::any_of(value, [](unsigned char letter) { return letter > '~'; }))
+        refuse("\"{}\" has a character that is not ASCII", name);
+    return value;
+}
+
 void check_format(const Json& file) {
     if (const auto format = file.find("format"); format == file.end() || *format != Json(format_name))
         refuse(R"(not a tuning file, which has "format": "{}")", format_name);
@@ -99,7 +107,7 @@ Tuning Tuning::parse(std::string_view json) {
     for (const Json& entry : field(file, "entries", Json::value_t::array, "a list"))
         on_behalf_of(text("entry {}", ++number), [&] {
             const std::string device = text_field(entry, "device");
-            const std::string call = canonical_signature(text_field(entry, "call"));
+            const std::string call = canonical_signature(ascii_field(entry, "call"));
             const std::string variant = text_field(entry, "variant");
             if (tuning.variants_[call].try_emplace(device, variant).first->second != variant)
                 refuse("an earlier entry has another variant for the same device and call");

@@ -165,6 +165,7 @@ TEST_CASE("a damaged file is refused with the cause", "[tuning]") {
         {file_of(R"({"device": "d", "call": "c", "variant": 3})"), R"("variant" must be a string)"},
         {file_of(entry(softmax_call, "")), R"("variant" is empty)"},
         {file_of(entry(softmax_call, "cpu\\n")), "control character"},
+        {file_of(entry("softmax\u00A0src=f32[2]", "cpu")), "not ASCII"},
         {file_of(good + "," + entry(softmax_call, "gpu")), "another variant"},
         {file_of(std::string(deep, '[') + std::string(deep, ']')), "entry 1"},
         {file_of(good) + std::string(Tuning::max_bytes, ' '), "at most"},
