@@ -2,6 +2,8 @@
 
 clang_format='clang-format-14'
 clang_tidy='clang-tidy-22' # The first to skip system headers, which halves its time.
+# Catch2 uses __COUNTER__, and GCC 12's stable_sort a deprecated function.
+clang_flags=(-fno-caret-diagnostics -Wno-c2y-extensions -Wno-deprecated-declarations)
 python_linters=(ruff==0.17.8 mypy==2.5.0)
 linters=(layering clang-format ruff mypy shellcheck clang-tidy)
 c_like=('*.c' '*.cpp' '*.hpp' '*.cl' '*.h')
@@ -41,8 +43,7 @@ run_linter() {
         mkdir -p "$build/clang-tidy"
         ordinary_commands >"$build/clang-tidy/compile_commands.json"
         for_files '*.c' '*.cpp' -- --verbose --max-args 1 --max-procs "$(nproc)" \
-            "$clang_tidy" -p "$build/clang-tidy" --quiet --extra-arg=-fno-caret-diagnostics \
-            --extra-arg=-Wno-c2y-extensions # Catch2 uses __COUNTER__.
+            "$clang_tidy" -p "$build/clang-tidy" --quiet "${clang_flags[@]/#/--extra-arg=}"
         ;;
     ruff)
         install_python_packages "$venv" "${python_linters[@]}"
