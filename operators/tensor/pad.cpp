@@ -47,8 +47,9 @@ std::vector<Margins> margins_of(const TensorInfo& src, const PadOptions& options
 Operands infer_outputs(const Operands& operands, const PadOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     checked_choice("mode", options.mode);
-    const TensorInfo* dst = operands.find(Slot::dst);
-    check_fill_value("constant_value", options.constant_value, dst != nullptr ? *dst : src);
+    for (const Slot slot : {Slot::src, Slot::dst})
+        if (const TensorInfo* info = operands.find(slot))
+            check_fill_value("constant_value", options.constant_value, *info);
     Dims shape = src.shape;
     for (const Margins& margins : margins_of(src, options))
         shape[margins.axis] = margins.before + margins.kept + margins.after;
