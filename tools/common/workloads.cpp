@@ -90,7 +90,10 @@ std::vector<Workload> family_rows(const std::string& family, const OrderedJson& 
 }
 
 std::vector<Workload> read_workloads(const std::filesystem::path& file) {
-    const std::string text = InputFile{file}.whole_text(max_workloads_bytes);
+    return parse_workloads(InputFile{file}.whole_text(max_workloads_bytes), file);
+}
+
+std::vector<Workload> parse_workloads(const std::string& text, const std::filesystem::path& file) {
     try {
         check_extent(nlohmann::json::parse(text)); // An ordered object copies its members, by recursion, as it grows.
         const OrderedJson families = OrderedJson::parse(text);

@@ -28,5 +28,7 @@ struct Workload {
 [[nodiscard]] std::vector<Workload> family_rows(const std::string& family, const nlohmann::ordered_json& content);
 /// In the order of the file. Throws `InputError` for one that is unreadable or malformed.
 [[nodiscard]] std::vector<Workload> read_workloads(const std::filesystem::path& file);
+/// The same, from the text of `file`.
+[[nodiscard]] std::vector<Workload> parse_workloads(const std::string& text, const std::filesystem::path& file);
 
 } // namespace cleat::tools

@@ -52,9 +52,9 @@ Task task_of(const Workload& row) {
     return {row.name, declaration, operands, options, row.fields.value("math", "") == "tf32"};
 }
 
-std::vector<Entry> benchmark_rows(const std::filesystem::path& file) {
+std::vector<Entry> benchmark_rows(const std::string& text, const std::filesystem::path& file) {
     std::vector<Entry> rows;
-    for (const Workload& row : read_workloads(file))
+    for (const Workload& row : parse_workloads(text, file))
         if (is_one_call(row))
             rows.push_back({row.name, row.name, [=] { return task_of(row); }});
     return rows;
@@ -72,7 +72,7 @@ std::vector<Task> read_tasks(const std::filesystem::path& file, const std::vecto
     const std::string text = read_text(file);
     const std::size_t first = text.find_first_not_of(blanks);
     const std::vector<Entry> entries =
-        first != std::string::npos && text[first] == '{' ? benchmark_rows(file) : listed_lines(text);
+        first != std::string::npos && text[first] == '{' ? benchmark_rows(text, file) : listed_lines(text);
     if (entries.empty())
         throw InputError{file, "it has no workload to tune"};
 
