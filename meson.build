@@ -39,9 +39,12 @@ public_headers = include_directories('api')
 library_deps = [opencl, threads, fmt_headers, json_headers, xxhash_headers]
 export_map = files('api/exports.map')
 export_args = '-Wl,--version-script=' + meson.current_source_dir() / 'api/exports.map'
+standard_headers = meson.current_source_dir() / 'helpers/pch/standard.hpp'
 libcleat = both_libraries(
   'cleat',
   sources,
+  # Not for release builds, whose objects ccache would no longer keep for the wheel to reuse.
+  cpp_pch: get_option('optimization') in ['0', 'plain'] ? standard_headers : [],
   include_directories: public_headers,
   dependencies: library_deps,
   gnu_symbol_visibility: 'inlineshidden',

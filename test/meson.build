@@ -33,7 +33,13 @@ configure_file(
   configuration: {'V1': fs.read('core/tuning_v1.json')},
 )
 
-references_lib = static_library('references', references, dependencies: test_deps, override_options: ['optimization=1'])
+references_lib = static_library(
+  'references',
+  references,
+  cpp_pch: standard_headers,
+  dependencies: test_deps,
+  override_options: ['optimization=1'],
+)
 suite_deps = [
   test_deps,
   dependency('catch2'),
@@ -100,6 +106,7 @@ cleat_tests = executable(
   link_whole: references_lib,
   link_with: variant_search,
   cpp_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
+  cpp_pch: standard_headers,
   dependencies: suite_deps,
   override_options: ['optimization=0'],
 )
@@ -153,4 +160,3 @@ endif
 
 # These run only when named, as in `meson test --suite oclgrind`. No test touches the user's cache of programs.
 add_test_setup('default', exclude_suites: ['install', 'oclgrind'], env: {'CLEAT_CACHE_DIR': ''}, is_default: true)
-

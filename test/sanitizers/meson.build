@@ -10,7 +10,7 @@ foreach name, flags : sanitizers
     'cleat_' + name,
     sources,
     cpp_args: [flags, '-g1'],
-    cpp_pch: 'pch/standard.hpp',
+    cpp_pch: standard_headers,
     include_directories: [public_headers, include_directories('../..')],
     dependencies: library_deps,
     kwargs: on_demand,

@@ -20,10 +20,11 @@ for_files() {
 }
 
 # clang-tidy checks a file once for each command that compiles it, and the sanitizers' copies of the library add two.
+# It cannot read GCC's precompiled headers, and without them it sees the includes that a file lacks.
 ordinary_commands() {
     python3 -c 'import json, sys
 json.dump([one for one in json.load(sys.stdin) if not one["output"].startswith("test/sanitizers/")], sys.stdout)' \
-        <"$build/compile_commands.json"
+        <"$build/compile_commands.json" | sed 's/ -fpch-preprocess -include standard.hpp//g'
 }
 
 run_linter() {

@@ -1,4 +1,4 @@
-// Parsing these is a third of the time that an unoptimized file of the library takes to compile.
+// Parsing these is half of the time that an unoptimized file takes to compile.
 #include <algorithm>
 #include <any>
 #include <array>
