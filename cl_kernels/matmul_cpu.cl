@@ -36,19 +36,19 @@ INLINE void fetch_ahead(Source address) {
 #endif
 }
 
-INLINE void fetch_patch(int type, Source tensor, uint first, ResultLayout layout, uint row, uint column) {
+INLINE void fetch_patch(int type, Source tensor, uint row_at, ResultLayout layout, uint column) {
     UNROLL
     for (int i = 0; i < ROWS; ++i) {
         UNROLL
         for (int j = 0; j < PANEL; j += LINE_FLOATS)
-            fetch_ahead(address_of(type, tensor, first + result_offset(layout, row + i, column + j)));
+            fetch_ahead(address_of(type, tensor, row_at + result_offset(layout, i, column + j)));
     }
 }
 
 INLINE void fetch_results(const EpilogueArgs* args, Results results, uint row, uint column) {
-    fetch_patch(DST_TYPE, results.dst, results.dst_at, args->dst, row, column);
+    fetch_patch(DST_TYPE, results.dst, dst_row_at(args, results, row), args->dst, column);
     if (has_c(args))
-        fetch_patch(C_TYPE, results.c, results.c_at, args->c, row, column);
+        fetch_patch(C_TYPE, results.c, results.c_at + row * args->c.row_stride, args->c, column);
 }
 
 INLINE void multiply_step(int rows, const MatMulArgs* args, const float* staged, Source panel, size_t k,
@@ -105,7 +105,7 @@ INLINE void finish_strip(const EpilogueArgs* args, Results results, uint row, ui
     ROLLED
     for (uint i = 0; i < rows; ++i) {
         const size_t c_at = results.c_at + (row + i) * args->c.row_stride + column;
-        const size_t dst_at = results.dst_at + (row + i) * args->dst.row_stride + column;
+        const size_t dst_at = dst_row_at(args, results, row + i) + column;
         UNROLL
         for (int j = 0; j < PANEL_VECS; ++j) {
             vec value = add_bias(args, patch[i][j], bias[j]);

@@ -19,6 +19,18 @@ INLINE uint result_offset(ResultLayout layout, uint row, uint column) {
     return row * layout.row_stride + column * layout.column.stride;
 }
 
+/// Where a row of dst starts.
+INLINE uint dst_row_at(const EpilogueArgs* args, Results results, uint row) {
+    const uint at = results.dst_at + row * args->dst.row_stride;
+    if (!DST_HAS_GAPS)
+        return at;
+    uint lines = row;
+    peel(&lines, args->dst_gaps.width);
+    uint images = lines;
+    peel(&images, args->dst_gaps.height);
+    return at + lines * args->dst_gaps.after_line + images * args->dst_gaps.after_image;
+}
+
 // The host promises with WHOLE_VECTORS that every vector is dense, and wholly inside or wholly outside.
 #ifndef WHOLE_VECTORS
 #define WHOLE_VECTORS 0
@@ -57,7 +69,7 @@ INLINE void store_result(const EpilogueArgs* args, Results results, uint row, ui
     const ResultLayout table = args->multipliers;
     value = output_stage(&args->stage, value, results.multipliers, result_offset(table, results.batch, column),
                          table.column.stride, count);
-    const uint at = results.dst_at + result_offset(args->dst, row, column);
+    const uint at = dst_row_at(args, results, row) + column * args->dst.column.stride;
     if (!WHOLE_VECTORS)
         scatter(DST_TYPE, results.dst, at, args->dst.column, count, value);
     else if (count > 0)

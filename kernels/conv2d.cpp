@@ -30,7 +30,7 @@ View by_group(const View& row, std::int64_t groups) {
     return row.restrided({groups, channels}, {channels * row.info.strides[0], row.info.strides[0]});
 }
 
-/// `[N,C,H,W]` as `[group, pixel, channel in the group]`.
+/// `[N,C,H,W]` as `[group, pixel, channel in the group]`. Pixels that are not evenly spaced need their `gaps_in` too.
 View pixel_matrix(const View& images, std::int64_t groups) {
     if (!images)
         return {};
@@ -38,7 +38,12 @@ View pixel_matrix(const View& images, std::int64_t groups) {
     const std::int64_t channels = shape[1] / groups;
     const std::int64_t stride = images.info.strides[1];
     return images.restrided({groups, shape[0] * shape[2] * shape[3], channels},
-                            {channels * stride, pixel_stride(images.info).value_or(0), stride});
+                            {channels * stride, pixel_stride(images.info).value_or(images.info.strides[3]), stride});
+}
+
+PixelGaps gaps_in(const TensorInfo& images) {
+    const Dims &shape = images.shape, &by = images.strides;
+    return {shape[3], shape[2], by[2] - shape[3] * by[3], by[0] - shape[2] * by[2]};
 }
 
 bool is_pointwise(const WindowAxis& axis) {
@@ -66,6 +71,11 @@ MatMul as_matmul(const Convolution& job) {
         .math = job.math,
     };
     product.stage.multipliers = by_group(job.stage.multipliers, job.groups);
+    if (!pixel_stride(job.dst.info)) {
+        const PixelGaps& gaps = product.dst_gaps.emplace(gaps_in(job.dst.info));
+        for (const std::int64_t gap : {gaps.after_line, gaps.after_image})
+            product.dst.info.alignment = alignment_after(product.dst.info, gap);
+    }
     if (is_pointwise(job.window.y) && is_pointwise(job.window.x) && pixel_stride(job.src.info)) {
         product.a = pixel_matrix(job.src, job.groups);
         product.window.reset();
@@ -168,7 +178,7 @@ void launch_convolution(Builder& builder, Convolution job) {
     job.src = with_channels_innermost(builder, job.src);
     if (job.residual && !is_pixel_matrix(job.residual.info))
         job.residual = copied_to(builder, job.residual, channels_last(job.residual));
-    if (!is_pixel_matrix(dst.info))
+    if (!has_channels_innermost(dst.info))
         job.dst = builder.scratch(channels_last(dst));
     build_best(builder, convolution_variants(), job);
     if (job.dst.storage != dst.storage)

@@ -9,6 +9,14 @@
 
 namespace cleat::detail {
 
+/// Of a matrix whose rows are the pixels of images that are not evenly spaced.
+struct PixelGaps {
+    std::int64_t width, height;
+    /// The elements between where the row stride leads and where the next line starts; and the further ones before
+    /// the next image.
+    std::int64_t after_line, after_image;
+};
+
 /// `dst = stage(alpha a b + bias + beta c)`. The matrices start with the same batch axes, already broadcast.
 /// Integer factors have one zero point each, and no `alpha` or `c`.
 struct MatMul {
@@ -16,9 +24,10 @@ struct MatMul {
     View a;
     /// `[batch..., K..., N]`, where several axes may make up K: under a window, `kh`, `kw` and `C`.
     View b;
-    View bias{}; ///< Optional, `[batch item, N]`, as are the multipliers of the stage.
-    View c{};    ///< Optional, `[batch..., M, N]`.
-    View dst;    ///< `[batch..., M, N]`.
+    View bias{};                         ///< Optional, `[batch item, N]`, as are the multipliers of the stage.
+    View c{};                            ///< Optional, `[batch..., M, N]`.
+    View dst;                            ///< `[batch..., M, N]`.
+    std::optional<PixelGaps> dst_gaps{}; ///< The alignment of `dst` must hold across them.
     std::optional<Window> window{};
     float alpha = 1;
     float beta = 1;
@@ -38,7 +47,7 @@ inline constexpr std::int64_t skinny_rows = 4;
 
 const Variants<MatMul>& matmul_variants();
 
-/// Puts a product of plain matrices in its best form, and builds the best variant for that.
+/// Puts a product of plain matrices, with no window or gaps, in its best form, and builds the best variant for that.
 void launch_product(Builder& builder, const MatMul& job);
 
 /// `[N]` as the same row for every batch item. An absent view stays absent.

@@ -16,6 +16,12 @@ ResultLayout result_layout(const View& view, const KernelShape& shape) {
     return {1, to_uint(view.info.strides[last - 1]), shape.step(view.info, last)};
 }
 
+RowGaps row_gaps(const std::optional<PixelGaps>& gaps) {
+    if (!gaps)
+        return {};
+    return {divisor(gaps->width), divisor(gaps->height), to_uint(gaps->after_line), to_uint(gaps->after_image)};
+}
+
 EpilogueArgs epilogue_of(const MatMul& job, const KernelShape& shape) {
     return {
         .m = to_int(job.m()),
@@ -27,12 +33,15 @@ EpilogueArgs epilogue_of(const MatMul& job, const KernelShape& shape) {
         .multipliers = result_layout(job.stage.multipliers, shape),
         .c = result_layout(job.c, shape),
         .dst = result_layout(job.dst, shape),
+        .dst_gaps = row_gaps(job.dst_gaps),
     };
 }
 
 ProgramSource with_epilogue(ProgramSource program, const MatMul& job) {
     program = job.stage.define_in(std::move(program), job.a, job.b, job.bias, job.dst);
-    return std::move(program.define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type)));
+    program.define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type))
+        .define("DST_HAS_GAPS", job.dst_gaps ? 1 : 0);
+    return program;
 }
 
 Walk batch_walk(const MatMul& job) {

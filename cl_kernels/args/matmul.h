@@ -10,12 +10,19 @@ typedef struct {
     Step column;
 } ResultLayout;
 
+/// Rows that are the pixels of images, with a gap after each line and a further one after each image.
+typedef struct {
+    Divisor width, height;
+    unsigned after_line, after_image; ///< In elements, and modulo 2^32.
+} RowGaps;
+
 /// dst = stage(alpha sum + bias + beta c)
 typedef struct {
     int m, n;
     float alpha, beta;
     OutputStageArgs stage;
     ResultLayout bias, multipliers, c, dst; ///< The rows of the first two are batch items.
+    RowGaps dst_gaps;                       ///< Under DST_HAS_GAPS.
 } EpilogueArgs;
 
 /// An operand as lines of k elements: the rows of A, or the columns of B.

@@ -172,6 +172,10 @@ std::optional<std::int64_t> merged_stride(const TensorInfo& info, const Dims& ax
     return stride;
 }
 
+std::size_t alignment_after(const TensorInfo& info, std::int64_t elements) {
+    return std::size_t{1} << std::countr_zero(info.alignment | static_cast<std::size_t>(elements) * size_of(info.type));
+}
+
 bool is_vector_aligned(const TensorInfo& info, std::size_t axis, std::int64_t lanes) {
     if (info.strides[axis] != 1 || info.alignment < std::min<std::size_t>(lanes * size_of(info.type), 16))
         return false;

@@ -48,6 +48,9 @@ TensorInfo broadcast_to(const TensorInfo& info, const Dims& shape);
 /// The stride of the listed axes taken as one, outermost first. Nothing if they are not evenly spaced.
 std::optional<std::int64_t> merged_stride(const TensorInfo& info, const Dims& axes);
 
+/// What is left of a tensor's alignment so many elements further on, or back.
+std::size_t alignment_after(const TensorInfo& info, std::int64_t elements);
+
 /// Whether `axis` is contiguous and every line along it starts at a multiple of `lanes` elements in memory.
 bool is_vector_aligned(const TensorInfo& info, std::size_t axis, std::int64_t lanes);
 

@@ -28,11 +28,9 @@ View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
     view.info.shape = std::move(shape);
     view.info.type = info.type;
     view.info.strides = std::move(strides);
-    view.info.alignment = info.alignment;
+    view.info.alignment = alignment_after(info, first);
     view.info.constant = info.constant;
     view.info.quantization = info.quantization;
-    while (step % view.info.alignment != 0)
-        view.info.alignment /= 2;
     return view;
 }
 

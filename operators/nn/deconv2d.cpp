@@ -61,27 +61,12 @@ Operands infer_outputs(const Operands& operands, const Deconv2dOptions& options)
     return convolution_output(operands, shape, 1, options.activation, options.rounding);
 }
 
-/// `[IC,OC/group,kh,kw]` as a convolution's `[OC,IC/group,kh,kw]`, turned half a turn.
-View flipped(Builder& builder, const View& weights, std::int64_t groups) {
-    const Dims& shape = weights.info.shape;
-    const Dims& by = weights.info.strides;
-    const std::int64_t inputs = shape[0] / groups;
-    TensorInfo layout = TensorInfo::channels_last({groups * shape[1], inputs, shape[2], shape[3]}, weights.info.type);
-    layout.constant = weights.info.constant;
-    View result = builder.scratch(layout.quantized(weights.info.quantization));
-
-    const Dims grouped{groups, shape[1], inputs, shape[2], shape[3]};
-    const Dims& to = layout.strides;
-    launch_reverse(builder, weights.restrided(grouped, {inputs * by[0], by[1], by[0], by[2], by[3]}),
-                   result.restrided(grouped, {shape[1] * to[0], to[0], to[1], to[2], to[3]}), {3, 4});
-    return result;
-}
-
 /// Along one axis, the outputs `phase`, `phase + stride`, ... meet real inputs under the same few taps. They are a
 /// plain convolution by those taps, which never multiplies by an inserted zero.
 struct Phase {
     WindowAxis window;
-    std::int64_t first_tap, tap_step;
+    /// Among the weights as they are given. The convolution takes them in reverse.
+    std::int64_t first_tap = 0, tap_step;
 
     Phase(const Convolution& whole, const Deconv2dOptions& options, std::size_t axis, std::int64_t phase) {
         const std::int64_t stride = options.strides[axis];
@@ -90,20 +75,44 @@ struct Phase {
         // Where flipped tap 0 of the phase's first output lies among the inputs set `stride` apart.
         const std::int64_t start = phase + options.pads[axis] - (kernel - 1) * dilation;
         tap_step = stride / std::gcd(stride, dilation);
-        first_tap = 0;
-        while (first_tap < tap_step && (start + first_tap * dilation) % stride != 0)
-            ++first_tap;
-        const std::int64_t taps = first_tap < std::min(tap_step, kernel) ? ceil_div(kernel - first_tap, tap_step) : 0;
-        first_tap = taps > 0 ? first_tap : 0;
+        std::int64_t flipped_tap = 0;
+        while (flipped_tap < tap_step && (start + flipped_tap * dilation) % stride != 0)
+            ++flipped_tap;
+        const std::int64_t taps =
+            flipped_tap < std::min(tap_step, kernel) ? ceil_div(kernel - flipped_tap, tap_step) : 0;
+        if (taps > 0)
+            first_tap = (kernel - 1 - flipped_tap) % tap_step;
+        else
+            flipped_tap = 0;
         window = {.input = to_int(whole.src.info.shape[2 + axis]),
                   .output = to_int(ceil_div(whole.dst.info.shape[2 + axis] - phase, stride)),
                   .kernel_size = to_int(taps),
                   .stride = 1,
                   .dilation = to_int(dilation * tap_step / stride),
-                  .pad_before = to_int(-(start + first_tap * dilation) / stride),
+                  .pad_before = to_int(-(start + flipped_tap * dilation) / stride),
                   .pad_after = 0};
     }
 };
+
+/// One phase's taps of `[IC,OC/group,kh,kw]` as a convolution's `[OC,IC/group,kh,kw]`, turned half a turn. In memory
+/// they are `[kh,kw,IC/group,OC]`, which most kernels read as it is.
+View flipped_taps(Builder& builder, const View& weights, std::int64_t groups, const Phase& y, const Phase& x) {
+    const Dims& by = weights.info.strides;
+    const std::int64_t inputs = weights.info.shape[0] / groups, outputs = weights.info.shape[1];
+    const std::int64_t height = y.window.kernel_size, width = x.window.kernel_size;
+    TensorInfo layout = dense({groups * outputs, inputs, height, width}, weights.info.type, {2, 3, 1, 0});
+    layout.constant = weights.info.constant;
+    layout.quantization = weights.info.quantization;
+    View result = builder.scratch(layout);
+
+    const Dims grouped{groups, outputs, inputs, height, width};
+    const Dims& to = layout.strides;
+    launch_reverse(builder,
+                   weights.restrided(grouped, {inputs * by[0], by[1], by[0], y.tap_step * by[2], x.tap_step * by[3]},
+                                     y.first_tap * by[2] + x.first_tap * by[3]),
+                   result.restrided(grouped, {outputs * to[0], to[0], to[1], to[2], to[3]}), {3, 4});
+    return result;
+}
 
 void build(Builder& builder, const Deconv2dOptions& options) {
     const View src = builder.operand(Slot::src);
@@ -111,7 +120,7 @@ void build(Builder& builder, const Deconv2dOptions& options) {
     const View dst = builder.operand(Slot::dst);
     const Convolution whole{
         .src = with_channels_innermost(builder, src),
-        .weights = flipped(builder, with_one_zero_point(builder, weights), options.group),
+        .weights = with_one_zero_point(builder, weights),
         .bias = builder.operand(Slot::bias),
         .residual = {},
         .dst = dst,
@@ -127,8 +136,7 @@ void build(Builder& builder, const Deconv2dOptions& options) {
             const Phase x{whole, options, 1, column};
             Convolution part = whole;
             part.window = {y.window, x.window};
-            part.weights = whole.weights.slice(2, y.first_tap, y.window.kernel_size, y.tap_step)
-                               .slice(3, x.first_tap, x.window.kernel_size, x.tap_step);
+            part.weights = flipped_taps(builder, whole.weights, options.group, y, x);
             part.dst = dst.slice(2, row, y.window.output, options.strides[0])
                            .slice(3, column, x.window.output, options.strides[1]);
             launch_convolution(builder, std::move(part));
@@ -144,8 +152,8 @@ const Declaration& Deconv2d::declaration() {
         .types =
             "f32, f16 or bf16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
             "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
-        .workspace = "The weights, flipped and packed; Persistent if they are constant. One phase of dst. A copy of "
-                     "src unless it is channels-last.",
+        .workspace = "The weights, flipped and packed; Persistent if they are constant. A copy of src, and one "
+                     "phase of dst, unless they are channels-last.",
         .limits = "The product of strides is at most 4096: each phase of them is a convolution of its own.",
         .inputs = {{Slot::src, "[N,IC,H,W]"},
                    {.slot = Slot::weights,

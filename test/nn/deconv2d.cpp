@@ -113,6 +113,8 @@ const RegisteredSuite suite{{
             "src=f32[2,6,4,5] weights=f32[6,3,4,3] group=3 strides=3,2 dilations=2,3 pads=2,0,1,4 output_padding=2,2",
             "src=f32[2,32,9,10]:last weights=f32[32,72,4,4]:const bias=f32[72] strides=2,2 pads=1,1,1,1 "
             "activation=relu",
+            // Each phase is written where it belongs. The gaps after lines and images are no whole vectors.
+            "src=f32[3,4,2,4]:last weights=f32[4,6,3,3] bias=f32[6] strides=2,2",
             // Deep enough to be split.
             "src=f32[1,512,2,2]:last weights=f32[512,24,4,4]:const bias=f32[24] strides=2,2 pads=1,1,1,1",
         },
