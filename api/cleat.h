@@ -34,7 +34,7 @@ enum {
     CLEAT_OK = 0,
     CLEAT_INVALID_ARGUMENT = 1, ///< A descriptor, option, name or pointer is wrong, or past a stated limit.
     CLEAT_INVALID_PACK = 2,     ///< The memory, queue or prepared value of a run does not fit. Nothing was enqueued.
-    CLEAT_UNSUPPORTED = 3,      ///< The device, or the variant that was forced, cannot do this.
+    CLEAT_UNSUPPORTED = 3,      ///< The device, the forced variant or the compiled programs cannot do this.
     CLEAT_BUILD_FAILED = 4,     ///< The driver refused a program. The message carries the compiler's log.
     CLEAT_OUT_OF_MEMORY = 5,    ///< The driver or the host could not allocate.
     CLEAT_OPENCL = 6,           ///< Any other OpenCL call failed.
@@ -191,6 +191,9 @@ cleat_status* cleat_context_create_with_store(cl_context opencl, cl_device_id de
 cleat_status* cleat_context_with_variant(const cleat_context* context, const char* variant, cleat_context** forced);
 /// A context with the same programs, which takes the variants in a file from `cleat tune`.
 cleat_status* cleat_context_with_tuning(const cleat_context* context, const char* path, cleat_context** tuned);
+/// A context with the same programs, which never adds to them: `cleat_configure` takes the best kernels among those,
+/// or fails with CLEAT_UNSUPPORTED.
+cleat_status* cleat_context_without_compiling(const cleat_context* context, cleat_context** settled);
 /// How many programs it has compiled, or taken from its store, so far.
 cleat_status* cleat_context_program_count(const cleat_context* context, size_t* count);
 void cleat_context_release(cleat_context* context);

@@ -1,4 +1,4 @@
-// The GPU product for at most ROWS rows, whose time is that of reading B once. A work-item takes 4 x 4 blocks of B;
+// The GPU product for tiles of ROWS rows, whose time is that of reading B. A work-item takes 4 x 4 blocks of B;
 // ITEMS_K of them share four columns and add up their sums at the end. Neighbours lie the way that B is contiguous.
 #include "matmul_gpu.h"
 
@@ -27,7 +27,7 @@ KERNEL void matmul_skinny(MATMUL_PARAMETERS) {
             block[i] = load_quad(B, TENSOR(b), &args, &tile, column + (B_ALONG_K ? i : 0), k + (B_ALONG_K ? 0 : i));
         UNROLL
         for (int row = 0; row < ROWS; ++row)
-            sums[row] += multiply_block(load_quad(A, TENSOR(a), &args, &tile, row, k), block);
+            sums[row] += multiply_block(load_quad(A, TENSOR(a), &args, &tile, tile.row + row, k), block);
     }
 
     UNROLL
@@ -41,6 +41,6 @@ KERNEL void matmul_skinny(MATMUL_PARAMETERS) {
         for (int i = 0; i < ITEMS_K; ++i)
             sum += shares[row][i][item % ITEMS_N];
         const Results results = OPEN_RESULTS(tile.batch, tile.at);
-        finish(&args.epilogue, results, row, tile.column + item % ITEMS_N * 4, sum);
+        finish(&args.epilogue, results, tile.row + row, tile.column + item % ITEMS_N * 4, sum);
     }
 }

@@ -161,8 +161,8 @@ const Variants<Convolution>& convolution_variants() {
     static const Variants<Convolution> all = [] {
         Variants<Convolution> variants{{"gpu-depthwise", build_depthwise, judge_depthwise},
                                        {"cpu-depthwise", build_depthwise, judge_depthwise},
-                                       {"gpu-winograd", build_winograd, judge_winograd},
-                                       {"cpu-winograd", build_winograd, judge_winograd}};
+                                       winograd_family("gpu-winograd"),
+                                       winograd_family("cpu-winograd")};
         append_variants(variants, matmul_variants(), as_matmul);
         return variants;
     }();

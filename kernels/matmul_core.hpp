@@ -11,6 +11,22 @@ Variants<MatMul> tensor_matmul_variants();
 Variants<MatMul> gpu_matmul_variants();
 Variants<MatMul> cpu_matmul_variants();
 
+/// Each tile is two members of its family: with K whole, and then with K split.
+template <class Tiles>
+std::vector<std::string_view> whole_and_split(const Tiles& tiles) {
+    std::vector<std::string_view> names;
+    for (const auto& tile : tiles)
+        names.insert(names.end(), 2, tile.name);
+    return names;
+}
+
+/// What a tile would take in each of those forms, in the unit of its cost model.
+struct Schedule {
+    double whole_cost;
+    double split_cost; ///< Infinite if no split is worth weighing.
+    std::int64_t split_k;
+};
+
 /// What the best portable GPU variant would take on an H100, roughly.
 double portable_microseconds(const Device& device, const MatMul& job);
 

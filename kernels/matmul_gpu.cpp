@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 namespace cleat::detail {
 namespace {
@@ -30,13 +31,7 @@ constexpr std::array tiles{
     Tile{"gpu-64x64", 64, 64, 16, 8, 4, 0.8, 0.8},
 };
 
-struct Schedule {
-    std::int64_t split_k;
-    /// In the time that a compute unit takes for one product at its best.
-    double cost;
-};
-
-/// The best split of K for a tile, by a model of the busiest compute unit.
+/// By a model of the busiest compute unit, in the time that it takes for one product at its best.
 Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
     constexpr double items_to_fill_a_unit = 384;
     constexpr double fixed_steps = 24; // What a tile's start and end cost, in steps of one k.
@@ -57,15 +52,15 @@ Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
     const double evenly_shared = static_cast<double>(count * tile.m * tile.n) * static_cast<double>(k) / efficiency /
                                  static_cast<double>(device.compute_units);
 
-    Schedule best{k, products_cost(k, 1)};
+    Schedule best{products_cost(k, 1), std::numeric_limits<double>::infinity(), round_up(ceil_div(k, 2), tile.k)};
     for (std::int64_t wanted = 2; wanted <= std::min(k / shortest_split, most_splits); ++wanted) {
         const std::int64_t split_k = round_up(ceil_div(k, wanted), tile.k), splits = ceil_div(k, split_k);
         const std::int64_t partials = splits * results / device.compute_units;
         const double sum_cost = launch_cost + partial_cost * static_cast<double>(partials);
-        if (evenly_shared + sum_cost >= best.cost) // More splits only add to that.
-            break;
-        if (const double cost = products_cost(split_k, splits) + sum_cost; cost < best.cost)
-            best = {split_k, cost};
+        if (wanted > 2 && evenly_shared + sum_cost >= std::min(best.whole_cost, best.split_cost))
+            break; // More splits only add to that.
+        if (const double cost = products_cost(split_k, splits) + sum_cost; cost < best.split_cost)
+            best = {best.whole_cost, cost, split_k};
     }
     return best;
 }
@@ -94,8 +89,9 @@ ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_al
         .define("B_DENSE", has_dense_quads(job.b.info, first + (b_along_k ? 0 : 1)) ? 1 : 0);
 }
 
-void build_tiled(Builder& builder, MatMul job, Tile tile) {
-    const Schedule plan = schedule(builder.device(), job, tile);
+void build_tiled(Builder& builder, MatMul job, std::size_t member) {
+    Tile tile = tiles[member / 2];
+    const std::int64_t split_k = member % 2 == 0 ? 0 : schedule(builder.device(), job, tile).split_k;
     if (tile.local_bytes() > builder.device().local_memory)
         tile.k /= 2;
     job.b = readable_b(builder, job, false);
@@ -108,25 +104,27 @@ void build_tiled(Builder& builder, MatMul job, Tile tile) {
         .define("TILE_K", tile.k)
         .define("ITEM_M", tile.item_m)
         .define("ITEM_N", tile.item_n);
-    launch_matmul(builder, job, shape, std::move(program), "matmul_tiled", {tile.m, tile.n, plan.split_k});
+    launch_matmul(builder, job, shape, std::move(program), "matmul_tiled", {tile.m, tile.n, split_k});
 }
 
-std::array<double, tiles.size()> costs_of(const Device& device, const MatMul& job) {
-    std::array<double, tiles.size()> costs{};
-    std::ranges::transform(tiles, costs.begin(), [&](const Tile& tile) { return schedule(device, job, tile).cost; });
-    return costs;
+std::vector<Rating> judge_tiles(const Device& device, const MatMul& job) {
+    std::vector<Rating> ratings;
+    ratings.reserve(2 * tiles.size());
+    for (const Tile& tile : tiles) {
+        const Schedule plan = schedule(device, job, tile);
+        ratings.insert(ratings.end(), {{{}, plan.whole_cost}, {{}, plan.split_cost}});
+    }
+    return ratings;
 }
 
-std::vector<Verdict> judge_tiles(const Device& device, const MatMul& job) {
-    const std::array costs = costs_of(device, job);
-    std::vector<Verdict> verdicts(costs.size());
-    std::ranges::transform(costs, verdicts.begin(), [least = std::ranges::min(costs)](double cost) {
-        return cost > least ? would_be_slow("another tile fits this shape better") : Verdict{};
-    });
-    return verdicts;
+/// The first member takes a row at a time, and so reads B for each. The second takes all at once.
+std::vector<Rating> judge_skinny_forms(const Device& device, const MatMul& job) {
+    const Verdict verdict = judge_skinny(device, job);
+    return {{verdict, static_cast<double>(job.m())}, {verdict, 1.5}};
 }
 
-void build_skinny(Builder& builder, MatMul job) {
+void build_skinny(Builder& builder, MatMul job, std::size_t member) {
+    const std::int64_t rows = member == 0 ? 1 : skinny_rows;
     constexpr std::int64_t group_size = 256;
     const std::int64_t items_n = job.n() > 4 * quad ? 8 : 4;
     const std::int64_t step = group_size / items_n * quad;
@@ -139,8 +137,8 @@ void build_skinny(Builder& builder, MatMul job) {
 
     const KernelShape shape{.cpu = false, .group_size = group_size, .lanes = quad};
     ProgramSource program = shape.program("matmul_skinny.cl");
-    define_quads(program, job, true).define("ROWS", job.m() == 1 ? 1 : skinny_rows).define("ITEMS_N", items_n);
-    launch_matmul(builder, job, shape, program, "matmul_skinny", {skinny_rows, items_n * quad, split_k});
+    define_quads(program, job, true).define("ROWS", rows).define("ITEMS_N", items_n);
+    launch_matmul(builder, job, shape, program, "matmul_skinny", {rows, items_n * quad, split_k});
 }
 
 } // namespace
@@ -149,14 +147,13 @@ double portable_microseconds(const Device& device, const MatMul& job) {
     constexpr double launch = 3, enqueue = 7, products_a_microsecond = 1.9e5, weights_a_microsecond = 7.5e5;
     if (job.m() <= skinny_rows)
         return enqueue + static_cast<double>(job.b.info.elements()) / weights_a_microsecond;
-    return std::max(enqueue, launch + std::ranges::min(costs_of(device, job)) / products_a_microsecond);
+    const double least = std::ranges::min(judge_tiles(device, job), {}, &Rating::cost).cost;
+    return std::max(enqueue, launch + least / products_a_microsecond);
 }
 
 Variants<MatMul> gpu_matmul_variants() {
-    std::vector<std::string_view> names(tiles.size());
-    std::ranges::transform(tiles, names.begin(), &Tile::name);
-    const auto build = [](Builder& builder, const MatMul& job, std::size_t i) { build_tiled(builder, job, tiles[i]); };
-    return {{"gpu-skinny", build_skinny, judge_skinny}, {names, build, judge_tiles}};
+    return {{std::vector<std::string_view>(2, "gpu-skinny"), build_skinny, judge_skinny_forms},
+            {whole_and_split(tiles), build_tiled, judge_tiles}};
 }
 
 } // namespace cleat::detail

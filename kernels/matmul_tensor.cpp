@@ -8,7 +8,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <limits>
 #include <utility>
 
 namespace cleat::detail {
@@ -71,12 +71,7 @@ bool has_long_output_stage(const MatMul& job) {
                                        : job.dst.info.type != DataType::s32;
 }
 
-struct Schedule {
-    std::int64_t split_k;
-    double microseconds;
-};
-
-/// The best split of K for a tile, by a model of the busiest compute unit that is fitted to an H100.
+/// In microseconds, by a model of the busiest compute unit that is fitted to an H100.
 Schedule schedule(const Device& device, const MatMul& job, const Packing& packing, const Tile& tile) {
     constexpr double launch = 2.1, enqueue = 6.5, bytes_a_microsecond = 2.8e6;
     constexpr double first_copies = 1.25, lone_store = 8e-5, shared_byte = 6e-5, partial_sum = 1.2e-6;
@@ -112,11 +107,11 @@ Schedule schedule(const Device& device, const MatMul& job, const Packing& packin
         return std::max(on_device, (launches + (splits > 1 ? 1 : 0)) * enqueue + on_device / 64);
     };
 
-    Schedule best{packing.k, time_of(steps)};
+    Schedule best{time_of(steps), std::numeric_limits<double>::infinity(), ceil_div(steps, 2) * step_of(job)};
     for (std::int64_t splits = 2;
          splits <= std::min(steps / 4, most_splits) && count * splits <= 4 * device.compute_units; ++splits)
-        if (const double time = time_of(ceil_div(steps, splits)); time < best.microseconds)
-            best = {ceil_div(steps, splits) * step_of(job), time};
+        if (const double time = time_of(ceil_div(steps, splits)); time < best.split_cost)
+            best = {best.whole_cost, time, ceil_div(steps, splits) * step_of(job)};
     return best;
 }
 
@@ -153,10 +148,10 @@ void define_operands(ProgramSource& program, const MatMul& job, bool b_in_bulk) 
         .define("ZERO_POINTS", a.quantization.zero_point() != 0 || b.quantization.zero_point() != 0 ? 1 : 0);
 }
 
-void build_tile(Builder& builder, const MatMul& plain, const Tile& tile) {
+void build_tile(Builder& builder, const MatMul& plain, const Tile& tile, bool split) {
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
-    Tiling tiling{.m = tile.m, .n = tile.n, .k = schedule(device, plain, packing, tile).split_k};
+    Tiling tiling{.m = tile.m, .n = tile.n, .k = split ? schedule(device, plain, packing, tile).split_k : packing.k};
     MatMul job = with_packed_operands(builder, plain, packing);
     // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
     const bool b_in_bulk =
@@ -200,8 +195,10 @@ Verdict judge_fit(const Device& device, const MatMul& job, const Tile& tile) {
                                                                                : cannot(reason);
 }
 
-std::vector<Verdict> judge_tiles(const Device& device, const MatMul& job, std::span<const Tile> tiles) {
-    const auto none_can = [&](std::string_view reason) { return std::vector(tiles.size(), cannot(reason)); };
+std::vector<Rating> judge_tiles(const Device& device, const MatMul& job, std::span<const Tile> tiles) {
+    const auto none_can = [&](std::string_view reason) {
+        return std::vector(2 * tiles.size(), Rating{cannot(reason)});
+    };
     const DataType type = job.a.info.type;
     if (is_byte(type) ? !is_byte(job.b.info.type) : type != job.b.info.type)
         return none_can("factors of different formats");
@@ -211,28 +208,29 @@ std::vector<Verdict> judge_tiles(const Device& device, const MatMul& job, std::s
     if (!packing)
         return none_can("an empty or unevenly spaced K");
 
-    std::vector<Verdict> verdicts(tiles.size());
-    std::vector times(tiles.size(), std::numeric_limits<double>::infinity());
-    for (std::size_t i = 0; i < tiles.size(); ++i) {
-        verdicts[i] = judge_fit(device, job, tiles[i]);
-        if (!verdicts[i])
-            times[i] = schedule(device, job, *packing, tiles[i]).microseconds;
-    }
-    const double best = std::ranges::min(times);
-    if (std::isinf(best))
-        return verdicts;
     const double portable = portable_microseconds(device, job);
-    for (std::size_t i = 0; i < tiles.size(); ++i)
-        if (!verdicts[i] && times[i] > std::min(best, portable))
-            verdicts[i] = would_be_slow(times[i] > portable ? "too small a product for what it would pack"
-                                                            : "another tile fits this shape better");
-    return verdicts;
+    std::vector<Rating> ratings;
+    ratings.reserve(2 * tiles.size());
+    for (const Tile& tile : tiles) {
+        const Verdict misfit = judge_fit(device, job, tile);
+        if (misfit && misfit->kind == Objection::Kind::impossible) {
+            ratings.insert(ratings.end(), 2, {misfit});
+            continue;
+        }
+        const Schedule plan = schedule(device, job, *packing, tile);
+        for (const double time : {plan.whole_cost, plan.split_cost})
+            ratings.push_back(
+                {misfit || time <= portable ? misfit : would_be_slow("too small a product for what it would pack"),
+                 time});
+    }
+    return ratings;
 }
 
 Family<MatMul> family_of(std::span<const Tile> tiles) {
-    std::vector<std::string_view> names(tiles.size());
-    std::ranges::transform(tiles, names.begin(), &Tile::name);
-    return {names, [=](Builder& builder, const MatMul& job, std::size_t i) { build_tile(builder, job, tiles[i]); },
+    return {whole_and_split(tiles),
+            [=](Builder& builder, const MatMul& job, std::size_t member) {
+                build_tile(builder, job, tiles[member / 2], member % 2 == 1);
+            },
             [=](const Device& device, const MatMul& job) { return judge_tiles(device, job, tiles); }};
 }
 

@@ -7,9 +7,13 @@
 #include "kernels/matmul.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace cleat::detail {
 namespace {
+
+/// Of the members of the family.
+constexpr std::array<std::int64_t, 2> tile_sides{2, 4};
 
 /// A device, as far as the choice needs it. Costs are in the time that all of it takes for one multiply-add.
 struct Costs {
@@ -74,12 +78,6 @@ double direct_cost(const Convolution& job, const Costs& costs) {
     return costs.launch + costs.product(out[0] * out[2] * out[3], out[1], 9 * job.src.info.shape[1]);
 }
 
-/// The larger tile is less accurate, so it must be clearly faster.
-Tiles best_tiles(const Convolution& job, const Costs& costs) {
-    const Tiles small{job, 2, costs}, large{job, 4, costs};
-    return winograd_cost(job, large, costs) < 0.95 * winograd_cost(job, small, costs) ? large : small;
-}
-
 bool is_plain_3(const WindowAxis& axis) { return axis.kernel_size == 3 && axis.stride == 1 && axis.dilation == 1; }
 
 /// Without the inputs that no window reaches, which the last tile would otherwise mix into its outputs.
@@ -104,26 +102,32 @@ PointMatrices point_matrices(const View& view, const KernelShape& shape) {
     return {to_uint(info.shape[1] * vectors), divisor(vectors), to_uint(info.strides[0]), to_uint(info.strides[1])};
 }
 
-} // namespace
-
-Verdict judge_winograd(const Device& device, const Convolution& job) {
+std::vector<Rating> judge_winograd(const Device& device, const Convolution& job) {
+    const auto none_can = [](std::string_view reason) {
+        return std::vector(tile_sides.size(), Rating{cannot(reason)});
+    };
     if (job.src.info.type != DataType::f32)
-        return cannot("a type other than f32");
+        return none_can("a type other than f32");
     if (!is_plain_3(job.window.y) || !is_plain_3(job.window.x) || job.groups != 1)
-        return cannot("anything but a 3x3 kernel with no strides, dilations or groups");
+        return none_can("anything but a 3x3 kernel with no strides, dilations or groups");
     if (job.src.info.elements() == 0 || job.dst.info.elements() == 0)
-        return cannot("an empty image");
-    if (job.math == Math::tf32 && device.generation >= 8)
-        return would_be_slow("its transforms would magnify the error of tf32");
-    // The margin keeps the more accurate direct product where the gain is small.
+        return none_can("an empty image");
+
+    // The margins keep the more accurate way where the gain is small: the direct product, and then the small tile.
     const Costs costs = Costs::of(device, job.math);
-    if (winograd_cost(job, best_tiles(job, costs), costs) > 0.9 * direct_cost(job, costs))
-        return would_be_slow("the transforms would cost what they save");
-    return std::nullopt;
+    const double small = winograd_cost(job, {job, tile_sides[0], costs}, costs);
+    const double large = winograd_cost(job, {job, tile_sides[1], costs}, costs);
+    const double small_with_margin = 0.95 * small;
+    Verdict verdict;
+    if (job.math == Math::tf32 && device.generation >= 8)
+        verdict = would_be_slow("its transforms would magnify the error of tf32");
+    else if ((large < small_with_margin ? large : small) > 0.9 * direct_cost(job, costs))
+        verdict = would_be_slow("the transforms would cost what they save");
+    return {{verdict, small_with_margin}, {verdict, large}};
 }
 
-void build_winograd(Builder& builder, const Convolution& job) {
-    const Tiles tiles = best_tiles(job, Costs::of(builder.device(), job.math));
+void build_winograd(Builder& builder, const Convolution& job, std::size_t member) {
+    const Tiles tiles{job, tile_sides[member], Costs::of(builder.device(), job.math)};
     builder.note(text("winograd: F({0}x{0},3x3)", tiles.side));
     const KernelShape shape = transform_shape(builder, job);
     const ProgramSource program =
@@ -164,5 +168,9 @@ void build_winograd(Builder& builder, const Convolution& job) {
                   });
     }
 }
+
+} // namespace
+
+Family<Convolution> winograd_family(std::string_view name) { return {{name, name}, build_winograd, judge_winograd}; }
 
 } // namespace cleat::detail

@@ -5,10 +5,8 @@
 
 namespace cleat::detail {
 
-Verdict judge_winograd(const Device& device, const Convolution& job);
-
 /// Transforms weights and inputs to the points of a tile, makes one product for each point, and transforms back.
-/// The images have their channels innermost.
-void build_winograd(Builder& builder, const Convolution& job);
+/// The images have their channels innermost. Its members are the two sizes of tile.
+Family<Convolution> winograd_family(std::string_view name);
 
 } // namespace cleat::detail

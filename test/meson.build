@@ -77,6 +77,7 @@ cleat_tests = executable(
     'core/sequence.cpp',
     'core/tuning.cpp',
     'core/variant_search.cpp',
+    'core/without_compiling.cpp',
     'core/workspace_pool.cpp',
     'main.cpp',
     'nn/lstm_sequences.cpp',

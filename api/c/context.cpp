@@ -32,6 +32,11 @@ cleat_status* cleat_context_with_tuning(const cleat_context* context, const char
     });
 }
 
+cleat_status* cleat_context_without_compiling(const cleat_context* context, cleat_context** settled) {
+    return produce(settled,
+                   [&] { return new cleat_context{required(context, "the context").value.without_compiling()}; });
+}
+
 cleat_status* cleat_context_program_count(const cleat_context* context, size_t* count) {
     return produce(count, [&] { return required(context, "the context").value.program_count(); });
 }

@@ -27,6 +27,9 @@ public:
     [[nodiscard]] Context with_variant(std::string name) const;
     /// A copy under which `configure` takes the variants that `cleat tune` found best, unless one is forced.
     [[nodiscard]] Context with_tuning(Tuning tuning) const;
+    /// A copy under which `configure` never waits for a compiler or a store. It takes the best kernels among the
+    /// programs that the other copies have by then, and throws `unsupported` if none will do.
+    [[nodiscard]] Context without_compiling() const;
 
     [[nodiscard]] cl_context handle() const noexcept;
     [[nodiscard]] cl_device_id device() const noexcept;
@@ -41,6 +44,7 @@ private:
     std::shared_ptr<detail::ContextState> state_;
     std::string variant_;
     std::shared_ptr<const Tuning> tuning_;
+    bool compiles_ = true;
 };
 
 } // namespace cleat

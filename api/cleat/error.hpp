@@ -10,7 +10,7 @@ enum class ErrorCode {
     ok,
     invalid_argument, ///< A descriptor, option or name is wrong, or past a stated limit.
     invalid_pack,     ///< The memory, queue or `Prepared` given to a run does not fit. Nothing was enqueued.
-    unsupported,      ///< The device, or the variant that was forced, cannot do this.
+    unsupported,      ///< The device, the forced variant or the compiled programs cannot do this.
     build_failed,     ///< The driver refused a program. The message carries the compiler's log.
     out_of_memory,    ///< The driver could not allocate.
     opencl,           ///< Any other OpenCL call failed.

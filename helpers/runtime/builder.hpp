@@ -46,6 +46,7 @@ public:
     /// `recipe` has its name, context and operands.
     explicit Builder(Recipe recipe);
 
+    [[nodiscard]] const Context& context() const { return recipe_.context; }
     [[nodiscard]] const Device& device() const;
     [[nodiscard]] const std::string& forced_variant() const { return recipe_.context.variant(); }
     /// Whether kernels take their shape for a CPU: as the forced variant's name says, or else as the device is.
@@ -71,7 +72,7 @@ public:
     /// For `describe`. A line that is there already is dropped.
     void note(std::string line);
 
-    /// Runs `work`. If the device or its compiler refuses a kernel, undoes it and returns the Error.
+    /// Runs `work`. If the device, its compiler or the context refuses a kernel, undoes it and returns the Error.
     std::optional<Error> attempt(const std::function<void()>& work);
 
     [[nodiscard]] Recipe finish() && { return std::move(recipe_); }

@@ -44,6 +44,14 @@ ContextState::ContextState(cl_context context_handle, cl_device_id device_handle
         refuse("the device '{}' does not belong to the OpenCL context", device.name);
 }
 
+std::shared_ptr<const Kernel> ContextState::kernel(const Context& context, const ProgramSource& source,
+                                                   std::string_view name) {
+    ProgramCache& programs = of(context).programs;
+    if (!compiles(context) && !programs.has(source))
+        fail(ErrorCode::unsupported, "it needs a program from {} that is not compiled yet", source.file);
+    return {context.state_, &programs.kernel(source, name)};
+}
+
 } // namespace detail
 
 Context::Context(cl_context context, cl_device_id device, std::shared_ptr<ProgramStore> store) {
@@ -62,6 +70,12 @@ Context Context::with_tuning(Tuning tuning) const {
     Context tuned = *this;
     tuned.tuning_ = std::make_shared<const Tuning>(std::move(tuning));
     return tuned;
+}
+
+Context Context::without_compiling() const {
+    Context settled = *this;
+    settled.compiles_ = false;
+    return settled;
 }
 
 cl_context Context::handle() const noexcept { return state_->context(); }

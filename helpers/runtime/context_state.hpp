@@ -4,6 +4,7 @@
 
 #include "helpers/runtime/device.hpp"
 #include "helpers/runtime/program_cache.hpp"
+#include "helpers/runtime/repertoire.hpp"
 
 namespace cleat::detail {
 
@@ -12,16 +13,16 @@ struct ContextState {
     ContextState(cl_context context_handle, cl_device_id device_handle, std::shared_ptr<ProgramStore> store);
 
     static ContextState& of(const Context& context) { return *context.state_; }
+    static bool compiles(const Context& context) { return context.compiles_; }
     /// From the program cache, which the result keeps alive.
     static std::shared_ptr<const Kernel> kernel(const Context& context, const ProgramSource& source,
-                                                std::string_view name) {
-        return {context.state_, &of(context).programs.kernel(source, name)};
-    }
+                                                std::string_view name);
 
     const cl::Context context;
     const cl::Device handle;
     const Device device;
     ProgramCache programs;
+    Repertoire repertoire;
 };
 
 } // namespace cleat::detail

@@ -5,8 +5,9 @@ namespace cleat::detail {
 const Kernel& ProgramCache::kernel(const ProgramSource& source, std::string_view name) {
     Entry& cached = entry(source);
     const std::lock_guard lock{cached.mutex};
-    if (cached.program() == nullptr) {
+    if (!cached.is_built) {
         cached.program = compiler_.program(source);
+        cached.is_built = true;
         ++built_;
     }
     const std::string key{name};

@@ -18,11 +18,14 @@ public:
 
     /// The result lives as long as the cache.
     const Kernel& kernel(const ProgramSource& source, std::string_view name);
+    /// It does not wait for a compilation that is under way.
+    [[nodiscard]] bool has(const ProgramSource& source) { return entry(source).is_built; }
     [[nodiscard]] std::size_t size() const { return built_; }
 
 private:
     struct Entry {
         std::mutex mutex;
+        std::atomic<bool> is_built = false;
         cl::Program program;
         std::map<std::string, Kernel> kernels;
     };

@@ -69,6 +69,7 @@ static void null_handles(const Rig* rig) {
     REFUSED(cleat_context_with_variant(rig->context, NULL, &context), "the variant is null");
     REFUSED(cleat_context_with_tuning(NULL, "tuning.json", &context), "the context is null");
     REFUSED(cleat_context_with_tuning(rig->context, NULL, &context), "the path is null");
+    REFUSED(cleat_context_without_compiling(NULL, &context), "the context is null");
     REFUSED(cleat_context_program_count(NULL, &size), "the context is null");
     REFUSED(cleat_tensor_bytes(NULL, &size), "is null");
     const cleat_tensor_info open = {.rank = 2, .shape = (const int64_t[]){-1, 4}};

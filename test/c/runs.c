@@ -138,9 +138,26 @@ static void a_context_takes_a_variant_or_a_tuning(const Rig* rig, const char* tu
     cleat_context_release(tuned);
 }
 
+static void a_context_may_be_kept_from_compiling(const Rig* rig) {
+    cleat_context* fresh;
+    cleat_context* settled;
+    cleat_operator* op;
+    OK(cleat_context_create(rig->opencl, test_device(), &fresh));
+    OK(cleat_context_without_compiling(fresh, &settled));
+    const cleat_tensor_info row = {.rank = 1, .shape = (const int64_t[]){WIDTH}};
+    const cleat_operand operands[] = {{"dst", &row}};
+    const cleat_call call = {.name = "fill", .operands = operands, .operand_count = COUNT(operands)};
+    FAILS(cleat_configure(settled, &call, &op), CLEAT_UNSUPPORTED, "not compiled yet");
+    check_description(fresh, "chosen");
+    check_description(settled, "chosen");
+    cleat_context_release(settled);
+    cleat_context_release(fresh);
+}
+
 void test_runs(const Rig* rig, const char* tuning_file) {
     the_caller_supplies_the_workspace(rig);
     a_run_waits_for_its_list(rig);
     another_batch_size_adopts_the_weights_and_compiles_nothing(rig);
     a_context_takes_a_variant_or_a_tuning(rig, tuning_file);
+    a_context_may_be_kept_from_compiling(rig);
 }

@@ -160,6 +160,17 @@ def test_empty_arrays_have_no_buffer(context: Context, queue: cl.CommandQueue) -
     assert event.command_execution_status == COMPLETE
 
 
+def test_a_context_may_be_kept_from_compiling(queue: cl.CommandQueue) -> None:
+    context = Context(queue.context, queue.device, cache=False)
+    settled = context.without_compiling()
+    few, many = (dict.fromkeys(["src", "dst"], TensorInfo((rows, 24))) for rows in (2, 50))
+    with refused("compiled yet"):
+        settled.configure("softmax", many)
+    context.configure("softmax", few)
+    settled.configure("softmax", many)
+    assert settled.program_count == 1
+
+
 def test_a_tuning_file_chooses_the_variant(context: Context, queue: cl.CommandQueue, tmp_path: Path) -> None:
     entry = {"device": queue.device.name, "call": "softmax dst=f32[24,24] src=f32[24,24]", "variant": "cpu"}
     file = tmp_path / "réglage.json"

@@ -151,6 +151,7 @@ _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "cleat_context_create_with_store": (_HANDLE, _HANDLE, POINTER(Store), _NEW),
     "cleat_context_with_variant": (_HANDLE, _TEXT, _NEW),
     "cleat_context_with_tuning": (_HANDLE, _TEXT, _NEW),
+    "cleat_context_without_compiling": (_HANDLE, _NEW),
     "cleat_context_program_count": (_HANDLE, POINTER(c_size_t)),
     "cleat_configure": (_HANDLE, POINTER(Call), _NEW),
     "cleat_operator_describe": (_HANDLE, _NEW),

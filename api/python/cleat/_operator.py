@@ -167,6 +167,10 @@ class Context:
         """A context with the same programs, which takes the variants in a file from `cleat tune`."""
         return self._derive(library.cleat_context_with_tuning, _capi.text(os.fspath(path)))
 
+    def without_compiling(self) -> Context:
+        """A context with the same programs, which takes the best kernels among them and never compiles another."""
+        return self._derive(library.cleat_context_without_compiling)
+
     @property
     def program_count(self) -> int:
         """How many programs it has compiled, or taken from its cache, so far."""
@@ -174,7 +178,7 @@ class Context:
         library.cleat_context_program_count(self._c_context, count)
         return count.value
 
-    def _derive(self, create: Callable[..., None], argument: bytes) -> Context:
+    def _derive(self, create: Callable[..., None], *arguments: bytes) -> Context:
         derived = copy.copy(self)
-        derived._c_context = Handle("context", create, self._c_context, argument)
+        derived._c_context = Handle("context", create, self._c_context, *arguments)
         return derived
