@@ -159,9 +159,13 @@ void Report::reconfiguration(const std::string& name, const Reconfiguration& swe
                                          {"sizes", sweep.sizes},
                                          {"compiling", sweep.compiling},
                                          {"median_us", sweep.median_us},
-                                         {"slowest_us", sweep.slowest_us}});
-    print_line(name, fmt::format("{:.1f} for a new batch size, at most {:.1f}; {} of {} sizes also compile",
-                                 sweep.median_us, sweep.slowest_us, sweep.compiling, sweep.sizes));
+                                         {"slowest_us", sweep.slowest_us},
+                                         {"mean_speed", sweep.mean_speed},
+                                         {"least_speed", sweep.least_speed}});
+    print_line(name, fmt::format("{:.1f} for a new batch size, at most {:.1f}; runs at {:.2f} (at worst {:.2f}) of the "
+                                 "best kernels, which compile at {} of {} sizes",
+                                 sweep.median_us, sweep.slowest_us, sweep.mean_speed, sweep.least_speed,
+                                 sweep.compiling, sweep.sizes));
 }
 
 void Report::planning(const std::string& name, const std::pair<Planning, Planning>& plans) {

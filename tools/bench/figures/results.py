@@ -128,7 +128,10 @@ class Results:
             beside = f"at most {duration(start['slowest_warm_us'])}; cold {start['cold_us'] / 1e6:.1f} s"
             self.others[start["name"]] = (duration(start["warm_us"]), f"{beside}; programs: {start['programs']}")
         for sweep in run.get("reconfigurations", []):
-            beside = f"at most {duration(sweep['slowest_us'])}; {sweep['compiling']} of {sweep['sizes']} sizes compile"
+            beside = f"at most {duration(sweep['slowest_us'])}"
+            if sweep["compiling"] > 0:
+                beside += f"; runs at {sweep['mean_speed']:.2f} (at worst {sweep['least_speed']:.2f}) of the best"
+                beside += f", which compiles at {sweep['compiling']} of {sweep['sizes']} sizes"
             self.others[sweep["name"]] = (duration(sweep["median_us"]), beside)
         for plan in run.get("plans", []):
             growth = f"{plan['tenfold_us'] / plan['us']:.1f}{TIMES} that for 100,000"

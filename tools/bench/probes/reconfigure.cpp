@@ -7,13 +7,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <future>
+#include <numeric>
 #include <set>
 
 namespace cleat::bench {
 namespace {
 
 constexpr std::int64_t largest_batch = 64;
+constexpr std::array run_batches{2, 3, 4, 6, 8, 12, 16, 24, 32, 48};
 constexpr int timed_sweeps = 7;
 
 /// The case at some small batch size.
@@ -48,36 +52,77 @@ OperatorCall with_batch(const OperatorCall& call, std::int64_t batch) {
     return {call.declaration, operands, call.options};
 }
 
+/// For each call. A context remembers no shapes, so another sweep does the same work but for compiling.
+std::vector<double> microseconds_to_configure(const std::vector<OperatorCall>& calls, const Context& context) {
+    std::vector<std::vector<double>> samples(calls.size());
+    for (int sweep = 0; sweep < timed_sweeps; ++sweep)
+        for (std::size_t i = 0; i < calls.size(); ++i) {
+            const Stopwatch watch;
+            const Operator op = calls[i].configure(context);
+            samples[i].push_back(watch.us());
+        }
+    std::vector<double> medians(calls.size());
+    std::ranges::transform(samples, medians.begin(), median);
+    return medians;
+}
+
+Context knowing_both_ends(const Device& device, const OperatorCall& call) {
+    Context context{device.opencl(), device.device()};
+    for (const std::int64_t batch : {std::int64_t{1}, largest_batch})
+        std::ignore = with_batch(call, batch).configure(context);
+    return context;
+}
+
 /// One case, configured once for every batch size.
 struct Sweep {
-    Sweep(Context fresh, const Workload& workload) : context{std::move(fresh)} {
-        const OperatorCall call = small_call_of(workload);
-        std::ignore = with_batch(call, 1).configure(context);
-        for (std::int64_t batch = 2; batch <= largest_batch; ++batch) {
-            const std::size_t programs = context.program_count();
-            std::ignore = calls.emplace_back(with_batch(call, batch)).configure(context);
-            compiling += context.program_count() > programs ? 1 : 0;
+    Sweep(const Device& device, const Workload& workload)
+        : call{small_call_of(workload)}, settled{knowing_both_ends(device, call).without_compiling()},
+          open{knowing_both_ends(device, call)} {
+        const std::size_t known = settled.program_count();
+        for (std::int64_t batch = 2; batch < largest_batch; ++batch) {
+            const std::size_t programs = open.program_count();
+            std::ignore = calls.emplace_back(with_batch(call, batch)).configure(settled);
+            std::ignore = calls.back().configure(open);
+            compiling += open.program_count() > programs ? 1 : 0;
         }
+        if (settled.program_count() != known)
+            throw std::runtime_error{"a context that may not compile has compiled"};
     }
 
-    /// For each size. A context remembers no shapes, so another sweep does the same work but for compiling.
-    [[nodiscard]] std::vector<double> microseconds() const {
-        std::vector<std::vector<double>> samples(calls.size());
-        for (int sweep = 0; sweep < timed_sweeps; ++sweep)
-            for (std::size_t i = 0; i < calls.size(); ++i) {
-                const Stopwatch watch;
-                const Operator op = calls[i].configure(context);
-                samples[i].push_back(watch.us());
-            }
-        std::vector<double> medians(calls.size());
-        std::ranges::transform(samples, medians.begin(), median);
-        return medians;
-    }
-
-    Context context;
+    OperatorCall call;
+    Context settled, open;
     std::vector<OperatorCall> calls;
     std::size_t compiling = 0;
 };
+
+/// Of the settled context's operator over the open one's, for each of `run_batches`. Their results must agree.
+std::vector<double> relative_speeds(const Device& device, const Sweep& sweep) {
+    TensorPack inputs;
+    std::vector<cl::Buffer> buffers;
+    for (const auto& [slot, info] : with_batch(sweep.call, largest_batch).operands) {
+        // Small weights keep a recurrence from magnifying its roundings.
+        const double limit = unit_roundoff(info.type) == 0 ? 127 : info.constant ? 0.05 : 1;
+        if (slot != Slot::dst)
+            inputs.add(slot, {buffers.emplace_back(device.write(HostTensor::random(info, buffers.size(), limit)))()});
+    }
+
+    std::vector<double> speeds;
+    for (const std::int64_t batch : run_batches) {
+        const OperatorCall call = with_batch(sweep.call, batch);
+        const Operator stand_in = call.configure(sweep.settled), best = call.configure(sweep.open);
+        if (stand_in.describe() == best.describe()) {
+            speeds.push_back(1);
+            continue;
+        }
+        const Runner ours{device, stand_in, inputs, buffers}, theirs{device, best, inputs, buffers};
+        speeds.push_back(device.time([&] { theirs.run(); }) / device.time([&] { ours.run(); }));
+        const HostTensor expected = theirs.results().at("dst");
+        const std::vector<Sample> samples =
+            take_samples(expected.info().shape, [&](const Dims& at) { return Expected{expected.at(at)}; });
+        check_peer(samples, values_at(samples, ours.results().at("dst")), expected.info().type);
+    }
+    return speeds;
+}
 
 } // namespace
 
@@ -106,19 +151,23 @@ std::map<std::string, std::vector<Workload>> reconfiguration_rows(std::span<cons
 Reconfiguration measure_reconfiguration(const Device& device, std::span<const Workload> cases) {
     std::vector<std::shared_future<Sweep>> sweeps;
     for (const Workload& workload : cases)
-        sweeps.emplace_back(std::async(std::launch::async, [&] {
-            return Sweep{{device.opencl(), device.device()}, workload};
-        }));
+        sweeps.emplace_back(std::async(std::launch::async, [&] { return Sweep{device, workload}; }));
     // The host must be idle while a sweep is timed.
     std::ranges::for_each(sweeps, &std::shared_future<Sweep>::wait);
 
-    std::vector<double> us;
-    std::size_t compiling = 0;
-    for (const std::shared_future<Sweep>& sweep : sweeps) {
-        std::ranges::copy(sweep.get().microseconds(), std::back_inserter(us));
-        compiling += sweep.get().compiling;
+    std::vector<double> us, speeds;
+    std::size_t sizes = 0, compiling = 0;
+    for (const std::shared_future<Sweep>& future : sweeps) {
+        const Sweep& sweep = future.get();
+        for (const Context& context : {sweep.settled, sweep.open})
+            std::ranges::copy(microseconds_to_configure(sweep.calls, context), std::back_inserter(us));
+        std::ranges::copy(relative_speeds(device, sweep), std::back_inserter(speeds));
+        sizes += sweep.calls.size();
+        compiling += sweep.compiling;
     }
-    return {us.size(), compiling, median(us), std::ranges::max(us)};
+    const double product = std::accumulate(speeds.begin(), speeds.end(), 1.0, std::multiplies{});
+    const double mean = std::pow(product, 1 / static_cast<double>(speeds.size()));
+    return {sizes, compiling, median(us), std::ranges::max(us), mean, std::ranges::min(speeds)};
 }
 
 } // namespace cleat::bench

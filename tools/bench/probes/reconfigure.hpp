@@ -8,16 +8,19 @@
 namespace cleat::bench {
 
 struct Reconfiguration {
-    /// The new batch sizes of all cases, and those among them that called for a program that the context lacked.
+    /// The new batch sizes of all cases, and those among them whose best kernels need one more program.
     std::size_t sizes, compiling;
-    /// Of one `configure` whose programs are there, over all the sizes.
+    /// Of one `configure` that compiles nothing, over all the sizes and both kinds of context.
     double median_us, slowest_us;
+    /// How fast the operators of a context that may not compile run, relative to the best.
+    double mean_speed, least_speed;
 };
 
 /// The rows, by name, each with its cases: one operator in one type, on the shapes of `workloads`.
 [[nodiscard]] std::map<std::string, std::vector<Workload>> reconfiguration_rows(std::span<const Workload> workloads);
 
-/// Configures each case in a context of its own for a batch of 1, and then of 2 to 64.
+/// Configures each case for batches of 1 and 64, and then for all between: in a context that may not compile, which
+/// must serve them all, and in one that may.
 [[nodiscard]] Reconfiguration measure_reconfiguration(const Device& device, std::span<const Workload> cases);
 
 } // namespace cleat::bench
