@@ -14,7 +14,19 @@ endif
 provider_tests = {
   'node cases': ['node_cases'],
   'models': ['lstm', 'minilm', 'quantized', 'resnet50'],
-  'graphs': ['corners', 'fusion', 'lifetimes', 'options', 'outputs', 'page', 'partitions', 'random_graphs', 'shapes', 'weights'],
+  'graphs': [
+    'corners',
+    'fusion',
+    'lifetimes',
+    'options',
+    'outputs',
+    'page',
+    'partitions',
+    'patterns',
+    'random_graphs',
+    'shapes',
+    'weights',
+  ],
 }
 foreach name, modules : provider_tests
   module_files = []

@@ -74,12 +74,10 @@ public:
         return tools::load_element(found->second.info.type, found->second.data, 0);
     }
 
-    /// Whether `row` has one element for each in the last axis of `value`.
-    [[nodiscard]] bool is_row_of(const std::string& row, const std::string& value) const {
-        const std::optional<Dims>& own = graph_.values.at(row).shape;
+    /// One axis of several elements.
+    [[nodiscard]] bool is_row(const std::string& value) const {
         const std::optional<Dims>& shape = graph_.values.at(value).shape;
-        // The rank of `value` is often unknown. Any row but one of a single element then had better fit it.
-        return own && own->size() == 1 && own->front() > 1 && !(shape && (shape->empty() || shape->back() == 1));
+        return shape && shape->size() == 1 && shape->front() > 1;
     }
 
     /// Whether multiplying by a constant of one element leaves the shape of `value` as it is.
@@ -121,10 +119,10 @@ std::optional<Node> as_layer_norm(Matcher& m, const Node& last) {
     const Pattern deviation = m.node("Sqrt", {m.node("Add", {variance, m.leaf('e')})});
     const Pattern scaled = m.node("Mul", {m.node("Div", {centred, deviation}), m.leaf('s')});
     if (!m.matches(m.node("Add", {scaled, m.leaf('b')}), last.outputs[0]) || !(m.scalar(m['e']) > 0) ||
-        !m.is_row_of(m['s'], m['x']) || !m.is_row_of(m['b'], m['x']))
+        !m.is_row(m['s']) || !m.is_row(m['b']) || !m.has_axes(m['x']))
         return std::nullopt;
     return Node{.name = last.name,
-                .type = "LayerNormalization",
+                .type = "spelled-out LayerNormalization",
                 .inputs = {m['x'], m['s'], m['b']},
                 .outputs = last.outputs,
                 .attributes = {{"epsilon", static_cast<float>(*m.scalar(m['e']))}}};

@@ -25,6 +25,11 @@ Value scale_channels(Lowering& node, const Value& x, const Value& scale, const V
     return combine(node, BinaryKind::add, scaled, node.reshape(bias, shape));
 }
 
+Value standardize_rows(Lowering& node, const Value& x) {
+    return node.call<LayerNorm>({{Slot::src, x}, {Slot::scale, node.scalar(x.info.type, 1)}},
+                                {.epsilon = epsilon_of(node)});
+}
+
 template <class Norm>
 Value normalize_last_axes(Lowering& node) {
     Arguments inputs{{Slot::src, node.input(0)}, {Slot::scale, node.input(1)}};
@@ -48,14 +53,22 @@ void layer_norm(Lowering& node) {
         inverse_deviation(node, mean_of(apply(node, combine(node, BinaryKind::sub, x, mean), {UnaryKind::square}))), 2);
 }
 
+/// From `gather_patterns`. Unlike ONNX's operator, it broadcasts rows of one element to its scale and bias.
+void spelled_out_layer_norm(Lowering& node) {
+    const Value x = node.input(0);
+    if (x.info.shape[axis_index(-1, x.info.rank())] != 1)
+        return layer_norm(node);
+    const Value scaled = combine(node, BinaryKind::mul, standardize_rows(node, x), node.input(1));
+    node.output(combine(node, BinaryKind::add, scaled, node.input(2)));
+}
+
 void normalize_groups(Lowering& node, std::int64_t groups) {
     const Value x = node.input(0);
     const Dims& shape = x.info.shape;
     if (shape.size() < 2 || groups < 1)
         refuse("it needs two axes and a group, got {} and {} groups", to_string(shape), groups);
     const Value lines = node.reshape(x, {shape[0], groups, product(shape, 1, shape.size()) / groups});
-    const Value normal = node.call<LayerNorm>({{Slot::src, lines}, {Slot::scale, node.scalar(x.info.type, 1)}},
-                                              {.epsilon = epsilon_of(node)});
+    const Value normal = standardize_rows(node, lines);
     node.output(scale_channels(node, node.reshape(normal, shape), node.input(1), node.input(2)));
 }
 
@@ -85,6 +98,7 @@ Rules normalization_rules() {
         {"LayerNormalization", layer_norm},
         {"LpNormalization", lp_norm},
         {"RMSNormalization", [](Lowering& node) { node.output(normalize_last_axes<RmsNorm>(node)); }},
+        {"spelled-out LayerNormalization", spelled_out_layer_norm},
     };
 }
 
