@@ -3,12 +3,13 @@
 #include "commit.hpp"
 #include "common/files.hpp"
 #include "random_gemm.hpp"
+#include "timing.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
+#include <ranges>
 
 namespace cleat::bench {
 namespace {
@@ -20,16 +21,14 @@ void print_line(std::string_view name, std::string_view text) {
     std::fflush(stdout);
 }
 
-double geometric_mean(const std::map<std::string, double>& ratios) {
-    double logarithms = 0;
-    for (const auto& [name, ratio] : ratios)
-        logarithms += std::log(ratio);
-    return std::exp(logarithms / static_cast<double>(ratios.size()));
+double mean_of(const std::map<std::string, double>& ratios) {
+    const auto values = std::views::values(ratios);
+    return geometric_mean({values.begin(), values.end()});
 }
 
 /// Such as `1.20x (7; lowest 0.97x, gemm/tall/f32)`.
 std::string summarize(const std::map<std::string, double>& ratios) {
-    const double mean = geometric_mean(ratios);
+    const double mean = mean_of(ratios);
     if (ratios.size() == 1)
         return fmt::format("{:.2f}x (1)", mean);
     const auto& [name, lowest] = *std::ranges::min_element(ratios, {}, [](const auto& entry) { return entry.second; });
@@ -196,8 +195,7 @@ void Report::print_random_quotients() const {
         std::vector<std::string> quotients;
         for (const auto& [peer, ratios] : by_peer)
             if (stock->second.contains(peer))
-                quotients.push_back(
-                    fmt::format("{} {:.2f}", peer, geometric_mean(ratios) / geometric_mean(stock->second.at(peer))));
+                quotients.push_back(fmt::format("{} {:.2f}", peer, mean_of(ratios) / mean_of(stock->second.at(peer))));
         print_line(fmt::format("{} over {}", group, stock->first), fmt::format("{}", fmt::join(quotients, " | ")));
     }
 }

@@ -17,6 +17,13 @@ double median(std::vector<double> values) {
     return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
 }
 
+double geometric_mean(const std::vector<double>& ratios) {
+    double logarithms = 0;
+    for (const double ratio : ratios)
+        logarithms += std::log(ratio);
+    return std::exp(logarithms / static_cast<double>(ratios.size()));
+}
+
 double Timing::measure(const std::function<void()>& call, const std::function<void()>& finish) const {
     const auto sample = [&](int calls) {
         const Stopwatch watch;

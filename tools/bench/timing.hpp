@@ -16,6 +16,7 @@ private:
 };
 
 [[nodiscard]] double median(std::vector<double> values);
+[[nodiscard]] double geometric_mean(const std::vector<double>& ratios);
 
 /// How ours and every peer are timed: the median of several samples, each of back-to-back calls and one wait.
 struct Timing {

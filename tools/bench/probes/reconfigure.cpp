@@ -8,9 +8,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <future>
-#include <numeric>
 #include <set>
 
 namespace cleat::bench {
@@ -165,9 +163,7 @@ Reconfiguration measure_reconfiguration(const Device& device, std::span<const Wo
         sizes += sweep.calls.size();
         compiling += sweep.compiling;
     }
-    const double product = std::accumulate(speeds.begin(), speeds.end(), 1.0, std::multiplies{});
-    const double mean = std::pow(product, 1 / static_cast<double>(speeds.size()));
-    return {sizes, compiling, median(us), std::ranges::max(us), mean, std::ranges::min(speeds)};
+    return {sizes, compiling, median(us), std::ranges::max(us), geometric_mean(speeds), std::ranges::min(speeds)};
 }
 
 } // namespace cleat::bench
