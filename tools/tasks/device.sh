@@ -38,6 +38,26 @@ use_pocl3() {
     cp /etc/OpenCL/vendors/pocl.icd "$OCL_ICD_VENDORS"
 }
 
+# use_rusticl NAME DEBIAN_RELEASE
+use_rusticl() {
+    local prefix=$build/driver-$1
+    unpack_debian_package "$prefix" "$2" mesa-opencl-icd || refuse "cannot get mesa-opencl-icd from Debian $2"
+    # Mesa looks for its files in /usr, and may need a newer C library. So it is laid over /usr, for the tests alone.
+    # shellcheck disable=SC2016 # The inner shell expands them.
+    on_driver=(unshare --map-root-user --mount
+        sh -c 'mount -t overlay overlay -o "lowerdir=$0/usr:/usr" /usr && exec "$@"' "$prefix")
+    "${on_driver[@]}" true || refuse "the driver $1 needs user namespaces and overlayfs"
+    export OCL_ICD_VENDORS=$prefix/vendors RUSTICL_ENABLE=llvmpipe
+    mkdir -p "$OCL_ICD_VENDORS"
+    cp "$prefix/etc/OpenCL/vendors/rusticl.icd" "$OCL_ICD_VENDORS"
+    # All of Mesa's own passes still run. These spare LLVM's code generator three quarters of its time.
+    export GALLIVM_PERF=${GALLIVM_PERF-nopt} LP_NATIVE_VECTOR_WIDTH=${LP_NATIVE_VECTOR_WIDTH-128}
+    export MESA_SHADER_CACHE_DIR=${MESA_SHADER_CACHE_DIR:-$prefix/cache}
+}
+
+# What a command that uses the driver must start with.
+on_driver=()
+
 # Hides every other driver from the programs that follow, and so from every test.
 use_driver() {
     unset CLEAT_DEVICE OCL_ICD_FILENAMES
@@ -45,6 +65,8 @@ use_driver() {
     pocl3) use_pocl3 ;;
     pocl7) use_conda_driver pocl7 pocl-cpu=7 ;;
     intel) use_conda_driver intel intel-opencl-rt=2026 ;;
+    rusticl) use_rusticl rusticl trixie ;;
+    rusticl22) use_rusticl rusticl22 bookworm ;;
     esac
-    "$build/cleat" devices >&2 || refuse "the driver $1 offers no device on this machine"
+    "${on_driver[@]}" "$build/cleat" devices >&2 || refuse "the driver $1 offers no device on this machine"
 }

@@ -20,8 +20,9 @@ task_test() {
         --driver=*) set -- --driver "${1#*=}" "${@:2}" && continue ;;
         --driver)
             driver=${2:-}
-            [[ $driver =~ ^(pocl3|pocl7|intel|oclgrind)$ ]] ||
-                refuse "${driver:+unknown driver \"$driver\"; }--driver takes pocl3, pocl7, intel or oclgrind"
+            [[ $driver =~ ^(pocl3|pocl7|intel|rusticl|rusticl22|oclgrind)$ ]] ||
+                refuse "${driver:+unknown driver \"$driver\"; }--driver takes pocl3, pocl7, intel, rusticl," \
+                    "rusticl22 or oclgrind"
             shift
             ;;
         *) arguments+=("$1") ;;
@@ -46,5 +47,5 @@ task_test() {
         CLEAT_TEST_PYTHON=$(test_python) || refuse "cannot install test/requirements.txt"
         export CLEAT_TEST_PYTHON
     fi
-    meson test -C "$build" --no-rebuild --print-errorlogs "$@"
+    "${on_driver[@]}" meson test -C "$build" --no-rebuild --print-errorlogs "$@"
 }
