@@ -27,7 +27,10 @@ void serves_threads(const Subject& subject) {
 
 void orders_its_work(const Subject& subject) {
     const Trial trial{subject.test_case};
-    const cl::CommandQueue unordered = runtime().make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    // A device need not have such queues. On its plain ones, the order needs no chain of events.
+    const cl_command_queue_properties out_of_order =
+        runtime().device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    const cl::CommandQueue unordered = runtime().make_queue(out_of_order);
     const Rig rig{subject.op, trial.inputs()};
     Gate gate;
     cl::Event done;
@@ -36,8 +39,10 @@ void orders_its_work(const Subject& subject) {
         const Spy spy;
         subject.op.run(unordered(), rig.pack(), {.wait_for = gate.events(), .event = &done(), .allocate = false});
         CHECK(spy.slow_calls.empty());
-        CHECK(spy.all_follow(gate.events().front()));
-        CHECK(spy.all_lead_to(done()));
+        if (out_of_order != 0) {
+            CHECK(spy.all_follow(gate.events().front()));
+            CHECK(spy.all_lead_to(done()));
+        }
         CHECK(spy.events_held == 1);
     }
     CHECK(done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
