@@ -50,7 +50,7 @@ INLINE uint4 walk_to(const Walk* walk, uint index) {
     for (int axis = 0; axis < WALK_RANK; ++axis) {
         if (axis >= walk->rank)
             break;
-        const uint* strides = walk->strides[axis];
+        const uint* strides = &walk->strides[axis * WALK_TENSORS];
         offsets += peel(&index, walk->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
     }
     return offsets;

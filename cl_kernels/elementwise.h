@@ -15,9 +15,9 @@ INLINE Chunk first_chunk(const Sweep* sweep) {
 
 INLINE Chunk next_chunk(const Sweep* sweep, Chunk chunk) {
     const Step* steps = sweep->steps;
-    chunk.at += VEC * (uint4)(steps[0].stride, steps[1].stride, steps[2].stride, steps[3].stride);
-    chunk.count = STRETCH > 1 ? chunk.count - VEC : 0;
-    return chunk;
+    const Chunk next = {chunk.at + VEC * (uint4)(steps[0].stride, steps[1].stride, steps[2].stride, steps[3].stride),
+                        STRETCH > 1 ? chunk.count - VEC : 0};
+    return next;
 }
 
 #define EACH_CHUNK(chunk, sweep)                                                                                       \

@@ -123,8 +123,12 @@ KERNEL void lstm_chained(INPUT(input_sums), INPUT(recurrence), CELL_PARAMETERS, 
     const uint row = item / CELLS, cell = first_cell + item % CELLS;
     Gate gates[GATES];
     UNROLL
-    for (int gate = 0; gate < GATES; ++gate)
-        gates[gate] = read_gate(args, from, gate, min(cell, cells - 1));
+    for (int gate = 0; gate < GATES; ++gate) {
+        const Gate own = read_gate(args, from, gate, min(cell, cells - 1));
+        gates[gate].bias = own.bias;
+        gates[gate].peephole = own.peephole;
+        gates[gate].norm_weight = own.norm_weight;
+    }
 
     for (uint stream = first_stream; stream < end_stream; stream += ROWS) {
         const uint rows = min(end_stream - stream, (uint)ROWS);

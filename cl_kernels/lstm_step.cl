@@ -3,7 +3,7 @@
 
 typedef float Share;
 
-INLINE float combine(int what, float a, float b) { return a + b; }
+INLINE void combine(int what, float* a, float b) { *a += b; }
 
 #include "combine.h"
 
@@ -28,23 +28,24 @@ INLINE vec gate_sum(const CellArgs* args, Stream stream, int gate, Gate own, uin
                          read_dense(stream.state, 0, cell, args->cells));
 }
 
-INLINE Moments measure(const CellArgs* args, Parameters from, Stream stream, int gate, local float* board) {
-    Moments moments = {0, 1};
+INLINE void measure(const CellArgs* args, Parameters from, Stream stream, int gate, local float* board,
+                    Moments* moments) {
+    moments->mean = 0;
+    moments->scale = 1;
     if (!LAYER_NORM)
-        return moments;
+        return;
     const Team team = whole_group();
     vec total = 0;
     EACH_OWN (cell, args->cells) {
         total += gate_sum(args, stream, gate, read_gate(args, from, gate, cell), cell);
     }
-    moments.mean = combine_over(team, 0, board, sum_lanes(total)) / args->cells;
+    moments->mean = combine_over(team, 0, board, sum_lanes(total)) / args->cells;
     total = 0;
     EACH_OWN (cell, args->cells) {
-        const vec distance = gate_sum(args, stream, gate, read_gate(args, from, gate, cell), cell) - moments.mean;
+        const vec distance = gate_sum(args, stream, gate, read_gate(args, from, gate, cell), cell) - moments->mean;
         total += first_lanes(distance * distance, args->cells - cell, 0);
     }
-    moments.scale = rsqrt(combine_over(team, 1, board, sum_lanes(total)) / args->cells + 1e-8f);
-    return moments;
+    moments->scale = rsqrt(combine_over(team, 1, board, sum_lanes(total)) / args->cells + 1e-8f);
 }
 
 INLINE vec gate_value(const CellArgs* args, Parameters from, Stream stream, int gate, uint cell, Moments moments) {
@@ -73,7 +74,7 @@ KERNEL void lstm_gates(INPUT(sums), CELL_PARAMETERS, OUTPUT(c), OUTPUT(h), OUTPU
     UNROLL
     for (int gate = 0; gate < GATES; ++gate)
         if (gate != GATE_O)
-            moments[gate] = measure(args, from, stream, gate, board);
+            measure(args, from, stream, gate, board, &moments[gate]);
     EACH_OWN (cell, running ? args->cells : 0) {
         vec open[GATES];
         UNROLL
@@ -85,7 +86,7 @@ KERNEL void lstm_gates(INPUT(sums), CELL_PARAMETERS, OUTPUT(c), OUTPUT(h), OUTPU
     }
 
     // The output gate's peephole sees the new state.
-    moments[GATE_O] = measure(args, from, stream, GATE_O, board);
+    measure(args, from, stream, GATE_O, board, &moments[GATE_O]);
     EACH_OWN (cell, args->cells) {
         const vec value = cell_output(args, gate_value(args, from, stream, GATE_O, cell, moments[GATE_O]),
                                       read_dense(stream.state, 0, cell, args->cells));

@@ -5,7 +5,7 @@
 typedef Stat Share;
 enum { PEAKS, MEANS, SPREADS = MEANS + MEAN_PASSES, STATISTICS };
 
-INLINE Stat combine(int what, Stat a, Stat b) { return what == PEAKS ? fmax(a, b) : a + b; }
+INLINE void combine(int what, Stat* a, Stat b) { *a = what == PEAKS ? fmax(*a, b) : *a + b; }
 
 #include "combine.h"
 

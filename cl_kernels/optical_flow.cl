@@ -8,7 +8,7 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 typedef long4 Share;
-INLINE Share combine(int what, Share a, Share b) { return a + b; }
+INLINE void combine(int what, Share* a, Share b) { *a += b; }
 #include "combine.h"
 
 typedef WIDE(long) longs;

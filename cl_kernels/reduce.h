@@ -38,24 +38,24 @@ typedef struct {
     Places place;
 } Partial;
 
-INLINE Partial nothing(void) {
-    const Partial partial = {NEUTRAL, INT_MAX};
-    return partial;
+INLINE void clear(Partial* partial) {
+    partial->value = NEUTRAL;
+    partial->place = INT_MAX;
 }
 
-INLINE Partial merge(Partial a, Partial b) {
+INLINE void merge(Partial* a, Partial b) {
     if (!WANTS_LEAST && !WANTS_GREATEST) {
-        a.value = KIND == reduce_prod ? a.value * b.value : a.value + b.value;
-        return a;
+        a->value = KIND == reduce_prod ? a->value * b.value : a->value + b.value;
+        return;
     }
     // A NaN is unequal to itself, and beats every number.
-    const Places a_is_nan = a.value != a.value;
+    const Places a_is_nan = a->value != a->value;
     const Places b_is_nan = b.value != b.value;
-    Places b_wins = (WANTS_LEAST ? b.value < a.value : b.value > a.value) || (b_is_nan && !a_is_nan);
+    Places b_wins = (WANTS_LEAST ? b.value < a->value : b.value > a->value) || (b_is_nan && !a_is_nan);
     if (IS_ARG)
-        b_wins = b_wins || ((a.value == b.value || (a_is_nan && b_is_nan)) && b.place < a.place);
-    const Partial winner = {b_wins ? b.value : a.value, b_wins ? b.place : a.place};
-    return winner;
+        b_wins = b_wins || ((a->value == b.value || (a_is_nan && b_is_nan)) && b.place < a->place);
+    a->value = b_wins ? b.value : a->value;
+    a->place = b_wins ? b.place : a->place;
 }
 
 INLINE Partial read_partial(const ReduceArgs* args, Source src, Source places, Line line, uint position) {
@@ -94,7 +94,7 @@ INLINE Partial merge_lanes(Partial partial) {
     Partial total = lane_of(partial, 0);
     UNROLL
     for (int i = 1; i < VEC; ++i)
-        total = merge(total, lane_of(partial, i));
+        merge(&total, lane_of(partial, i));
     return total;
 }
 

@@ -3,10 +3,11 @@
 #include "reduce.h"
 
 INLINE Line neighbours_of(Line line, int chain) {
-    line.src_at += chain * VEC * line.src_lanes.stride;
-    line.dst_at += chain * VEC * line.dst_lanes.stride;
-    line.neighbours -= chain * VEC;
-    return line;
+    Line next = line;
+    next.src_at += chain * VEC * line.src_lanes.stride;
+    next.dst_at += chain * VEC * line.dst_lanes.stride;
+    next.neighbours -= chain * VEC;
+    return next;
 }
 
 KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
@@ -20,25 +21,25 @@ KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
     Partial totals[CHAINS];
     const int chains = LANES_ALONG ? CHAINS : min((line.neighbours - 1) / VEC + 1, CHAINS);
     for (int i = 0; i < chains; ++i)
-        totals[i] = nothing();
+        clear(&totals[i]);
 
     if (LANES_ALONG) {
         uint position = begin;
         for (; position + CHAINS * VEC <= line.length; position += CHAINS * VEC) {
             UNROLL
             for (int i = 0; i < CHAINS; ++i)
-                totals[i] = merge(totals[i], read_partial(&args, src, places, line, position + i * VEC));
+                merge(&totals[i], read_partial(&args, src, places, line, position + i * VEC));
         }
         for (; position < line.length; position += VEC)
-            totals[0] = merge(totals[0], read_partial(&args, src, places, line, position));
+            merge(&totals[0], read_partial(&args, src, places, line, position));
         UNROLL
         for (int i = 1; i < CHAINS; ++i)
-            totals[0] = merge(totals[0], totals[i]);
+            merge(&totals[0], totals[i]);
         write_partial(&args, TENSOR(dst), TENSOR(dst_places), line, team.segment, merge_lanes(totals[0]));
     } else {
         for (uint position = begin; position < line.length; ++position)
             for (int i = 0; i < chains; ++i)
-                totals[i] = merge(totals[i], read_partial(&args, src, places, neighbours_of(line, i), position));
+                merge(&totals[i], read_partial(&args, src, places, neighbours_of(line, i), position));
         for (int i = 0; i < chains; ++i)
             write_partial(&args, TENSOR(dst), TENSOR(dst_places), neighbours_of(line, i), team.segment, totals[i]);
     }

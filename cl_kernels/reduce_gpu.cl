@@ -11,16 +11,14 @@ typedef struct {
     PLACE places[IS_ARG ? SHARED_LANES : 1];
 } Share;
 
-INLINE Share to_share(Partial partial) {
+INLINE void to_share(Share* share, Partial partial) {
     const Lanes values = {partial.value};
     const PlaceLanes places = {partial.place};
-    Share share;
     UNROLL
     for (int i = 0; i < SHARED_LANES; ++i) {
-        share.values[i] = values.lanes[i];
-        share.places[IS_ARG ? i : 0] = places.lanes[i];
+        share->values[i] = values.lanes[i];
+        share->places[IS_ARG ? i : 0] = places.lanes[i];
     }
-    return share;
 }
 
 INLINE Partial from_share(Share share) {
@@ -35,7 +33,11 @@ INLINE Partial from_share(Share share) {
     return partial;
 }
 
-INLINE Share combine(int what, Share a, Share b) { return to_share(merge(from_share(a), from_share(b))); }
+INLINE void combine(int what, Share* a, Share b) {
+    Partial total = from_share(*a);
+    merge(&total, from_share(b));
+    to_share(a, total);
+}
 
 #include "combine.h"
 
@@ -47,14 +49,17 @@ KERNEL void reduce_gpu(REDUCE_PARAMETERS) {
     line.length = min(line.length, begin + args.lines.segment_length);
 
     const uint stride = team.size * ADVANCE;
-    Partial total = nothing();
+    Partial total;
+    clear(&total);
     for (uint position = begin + team.member * ADVANCE; position < line.length; position += BATCH * stride) {
         UNROLL
         for (int i = 0; i < BATCH; ++i)
-            total = merge(total, read_partial(&args, TENSOR(src), TENSOR(src_places), line, position + i * stride));
+            merge(&total, read_partial(&args, TENSOR(src), TENSOR(src_places), line, position + i * stride));
     }
 
-    total = from_share(combine_over(team, 0, board, to_share(merge_lanes(total))));
+    Share own;
+    to_share(&own, merge_lanes(total));
+    const Partial result = from_share(combine_over(team, 0, board, own));
     if (team.member == 0 && line.length > 0)
-        write_partial(&args, TENSOR(dst), TENSOR(dst_places), line, team.segment, total);
+        write_partial(&args, TENSOR(dst), TENSOR(dst_places), line, team.segment, result);
 }

@@ -36,10 +36,11 @@ typedef struct {
     int first, second, share;
 } Taps;
 
-INLINE Taps taps_for(int position, Factor factor, int size) {
+INLINE void find_taps(Taps* taps, int position, Factor factor, int size) {
     const int centre = rounded_product(factor, 2 * position + 1) - 128;
-    const Taps taps = {min(centre >> 8, size - 1), min((centre >> 8) + 1, size - 1), centre & 255};
-    return taps;
+    taps->first = min(centre >> 8, size - 1);
+    taps->second = min((centre >> 8) + 1, size - 1);
+    taps->share = centre & 255;
 }
 
 INLINE int blend(int first, int second, int share) { return 256 * first + share * (second - first); }
@@ -57,11 +58,12 @@ KERNEL void resize_exact(INPUT(src), OUTPUT(dst), const ShrinkArgs args) {
     Taps across[VEC];
     EACH_LANE
     for (int i = 0; i < VEC; ++i)
-        across[i] = taps_for(place.x + i, args.x, picture->width);
+        find_taps(&across[i], place.x + i, args.x, picture->width);
 
     const int end = min((place.y + 1) * SHRINK_STRIP, args.height);
     for (place.y *= SHRINK_STRIP; place.y < end; ++place.y) {
-        const Taps down = taps_for(place.y, args.y, picture->height);
+        Taps down;
+        find_taps(&down, place.y, args.y, picture->height);
         Lanes result;
         UNROLL
         for (int i = 0; i < VEC; ++i)

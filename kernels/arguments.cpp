@@ -99,7 +99,7 @@ Walk walk_over(const std::vector<TensorInfo>& tensors, const Dims& axes) {
             continue;
         walk.sizes[walk.rank] = divisor(tensors[0].shape[*axis]);
         for (std::size_t i = 0; i < tensors.size(); ++i)
-            walk.strides[walk.rank][i] = to_uint(tensors[i].strides[*axis]);
+            walk.strides[to_uint(walk.rank) * WALK_TENSORS + i] = to_uint(tensors[i].strides[*axis]);
         ++walk.rank;
     }
     return walk;

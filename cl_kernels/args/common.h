@@ -1,5 +1,6 @@
 // The headers in this folder are read by both the host and the device, so a kernel's scalar arguments are declared
 // once. Every field is 32 bits wide, which makes the two layouts agree. Offsets and strides count elements.
+// An array has one dimension: Rusticl 22 mistakes the size of any other, and then refuses the argument.
 #pragma once
 
 #ifdef __cplusplus
@@ -24,7 +25,7 @@ typedef struct {
     int rank;
     unsigned origins[WALK_TENSORS]; ///< Where index 0 is: not at the start, in a tensor that is read backwards.
     Divisor sizes[WALK_RANK];
-    unsigned strides[WALK_RANK][WALK_TENSORS];
+    unsigned strides[WALK_RANK * WALK_TENSORS]; ///< For each axis, those of all tensors.
 } Walk;
 
 /// How the lanes of a vector lie in a tensor. If `dense`, one vector access reaches them all.
