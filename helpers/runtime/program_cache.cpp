@@ -1,12 +1,22 @@
 #include "helpers/runtime/program_cache.hpp"
 
+#include <cleat/error.hpp>
+
 namespace cleat::detail {
 
 const Kernel& ProgramCache::kernel(const ProgramSource& source, std::string_view name) {
     Entry& cached = entry(source);
     const std::lock_guard lock{cached.mutex};
+    if (!cached.refusal.empty())
+        throw Error{ErrorCode::build_failed, cached.refusal};
     if (!cached.is_built) {
-        cached.program = compiler_.program(source);
+        try {
+            cached.program = compiler_.program(source);
+        } catch (const Error& error) {
+            if (error.code() == ErrorCode::build_failed)
+                cached.refusal = error.what();
+            throw;
+        }
         cached.is_built = true;
         ++built_;
     }

@@ -11,7 +11,8 @@
 namespace cleat::detail {
 
 /// A context's compiled programs. Each has its own lock, so threads that want the same program share one compilation
-/// while different programs compile side by side. A failed build is tried again by the next request.
+/// while different programs compile side by side. The compiler's refusal is final; after any other failure, such as a
+/// lack of memory, the next request tries again.
 class ProgramCache {
 public:
     explicit ProgramCache(Compiler compiler) : compiler_{std::move(compiler)} {}
@@ -27,6 +28,7 @@ private:
         std::mutex mutex;
         std::atomic<bool> is_built = false;
         cl::Program program;
+        std::string refusal;
         std::map<std::string, Kernel> kernels;
     };
 

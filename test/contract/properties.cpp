@@ -74,11 +74,12 @@ private:
         const int refusable = may_build ? 0 : std::numeric_limits<int>::max();
         Spy spy;
         spy.builds_to_refuse = refusable;
+        spy.refusal = CL_COMPILER_NOT_AVAILABLE;
         try {
             static_cast<void>(whole.configure(runtime().context));
         } catch (const Error& error) {
             const bool is_too_large = error.code() == ErrorCode::unsupported && !suits_reference(whole);
-            if (!is_too_large && (may_build || error.code() != ErrorCode::build_failed))
+            if (!is_too_large && (may_build || !mentions(error.what(), "CL_COMPILER_NOT_AVAILABLE")))
                 FAIL_CHECK(error.what());
             return false;
         }

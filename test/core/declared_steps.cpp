@@ -223,17 +223,18 @@ TEST_CASE("an error from build names the first step that fails", "[sequence][thr
     CHECK(mentions(message, "missing"));
 }
 
-TEST_CASE("a build that failed may be tried again", "[sequence]") {
+TEST_CASE("a build that ran out of memory may be tried again", "[sequence]") {
     const tools::Runtime fresh{runtime().device};
     Started started{fresh.context};
     started.sequence.append<Unary>(from_to("x", "y"), increment);
     try {
         Spy spy;
         spy.builds_to_refuse = 1;
+        spy.refusal = CL_OUT_OF_HOST_MEMORY;
         static_cast<void>(started.finished("y"));
         FAIL("nothing was thrown");
     } catch (const Error& error) {
-        CHECK(error.code() == ErrorCode::build_failed);
+        CHECK(error.code() == ErrorCode::out_of_memory);
         CHECK(mentions(error.what(), "'y'"));
     }
     CHECK(started.sequence.build().stats().run_launches == 1);

@@ -23,8 +23,7 @@ TEST_CASE("a variant that the driver refuses gives way to the next", "[fallback]
     const Context context = fresh_context();
     const Operator op = configured_despite(1, context);
     INFO(op.describe());
-    // The refusal is not remembered.
-    const std::string favourite = variants_in(configured(line, context)).at(0), next = variants_in(op).at(0);
+    const std::string favourite = variants_in(configured(line)).at(0), next = variants_in(op).at(0);
     CHECK(next != favourite);
     CHECK(!runs_on_twins(next));
     CHECK(mentions(op.describe(), favourite + ": refused by the driver: building"));
@@ -32,6 +31,14 @@ TEST_CASE("a variant that the driver refuses gives way to the next", "[fallback]
     Case test_case = parse_case(line).completed();
     test_case.methods = methods_of(op);
     check_run(op, Trial{test_case});
+}
+
+TEST_CASE("a refused program is not built again", "[fallback]") {
+    const Context context = fresh_context();
+    const Operator first = configured_despite(1, context);
+    const Spy spy;
+    CHECK(configured(line, context).describe() == first.describe());
+    CHECK(spy.slow_calls.empty());
 }
 
 TEST_CASE("a refusal is an error if the variant was forced or none is left", "[fallback]") {

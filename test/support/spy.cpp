@@ -188,7 +188,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
                       void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
     if (cleat::test::Spy* const spy = cleat::test::current; spy && spy->builds_to_refuse > 0) {
         --spy->builds_to_refuse;
-        return CL_BUILD_PROGRAM_FAILURE;
+        return spy->refusal;
     }
     FORWARD(clBuildProgram, slow, program, count, devices, options, notify, data);
 }

@@ -36,6 +36,14 @@ struct Spy {
     int buffers_held = 0;
     /// So many of the next programs fail to build, as if the compiler had refused them.
     int builds_to_refuse = 0;
+    /// What they fail with. A context remembers this status, and no other.
+    cl_int refusal = CL_BUILD_PROGRAM_FAILURE;
+    /// No kernel reports that it may have larger work-groups.
+    std::size_t kernel_group_limit = std::numeric_limits<std::size_t>::max();
+    /// The largest work-group that was launched.
+    std::size_t largest_group = 0;
+    /// Whole numbers that replace the device's own answers.
+    std::map<cl_device_info, cl_ulong> device_says;
 };
 
 } // namespace cleat::test
