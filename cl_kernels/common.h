@@ -8,8 +8,31 @@
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 #pragma clang diagnostic ignored "-Wtautological-compare"
 
+// Mesa's removal of dead stores overlooks that a memcpy reads. A field that is stored, copied with its struct, and
+// stored again in one basic block loses its first value. Hence:
+// - Clang, which makes a memcpy of each struct argument that it inlines, leaves the inlining to Mesa. Not being static,
+//   a function precedes its callers there, without which llvmpipe misses that they have its barriers.
+// - No loop that may unroll assigns a struct from a call, and no function changes a struct parameter, which Rusticl 22
+//   would not copy. Pass a pointer instead.
+#ifdef NO_FORCED_INLINING
+#define INLINE
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
+
+// PoCL before 6 counts a launch against one entry in its cache of loaded kernels, and aborts if another entry for that
+// kernel and work-group size has appeared by the end. It makes one whenever the grid is wider than before, but does not
+// count the groups along z. It also makes one for the required work-group size when it is asked for a binary.
+#ifdef GROUPS_ALONG_Z
+#define KERNEL kernel
+#define get_group_id(x) get_group_id(2)
+#define get_num_groups(x) get_num_groups(2)
+#define get_global_id(x) (get_group_id(x) * GROUP_SIZE + get_local_id(0))
+#define get_global_size(x) (get_num_groups(x) * GROUP_SIZE)
+#else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#endif
+
 #define PRAGMA(words) _Pragma(#words)
 #define UNROLL_BY(count) PRAGMA(unroll count)
 #define ROLLED UNROLL_BY(1)

@@ -6,6 +6,7 @@
 // `chain` holds a ticket counter, then [step + 1][stream][h, c][cell], with every bit set beforehand except in the
 // first state. A word is its own signal: it has been published once it is no longer UNSET, so no fence is needed. Work
 // is dealt by ticket and not by group number, so a group waits only for groups that are already running.
+// The host sees to it that the device keeps those running.
 #include "lstm.h"
 
 #define UNSET 0xFFFFFFFFU
@@ -16,7 +17,7 @@
 typedef volatile global uint* Chain;
 
 // Only an atomic is sure to see another group's write. NVIDIA's volatile loads do too, and do not take turns.
-INLINE uint peek(Chain word) { return VOLATILE_IS_COHERENT ? *word : atomic_or(word, 0); }
+INLINE uint peek(Chain word) { return NVIDIA_PTX ? *word : atomic_or(word, 0); }
 
 INLINE void publish(Chain word, float value) {
     atomic_xchg(word, as_uint(value) == UNSET ? as_uint(NAN) : as_uint(value));

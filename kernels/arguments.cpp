@@ -32,14 +32,19 @@ std::pair<Affine, Affine> relative_affines(const TensorInfo& src, const TensorIn
     return affines;
 }
 
+std::int64_t largest_group(const Device& device, std::int64_t least) {
+    return std::max(static_cast<std::int64_t>(std::bit_floor(std::min<std::size_t>(device.max_group_size, 256))),
+                    least);
+}
+
 KernelShape KernelShape::of(const Device& device, bool cpu, std::size_t element_size) {
-    const std::size_t group_size = std::min<std::size_t>(cpu ? 64 : 256, std::bit_floor(device.max_group_size));
-    return {cpu, static_cast<std::int64_t>(group_size),
+    const std::int64_t group_size = largest_group(device);
+    return {cpu, cpu ? std::min<std::int64_t>(group_size, 64) : group_size,
             cpu || element_size == 1 ? 8 : static_cast<std::int64_t>(16 / element_size)};
 }
 
 ProgramSource KernelShape::program(std::string_view file) const {
-    ProgramSource source{file};
+    ProgramSource source{.file = file, .group_size = static_cast<std::size_t>(group_size)};
     source.options.reserve(512); // More than any kernel goes on to define.
     source.define("CPU_SHAPED", cpu ? 1 : 0).define("GROUP_SIZE", group_size).define("VEC", lanes);
     return source;

@@ -21,6 +21,9 @@ Affine affine_of(const TensorInfo& info);
 /// For an operator whose results scale with its inputs: equal scales become 1, which keeps ties exact.
 std::pair<Affine, Affine> relative_affines(const TensorInfo& src, const TensorInfo& dst);
 
+/// 256, or the largest power of two that the device allows; but `least` for a kernel that cannot do with fewer.
+std::int64_t largest_group(const Device& device, std::int64_t least = 1);
+
 /// The shape of a kernel that gives each work-item a vector or so of its own.
 struct KernelShape {
     bool cpu;

@@ -92,17 +92,18 @@ void build_stepwise(Builder& builder, const Recurrence& job) {
     save_state(builder, c, job.c);
 }
 
-constexpr std::int64_t chain_group_size = 256;
-constexpr std::int64_t chain_cells = 8;
-constexpr std::int64_t chain_team = chain_group_size / chain_cells;
+/// The work-items that share a cell.
+constexpr std::int64_t chain_team = 32;
 
 Verdict judge_chained(const Device& device, const Recurrence& job) {
     if (job.projection || job.norm_weights)
         return cannot("a projection or layer norm needs all cells at once");
     if (job.cells() > 16 * chain_team)
         return cannot("the weights of more than 512 cells do not fit in registers");
-    if (!device.is_nvidia)
-        return would_be_slow("waiting between work-groups is known to be fast only on NVIDIA's GPUs");
+    if (!device.has_forward_progress)
+        return cannot("work-groups that wait for each other could hang this device");
+    if (device.runs_on_cpu)
+        return only_if_forced("a work-group that waits keeps a whole core busy");
     return job.streams() > 64 ? would_be_slow("a step of so many streams outlasts a launch") : Verdict{};
 }
 
@@ -121,7 +122,8 @@ void build_chained(Builder& builder, const Recurrence& job) {
     load_state(builder, job.c0, state(0, 1));
 
     // As many bands as give each compute unit one work-group of a step.
-    const KernelShape shape{.cpu = false, .group_size = chain_group_size, .lanes = 1};
+    const KernelShape shape{.cpu = false, .group_size = largest_group(builder.device(), chain_team), .lanes = 1};
+    const std::int64_t chain_cells = shape.group_size / chain_team;
     const std::int64_t rows = job.streams() == 1 ? 1 : 4;
     const std::int64_t slices = ceil_div(cells, chain_cells);
     const std::int64_t wanted_bands = std::max<std::int64_t>(builder.device().compute_units / slices, 1);
@@ -139,8 +141,7 @@ void build_chained(Builder& builder, const Recurrence& job) {
     builder.launch(cell_program(job, shape, "lstm_chained.cl")
                        .define("CELLS", chain_cells)
                        .define("ROWS", rows)
-                       .define("HELD", std::bit_ceil(to_uint(std::max<std::int64_t>(ceil_div(cells, chain_team), 4))))
-                       .define("VOLATILE_IS_COHERENT", builder.device().is_nvidia ? 1 : 0),
+                       .define("HELD", std::bit_ceil(to_uint(std::max<std::int64_t>(ceil_div(cells, chain_team), 4)))),
                    {"lstm_chained",
                     job.steps() * slices * args.bands.value,
                     and_parameters({job.input_sums, job.recurrence}, job),

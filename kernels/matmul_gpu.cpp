@@ -11,6 +11,8 @@ namespace cleat::detail {
 namespace {
 
 constexpr std::int64_t quad = 4;
+/// Both kernels lay their work-items out in patches of 4 x 8.
+constexpr std::int64_t patch_rows = 4, patch_columns = 8, patch = patch_rows * patch_columns;
 
 struct Tile {
     std::string_view name;
@@ -30,6 +32,15 @@ constexpr std::array tiles{
     Tile{"gpu-128x64", 128, 64, 16, 8, 8, 0.95, 0.95},
     Tile{"gpu-64x64", 64, 64, 16, 8, 4, 0.8, 0.8},
 };
+
+/// Halved until the device takes its work-group and its slices.
+Tile fitted(Tile tile, const Device& device) {
+    while (tile.group_size() > largest_group(device, patch))
+        (tile.n / tile.item_n > patch_columns ? tile.n : tile.m) /= 2;
+    if (tile.local_bytes() > device.local_memory)
+        tile.k /= 2;
+    return tile;
+}
 
 /// By a model of the busiest compute unit, in the time that it takes for one product at its best.
 Schedule schedule(const Device& device, const MatMul& job, const Tile& tile) {
@@ -90,10 +101,8 @@ ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_al
 }
 
 void build_tiled(Builder& builder, MatMul job, std::size_t member) {
-    Tile tile = tiles[member / 2];
+    const Tile tile = fitted(tiles[member / 2], builder.device());
     const std::int64_t split_k = member % 2 == 0 ? 0 : schedule(builder.device(), job, tile).split_k;
-    if (tile.local_bytes() > builder.device().local_memory)
-        tile.k /= 2;
     job.b = readable_b(builder, job, false);
 
     const KernelShape shape{.cpu = false, .group_size = tile.group_size(), .lanes = quad};
@@ -111,7 +120,7 @@ std::vector<Rating> judge_tiles(const Device& device, const MatMul& job) {
     std::vector<Rating> ratings;
     ratings.reserve(2 * tiles.size());
     for (const Tile& tile : tiles) {
-        const Schedule plan = schedule(device, job, tile);
+        const Schedule plan = schedule(device, job, fitted(tile, device));
         ratings.insert(ratings.end(), {{{}, plan.whole_cost}, {{}, plan.split_cost}});
     }
     return ratings;
@@ -125,7 +134,7 @@ std::vector<Rating> judge_skinny_forms(const Device& device, const MatMul& job) 
 
 void build_skinny(Builder& builder, MatMul job, std::size_t member) {
     const std::int64_t rows = member == 0 ? 1 : skinny_rows;
-    constexpr std::int64_t group_size = 256;
+    const std::int64_t group_size = largest_group(builder.device(), patch);
     const std::int64_t items_n = job.n() > 4 * quad ? 8 : 4;
     const std::int64_t step = group_size / items_n * quad;
     job.b = readable_b(builder, job, true);

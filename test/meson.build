@@ -61,7 +61,9 @@ cleat_tests = executable(
     'core/context.cpp',
     'core/declared_steps.cpp',
     'core/descriptors.cpp',
+    'core/device_limits.cpp',
     'core/drift.cpp',
+    'core/drivers.cpp',
     'core/exact_bits.cpp',
     'core/fallback.cpp',
     'core/faults.cpp',
@@ -133,6 +135,7 @@ foreach name : operator_names
   )
 endforeach
 test('core', cleat_tests, args: '~[contract]~[vision]~[tensor_cores]~[.]', suite: 'core', timeout: 1200)
+test('drivers', cleat_tests, args: '[drivers]', env: {'POCL_MAX_PTHREAD_COUNT': '8'}, suite: 'core', timeout: 300)
 test('core races', python, args: [under_oclgrind, '[small]~[contract]~[tensor_cores]'], suite: 'oclgrind', timeout: 1200)
 
 test('tensor cores', cleat_tests, args: '[tensor_cores]', suite: 'operators', priority: 1, timeout: 1200)

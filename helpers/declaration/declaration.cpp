@@ -97,7 +97,7 @@ Recipe write_recipe(const Declaration& declaration, const Context& context, cons
     const bool has_work = std::ranges::any_of(recipe.outputs, [](const Operand& o) { return o.info.elements() > 0; });
     Builder builder{std::move(recipe)};
     if (has_work)
-        build(builder);
+        builder.fit_groups([&] { build(builder); });
     const bool cpu_shaped = builder.cpu_shaped();
     recipe = std::move(builder).finish();
     if (has_work && recipe.notes.empty()) // One kernel, in either shape.

@@ -5,6 +5,7 @@
 #include "helpers/text.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cleat::detail {
 namespace {
@@ -17,6 +18,21 @@ TensorInfo with_bounded_strides(TensorInfo info) {
     for (std::int64_t& stride : info.strides)
         stride = std::min(stride, max_elements);
     return info;
+}
+
+/// From a launch to the nearest `fit_groups`. It is no Error, so that `attempt` lets it through.
+struct GroupTooLarge : std::exception {
+    explicit GroupTooLarge(std::size_t allowed) : limit{allowed} {}
+    std::size_t limit;
+};
+
+ProgramSource for_device(ProgramSource source, const Device& device) {
+    source.define("CPU_DEVICE", device.runs_on_cpu ? 1 : 0).define("NVIDIA_PTX", device.generation);
+    if (device.groups_along_z)
+        source.define("GROUPS_ALONG_Z", 1);
+    if (device.avoids_forced_inlining)
+        source.define("NO_FORCED_INLINING", 1);
+    return source;
 }
 
 } // namespace
@@ -57,13 +73,11 @@ View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std:
     return {recipe.storages.size() - 1, 0, info};
 }
 
-Builder::Builder(Recipe recipe) : recipe_{std::move(recipe)} {
+Builder::Builder(Recipe recipe) : recipe_{std::move(recipe)}, device_{&ContextState::of(recipe_.context).device} {
     for (const Operands* operands : {&recipe_.inputs, &recipe_.outputs})
         for (const auto& [slot, info] : *operands)
             operands_.emplace_back(slot, add_storage(recipe_, to_string(slot), with_bounded_strides(info), slot));
 }
-
-const Device& Builder::device() const { return ContextState::of(recipe_.context).device; }
 
 bool Builder::cpu_shaped() const {
     return forced_variant().empty() ? device().is_cpu : forced_variant().starts_with("cpu");
@@ -91,15 +105,18 @@ View Builder::scratch(const TensorInfo& info) {
 void Builder::add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars) {
     if (call.groups == 0)
         return;
-    ProgramSource for_device = source;
-    for_device.define("CPU_DEVICE", device().runs_on_cpu ? 1 : 0).define("NVIDIA_PTX", device().generation);
+    if (source.group_size > device().max_group_size)
+        fail(ErrorCode::unsupported, "{} needs work-groups of {}; the device allows {}", call.name, source.group_size,
+             device().max_group_size);
     Launch launch{
-        .kernel = ContextState::kernel(recipe_.context, for_device, call.name),
+        .kernel = ContextState::kernel(recipe_.context, for_device(source, device()), call.name),
         .label = std::string{source.file} + source.options,
         .groups = static_cast<std::size_t>(call.groups),
         .tensors = {},
         .scalars = {scalars.begin(), scalars.end()},
     };
+    if (source.group_size > launch.kernel->group_limit())
+        throw GroupTooLarge{launch.kernel->group_limit()};
     launch.tensors.reserve(call.reads.size() + call.writes.size());
     for (const std::vector<View>* views : {&call.reads, &call.writes})
         for (const View& view : *views) {
@@ -125,21 +142,39 @@ void Builder::note(std::string line) {
         recipe_.notes.push_back(std::move(line));
 }
 
+Builder::Mark Builder::mark() const { return {recipe_.storages.size(), recipe_.launches.size(), recipe_.notes.size()}; }
+
+void Builder::undo(const Mark& since) {
+    recipe_.storages.resize(since.storages);
+    recipe_.launches.resize(since.launches);
+    recipe_.notes.resize(since.notes);
+    std::erase_if(derived_, [&](const Derived& derived) { return derived.result.storage >= since.storages; });
+}
+
 std::optional<Error> Builder::attempt(const std::function<void()>& work) {
-    const std::size_t storages = recipe_.storages.size();
-    const std::size_t launches = recipe_.launches.size();
-    const std::size_t notes = recipe_.notes.size();
+    const Mark start = mark();
     try {
         work();
         return std::nullopt;
     } catch (const Error& error) {
         if (error.code() != ErrorCode::unsupported && error.code() != ErrorCode::build_failed)
             throw;
-        recipe_.storages.resize(storages);
-        recipe_.launches.resize(launches);
-        recipe_.notes.resize(notes);
-        std::erase_if(derived_, [&](const Derived& derived) { return derived.result.storage >= storages; });
+        undo(start);
         return error;
+    }
+}
+
+void Builder::fit_groups(const std::function<void()>& work) {
+    const Mark start = mark();
+    try {
+        work();
+    } catch (const GroupTooLarge& refusal) {
+        undo(start);
+        Device narrower = device();
+        narrower.max_group_size = refusal.limit;
+        const auto restore = [this](const Device* wider) { device_ = wider; };
+        const std::unique_ptr<const Device, decltype(restore)> wider{std::exchange(device_, &narrower), restore};
+        fit_groups(work);
     }
 }
 

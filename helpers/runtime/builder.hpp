@@ -47,7 +47,7 @@ public:
     explicit Builder(Recipe recipe);
 
     [[nodiscard]] const Context& context() const { return recipe_.context; }
-    [[nodiscard]] const Device& device() const;
+    [[nodiscard]] const Device& device() const { return *device_; }
     [[nodiscard]] const std::string& forced_variant() const { return recipe_.context.variant(); }
     /// Whether kernels take their shape for a CPU: as the forced variant's name says, or else as the device is.
     [[nodiscard]] bool cpu_shaped() const;
@@ -75,10 +75,21 @@ public:
     /// Runs `work`. If the device, its compiler or the context refuses a kernel, undoes it and returns the Error.
     std::optional<Error> attempt(const std::function<void()>& work);
 
+    /// Runs `work`. A kernel's own limit on its work-group is known only once it is built: if one is past it, this
+    /// undoes the work and runs it again, on a `device()` whose largest work-group is that limit.
+    void fit_groups(const std::function<void()>& work);
+
     [[nodiscard]] Recipe finish() && { return std::move(recipe_); }
 
 private:
     void add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars);
+
+    /// How much has been written.
+    struct Mark {
+        std::size_t storages, launches, notes;
+    };
+    [[nodiscard]] Mark mark() const;
+    void undo(const Mark& since);
 
     struct Derived {
         View source;
@@ -87,6 +98,7 @@ private:
     };
 
     Recipe recipe_;
+    const Device* device_;
     std::vector<Derived> derived_;
     std::vector<std::pair<Slot, View>> operands_;
 };

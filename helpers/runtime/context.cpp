@@ -5,22 +5,37 @@
 #include "helpers/text.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 namespace cleat {
 namespace detail {
 namespace {
 
+/// Of the driver; 0 if it does not start with a number.
+int major_version(const cl::Device& device) {
+    const std::string version = query<CL_DRIVER_VERSION>(device);
+    int major = 0;
+    std::from_chars(version.data(), version.data() + version.size(), major);
+    return major;
+}
+
 Device inspect(const cl::Device& device) {
-    const bool is_nvidia = query<CL_DEVICE_VENDOR_ID>(device) == 0x10DE;
-    // Other drivers for these cards do not have NVIDIA's compiler.
+    const std::string platform = query<CL_PLATFORM_NAME>(cl::Platform{query<CL_DEVICE_PLATFORM>(device)});
+    const cl_device_type type = query<CL_DEVICE_TYPE>(device);
+    const bool runs_on_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+    // Other drivers for these cards have NVIDIA's vendor id, but not its compiler.
     const bool has_ptx = query<CL_DEVICE_EXTENSIONS>(device).find("cl_nv_compiler_options") != std::string::npos;
+    const unsigned generation = has_ptx ? query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) : 0;
     return {
         .name = query<CL_DEVICE_NAME>(device),
         // A simulator may claim every type at once.
-        .is_cpu = (query<CL_DEVICE_TYPE>(device) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
-        .runs_on_cpu = (query<CL_DEVICE_TYPE>(device) & CL_DEVICE_TYPE_CPU) != 0,
-        .is_nvidia = is_nvidia,
-        .generation = has_ptx ? query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) : 0,
+        .is_cpu = runs_on_cpu && (type & CL_DEVICE_TYPE_GPU) == 0,
+        .runs_on_cpu = runs_on_cpu,
+        .generation = generation,
+        // NVIDIA documents it from Volta on. On a CPU, the operating system schedules the groups' threads.
+        .has_forward_progress = generation >= 7 || runs_on_cpu,
+        .groups_along_z = runs_on_cpu && platform == "Portable Computing Language" && major_version(device) < 6,
+        .avoids_forced_inlining = platform == "rusticl",
         .compute_units = query<CL_DEVICE_MAX_COMPUTE_UNITS>(device),
         .native_float_lanes = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device),
         .max_group_size = query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),

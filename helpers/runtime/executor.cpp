@@ -1,8 +1,10 @@
 #include "helpers/runtime/executor.hpp"
 
-#include "helpers/runtime/kernel.hpp"
+#include "helpers/runtime/context_state.hpp"
 #include "helpers/runtime/pack_check.hpp"
 #include "helpers/text.hpp"
+
+#include <array>
 
 namespace cleat::detail {
 namespace {
@@ -26,7 +28,8 @@ bool is_ready(const PreparedState& prepared) {
 
 Executor::Executor(const Plan& plan, const Pass& pass, cl_command_queue queue, const ITensorPack& pack,
                    bool may_allocate, const PreparedState* prepared)
-    : plan_{plan}, pass_{pass}, prepared_{prepared}, queue_{queue}, tensors_(plan.regions.size()) {
+    : plan_{plan}, pass_{pass}, prepared_{prepared}, queue_{queue},
+      groups_along_z_{ContextState::of(plan.recipe.context).device.groups_along_z}, tensors_(plan.regions.size()) {
     check_queue();
     if (prepared != nullptr && prepared->fingerprint != plan.fingerprint)
         fail(ErrorCode::invalid_pack, "the Prepared value comes from a differently configured operator");
@@ -98,10 +101,12 @@ void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for,
     }
     pass_argument(launch.scalars.data(), launch.scalars.size());
 
-    const std::size_t local = launch.kernel->group_size();
-    const std::size_t global = launch.groups * local;
-    check(clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &global, &local, count(wait_for), first(wait_for),
-                                 done),
+    const std::array<std::size_t, 3> local{launch.kernel->group_size(), 1, 1};
+    const cl_uint rank = groups_along_z_ ? 3 : 1;
+    std::array global = local;
+    global[rank - 1] *= launch.groups;
+    check(clEnqueueNDRangeKernel(queue_, kernel.get(), rank, nullptr, global.data(), local.data(), count(wait_for),
+                                 first(wait_for), done),
           "clEnqueueNDRangeKernel");
 }
 

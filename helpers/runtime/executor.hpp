@@ -39,6 +39,7 @@ private:
     const Pass& pass_;
     const PreparedState* prepared_;
     cl_command_queue queue_;
+    bool groups_along_z_;
     bool out_of_order_ = false;
     std::vector<Tensor> tensors_;
     std::vector<AuxTensorHandler> workspace_;

@@ -1,21 +1,14 @@
 #include "helpers/runtime/kernel.hpp"
 
-#include "helpers/text.hpp"
-
-#include <array>
+#include <algorithm>
 
 namespace cleat::detail {
 
-Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name)
-    : program_{program}, name_{std::move(name)} {
+Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size)
+    : program_{program}, name_{std::move(name)}, group_size_{group_size} {
     const cl::Kernel& handle = idle_.emplace_back(create_handle());
-    std::array<std::size_t, 3> required{};
-    std::size_t allowed = 0;
-    check(handle.getWorkGroupInfo(device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, &required), "clGetKernelWorkGroupInfo");
-    check(handle.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &allowed), "clGetKernelWorkGroupInfo");
-    group_size_ = required[0];
-    if (group_size_ > allowed)
-        fail(ErrorCode::unsupported, "{} needs work-groups of {}; the device allows {}", name_, group_size_, allowed);
+    check(handle.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &group_limit_), "clGetKernelWorkGroupInfo");
+    group_limit_ = std::max<std::size_t>(group_limit_, 1);
 }
 
 cl::Kernel Kernel::create_handle() const {

@@ -26,18 +26,21 @@ public:
         cl::Kernel handle_;
     };
 
-    /// Throws if the device cannot run the kernel's required work-group size. The program must outlive it.
-    Kernel(const cl::Program& program, const cl::Device& device, std::string name);
+    /// The program must outlive it.
+    Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size);
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::size_t group_size() const { return group_size_; }
+    /// The largest work-group that the device allows this kernel, which may be less than the one it was built for.
+    [[nodiscard]] std::size_t group_limit() const { return group_limit_; }
 
 private:
     [[nodiscard]] cl::Kernel create_handle() const;
 
     const cl::Program& program_;
     std::string name_;
-    std::size_t group_size_ = 0;
+    std::size_t group_size_;
+    std::size_t group_limit_ = 0;
     mutable std::mutex mutex_;
     mutable std::vector<cl::Kernel> idle_;
 };

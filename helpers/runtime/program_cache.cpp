@@ -21,7 +21,7 @@ const Kernel& ProgramCache::kernel(const ProgramSource& source, std::string_view
         ++built_;
     }
     const std::string key{name};
-    return cached.kernels.try_emplace(key, cached.program, compiler_.device(), key).first->second;
+    return cached.kernels.try_emplace(key, cached.program, compiler_.device(), key, source.group_size).first->second;
 }
 
 ProgramCache::Entry& ProgramCache::entry(const ProgramSource& source) {

@@ -13,6 +13,8 @@ std::string_view embedded_source(std::string_view file);
 struct ProgramSource {
     std::string_view file;
     std::string options{};
+    /// The options define it too, as GROUP_SIZE.
+    std::size_t group_size = 1;
     /// It has instructions that NVIDIA's compiler must not see; see cl_kernels/ptx.h. The options tell it apart too.
     bool needs_sm_90a = false;
 

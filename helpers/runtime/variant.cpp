@@ -144,6 +144,8 @@ private:
 
 } // namespace
 
-void build_best(Builder& builder, const Contest& contest) { Selection{builder, contest}.run(); }
+void build_best(Builder& builder, const Contest& contest) {
+    builder.fit_groups([&] { Selection{builder, contest}.run(); });
+}
 
 } // namespace cleat::detail

@@ -44,3 +44,16 @@ foreach name, modules : provider_tests
     timeout: 1800,
   )
 endforeach
+
+# With so many of PoCL's workers, launches overlap on a machine of few cores too.
+crowded_environment = provider_environment
+crowded_environment.set('POCL_MAX_PTHREAD_COUNT', '8')
+test(
+  'provider growing shapes',
+  find_program('run'),
+  args: files('test_growing_shapes.py'),
+  env: crowded_environment,
+  depends: provider_targets,
+  suite: 'onnxruntime',
+  timeout: 600,
+)

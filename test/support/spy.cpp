@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 #include <type_traits>
 #include <unordered_set>
@@ -130,11 +131,6 @@ bool Spy::all_follow(cl_event first) const {
         FORWARD(function, unrecorded, handle, name, size, value, full_size);                                           \
     }
 
-#define QUERY_FOR_DEVICE(function, Handle, Name)                                                                       \
-    cl_int function(Handle handle, cl_device_id device, Name name, size_t size, void* value, size_t* full_size) {      \
-        FORWARD(function, unrecorded, handle, device, name, size, value, full_size);                                   \
-    }
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 RETAIN_AND_RELEASE(Device, cl_device_id)
 RETAIN_AND_RELEASE(Context, cl_context)
@@ -143,14 +139,31 @@ RETAIN_AND_RELEASE(Program, cl_program)
 RETAIN_AND_RELEASE(Kernel, cl_kernel)
 
 QUERY(clGetPlatformInfo, cl_platform_id, cl_platform_info)
-QUERY(clGetDeviceInfo, cl_device_id, cl_device_info)
 QUERY(clGetContextInfo, cl_context, cl_context_info)
 QUERY(clGetCommandQueueInfo, cl_command_queue, cl_command_queue_info)
 QUERY(clGetProgramInfo, cl_program, cl_program_info)
 QUERY(clGetMemObjectInfo, cl_mem, cl_mem_info)
 QUERY(clGetEventInfo, cl_event, cl_event_info)
-QUERY_FOR_DEVICE(clGetProgramBuildInfo, cl_program, cl_program_build_info)
-QUERY_FOR_DEVICE(clGetKernelWorkGroupInfo, cl_kernel, cl_kernel_work_group_info)
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* full_size) {
+    const auto replace = [=](cleat::test::Spy& spy, const char*) {
+        if (value && spy.device_says.contains(name))
+            std::memcpy(value, &spy.device_says.at(name), std::min(size, sizeof(cl_ulong)));
+    };
+    FORWARD(clGetDeviceInfo, replace, device, name, size, value, full_size);
+}
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, size_t size,
+                             void* value, size_t* full_size) {
+    FORWARD(clGetProgramBuildInfo, unrecorded, program, device, name, size, value, full_size);
+}
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                                void* value, size_t* full_size) {
+    const auto lower = [=](const cleat::test::Spy& spy, const char*) {
+        if (auto* const limit = static_cast<size_t*>(value); limit && name == CL_KERNEL_WORK_GROUP_SIZE)
+            *limit = std::min(*limit, spy.kernel_group_limit);
+    };
+    FORWARD(clGetKernelWorkGroupInfo, lower, kernel, device, name, size, value, full_size);
+}
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
                                      cl_int* status) {
@@ -212,6 +225,8 @@ void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
                               const size_t* global, const size_t* local, cl_uint count, const cl_event* wait_for,
                               cl_event* event) {
+    if (cleat::test::Spy* const spy = cleat::test::current; spy && local)
+        spy->largest_group = std::max(spy->largest_group, local[0]);
     FORWARD(clEnqueueNDRangeKernel, command(count, wait_for, event), queue, kernel, rank, offset, global, local, count,
             wait_for, event);
 }

@@ -4,6 +4,8 @@
 #include <cleat/opencl.hpp>
 
 #include <cstddef>
+#include <limits>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>

@@ -37,6 +37,15 @@ bool has_infinity(const Case& test_case) {
 
 bool runs_on_twins(std::string_view variant) { return tools::is_emulated(variant, runtime().device); }
 
+bool could_hang(std::string_view variant) {
+    constexpr cl_uint volta = 7;
+    const cl::Device& device = runtime().device;
+    if (variant != "gpu-chained" || (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0)
+        return false;
+    return device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_compiler_options") == std::string::npos ||
+           device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() < volta;
+}
+
 std::vector<std::string_view> selected_variants(const Declaration& declaration) {
     if (!selection())
         return declaration.variants;
@@ -55,6 +64,7 @@ std::vector<std::string_view> tested_variants(const Declaration& declaration) {
     std::vector<std::string_view> variants = selected_variants(declaration);
     if (!selection())
         std::erase_if(variants, runs_on_twins);
+    std::erase_if(variants, could_hang);
     return variants;
 }
 
