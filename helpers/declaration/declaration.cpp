@@ -96,6 +96,8 @@ Recipe write_recipe(const Declaration& declaration, const Context& context, cons
     Recipe recipe = outline(declaration, context, operands);
     const bool has_work = std::ranges::any_of(recipe.outputs, [](const Operand& o) { return o.info.elements() > 0; });
     Builder builder{std::move(recipe)};
+    if (builder.cpu_shaped() && builder.device().cuts_loops_short)
+        fail(ErrorCode::unsupported, "variant '{}' declines: this driver cuts long loops short", context.variant());
     if (has_work)
         builder.fit_groups([&] { build(builder); });
     const bool cpu_shaped = builder.cpu_shaped();

@@ -19,6 +19,8 @@ struct Device {
     /// Two ways round a driver's faults, which cl_kernels/common.h explains.
     bool groups_along_z = false;
     bool avoids_forced_inlining = false;
+    /// Older llvmpipe ends a work-item's loops after 65,535 turns, which the kernels for CPUs soon take.
+    bool cuts_loops_short = false;
     std::int64_t compute_units = 1;
     std::int64_t native_float_lanes = 1;
     std::size_t max_group_size = 1;

@@ -39,7 +39,7 @@ TEST_CASE("kernels shrink to one patch of work-items", "[device_limits]") {
     const Context context = fresh_context();
     check_within(32, context, "unary src=f32[5757] kind=neg");
     check_within(32, context.with_variant("gpu-64x64"), "gemm a=f32[70,40] b=f32[40,72]");
-    if (!could_hang("gpu-chained"))
+    if (!is_unsafe("gpu-chained"))
         check_within(32, context.with_variant("gpu-chained"), lstm);
 }
 
@@ -56,7 +56,7 @@ TEST_CASE("a variant that cannot shrink enough gives way", "[device_limits]") {
 
 TEST_CASE("work-groups wait for each other only where that cannot hang", "[device_limits]") {
     const bool is_gpu = tools::kind_of(runtime().device) == "GPU";
-    CHECK(chains(configured(lstm)) == (is_gpu && !could_hang("gpu-chained")));
+    CHECK(chains(configured(lstm)) == (is_gpu && !is_unsafe("gpu-chained")));
 
     // A card of NVIDIA's under another driver, or under its own a card from before Volta.
     Spy spy;

@@ -103,5 +103,11 @@ TEST_CASE("no term of a sum is lost to the compiler", "[.][drivers]") {
     for_each_variant(parse_case("reduce src=f32[4]:is[1,10,100,1000] kind=sum dst=f32[1]:is[1111]"), check_result);
 }
 
+TEST_CASE("no loop over a long line is cut short", "[.][drivers]") {
+    const Case test_case = parse_case("softmax src=f32[1,400000]");
+    with_case(test_case, "", check_result);
+    CHECK(with_case(test_case, "cpu", check_result) != is_unsafe("cpu"));
+}
+
 } // namespace
 } // namespace cleat::test

@@ -49,12 +49,17 @@ std::vector<Tile> bulk_tiles() {
     return tiles;
 }
 
+/// The smallest tile takes 50 KB of local memory, and OpenCL promises 32.
+bool has_room_for(const Tile& tile) {
+    return !runs_on_twins(tile.name) || runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() > cl_ulong{32} * 1024;
+}
+
 void check_takes(const Tile& tile, const std::string& line, const Visit& visit = check_result) {
     INFO(line << " under " << tile.name);
     const bool taken = with_case(parse_case(line), tile.name, visit);
     // Split doubles the sums, for which a large tile has too few registers.
     const bool may_decline = mentions(line, "split") && tile.m * tile.n >= std::int64_t{128} * 128;
-    CHECK((taken || may_decline));
+    CHECK((has_room_for(tile) ? taken || may_decline : !taken));
 }
 
 void check_all(std::initializer_list<const char*> lines) {
@@ -158,7 +163,7 @@ TEST_CASE("split is as accurate as f32 and tf32 is not", "[tensor_cores]") {
     // Summed in order. A kernel that splits K errs less, so it is no fair yardstick.
     const double plain = error_of(line, "cpu");
     for (const Tile& tile : all_tiles()) {
-        if (!tile.is_smallest())
+        if (!tile.is_smallest() || !has_room_for(tile))
             continue;
         INFO(tile.name);
         CHECK(error_of(line + " math=split", tile.name) < 2 * plain);

@@ -37,9 +37,11 @@ bool has_infinity(const Case& test_case) {
 
 bool runs_on_twins(std::string_view variant) { return tools::is_emulated(variant, runtime().device); }
 
-bool could_hang(std::string_view variant) {
+bool is_unsafe(std::string_view variant) {
     constexpr cl_uint volta = 7;
     const cl::Device& device = runtime().device;
+    if (variant.starts_with("cpu"))
+        return tools::name_of(device).starts_with("llvmpipe") && std::stoi(device.getInfo<CL_DRIVER_VERSION>()) < 25;
     if (variant != "gpu-chained" || (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0)
         return false;
     return device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_compiler_options") == std::string::npos ||
@@ -64,7 +66,7 @@ std::vector<std::string_view> tested_variants(const Declaration& declaration) {
     std::vector<std::string_view> variants = selected_variants(declaration);
     if (!selection())
         std::erase_if(variants, runs_on_twins);
-    std::erase_if(variants, could_hang);
+    std::erase_if(variants, is_unsafe);
     return variants;
 }
 

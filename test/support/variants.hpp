@@ -11,13 +11,13 @@ using tools::uses_tensor_cores;
 /// Whether it is for tensor cores that this device lacks. Its portable twins take many seconds to compile.
 [[nodiscard]] bool runs_on_twins(std::string_view variant);
 
-/// Whether its work-groups wait for each other, on a device that does not promise that they all go on.
-[[nodiscard]] bool could_hang(std::string_view variant);
+/// Whether this device could hang or go wrong on it, so that it declines every job.
+[[nodiscard]] bool is_unsafe(std::string_view variant);
 
 /// Those that `CLEAT_TEST_VARIANTS` lists, or else all. Each word between its commas is a name, or the start of
 /// several.
 [[nodiscard]] std::vector<std::string_view> selected_variants(const Declaration& declaration);
-/// The same, less those that need twins unless they are listed, and those that could hang.
+/// The same, less those that need twins unless they are listed, and those that are unsafe.
 [[nodiscard]] std::vector<std::string_view> tested_variants(const Declaration& declaration);
 
 /// The case itself, or for tensor cores the nearest ones that they take: plain f32 becomes each math and each 16-bit
