@@ -1,9 +1,20 @@
 // Gathers each block from the histograms of its cells and normalizes it. Lanes are neighbouring blocks.
+// With SHARED, a work-group takes one block, and its work-items take turns at the outer cells.
 #include "args/hog.h"
 #include "image.h"
 
+typedef vec Share;
+
+INLINE void combine(int what, vec* a, vec b) { *a += b; }
+
+#include "combine.h"
+
+#define TEAM (SHARED ? GROUP_SIZE : 1)
+#define MEMBER (SHARED ? get_local_id(0) : 0)
+#define TOTAL(pass, sum) (SHARED ? combine_over(whole_group(), pass, board, sum) : (sum))
+
 #define FOR_EACH_VALUE(args)                                                                                           \
-    for (int outer = 0; outer < (args)->sizes[0]; ++outer)                                                             \
+    for (int outer = MEMBER; outer < (args)->sizes[0]; outer += TEAM)                                                  \
         for (int inner = 0; inner < (args)->sizes[1]; ++inner)                                                         \
             for (int bin = 0; bin < (args)->sizes[2]; ++bin)
 
@@ -14,16 +25,18 @@ INLINE vec value_of(Source histograms, const HogBlocksArgs* args, Place place, i
 }
 
 KERNEL void hog_blocks(INPUT(histograms), OUTPUT(dst), const HogBlocksArgs args) {
-    if (get_global_id(0) >= args.blocks.count)
+    local vec board[2 * TEAM];
+    const uint block = SHARED ? get_group_id(0) : get_global_id(0);
+    if (!SHARED && block >= args.blocks.count)
         return;
-    const Place place = place_in(args.blocks, get_global_id(0));
+    const Place place = place_in(args.blocks, block);
 
     vec sum = 0;
     FOR_EACH_VALUE(&args) {
         const vec value = value_of(TENSOR(histograms), &args, place, outer, inner, bin);
         sum += args.norm == HOG_L1 ? value : value * value;
     }
-    const vec scale = 1 / (sqrt(sum) + 0.1f * (args.sizes[0] * args.sizes[1] * args.sizes[2]));
+    const vec scale = 1 / (sqrt(TOTAL(0, sum)) + 0.1f * (args.sizes[0] * args.sizes[1] * args.sizes[2]));
 
     const vec clip = args.norm == HOG_L2HYS ? args.clip : INFINITY;
     vec rescale = 1;
@@ -33,13 +46,13 @@ KERNEL void hog_blocks(INPUT(histograms), OUTPUT(dst), const HogBlocksArgs args)
             const vec value = min(scale * value_of(TENSOR(histograms), &args, place, outer, inner, bin), clip);
             sum += value * value;
         }
-        rescale = 1 / (sqrt(sum) + 0.001f);
+        rescale = 1 / (sqrt(TOTAL(1, sum)) + 0.001f);
     }
 
-    uint at = offset_of(args.dst, place.y, place.x);
+    const uint first = offset_of(args.dst, place.y, place.x);
     FOR_EACH_VALUE(&args) {
         const vec value = min(scale * value_of(TENSOR(histograms), &args, place, outer, inner, bin), clip);
+        const uint at = first + ((outer * args.sizes[1] + inner) * args.sizes[2] + bin) * args.dst_value_stride;
         scatter(f32, TENSOR(dst), at, args.dst.step, VEC == 1 ? 1 : place.count, rescale * value);
-        at += args.dst_value_stride;
     }
 }

@@ -83,7 +83,10 @@ void HogFeatures::describe(const BlockGeometry& geometry, const View& dst) {
                              to_uint(dst.info.strides[2]),
                              static_cast<int>(method_.norm),
                              method_.clip};
-    builder_.launch(shape.program("hog_blocks.cl"), {"hog_blocks", shape.groups_for(args.blocks.count), {cells}, {dst}},
+    // A GPU's work-item is slow alone.
+    const bool shared = !shape.cpu && geometry.values() > 4096;
+    builder_.launch(shape.program("hog_blocks.cl").define("SHARED", shared ? 1 : 0),
+                    {"hog_blocks", shared ? args.blocks.count : shape.groups_for(args.blocks.count), {cells}, {dst}},
                     args);
 }
 
