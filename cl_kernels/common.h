@@ -14,10 +14,13 @@
 //   a function precedes its callers there, without which llvmpipe misses that they have its barriers.
 // - No loop that may unroll assigns a struct from a call, and no function changes a struct parameter, which Rusticl 22
 //   would not copy. Pass a pointer instead.
+// And llvmpipe 22 crashes where a long loop indexes an argument itself. What is INDEXED is read from a copy.
 #ifdef NO_FORCED_INLINING
 #define INLINE
+#define INDEXED volatile
 #else
 #define INLINE static inline __attribute__((always_inline))
+#define INDEXED
 #endif
 
 // PoCL before 6 counts a launch against one entry in its cache of loaded kernels, and aborts if another entry for that

@@ -2,20 +2,23 @@
 #include "args/concatenate.h"
 #include "quantize.h"
 
-INLINE void move_part(const JoinedPart* part, uint index, Source src, Target dst, Affine to) {
+INLINE void move_part(const INDEXED JoinedPart* part, uint index, Source src, Target dst, Affine to) {
     if (index >= part->count)
         return;
     uint from = 0;
     uint at = part->dst_at;
     UNROLL
     for (int axis = 0; axis < PART_RANK; ++axis) {
-        const uint position = axis < PART_RANK - 1 ? peel(&index, part->sizes[axis]) : index;
+        const INDEXED Divisor* const size = &part->sizes[axis < PART_RANK - 1 ? axis : 0];
+        const uint position =
+            axis < PART_RANK - 1 ? peel(&index, (Divisor){size->value, size->magic, size->shift}) : index;
         from += position * part->src_strides[axis];
         at += position * part->dst_strides[axis];
     }
     vec value = load_vec(SRC_TYPE, src, from);
 #if REQUANTIZES
-    value = rint(divide(to_real(SRC_TYPE, value, part->affine), to.scale) + to.zero);
+    const Affine own = {part->affine.scale, part->affine.zero};
+    value = rint(divide(to_real(SRC_TYPE, value, own), to.scale) + to.zero);
 #endif
     store_vec(DST_TYPE, dst, at, value);
 }
@@ -24,12 +27,12 @@ KERNEL void concatenate(INPUT(src0), INPUT(src1), INPUT(src2), INPUT(src3), INPU
                         INPUT(src7), OUTPUT(dst), const ConcatenateArgs args) {
     const Source sources[JOINED_PARTS] = {TENSOR(src0), TENSOR(src1), TENSOR(src2), TENSOR(src3),
                                           TENSOR(src4), TENSOR(src5), TENSOR(src6), TENSOR(src7)};
+    const INDEXED JoinedPart* const parts = args.parts;
     const uint group = get_group_id(0);
     UNROLL
     for (int i = 0; i < JOINED_PARTS; ++i) {
-        const uint first = i == 0 ? 0 : args.parts[i - 1].end_group;
-        if (group >= first && group < args.parts[i].end_group)
-            move_part(&args.parts[i], (group - first) * GROUP_SIZE + get_local_id(0), sources[i], TENSOR(dst),
-                      args.dst);
+        const uint first = i == 0 ? 0 : parts[i - 1].end_group;
+        if (group >= first && group < parts[i].end_group)
+            move_part(&parts[i], (group - first) * GROUP_SIZE + get_local_id(0), sources[i], TENSOR(dst), args.dst);
     }
 }

@@ -9,7 +9,7 @@
 #define STAGED_CHUNKS (TILE_CHUNKS + 2)
 #define STAGED_ROWS (FILTER_TILE_HEIGHT + HEIGHT - 1)
 
-#define COEFFICIENT(index) JOIN(as_, LANE)(args->matrix[index])
+#define COEFFICIENT(index) JOIN(as_, LANE)(((const INDEXED uint*)args->matrix)[index])
 
 /// The vector that starts `shift` lanes from `*chunk`. A GPU reads local memory fast only in aligned vectors.
 INLINE vec shifted(const local vec* chunk, int shift) {

@@ -75,10 +75,9 @@ INLINE vec normalized(const NormalizeArgs* args, vec x, Summary line) {
 INLINE vec read_weights(Source weights, Step step, Line line, uint position) {
     if (!LANES_ALONG || step.stride == 0)
         return load(TYPE, weights, position < line.length ? position * step.stride : 0);
-    line.src_at = 0;
-    line.src_stride = step.stride;
-    line.src_lanes = step;
-    return read_line(TYPE, weights, line, position);
+    const Line row = {
+        .length = line.length, .neighbours = line.neighbours, .src_stride = step.stride, .src_lanes = step};
+    return read_line(TYPE, weights, row, position);
 }
 
 INLINE vec result_at(const NormalizeArgs* args, Source scale, Source bias, Line line, uint position, vec x,

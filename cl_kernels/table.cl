@@ -4,8 +4,7 @@
 #include "common.h"
 
 KERNEL void write_table(OUTPUT(table), const TableArgs args) {
-    // Volatile, so that it reads a copy: llvmpipe 22 crashes where a loop indexes an argument itself.
-    const volatile uint* const words = args.words;
+    const INDEXED uint* const words = args.words;
     for (uint i = 0; i < args.count; ++i)
         ((global uint*)TENSOR(table))[i] = words[i];
 }

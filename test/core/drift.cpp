@@ -11,7 +11,7 @@ namespace {
 void check_exactly(std::string_view line, double expected) {
     const Case test_case = parse_case(line).completed();
     const Trial trial{test_case};
-    for (const std::string_view variant : test_case.declaration->variants) {
+    for (const std::string_view variant : tested_variants(*test_case.declaration)) {
         INFO(line << " under " << variant);
         const Operator op = test_case.configure(runtime().context.with_variant(std::string{variant}));
         const std::vector<double> values = Rig{op, trial.inputs()}.run(queue()).at(Slot::dst).values;
