@@ -51,7 +51,7 @@ void launch_transpose(Builder& builder, const View& src, const View& dst, const 
 }
 
 /// A 16-bit float with this many bits of fraction. Rounds to nearest, ties to even.
-std::int64_t short_float_bits(double value, int fraction_bits) {
+std::int64_t short_float_bits(long double value, int fraction_bits) {
     const std::int64_t sign = std::signbit(value) ? 0x8000 : 0;
     const std::int64_t infinity = 0x7FFF >> fraction_bits << fraction_bits;
     if (!std::isfinite(value))
@@ -78,7 +78,7 @@ Route Route::between(DataType src, DataType dst) {
     }
 }
 
-std::int64_t element_bits(const TensorInfo& info, double value) {
+std::int64_t element_bits(const TensorInfo& info, long double value) {
     if (info.type == DataType::f32)
         return std::bit_cast<std::uint32_t>(static_cast<float>(value));
     if (is_float(info.type))
@@ -105,7 +105,7 @@ void launch_reverse(Builder& builder, View src, const View& dst, const Dims& axe
     launch_copy(builder, src, dst);
 }
 
-void launch_fill(Builder& builder, const View& dst, double value) {
+void launch_fill(Builder& builder, const View& dst, long double value) {
     if (dst.info.elements() == 0)
         return;
     const KernelShape shape = KernelShape::of(builder, size_of(dst.info.type));

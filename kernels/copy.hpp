@@ -20,7 +20,7 @@ struct Route {
 
 /// The element that stands for `value`, as the integer that a Route within its type carries. For a plain integer type,
 /// `value` is one that it can hold.
-std::int64_t element_bits(const TensorInfo& info, double value);
+std::int64_t element_bits(const TensorInfo& info, long double value);
 
 /// The stored values, between any layouts and types of one shape.
 void launch_copy(Builder& builder, const View& src, const View& dst);
@@ -29,7 +29,7 @@ void launch_copy(Builder& builder, const View& src, const View& dst);
 void launch_reverse(Builder& builder, View src, const View& dst, const Dims& axes);
 
 /// With the element that stands for `value`.
-void launch_fill(Builder& builder, const View& dst, double value);
+void launch_fill(Builder& builder, const View& dst, long double value);
 
 /// A copy of `src` in the workspace, laid out as `layout`. That of a constant is made in `prepare`.
 View copied_to(Builder& builder, const View& src, TensorInfo layout);

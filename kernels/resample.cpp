@@ -38,7 +38,7 @@ AxisMap only_element() {
 }
 
 void launch_two_axes(Builder& builder, const View& src, const View& dst, std::span<const MappedAxis> axes,
-                     const std::string& mode, double fill) {
+                     const std::string& mode, long double fill) {
     const TensorInfo nowhere = broadcast_to({}, dst.info.shape);
     std::array positions{src.info, nowhere, nowhere};
     positions[0].shape = dst.info.shape;
@@ -65,7 +65,7 @@ MappedAxis padded_axis(std::int64_t axis, std::int64_t before, std::int64_t spac
 }
 
 void launch_resample(Builder& builder, View src, const View& dst, std::vector<MappedAxis> axes, const std::string& mode,
-                     double fill) {
+                     long double fill) {
     if (src.info.elements() == 0)
         return launch_fill(builder, dst, fill);
     if (axes.empty())

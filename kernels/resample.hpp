@@ -18,7 +18,7 @@ MappedAxis padded_axis(std::int64_t axis, std::int64_t before, std::int64_t spac
 /// `src` and `dst` agree in size on all other axes. `mode` is one of cl_kernels/resample.cl's, without its prefix.
 /// `fill` is the real value of whatever is outside `src`.
 void launch_resample(Builder& builder, View src, const View& dst, std::vector<MappedAxis> axes, const std::string& mode,
-                     double fill = 0);
+                     long double fill = 0);
 
 void launch_gather(Builder& builder, const View& src, const View& indices, const View& dst, std::int64_t axis);
 

@@ -33,12 +33,13 @@ Operands moved_from(const TensorInfo& src, Dims shape) {
     return {{Slot::dst, dst.quantized(src.quantization)}};
 }
 
-void check_fill_value(std::string_view option, double value, const TensorInfo& info) {
+void check_fill_value(std::string_view option, long double value, const TensorInfo& info) {
     if (is_float(info.type) || !info.quantization.empty())
         return;
     const auto [lowest, highest] = range_of(info.type);
-    if (value != std::trunc(value) || value < static_cast<double>(lowest) || value >= static_cast<double>(highest) + 1)
-        refuse("{} must be a whole number that {} can hold, got {}", option, to_string(info.type), value);
+    if (value != std::trunc(value) || value < lowest || value > highest)
+        refuse("{} must be a whole number that {} can hold, got {}", option, to_string(info.type),
+               OptionText<long double>::print(value));
 }
 
 void check_list(std::string_view option, const Dims& values, std::size_t count, std::int64_t least) {

@@ -20,7 +20,7 @@ Quantization real_valued_output(const Operands& operands, Quantization otherwise
 Operands moved_from(const TensorInfo& src, Dims shape);
 
 /// `value` is one that a tensor of this descriptor can be filled with.
-void check_fill_value(std::string_view option, double value, const TensorInfo& info);
+void check_fill_value(std::string_view option, long double value, const TensorInfo& info);
 
 /// There are `count` values, each from `least` to the limit on sizes.
 void check_list(std::string_view option, const Dims& values, std::size_t count, std::int64_t least);

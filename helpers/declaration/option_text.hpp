@@ -35,6 +35,13 @@ struct OptionText<T> {
     static std::string print(T value) { return text("{}", value); }
 };
 
+/// An element of any type: a double, or a whole number with all its 64 bits.
+template <>
+struct OptionText<long double> : OptionText<double> {
+    static long double parse(std::string_view number);
+    static std::string print(long double value);
+};
+
 template <>
 struct OptionText<bool> {
     static std::string syntax() { return "true|false"; }

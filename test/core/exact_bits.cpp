@@ -2,6 +2,8 @@
 #include "support/catch.hpp"
 #include "support/device.hpp"
 
+#include <cleat/tensor/fill.hpp>
+
 #include <fmt/core.h>
 
 #include <cstring>
@@ -68,6 +70,15 @@ TEST_CASE("compare tells neighbouring s64 values apart", "[exact_bits][small]") 
                              uploaded<Long>({highest, odd - 1, lowest, highest})};
     check_gives<std::uint8_t>("compare a=s64[19] b=s64[19] kind=equal", inputs, {0, 0, 1, 0});
     check_gives<std::uint8_t>("compare a=s64[19] b=s64[19] kind=less", inputs, {1, 0, 0, 1});
+}
+
+TEST_CASE("a fill's value keeps all 64 bits", "[exact_bits][small]") {
+    const std::vector ones{uploaded<Long>({1})};
+    for (const Long value : {odd, -odd, highest, lowest, lowest + 1}) {
+        check_gives<Long>(fmt::format("fill dst=s64[19] value={}", value), {}, {value});
+        check_gives<Long>(fmt::format("pad src=s64[1] pads=-1,19 constant_value={}", value), ones, {value});
+    }
+    CHECK(static_cast<Long>(FillOptions{.value = odd}.value) == odd);
 }
 
 /// Takes `x` and `y` from each side in turn.

@@ -60,6 +60,7 @@ const RegisteredSuite suite{{
             {"dst=s32[3] value=0.5", "value"},
             {"dst=s32[3] value=nan", "value"},
             {"dst=s64[3] value=9223372036854775808", "value"},
+            {"dst=s64[3] value=-9223372036854775809", "value"},
             {"dst=f32[3] shape=4", "dst"},
         },
 }};

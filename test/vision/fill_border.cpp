@@ -10,7 +10,7 @@ Expectations reference(const Problem& problem) {
     const auto& options = problem.options<FillBorderOptions>();
     const TensorInfo& info = problem.operands.at(Slot::src);
     const Surround surround{options.border, info.quantization.empty()
-                                                ? options.border_value
+                                                ? static_cast<double>(options.border_value)
                                                 : Affine{info}.quantize(static_cast<float>(options.border_value))};
     const Dims planes(info.shape.begin(), info.shape.end() - 2);
     Dims shape = info.shape;

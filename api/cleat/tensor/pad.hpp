@@ -11,8 +11,8 @@ struct PadOptions {
     /// Before each of `axes`, then after each. A negative pad crops, and that happens first.
     Dims pads{};
     PadMode mode = PadMode::constant;
-    double constant_value = 0; ///< As Fill's value.
-    Dims axes{};               ///< Empty: all.
+    long double constant_value = 0; ///< As Fill's value.
+    Dims axes{};                    ///< Empty: all.
 };
 
 /// ONNX's Pad, for any type. `dst` has the quantization of `src`.

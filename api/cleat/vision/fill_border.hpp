@@ -8,7 +8,7 @@ namespace [[gnu::visibility("default")]] cleat {
 struct FillBorderOptions {
     Dims pads{0, 0, 0, 0}; ///< Top, left, bottom, right.
     Border border = Border::reflect101;
-    double border_value = 0; ///< As Fill's value.
+    long double border_value = 0; ///< As Fill's value.
 };
 
 /// Copies `src[...,H,W]`, of any type, with a margin round each plane.
