@@ -103,6 +103,9 @@ typedef struct cleat_slot_info {
     const char* help;
     uint32_t flags;                 ///< CLEAT_SLOT_...
     const char* const* in_place_of; ///< For an output: the inputs whose memory it may take over.
+    /// For a status, what it reports, such as "index out of range"; else empty. A status is an optional s64 [2]: the
+    /// row-major position of the first bad element and its value, or -1 and 0.
+    const char* fault;
 } cleat_slot_info;
 
 typedef struct cleat_option_info {

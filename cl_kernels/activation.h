@@ -1,4 +1,5 @@
-// Functions of one value, named as UnaryKind names them. Comparisons are written so that a NaN passes through.
+// Functions of one value, named as UnaryKind names them. Comparisons are written so that a NaN fares as in
+// ONNX: it passes through all but thresholded_relu.
 #pragma once
 
 #include "vector.h"
@@ -25,7 +26,7 @@ UNARY(clip) {
     return x > beta ? (vec)beta : x;
 }
 UNARY(leaky_relu) { return x < 0 ? alpha * x : x; }
-UNARY(thresholded_relu) { return x <= alpha ? (vec)0 : x; }
+UNARY(thresholded_relu) { return x > alpha ? x : (vec)0; }
 UNARY(elu) { return x < 0 ? alpha * expm1(x) : x; }
 UNARY(selu) { return beta * unary_elu(x, alpha, 0); }
 UNARY(celu) { return x < 0 ? alpha * expm1(x / alpha) : x; }
@@ -60,8 +61,22 @@ UNARY(erf) {
     const vec series = M_2_SQRTPI_F * x * (1 + xx * (-1.0f / 3 + xx * (1.0f / 10 + xx * (-1.0f / 42))));
     return fabs(x) < 0.25f ? series : copysign(1 - normal_tails(M_SQRT2_F * fabs(x)), x);
 }
-UNARY(sin) { return sin(x); }
-UNARY(cos) { return cos(x); }
+
+// Once any lane reaches 125, PoCL 3 reduces all of them by a method that is wrong for tiny angles. So the lanes on
+// either side of that are evaluated apart.
+#if CPU_DEVICE && VEC > 1
+#define PERIODIC(name)                                                                                                 \
+    UNARY(name) {                                                                                                      \
+        const WIDE(int) is_near = fabs(x) < 125;                                                                       \
+        const vec near = name(is_near ? x : (vec)0);                                                                   \
+        return all(is_near) ? near : is_near ? near : name(is_near ? (vec)125 : x);                                    \
+    }
+#else
+#define PERIODIC(name)                                                                                                 \
+    UNARY(name) { return name(x); }
+#endif
+PERIODIC(sin)
+PERIODIC(cos)
 UNARY(floor) { return floor(x); }
 UNARY(ceil) { return ceil(x); }
 UNARY(round) { return rint(x); }

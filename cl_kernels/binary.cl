@@ -14,11 +14,28 @@ BINARY(max) { return a > b || isnan(a) ? a : b; }
 BINARY(pow) { return pow(a, b); }
 BINARY(prelu) { return a < 0 ? a * b : a; }
 
+#define INTEGER_EXPONENT (B_TYPE == s32 || B_TYPE == s64)
+
+/// A float holds no odd number past 2^24, so the sign comes from the exponents as they are stored.
+INLINE vec integer_power(vec a, vec b, Source exponents, uint at, uint stride, int count) {
+    const Lanes bases = {a};
+    Lanes powers = {pow(fabs(a), b)};
+    EACH_LANE
+    for (int i = 0; i < VEC; ++i) {
+        const uint place = at + (i < count ? i : 0) * stride;
+        if ((B_TYPE == s32 ? ((global const int*)exponents)[place] : ((global const long*)exponents)[place]) & 1)
+            powers.lanes[i] = copysign(powers.lanes[i], bases.lanes[i]);
+    }
+    return powers.whole;
+}
+
 KERNEL void binary(INPUT_IN_PLACE(a), INPUT_IN_PLACE(b), OUTPUT(dst), const ElementwiseArgs args) {
     EACH_CHUNK (chunk, args.sweep) {
         const vec a = to_real(A_TYPE, READ(A_TYPE, a, 1, args.sweep, chunk), args.a);
         const vec b = to_real(B_TYPE, READ(B_TYPE, b, 2, args.sweep, chunk), args.b);
-        const vec result = activate(FUNCTION(a, b), args.activation);
-        WRITE(TYPE, dst, args.sweep, chunk, from_real(TYPE, result, args.dst));
+        const vec result = INTEGER_EXPONENT
+                               ? integer_power(a, b, TENSOR(b), chunk.at.s2, args.sweep.steps[2].stride, chunk.count)
+                               : FUNCTION(a, b);
+        WRITE(TYPE, dst, args.sweep, chunk, from_real(TYPE, activate(result, args.activation), args.dst));
     }
 }

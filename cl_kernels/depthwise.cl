@@ -19,7 +19,7 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers
     vec sums[STRIP];
     UNROLL
     for (int i = 0; i < STRIP; ++i)
-        sums[i] = bias;
+        sums[i] = QUANTIZED ? (vec)0 : bias;
 
     for (int ky = 0; ky < KERNEL_HEIGHT; ++ky) {
         const uint y = window_start(args.y, out_y) + ky * args.y.dilation;
@@ -46,11 +46,11 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers
     for (int i = 0; i < STRIP; ++i)
         if (args.has_residual && i < outputs)
             sums[i] +=
-                load_vec(DST_TYPE, TENSOR(residual), image_offset(args.residual, image, channel, out_y, out_x + i));
+                load_vec(C_TYPE, TENSOR(residual), image_offset(args.residual, image, channel, out_y, out_x + i));
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         if (i < outputs)
             store_vec(DST_TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x + i),
-                      output_stage(&args.stage, sums[i], TENSOR(multipliers), channel * args.multiplier_stride,
-                                   args.multiplier_stride, VEC));
+                      output_stage(&args.stage, with_late_bias(sums[i], bias), TENSOR(multipliers),
+                                   channel * args.multiplier_stride, args.multiplier_stride, VEC));
 }

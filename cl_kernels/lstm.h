@@ -38,7 +38,8 @@ INLINE Gate read_gate(const CellArgs* args, Parameters from, int gate, uint cell
 }
 
 INLINE bool is_running(const CellArgs* args, Parameters from, uint stream, int step) {
-    return !args->lengths.present || step < ((global const int*)from.lengths)[stream * args->lengths.step.stride];
+    return !args->lengths.present ||
+           args->first_step + step < ((global const int*)from.lengths)[stream * args->lengths.step.stride];
 }
 
 INLINE vec with_peephole(const CellArgs* args, int gate, Gate own, vec sum, vec state) {

@@ -114,7 +114,7 @@ KERNEL void lstm_chained(INPUT(input_sums), INPUT(recurrence), CELL_PARAMETERS, 
     const uint first_cell = peel(&turn, chain_args.slices) * CELLS;
     const uint first_stream = peel(&turn, chain_args.bands) * chain_args.band_streams;
     const uint end_stream = min(first_stream + chain_args.band_streams, (uint)args->streams);
-    const int step = chain_args.backwards ? chain_args.steps - 1 - turn : turn;
+    const int step = chain_args.cell.backwards ? chain_args.cell.steps - 1 - turn : turn;
 
     float weights[GATES][HELD];
     load_weights(&chain_args, TENSOR(recurrence), first_cell + item / TEAM, item % TEAM, weights);

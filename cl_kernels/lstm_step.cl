@@ -1,4 +1,5 @@
 // All the gates of one step, after its matrix product. A work-group takes one stream, so that it can normalize.
+// Each stream counts its own turns, so that every step is the same launch.
 #include "lstm.h"
 
 typedef float Share;
@@ -9,9 +10,9 @@ INLINE float combine(int what, float a, float b) { return a + b; }
 
 #define EACH_OWN(cell, count) for (uint cell = get_local_id(0) * VEC; cell < (count); cell += GROUP_SIZE * VEC)
 
-/// One stream's rows of the sums and of the cell state.
+/// One stream's rows of the two products and of the cell state.
 typedef struct {
-    Source sums;
+    Source sums, input_sums;
     Target state;
 } Stream;
 
@@ -24,8 +25,9 @@ INLINE void write_dense(Target row, uint first, uint index, int count, vec value
 }
 
 INLINE vec gate_sum(const CellArgs* args, Stream stream, int gate, Gate own, uint cell) {
-    return with_peephole(args, gate, own, read_dense(stream.sums, gate * args->cells, cell, args->cells),
-                         read_dense(stream.state, 0, cell, args->cells));
+    const vec sum = read_dense(stream.sums, gate * args->cells, cell, args->cells) +
+                    read_dense(stream.input_sums, gate * args->cells, cell, args->cells);
+    return with_peephole(args, gate, own, sum, read_dense(stream.state, 0, cell, args->cells));
 }
 
 INLINE Moments measure(const CellArgs* args, Parameters from, Stream stream, int gate, local float* board) {
@@ -52,22 +54,38 @@ INLINE vec gate_value(const CellArgs* args, Parameters from, Stream stream, int 
     return open_gate(args, gate, own, gate_sum(args, stream, gate, own, cell), moments);
 }
 
+/// The step that this work-group's stream has come to. The last kernel of a step moves the count on.
+INLINE int take_step(const CellArgs* args, Target turns, bool is_last) {
+    global int* const count = (global int*)turns + get_group_id(0);
+    const int turn = *count;
+    if (is_last) {
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 0)
+            *count = turn + 1;
+    }
+    return args->backwards ? args->steps - 1 - turn : turn;
+}
+
 /// A stream that has ended keeps its `h`.
-INLINE void emit(const StepArgs* args, bool running, Target h, Target dst, uint output, vec value) {
+INLINE void emit(const CellArgs* args, int step, bool running, Target h, Target dst, uint output, vec value) {
     const uint stream = get_group_id(0);
     if (running)
-        write_dense(h, stream * args->cell.outputs, output, args->cell.outputs, value);
-    write_dst(&args->cell, dst, args->step, stream, output, running ? value : (vec)0);
+        write_dense(h, stream * args->outputs, output, args->outputs, value);
+    write_dst(args, dst, step, stream, output, running ? value : (vec)0);
 }
 
 /// If PROJECTED, `h` is the projection's input, and `lstm_emit` finishes the step.
-KERNEL void lstm_gates(INPUT(sums), CELL_PARAMETERS, OUTPUT(c), OUTPUT(h), OUTPUT(dst), const StepArgs step) {
+KERNEL void lstm_gates(INPUT(sums), INPUT(input_sums), CELL_PARAMETERS, OUTPUT(turns), OUTPUT(c), OUTPUT(h),
+                       OUTPUT(dst), const CellArgs cell_args) {
     local float board[2 * GROUP_SIZE];
-    const CellArgs* const args = &step.cell;
+    const CellArgs* const args = &cell_args;
     const Parameters from = OPEN_PARAMETERS;
+    const int step = take_step(args, TENSOR(turns), !PROJECTED);
     const uint first = get_group_id(0) * args->cells;
-    const Stream stream = {TENSOR(sums) + sizeof(float) * GATES * first, TENSOR(c) + sizeof(float) * first};
-    const bool running = is_running(args, from, get_group_id(0), step.step);
+    const Stream stream = {TENSOR(sums) + sizeof(float) * GATES * first,
+                           TENSOR(input_sums) + sizeof(float) * GATES * (step * args->streams * args->cells + first),
+                           TENSOR(c) + sizeof(float) * first};
+    const bool running = is_running(args, from, get_group_id(0), step);
 
     Moments moments[GATES];
     UNROLL
@@ -92,16 +110,16 @@ KERNEL void lstm_gates(INPUT(sums), CELL_PARAMETERS, OUTPUT(c), OUTPUT(h), OUTPU
         if (PROJECTED)
             write_dense(TENSOR(h), first, cell, args->cells, value);
         else
-            emit(&step, running, TENSOR(h), TENSOR(dst), cell, value);
+            emit(args, step, running, TENSOR(h), TENSOR(dst), cell, value);
     }
 }
 
-KERNEL void lstm_emit(INPUT(projected), CELL_PARAMETERS, OUTPUT(h), OUTPUT(dst), const StepArgs step) {
+KERNEL void lstm_emit(INPUT(projected), CELL_PARAMETERS, OUTPUT(turns), OUTPUT(h), OUTPUT(dst), const CellArgs args) {
     const Parameters from = OPEN_PARAMETERS;
-    const int outputs = step.cell.outputs;
-    const bool running = is_running(&step.cell, from, get_group_id(0), step.step);
-    EACH_OWN (output, outputs) {
-        emit(&step, running, TENSOR(h), TENSOR(dst), output,
-             read_dense(TENSOR(projected), get_group_id(0) * outputs, output, outputs));
+    const int step = take_step(&args, TENSOR(turns), true);
+    const bool running = is_running(&args, from, get_group_id(0), step);
+    EACH_OWN (output, args.outputs) {
+        emit(&args, step, running, TENSOR(h), TENSOR(dst), output,
+             read_dense(TENSOR(projected), get_group_id(0) * args.outputs, output, args.outputs));
     }
 }

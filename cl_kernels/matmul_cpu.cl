@@ -113,7 +113,8 @@ INLINE void finish_strip(const EpilogueArgs* args, Results results, uint row, ui
                 value += (lane)args->beta * load_vec(C_TYPE, results.c, c_at + j * VEC);
             const uint table_at = result_offset(table, results.batch, column + j * VEC);
             store_vec(DST_TYPE, results.dst, dst_at + j * VEC,
-                      output_stage(&args->stage, value, results.multipliers, table_at, table.column.stride, VEC));
+                      output_stage(&args->stage, with_late_bias(value, bias[j]), results.multipliers, table_at,
+                                   table.column.stride, VEC));
         }
     }
 }
@@ -165,10 +166,10 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
     const uint columns = min((uint)args.tile_n, args.epilogue.n - tile.column);
     const Source panels = address_of(B_TYPE, TENSOR(b), tile.at.s1 + tile.column * args.k);
 
-    uint k = 0;
+    uint k = tile.k_begin;
     do {
         const uint count = min((uint)BLOCK_K, tile.k_end - k);
-        const Slice slice = {rows, count, k == 0, k + count == tile.k_end, staged};
+        const Slice slice = {rows, count, k == tile.k_begin, k + count == tile.k_end, staged};
         ROLLED
         for (uint row = 0; row < rows + SHORT_ROWS - 1; ++row)
             stage_row(TENSOR(a), &args, &tile, row < rows ? tile.row + row : args.epilogue.m, k, count,

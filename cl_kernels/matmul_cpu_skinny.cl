@@ -50,7 +50,7 @@ KERNEL void matmul_cpu_skinny(MATMUL_PARAMETERS) {
         for (uint column = 0; column < columns; column += VEC)
             sums[row][column / VEC].whole = 0;
 
-    for (uint k = 0; k < tile.k_end; k += BLOCK_K) {
+    for (uint k = tile.k_begin; k < tile.k_end; k += BLOCK_K) {
         const uint count = min((uint)BLOCK_K, tile.k_end - k);
         for (int row = 0; row < rows; ++row) {
             stage_row(TENSOR(a), &args, &tile, row, k, count, staged + row * STAGE_PITCH);

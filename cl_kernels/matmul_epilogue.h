@@ -52,8 +52,9 @@ INLINE vec load_bias(const EpilogueArgs* args, Results results, uint column) {
     return read_results(BIAS_TYPE, results.bias, at, args->bias.column, lanes_inside(args, 0, column));
 }
 
+/// Integers wait for `with_late_bias`.
 INLINE vec add_bias(const EpilogueArgs* args, vec sum, vec bias) {
-    return QUANTIZED ? sum + bias : (lane)args->alpha * sum + bias;
+    return QUANTIZED ? sum : (lane)args->alpha * sum + bias;
 }
 
 INLINE bool has_c(const EpilogueArgs* args) { return !QUANTIZED && args->c.present; }
@@ -64,11 +65,11 @@ INLINE vec add_c(const EpilogueArgs* args, Results results, uint row, uint colum
            (lane)args->beta * read_results(C_TYPE, results.c, at, args->c.column, lanes_inside(args, row, column));
 }
 
-INLINE void store_result(const EpilogueArgs* args, Results results, uint row, uint column, vec value) {
+INLINE void store_result(const EpilogueArgs* args, Results results, uint row, uint column, Totals totals) {
     const int count = lanes_inside(args, row, column);
     const ResultLayout table = args->multipliers;
-    value = output_stage(&args->stage, value, results.multipliers, result_offset(table, results.batch, column),
-                         table.column.stride, count);
+    const vec value = output_stage(&args->stage, totals, results.multipliers,
+                                   result_offset(table, results.batch, column), table.column.stride, count);
     const uint at = dst_row_at(args, results, row) + column * args->dst.column.stride;
     if (!WHOLE_VECTORS)
         scatter(DST_TYPE, results.dst, at, args->dst.column, count, value);
@@ -78,8 +79,9 @@ INLINE void store_result(const EpilogueArgs* args, Results results, uint row, ui
 
 /// All the steps above, for one vector.
 INLINE void finish(const EpilogueArgs* args, Results results, uint row, uint column, vec sum) {
-    vec value = add_bias(args, sum, load_bias(args, results, column));
+    const vec bias = load_bias(args, results, column);
+    vec value = add_bias(args, sum, bias);
     if (has_c(args))
         value = add_c(args, results, row, column, value);
-    store_result(args, results, row, column, value);
+    store_result(args, results, row, column, with_late_bias(value, bias));
 }

@@ -5,15 +5,19 @@ KERNEL void matmul_split_sum(INPUT(partials), RESULT_PARAMETERS, const SplitSumA
     uint index = get_global_id(0);
     if (index >= args.count)
         return;
-    vec sum = 0;
+    Totals sum = 0;
     UNROLL_BY(4)
     for (int split = 0; split < args.splits; ++split) {
-        sum += load_vec(QUANTIZED ? s32 : f32, TENSOR(partials), (split * args.count + index) * VEC);
+        sum += to_totals(load_vec(QUANTIZED ? s32 : f32, TENSOR(partials), (split * args.count + index) * VEC));
     }
 
     const uint column = peel(&index, args.vectors) * VEC;
     const uint row = peel(&index, args.rows);
     const uint4 at = walk_to(&args.batch, index);
     const Results results = OPEN_RESULTS(index, at);
+#if QUANTIZED
+    store_result(&args.epilogue, results, row, column, sum + to_totals(load_bias(&args.epilogue, results, column)));
+#else
     finish(&args.epilogue, results, row, column, sum);
+#endif
 }

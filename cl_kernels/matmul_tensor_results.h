@@ -90,7 +90,7 @@ INLINE void finish_piece(const EpilogueArgs* args, Results results, uint row, ui
     }
     UNROLL
     for (int i = 0; i < OWN_VECTORS; ++i)
-        store_result(args, results, row + i * ROW_STEP, column, values[i]);
+        store_result(args, results, row + i * ROW_STEP, column, with_late_bias(values[i], bias));
 }
 
 /// Each piece is taken from the front, and the rest move up. Unrolled, the moves vanish; rolled, which keeps a long

@@ -92,7 +92,7 @@ INLINE void finish_sums(const EpilogueArgs* args, Results results, uint row, uin
             sums[i][j] = add_c(args, results, ROW(i), COLUMN(j), sums[i][j]);
         }
     EACH_SUM (i, j) {
-        store_result(args, results, ROW(i), COLUMN(j), sums[i][j]);
+        store_result(args, results, ROW(i), COLUMN(j), with_late_bias(sums[i][j], bias[j]));
     }
 }
 

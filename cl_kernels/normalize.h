@@ -72,24 +72,24 @@ INLINE vec normalized(const NormalizeArgs* args, vec x, Summary line) {
 }
 
 /// A weight for each position along the line.
-INLINE vec read_weights(Source weights, Step step, Line line, uint position) {
+INLINE vec read_weights(int type, Source weights, Step step, Line line, uint position) {
     if (!LANES_ALONG || step.stride == 0)
-        return load(TYPE, weights, position < line.length ? position * step.stride : 0);
+        return load(type, weights, position < line.length ? position * step.stride : 0);
     line.src_at = 0;
     line.src_stride = step.stride;
     line.src_lanes = step;
-    return read_line(TYPE, weights, line, position);
+    return read_line(type, weights, line, position);
 }
 
 INLINE vec result_at(const NormalizeArgs* args, Source scale, Source bias, Line line, uint position, vec x,
                      Summary summary) {
     vec y = normalized(args, x, summary);
     if (KIND == layer_norm || KIND == rms_norm) {
-        y *= read_weights(scale, args->scale_step, line, position);
+        y *= read_weights(SCALE_TYPE, scale, args->scale_step, line, position);
         if (args->has_bias)
-            y += read_weights(bias, args->bias_step, line, position);
+            y += read_weights(BIAS_TYPE, bias, args->bias_step, line, position);
     }
-    return from_real(TYPE, y, args->dst);
+    return from_real(DST_TYPE, y, args->dst);
 }
 
 INLINE Stat highest_of_lanes(vec lanes) {

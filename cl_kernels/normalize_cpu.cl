@@ -11,7 +11,7 @@ INLINE Stat total_over(const NormalizeArgs* args, Source src, Line line, Summary
     for (uint first = 0; first < line.length; first += BLOCK) {
         vec block = 0;
         for (uint i = first; i < min(first + BLOCK, line.length); i += ADVANCE) {
-            const vec x = read_line(TYPE, src, line, i);
+            const vec x = read_line(SRC_TYPE, src, line, i);
             block += within(line, i, of_terms ? term(args, x, summary) : deviation(x, summary), 0);
         }
         total += block;
@@ -25,7 +25,7 @@ KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), c
 
     vec highest = args.least_peak;
     for (uint i = 0; i < line.length; i += ADVANCE) {
-        const vec next = within(line, i, height(read_line(TYPE, src, line, i)), args.least_peak);
+        const vec next = within(line, i, height(read_line(SRC_TYPE, src, line, i)), args.least_peak);
         highest = next > highest ? next : highest; // One instruction, which fmax is not.
     }
     Summary summary = {peak_from(highest_of_lanes(highest)), 0, 0};
@@ -34,6 +34,6 @@ KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), c
     summary.spread = total_over(&args, src, line, summary, true);
 
     for (uint i = 0; i < line.length; i += ADVANCE)
-        write_line(TYPE, TENSOR(dst), line, i,
-                   result_at(&args, TENSOR(scale), TENSOR(bias), line, i, read_line(TYPE, src, line, i), summary));
+        write_line(DST_TYPE, TENSOR(dst), line, i,
+                   result_at(&args, TENSOR(scale), TENSOR(bias), line, i, read_line(SRC_TYPE, src, line, i), summary));
 }

@@ -23,7 +23,7 @@ INLINE float length_of_segment(const LinesArgs* args, uint segment) {
 
 INLINE void hold(Source src, Team team, Line line, vec* held) {
     EACH_HELD (i) {
-        held[i] = read_line(TYPE, src, line, position_of(team, i));
+        held[i] = read_line(SRC_TYPE, src, line, position_of(team, i));
     }
 }
 
@@ -58,7 +58,7 @@ INLINE void apply(const NormalizeArgs* args, Source scale, Source bias, Target d
         held[i] = result_at(args, scale, bias, line, position_of(team, i), held[i], summary);
     }
     EACH_HELD (i) {
-        write_line(TYPE, dst, line, position_of(team, i), held[i]);
+        write_line(DST_TYPE, dst, line, position_of(team, i), held[i]);
     }
 }
 

@@ -5,6 +5,11 @@
 
 #if QUANTIZED
 
+/// A sum with its bias, which 32 bits may not hold.
+typedef WIDE(long) Totals;
+
+INLINE Totals to_totals(vec sums) { return WIDE(convert_long)(sums); }
+
 INLINE long round_once(int sum, int multiplier, int shift) {
     const long product = (long)sum * multiplier;
     const long whole = product >> (31 + shift);
@@ -18,14 +23,22 @@ INLINE long round_twice(int sum, int multiplier, int shift) {
     return shift <= 0 ? high : (high + (1L << (shift - 1)) - (high < 0)) >> shift;
 }
 
-INLINE int in_range(const OutputStageArgs* args, long scaled) {
+/// `by` is a multiplier and a shift. A total past 32 bits gives up its lowest bits, and as much of the shift.
+INLINE int requantize(const OutputStageArgs* args, int rounding, long total, int2 by) {
+    const int high = total >> 31;
+    const int excess = 32 - clz(high < 0 ? ~high : high);
+    // Past these shifts every sum but 0 saturates, or every sum gives 0.
+    const int sum = total >> excess, shift = max(by.s1 - excess, -30);
+    const int multiplier = shift > 31 ? 0 : by.s0;
+    const long scaled = rounding == ROUND_ONCE ? round_once(sum, multiplier, min(shift, 31))
+                                               : round_twice(sum, multiplier, min(shift, 31));
     return min(max(scaled + args->zero, (long)args->lowest), (long)args->highest);
 }
 
 /// `table` has a multiplier and a shift for each channel. The first `count` lanes are at `at`, `stride` apart.
-INLINE vec output_stage(const OutputStageArgs* args, vec sums, Source table, uint at, uint stride, int count) {
+INLINE vec output_stage(const OutputStageArgs* args, Totals totals, Source table, uint at, uint stride, int count) {
     if (DST_TYPE == s32)
-        return max(sums, (vec)args->lowest); // Oclgrind misreads a scalar here.
+        return max(TO_VEC(totals), (vec)args->lowest); // Oclgrind misreads a scalar here.
     int2 by[VEC];
     EACH_LANE
     for (int i = 0; i < VEC; ++i)
@@ -36,15 +49,19 @@ INLINE vec output_stage(const OutputStageArgs* args, vec sums, Source table, uin
             by[i] = ((global const int2*)table)[i < count ? at + i * stride : 0];
     }
     // Branches stay outside the loops, so that the lanes' long chains of arithmetic overlap.
-    Lanes values = {sums};
+    const union {
+        Totals whole;
+        long lanes[VEC];
+    } sums = {totals};
+    Lanes values;
     if (args->rounding == ROUND_ONCE) {
         EACH_LANE
         for (int i = 0; i < VEC; ++i)
-            values.lanes[i] = in_range(args, round_once(values.lanes[i], by[i].s0, by[i].s1));
+            values.lanes[i] = requantize(args, ROUND_ONCE, sums.lanes[i], by[i]);
     } else {
         EACH_LANE
         for (int i = 0; i < VEC; ++i)
-            values.lanes[i] = in_range(args, round_twice(values.lanes[i], by[i].s0, by[i].s1));
+            values.lanes[i] = requantize(args, ROUND_TWICE, sums.lanes[i], by[i]);
     }
     return values.whole;
 }
@@ -53,11 +70,20 @@ INLINE vec output_stage(const OutputStageArgs* args, vec sums, Source table, uin
 
 #include "activation.h"
 
-INLINE vec output_stage(const OutputStageArgs* args, vec sums, Source table, uint at, uint stride, int count) {
-    return activate(sums, args->activation);
+typedef vec Totals;
+
+INLINE Totals to_totals(vec sums) { return sums; }
+
+INLINE vec output_stage(const OutputStageArgs* args, Totals totals, Source table, uint at, uint stride, int count) {
+    return activate(totals, args->activation);
 }
 
 #endif
+
+/// Integers take their bias last, as they widen. Floats have theirs by then.
+INLINE Totals with_late_bias(vec sums, vec bias) {
+    return QUANTIZED ? to_totals(sums) + to_totals(bias) : to_totals(sums);
+}
 
 /// Stored values less their zero point, so that padding is 0 and the sums need no correction.
 INLINE vec centered(vec stored, int zero) { return QUANTIZED ? stored - (lane)zero : stored; }

@@ -35,6 +35,17 @@ INLINE vec absorb(vec pooled, vec value) {
     }
 }
 
+/// A power of two near the largest magnitude. In that unit no square leaves the range of f32.
+INLINE vec unit_of_window(const Pool2dArgs* args, Source src, uint image, uint channel, Taps rows, Taps columns) {
+    vec peak = FLT_MIN;
+    for (int ky = rows.begin; ky < rows.end; ++ky)
+        for (int kx = columns.begin; kx < columns.end; ++kx) {
+            const uint y = rows.start + ky * args->y.dilation, x = columns.start + kx * args->x.dilation;
+            peak = fmax(peak, fabs(load_vec(SRC_TYPE, src, image_offset(args->src, image, channel, y, x))));
+        }
+    return WIDE(as_float)(WIDE(as_uint)(fmin(peak, 0x1p100f)) & 0x7F800000U);
+}
+
 KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs args) {
     uint image = get_global_id(0);
     if (image >= args.count)
@@ -49,6 +60,7 @@ KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs ar
     const Taps columns = taps_of(args.x, out_x);
     const vec nothing = KIND == pool_max ? -INFINITY : 0;
     const Affine unscaled = {1, args.src_affine.zero}; // Sums of whole numbers are exact.
+    const vec unit = KIND == pool_l2 ? unit_of_window(&args, TENSOR(src), image, channel, rows, columns) : (vec)1;
     vec pooled = nothing;
     Indices winners = -1;
     for (int ky = SIDE ? 0 : rows.begin; ky < (SIDE ? SIDE : rows.end); ++ky) {
@@ -59,10 +71,10 @@ KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs ar
             const uint x = columns.start + kx * args.x.dilation;
             const bool inside = is_inside(args.y, y) & is_inside(args.x, x);
             const uint at = image_offset(args.src, image, channel, y, x);
-            const vec value = inside ? to_real(TYPE, load_vec(TYPE, TENSOR(src), at), unscaled) : nothing;
+            const vec value = inside ? to_real(SRC_TYPE, load_vec(SRC_TYPE, TENSOR(src), at), unscaled) : nothing;
             if (WITH_INDICES && inside)
                 winners = winners < 0 || (!isnan(row) && !(value <= row)) ? (Indices)(y * args.x.input + x) : winners;
-            row = absorb(row, value);
+            row = absorb(row, KIND == pool_l2 ? value * (1 / unit) : value);
         }
         pooled = KIND == pool_max ? row : pooled + row;
     }
@@ -70,12 +82,12 @@ KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs ar
     if (KIND != pool_max) {
         const float count = args.count_include_pad ? (float)rows.padded_count * columns.padded_count
                                                    : (float)(rows.end - rows.begin) * (columns.end - columns.begin);
-        pooled = is_float(TYPE) ? pooled / max(count, 1.0f) : divide(pooled, max(count, 1.0f));
+        pooled = is_float(DST_TYPE) ? pooled / max(count, 1.0f) : divide(pooled, max(count, 1.0f));
     }
-    if (!is_float(TYPE))
-        pooled = from_real(TYPE, pooled * args.src_affine.scale, args.dst_affine);
-    store_vec(TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x),
-              KIND == pool_l2 ? sqrt(pooled) : pooled);
+    if (!is_float(DST_TYPE))
+        pooled = from_real(DST_TYPE, pooled * args.src_affine.scale, args.dst_affine);
+    store_vec(DST_TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x),
+              KIND == pool_l2 ? sqrt(pooled) * unit : pooled);
 
     if (WITH_INDICES) {
         const union {

@@ -8,7 +8,7 @@
 
 typedef struct {
     lane values[SHARED_LANES];
-    PLACE places[IS_ARG ? SHARED_LANES : 1];
+    PLACE places[HAS_PLACES ? SHARED_LANES : 1];
 } Share;
 
 INLINE Share to_share(Partial partial) {
@@ -18,7 +18,7 @@ INLINE Share to_share(Partial partial) {
     UNROLL
     for (int i = 0; i < SHARED_LANES; ++i) {
         share.values[i] = values.lanes[i];
-        share.places[IS_ARG ? i : 0] = places.lanes[i];
+        share.places[HAS_PLACES ? i : 0] = places.lanes[i];
     }
     return share;
 }
@@ -29,7 +29,7 @@ INLINE Partial from_share(Share share) {
     UNROLL
     for (int i = 0; i < VEC; ++i) {
         values.lanes[i] = share.values[i % SHARED_LANES];
-        places.lanes[i] = share.places[IS_ARG ? i % SHARED_LANES : 0];
+        places.lanes[i] = share.places[HAS_PLACES ? i % SHARED_LANES : 0];
     }
     const Partial partial = {values.whole, places.whole};
     return partial;

@@ -41,6 +41,11 @@ INLINE Tap find_tap(const AxisMap* map, uint position, Source indices) {
     } else if (MODE == map_gather) {
         index = INDEX_TYPE == s32 ? ((global const int*)indices)[position] : ((global const long*)indices)[position];
         index += index < 0 ? size : 0;
+    } else if (MODE == map_nearest && map->in_f32.divisor != 0) {
+        const float scaled = (position + map->in_f32.offset) * map->in_f32.factor;
+        const float coordinate = quotient(scaled, map->in_f32.divisor) - map->in_f32.offset;
+        const float below = floor(coordinate);
+        index = clamp((long)below + (coordinate - below >= map->least_to_round_up), 0L, size - 1);
     } else if (MODE == map_nearest || MODE == map_linear) {
         const long denominator = wide_argument(map->denominator);
         const long numerator = position * wide_argument(map->slope) + wide_argument(map->intercept);

@@ -4,7 +4,7 @@
 
 KERNEL void unary(INPUT_IN_PLACE(src), OUTPUT(dst), const ElementwiseArgs args) {
     EACH_CHUNK (chunk, args.sweep) {
-        const vec x = READ(TYPE, src, 1, args.sweep, chunk);
+        const vec x = READ(A_TYPE, src, 1, args.sweep, chunk);
         const vec y = activate(FUNCTION(x, args.function.alpha, args.function.beta), args.activation);
         WRITE(TYPE, dst, args.sweep, chunk, y);
     }

@@ -7,12 +7,13 @@ namespace cleat::detail {
 namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr float largest = std::numeric_limits<float>::max();
 
 /// The parameters that a kind takes, with their defaults.
 Activation defaults_of(UnaryKind kind) {
     using enum UnaryKind;
     switch (kind) {
-    case clip: return {kind, -infinity, infinity};
+    case clip: return {kind, -largest, largest};
     case leaky_relu: return {kind, 0.01F};
     case thresholded_relu:
     case elu:

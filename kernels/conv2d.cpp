@@ -90,6 +90,8 @@ Verdict judge_depthwise(const Device& /*device*/, const Convolution& job) {
         return cannot("more than 8 output channels to a group");
     if (job.window.x.kernel_size < 1 || job.window.x.kernel_size > 32)
         return cannot("a kernel that is not 1 to 32 wide");
+    if (is_byte(job.src.info.type) && job.weights.info.elements() / job.weights.info.shape[0] > longest_integer_sum)
+        return cannot("a window whose sum may pass 32 bits");
     return std::nullopt;
 }
 
@@ -98,7 +100,8 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
     const auto [y, x] = job.window;
     // A row of a wide window, or integers, would not leave the registers for eight lanes.
     const bool is_light = is_float(job.dst.info.type) && x.kernel_size <= 3;
-    KernelShape shape = KernelShape::of(builder, is_light ? size_of(job.dst.info.type) : sizeof(float));
+    const std::size_t widest = std::max(size_of(job.src.info.type), size_of(job.dst.info.type));
+    KernelShape shape = KernelShape::of(builder, is_light ? widest : sizeof(float));
     shape = shape.narrowed_to_fit({job.src, job.weights, job.bias, job.residual, job.dst}, 1);
     const bool shares_loads = x.dilation == 1 && x.stride <= 2;
     const std::int64_t strip = shares_loads ? 4 : 1;
@@ -128,6 +131,7 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
     };
     // The window's size is a define because a row of it lives in registers.
     builder.launch(job.stage.define_in(shape.program("depthwise.cl"), job.src, job.weights, job.bias, job.dst)
+                       .define("C_TYPE", to_string((job.residual ? job.residual : job.dst).info.type))
                        .define("KERNEL_HEIGHT", y.kernel_size)
                        .define("KERNEL_WIDTH", x.kernel_size)
                        .define("STRIP", strip)

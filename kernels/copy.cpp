@@ -25,7 +25,7 @@ std::optional<std::size_t> axis_to_transpose(const TensorInfo& src) {
 }
 
 void launch_transpose(Builder& builder, const View& src, const View& dst, const std::vector<TensorInfo>& tensors,
-                      std::size_t column_axis, KernelShape shape) {
+                      std::size_t column_axis, KernelShape shape, const Route& route) {
     const std::int64_t tile = shape.group_size >= 64 ? 8 : 1;
     shape.group_size = tile * tile;
 
@@ -46,8 +46,8 @@ void launch_transpose(Builder& builder, const View& src, const View& dst, const 
         .planes = walk_over(tensors, axes_up_to(row_axis, {static_cast<std::int64_t>(column_axis)})),
     };
     const std::int64_t groups = to.elements() / (rows * columns) * args.row_tiles.value * args.column_tiles.value;
-    builder.launch(Route::between(from.type, to.type).program(shape, "transpose.cl").define("TILE", tile),
-                   {"transpose", groups, {src}, {dst}}, args);
+    builder.launch(route.program(shape, "transpose.cl").define("TILE", tile), {"transpose", groups, {src}, {dst}},
+                   args);
 }
 
 /// A 16-bit float with this many bits of fraction. Rounds to nearest, ties to even.
@@ -65,7 +65,9 @@ std::int64_t short_float_bits(long double value, int fraction_bits) {
 
 } // namespace
 
-Route Route::between(DataType src, DataType dst) {
+Route Route::between(DataType src, DataType dst, bool saturate) {
+    if (!saturate && src != dst && !is_float(src) && !is_float(dst))
+        return {to_string(src), between(dst, dst).lane, between(dst, dst).dst};
     // By way of a float, a large integer would be rounded twice on its way to bf16.
     const bool in_floats = is_float(src) || dst == DataType::f32 || dst == DataType::f16;
     if (src != dst)
@@ -86,17 +88,17 @@ std::int64_t element_bits(const TensorInfo& info, long double value) {
     return info.quantization.empty() ? static_cast<std::int64_t>(value) : quantize(info, static_cast<float>(value));
 }
 
-void launch_copy(Builder& builder, const View& src, const View& dst) {
+void launch_copy(Builder& builder, const View& src, const View& dst, bool saturate) {
     if (dst.info.elements() == 0)
         return;
     const std::vector<TensorInfo> tensors = simplified({dst.info, src.info});
     const KernelShape shape = KernelShape::of(builder, std::max(size_of(src.info.type), size_of(dst.info.type)));
+    const Route route = Route::between(src.info.type, dst.info.type, saturate);
     if (const auto axis = axis_to_transpose(tensors[1]))
-        return launch_transpose(builder, src, dst, tensors, *axis, shape);
+        return launch_transpose(builder, src, dst, tensors, *axis, shape, route);
 
     const Sweep sweep = elementwise_sweep(tensors, shape);
-    builder.launch(Route::between(src.info.type, dst.info.type).program(shape, "copy.cl"),
-                   {"copy", shape.groups_for(sweep.count), {src}, {dst}}, sweep);
+    builder.launch(route.program(shape, "copy.cl"), {"copy", shape.groups_for(sweep.count), {src}, {dst}}, sweep);
 }
 
 void launch_reverse(Builder& builder, View src, const View& dst, const Dims& axes) {

@@ -10,7 +10,8 @@ struct Route {
     std::string_view src, lane, dst;
 
     /// Within one type, elements travel as integers of their size: every bit survives, and programs are shared.
-    static Route between(DataType src, DataType dst);
+    /// Between integer types they keep their low bits unless they `saturate`.
+    static Route between(DataType src, DataType dst, bool saturate = true);
     static Route through_floats(DataType src, DataType dst) { return {to_string(src), "float", to_string(dst)}; }
 
     [[nodiscard]] ProgramSource program(const KernelShape& shape, std::string_view file) const {
@@ -23,7 +24,7 @@ struct Route {
 std::int64_t element_bits(const TensorInfo& info, long double value);
 
 /// The stored values, between any layouts and types of one shape.
-void launch_copy(Builder& builder, const View& src, const View& dst);
+void launch_copy(Builder& builder, const View& src, const View& dst, bool saturate = true);
 
 /// A copy that reverses the listed axes.
 void launch_reverse(Builder& builder, View src, const View& dst, const Dims& axes);

@@ -19,6 +19,9 @@ CellArgs cell_args(const Recurrence& job, const KernelShape& shape) {
         .streams = to_int(job.streams()),
         .cells = to_int(job.cells()),
         .outputs = to_int(job.outputs()),
+        .steps = to_int(job.steps()),
+        .backwards = job.backwards ? 1 : 0,
+        .first_step = to_int(job.first_step),
         .clip = job.clip,
         .cell_clip = job.cell_clip,
         .gate = device_function({job.gate_function}).args,
@@ -70,24 +73,28 @@ void build_stepwise(Builder& builder, const Recurrence& job) {
     const View projected = job.projection ? rows_of(job.outputs()) : View{};
     const ProgramSource program = cell_program(job, shape, "lstm_step.cl").define("PROJECTED", job.projection ? 1 : 0);
 
+    const View turns = builder.scratch({{job.streams()}, DataType::s32});
+    const CellArgs args = cell_args(job, shape);
+
     load_state(builder, job.h0, h);
     load_state(builder, job.c0, c);
-    for (std::int64_t turn = 0; turn < job.steps(); ++turn) {
-        const StepArgs args{cell_args(job, shape), to_int(job.backwards ? job.steps() - 1 - turn : turn)};
-        launch_product(builder, {.a = h,
-                                 .b = job.recurrence.as(transposed(job.recurrence.info)),
-                                 .c = job.input_sums.at(0, args.step),
-                                 .dst = sums});
-        builder.launch(program, {"lstm_gates", job.streams(), and_parameters({sums}, job), {c, hidden, job.dst}}, args);
+    launch_fill(builder, turns, 0);
+    builder.repeat(job.steps(), [&] {
+        launch_product(builder, {.a = h, .b = job.recurrence.as(transposed(job.recurrence.info)), .dst = sums});
+        builder.launch(
+            program,
+            {"lstm_gates", job.streams(), and_parameters({sums, job.input_sums}, job), {turns, c, hidden, job.dst}},
+            args);
         if (!job.projection)
-            continue;
+            return;
         launch_product(builder, {.a = hidden,
                                  .b = job.projection.as(transposed(job.projection.info)),
                                  .bias = for_every_batch(job.projection_bias),
                                  .dst = projected,
                                  .stage = {{UnaryKind::clip, -job.projection_clip, job.projection_clip}}});
-        builder.launch(program, {"lstm_emit", job.streams(), and_parameters({projected}, job), {h, job.dst}}, args);
-    }
+        builder.launch(program, {"lstm_emit", job.streams(), and_parameters({projected}, job), {turns, h, job.dst}},
+                       args);
+    });
     save_state(builder, h, job.h);
     save_state(builder, c, job.c);
 }
@@ -128,8 +135,6 @@ void build_chained(Builder& builder, const Recurrence& job) {
     const std::int64_t band_streams = round_up(ceil_div(job.streams(), wanted_bands), rows);
     const ChainArgs args{
         .cell = cell_args(job, shape),
-        .steps = to_int(job.steps()),
-        .backwards = job.backwards ? 1 : 0,
         .recurrence_row_stride = to_uint(job.recurrence.info.strides[0]),
         .recurrence_column_stride = to_uint(job.recurrence.info.strides[1]),
         .slices = divisor(slices),

@@ -6,12 +6,13 @@
 
 namespace cleat::detail {
 
-/// One direction of an LSTM. The views are Lstm's, without their axis of directions.
+/// One direction of an LSTM, over a run of its steps. The views are Lstm's, without their axis of directions.
 struct Recurrence {
     /// Dense f32 `[T,N,G H]`: the input's product, for all steps.
     View input_sums;
     View recurrence, bias, peephole, norm_weights, projection, projection_bias, lengths, h0, c0;
     View dst, h, c;
+    std::int64_t first_step;
     std::int64_t gates;
     bool backwards;
     UnaryKind gate_function, candidate_function, cell_function;

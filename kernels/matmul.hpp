@@ -42,6 +42,9 @@ struct MatMul {
     [[nodiscard]] std::int64_t batches() const { return dst.info.elements() / (m() * n()); }
 };
 
+/// The most products of bytes, less their zero points, whose sum always fits in 32 bits and in whole steps of any tile.
+inline constexpr std::int64_t longest_integer_sum = 32768;
+
 /// The most rows that the skinny variants take.
 inline constexpr std::int64_t skinny_rows = 4;
 

@@ -192,8 +192,14 @@ bool is_row_major(const TensorInfo& matrix) {
     return matrix.shape[last - 1] == 1 || (matrix.shape[last] > 1 && matrix.strides[last] <= matrix.strides[last - 1]);
 }
 
+std::int64_t products_to_a_sum(const MatMul& job, std::int64_t k) {
+    const bool requantizes = !is_float(job.dst.info.type) && job.dst.info.type != DataType::s32;
+    return requantizes && (k == 0 || k > longest_integer_sum) ? longest_integer_sum : k;
+}
+
 void launch_matmul(Builder& builder, const MatMul& job, const KernelShape& shape, ProgramSource program,
-                   std::string_view kernel, const Tiling& tiling) {
+                   std::string_view kernel, Tiling tiling) {
+    tiling.k = products_to_a_sum(job, tiling.k);
     if (tiling.k == 0 || tiling.k >= job.k())
         return launch_products(builder, job, shape, std::move(program), kernel, tiling, 0);
 

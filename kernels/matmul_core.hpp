@@ -54,8 +54,11 @@ struct Tiling {
     std::int64_t most_groups = max_elements;
 };
 
+/// `Tiling::k`, or fewer where a sum that is to be requantized might pass 32 bits. Partial results add up in 64.
+std::int64_t products_to_a_sum(const MatMul& job, std::int64_t k);
+
 /// `job.b` has one axis for K. `program` is `shape`'s, with the kernel's own defines.
 void launch_matmul(Builder& builder, const MatMul& job, const KernelShape& shape, ProgramSource program,
-                   std::string_view kernel, const Tiling& tiling);
+                   std::string_view kernel, Tiling tiling);
 
 } // namespace cleat::detail

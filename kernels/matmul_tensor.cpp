@@ -151,7 +151,8 @@ void define_operands(ProgramSource& program, const MatMul& job, bool b_in_bulk) 
 void build_tile(Builder& builder, const MatMul& plain, const Tile& tile, bool split) {
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
-    Tiling tiling{.m = tile.m, .n = tile.n, .k = split ? schedule(device, plain, packing, tile).split_k : packing.k};
+    const std::int64_t k = split ? schedule(device, plain, packing, tile).split_k : packing.k;
+    Tiling tiling{.m = tile.m, .n = tile.n, .k = products_to_a_sum(plain, k)};
     MatMul job = with_packed_operands(builder, plain, packing);
     // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
     const bool b_in_bulk =
@@ -202,8 +203,8 @@ std::vector<Rating> judge_tiles(const Device& device, const MatMul& job, std::sp
     const DataType type = job.a.info.type;
     if (is_byte(type) ? !is_byte(job.b.info.type) : type != job.b.info.type)
         return none_can("factors of different formats");
-    if (type == DataType::f32 && job.math == Math::f32)
-        return none_can("math is f32");
+    if (type == DataType::f32 && job.math != Math::tf32 && job.math != Math::split)
+        return none_can(job.math == Math::f32 ? "math is f32" : "math is winograd");
     const std::optional<Packing> packing = plan_packing(job);
     if (!packing)
         return none_can("an empty or unevenly spaced K");

@@ -18,6 +18,7 @@ sources += files(
   'quantization.cpp',
   'resample.cpp',
   'shrink.cpp',
+  'status.cpp',
   'winograd.cpp',
 )
 

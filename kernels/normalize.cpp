@@ -16,7 +16,7 @@ constexpr std::int64_t most_held = 64;
 std::int64_t usually_held(const Lines& lines) { return std::min<std::int64_t>(32 / lines.shape.lanes, 16); }
 
 Lines lines_of(const Device& device, bool cpu, const Normalization& job) {
-    KernelShape shape = KernelShape::of(device, cpu, size_of(job.src.info.type));
+    KernelShape shape = KernelShape::of(device, cpu, std::max(size_of(job.src.info.type), size_of(job.dst.info.type)));
     shape.group_size = cpu ? 1 : shape.group_size;
     // A weight that is the same all along is read as one value.
     const auto row = [](const View& view) { return view && view.info.strides[0] != 0 ? view : View{}; };
@@ -50,7 +50,13 @@ NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
 }
 
 ProgramSource program_of(const Normalization& job, const Lines& lines, std::string_view file) {
-    return lines.program(file).define("TYPE", to_string(job.src.info.type)).define("KIND", job.kind);
+    const View& scale = job.scale ? job.scale : job.src;
+    return lines.program(file)
+        .define("SRC_TYPE", to_string(job.src.info.type))
+        .define("SCALE_TYPE", to_string(scale.info.type))
+        .define("BIAS_TYPE", to_string((job.bias ? job.bias : scale).info.type))
+        .define("DST_TYPE", to_string(job.dst.info.type))
+        .define("KIND", job.kind);
 }
 
 bool fits(const Lines& lines, std::int64_t held) { return lines.vectors <= lines.largest_team * held; }

@@ -3,12 +3,15 @@
 #include "cl_kernels/args/pool2d.h"
 #include "kernels/arguments.hpp"
 
+#include <algorithm>
+
 namespace cleat::detail {
 
 void launch_pooling(Builder& builder, const Pooling& job) {
     const TensorInfo& dst = job.dst.info;
     const auto [y, x] = job.window;
-    const KernelShape shape = KernelShape::of(builder, size_of(dst.type)).narrowed_to_fit({job.src, job.dst}, 1);
+    const KernelShape shape = KernelShape::of(builder, std::max(size_of(job.src.info.type), size_of(dst.type)))
+                                  .narrowed_to_fit({job.src, job.dst}, 1);
     const auto [src_affine, dst_affine] = relative_affines(job.src.info, dst);
     const Pool2dArgs args{
         .count = to_uint(dst.elements() / shape.lanes),
@@ -27,7 +30,8 @@ void launch_pooling(Builder& builder, const Pooling& job) {
     };
     const bool unrolls = y.kernel_size == x.kernel_size && (x.kernel_size == 2 || x.kernel_size == 3);
     builder.launch(shape.program("pool2d.cl")
-                       .define("TYPE", to_string(dst.type))
+                       .define("SRC_TYPE", to_string(job.src.info.type))
+                       .define("DST_TYPE", to_string(dst.type))
                        .define("KIND", "pool_" + OptionText<PoolKind>::print(job.kind))
                        .define("SIDE", unrolls ? x.kernel_size : 0)
                        .define("WITH_INDICES", job.indices ? 1 : 0),

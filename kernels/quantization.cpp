@@ -52,10 +52,7 @@ struct FixedPoint {
             multiplier /= 2;
             ++exponent;
         }
-        // Past these shifts every sum gives 0, or every sum but 0 saturates.
-        if (-exponent > 31)
-            return {0, 0};
-        return {static_cast<std::int32_t>(multiplier), std::max(-exponent, -30)};
+        return {static_cast<std::int32_t>(multiplier), -exponent};
     }
 };
 

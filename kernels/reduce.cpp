@@ -48,7 +48,7 @@ public:
             Partials to;
             if (!last)
                 to.values = builder_.scratch({shape, integer_lanes_ ? DataType::s64 : DataType::f32});
-            if (!last && gives_index(job_.kind))
+            if (!last && has_places())
                 to.places = builder_.scratch({shape, DataType::s64});
             if (last)
                 (gives_index(job_.kind) ? to.places : to.values) = dst;
@@ -60,6 +60,12 @@ public:
     }
 
 private:
+    /// See cl_kernels/reduce.h.
+    [[nodiscard]] bool has_places() const {
+        return gives_index(job_.kind) || job_.kind == ReduceKind::l2 ||
+               (job_.kind == ReduceKind::mean && job_.src.info.type == DataType::s64);
+    }
+
     /// The last axis, if none is left to reduce.
     static std::int64_t longest_reduced_axis(const TensorInfo& src, const TensorInfo& dst) {
         const Dims axes = axes_up_to(src.rank());
@@ -102,6 +108,7 @@ private:
                                           .define("LANE", integer_lanes_ ? "long" : "float")
                                           .define("INTEGER_LANES", integer_lanes_ ? 1 : 0)
                                           .define("QUANTIZED", quantized_ ? 1 : 0)
+                                          .define("HAS_PLACES", has_places() ? 1 : 0)
                                           .define("FIRST", first ? 1 : 0)
                                           .define("LAST", last ? 1 : 0)
                                           .define("CHAINS", lines.lanes_along ? chains_along : chains_across);

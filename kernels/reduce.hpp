@@ -10,7 +10,7 @@
 namespace cleat::detail {
 
 inline constexpr auto reduce_names =
-    std::to_array<std::string_view>({"sum", "mean", "sum_square", "prod", "min", "max", "argmin", "argmax"});
+    std::to_array<std::string_view>({"sum", "mean", "sum_square", "prod", "min", "max", "argmin", "argmax", "l2"});
 
 template <>
 inline constexpr std::span<const std::string_view> choice_names<ReduceKind> = reduce_names;

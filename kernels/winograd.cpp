@@ -24,12 +24,11 @@ struct Costs {
     std::int64_t rows, columns; ///< A product is rounded up to these.
     std::int64_t pass_bytes;    ///< The most workspace that transformed images should take.
 
-    static Costs of(const Device& device, Math math) {
+    static Costs of(const Device& device) {
         const auto units = static_cast<double>(device.compute_units);
         if (device.is_cpu)
             return {3e5 * units, 8, 12, 8, 6, 16, 8 << 20};
-        const double speed = math == Math::split && device.generation >= 8 ? 2 : 1;
-        return {1e6 * units * speed, 35 * speed, 35 * speed, 24, 64, 64, 256 << 20};
+        return {1e6 * units, 35, 35, 24, 64, 64, 256 << 20};
     }
 
     [[nodiscard]] double product(std::int64_t m, std::int64_t n, std::int64_t k) const {
@@ -106,28 +105,29 @@ std::vector<Rating> judge_winograd(const Device& device, const Convolution& job)
     const auto none_can = [](std::string_view reason) {
         return std::vector(tile_sides.size(), Rating{cannot(reason)});
     };
-    if (job.src.info.type != DataType::f32)
-        return none_can("a type other than f32");
+    if (job.math != Math::winograd)
+        return none_can("math is not winograd");
+    for (const View* view : {&job.src, &job.weights, &job.bias, &job.residual, &job.dst})
+        if (*view && view->info.type != DataType::f32)
+            return none_can("a type other than f32");
     if (!is_plain_3(job.window.y) || !is_plain_3(job.window.x) || job.groups != 1)
         return none_can("anything but a 3x3 kernel with no strides, dilations or groups");
     if (job.src.info.elements() == 0 || job.dst.info.elements() == 0)
         return none_can("an empty image");
 
     // The margins keep the more accurate way where the gain is small: the direct product, and then the small tile.
-    const Costs costs = Costs::of(device, job.math);
+    const Costs costs = Costs::of(device);
     const double small = winograd_cost(job, {job, tile_sides[0], costs}, costs);
     const double large = winograd_cost(job, {job, tile_sides[1], costs}, costs);
     const double small_with_margin = 0.95 * small;
     Verdict verdict;
-    if (job.math == Math::tf32 && device.generation >= 8)
-        verdict = would_be_slow("its transforms would magnify the error of tf32");
-    else if ((large < small_with_margin ? large : small) > 0.9 * direct_cost(job, costs))
+    if ((large < small_with_margin ? large : small) > 0.9 * direct_cost(job, costs))
         verdict = would_be_slow("the transforms would cost what they save");
     return {{verdict, small_with_margin}, {verdict, large}};
 }
 
 void build_winograd(Builder& builder, const Convolution& job, std::size_t member) {
-    const Tiles tiles{job, tile_sides[member], Costs::of(builder.device(), job.math)};
+    const Tiles tiles{job, tile_sides[member], Costs::of(builder.device())};
     builder.note(text("winograd: F({0}x{0},3x3)", tiles.side));
     const KernelShape shape = transform_shape(builder, job);
     const ProgramSource program =
@@ -152,9 +152,7 @@ void build_winograd(Builder& builder, const Convolution& job, std::size_t member
                           cropped(job.window.x)};
         transform("winograd_input", {job.src}, inputs,
                   WinogradInputArgs{point_matrices(inputs, shape), run, image_strides(job.src)});
-        launch_product(
-            builder,
-            {.a = inputs, .b = weights, .dst = products, .math = job.math == Math::split ? Math::split : Math::f32});
+        launch_product(builder, {.a = inputs, .b = weights, .dst = products});
         transform("winograd_output", {products, job.bias, job.residual}, job.dst,
                   WinogradOutputArgs{
                       .points = point_matrices(products, shape),

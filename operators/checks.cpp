@@ -20,12 +20,25 @@ DataType common_float_type(const Operands& operands, Slot model, std::initialize
     return type;
 }
 
-Quantization real_valued_output(const Operands& operands, Quantization otherwise) {
+DataType float_output(const Operands& operands, Slot model, std::initializer_list<Slot> except) {
+    const TensorInfo* dst = operands.find(Slot::dst);
+    if (dst == nullptr || !is_float(operands.at(model).type))
+        return common_float_type(operands, model, except);
+    for (const auto& [slot, info] : operands)
+        if (!is_float(info.type) && std::ranges::count(except, slot) == 0)
+            refuse("{} must have the type f32, f16 or bf16, since {} has, got {}", slot.name(), model.name(),
+                   to_string(info.type));
+    return dst->type;
+}
+
+TensorInfo real_valued_output(const Operands& operands, Quantization otherwise) {
     const DataType type = operands.at(Slot::src).type;
-    if (!is_float(type) && !is_byte(type))
+    if (is_float(type))
+        return {{}, float_output(operands, Slot::src, {Slot::indices})};
+    if (!is_byte(type))
         refuse("src must have the type f32, f16, bf16, u8 or s8, got {}", to_string(type));
     const TensorInfo* dst = operands.find(Slot::dst);
-    return is_float(type) ? Quantization{} : dst != nullptr ? dst->quantization : std::move(otherwise);
+    return TensorInfo{{}, type}.quantized(dst != nullptr ? dst->quantization : std::move(otherwise));
 }
 
 Operands moved_from(const TensorInfo& src, Dims shape) {
@@ -92,6 +105,16 @@ Dims checked_axes(const Dims& axes, std::size_t rank) {
             refuse("axes lists axis {} twice, in {}", checked.back(), to_string(axes));
     }
     return axes.empty() ? axes_up_to(rank) : checked;
+}
+
+SlotInfo status_slot(std::string_view fault, std::string_view help) {
+    return {.slot = Slot::status, .help = help, .optional = true, .fault = fault};
+}
+
+Operands with_status(Operands outputs, const Operands& operands) {
+    if (operands.find(Slot::status) != nullptr)
+        outputs.add(Slot::status, {{2}, DataType::s64});
+    return outputs;
 }
 
 void check_activation(const Activation& activation) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cleat/activation.hpp>
-#include <cleat/operands.hpp>
+#include <cleat/declaration.hpp>
 
 #include "helpers/declaration/option_text.hpp"
 
@@ -11,9 +11,16 @@ namespace cleat::detail {
 /// Every operand but those in `except` has the type of `model`, which is a floating-point one. Returns it.
 DataType common_float_type(const Operands& operands, Slot model, std::initializer_list<Slot> except = {});
 
-/// For an operator that computes on real values: `src` is floating-point, u8 or s8, and `dst` has that type.
-/// Returns the quantization of `dst`: its own if it is among the operands, else `otherwise`.
-Quantization real_valued_output(const Operands& operands, Quantization otherwise);
+/// For an operator that takes any mix of floating-point types, in all operands but those in `except`. Returns the type
+/// of `dst`: its own if it is among the operands, and otherwise that of the inputs, which must then agree.
+DataType float_output(const Operands& operands, Slot model, std::initializer_list<Slot> except = {});
+
+/// What such an operator's declaration says of its types.
+inline constexpr std::string_view any_floats = "f32, f16 or bf16, in any mix if the type of dst is given.";
+
+/// For an operator that computes on real values: `src` is floating-point, u8 or s8. Returns a descriptor with the type
+/// of `dst`, and its quantization: its own if it is among the operands, else `otherwise`.
+TensorInfo real_valued_output(const Operands& operands, Quantization otherwise);
 
 /// For an operator that only moves elements: a dense `dst` with the type and quantization of `src`, and its layout if
 /// the ranks agree.
@@ -49,6 +56,12 @@ template <class Enum>
 std::string checked_choice(std::string_view option, Enum value) {
     return on_behalf_of(option, [&] { return OptionText<Enum>::print(value); });
 }
+
+/// The declaration of a `status`; see SlotInfo::fault.
+SlotInfo status_slot(std::string_view fault, std::string_view help);
+
+/// `outputs`, and a `status` if one is among the operands.
+Operands with_status(Operands outputs, const Operands& operands);
 
 void check_activation(const Activation& activation);
 

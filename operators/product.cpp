@@ -71,9 +71,9 @@ Operands convolution_output(const Operands& operands, Dims shape, std::int64_t c
             quantized_product(operands, Slot::src, Slot::weights, channel_axis, activation, rounding);
         return {{Slot::dst, dense_like(src, std::move(shape), dst.type).quantized(dst.quantization)}};
     }
-    real_valued_output(operands, {});
+    const DataType type = real_valued_output(operands, {}).type;
     check_activation(activation);
-    return {{Slot::dst, dense_like(src, std::move(shape), common_float_type(operands, Slot::src))}};
+    return {{Slot::dst, dense_like(src, std::move(shape), type)}};
 }
 
 Dims product_shape(const Operands& operands, bool trans_a, bool trans_b) {

@@ -12,13 +12,18 @@
 
 namespace cleat::detail {
 
-inline constexpr auto math_names = std::to_array<std::string_view>({"f32", "tf32", "split"});
+inline constexpr auto math_names = std::to_array<std::string_view>({"f32", "tf32", "split", "winograd"});
 
 template <>
 inline constexpr std::span<const std::string_view> choice_names<Math> = math_names;
 
 inline constexpr std::string_view math_help =
-    "lets f32 use tensor cores: tf32 keeps 11 bits of each factor; split is about as accurate as f32";
+    "what f32 may use: tensor cores, with 11 bits of each factor (tf32) or about all (split); or for 3x3 kernels "
+    "Winograd's transform";
+
+inline constexpr std::string_view convolution_types =
+    "f32, f16 or bf16, in any mix if the type of dst is given. Or src and weights are u8 or s8 in any mix, with an s32 "
+    "bias; dst is then s32 for the sums, or u8, s8 or s16 to requantize them.";
 
 /// Checks the types of an integer product of `a` and `b`, whose output channels lie along `channel_axis`. Returns the
 /// type and quantization of `dst`: its own if it is among the operands, else s32.

@@ -11,7 +11,7 @@ namespace {
 Dims axes_from(std::int64_t first, std::size_t rank) { return axes_up_to(rank, axes_up_to(first)); }
 
 Operands infer_outputs(const Operands& operands, const LayerNormOptions& options) {
-    const DataType type = common_float_type(operands, Slot::src);
+    const DataType type = float_output(operands, Slot::src);
     const TensorInfo& src = operands.at(Slot::src);
     const Dims line = select_axes(src, axes_from(checked_axis("axis", options.axis, src.rank()), src.rank())).shape;
     check_magnitude("epsilon", options.epsilon);
@@ -65,7 +65,7 @@ Definition<LayerNormOptions> define_trailing_norm(std::string_view name, std::st
     return {
         .name = name,
         .summary = summary,
-        .types = "f32, f16 or bf16, the same throughout.",
+        .types = any_floats,
         .workspace = "As for softmax, and a copy of any tensor whose normalized axes are not evenly spaced.",
         .inputs = {{Slot::src, "any shape"},
                    {Slot::scale, "broadcasts to the normalized axes"},

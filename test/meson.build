@@ -53,6 +53,7 @@ cleat_tests = executable(
   files(
     'contract/concurrency.cpp',
     'contract/contract.cpp',
+    'contract/dependence.cpp',
     'contract/memory.cpp',
     'contract/properties.cpp',
     'contract/results.cpp',

@@ -13,8 +13,8 @@ const cleat_slot_info* const* show_slots(Shelf& shelf, const std::vector<SlotInf
         const auto flags = static_cast<std::uint32_t>((one.optional ? CLEAT_SLOT_OPTIONAL : 0) |
                                                       (one.numbered ? CLEAT_SLOT_NUMBERED : 0) |
                                                       (one.per_axis ? CLEAT_SLOT_PER_AXIS : 0));
-        return shelf.keep(
-            cleat_slot_info{shelf.text(one.slot.name()), shelf.text(one.help), flags, shelf.names(one.in_place_of)});
+        return shelf.keep(cleat_slot_info{shelf.text(one.slot.name()), shelf.text(one.help), flags,
+                                          shelf.names(one.in_place_of), shelf.text(one.fault)});
     });
 }
 

@@ -9,7 +9,7 @@ enum class UnaryKind {
     identity,
     relu,
     relu6,
-    clip,             ///< min(max(x, alpha), beta); by default unbounded
+    clip,             ///< min(max(x, alpha), beta); by default the ends of the finite range
     leaky_relu,       ///< x < 0 ? alpha x : x; alpha 0.01
     thresholded_relu, ///< x > alpha ? x : 0; alpha 1
     elu,              ///< x < 0 ? alpha (exp(x) - 1) : x; alpha 1
@@ -51,8 +51,9 @@ struct Activation {
     std::optional<float> beta{};
 };
 
-/// How an s32 sum becomes a quantized value. Both scale it by `m 2^-(31 + s)`: the product of the inputs' scales over
-/// the output's, taken in double precision and rounded to the 31 bits of `m`.
+/// How a sum becomes a quantized value. Both scale it by `m 2^-(31 + s)`: the product of the inputs' scales over
+/// the output's, taken in double precision and rounded to the 31 bits of `m`. A sum past 32 bits is first cut to its
+/// highest 32.
 enum class Rounding {
     /// Rounds once, ties to even, as ONNX does. `m` may be half a unit off, so a product `sum m` within `|sum| / 2` of
     /// a tie counts as that tie.

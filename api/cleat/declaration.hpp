@@ -22,6 +22,12 @@ struct SlotInfo {
     bool numbered = false;
     /// It may be quantized per axis.
     bool per_axis = false;
+    /// For a `status`: what it reports, such as "index out of range". Empty for any other slot.
+    ///
+    /// `run` cannot wait for the device, so bad data is reported in this optional s64 `[2]`: the row-major position of
+    /// the first bad element and its value, or -1 and 0. `infer` gives it only if it is among the operands, and refuses
+    /// it for a call that can meet no bad data.
+    std::string_view fault{};
 };
 
 struct OptionInfo {
@@ -54,8 +60,8 @@ public:
 
     /// Throws for an unknown, repeated or malformed option.
     [[nodiscard]] virtual std::any parse(const OptionTexts& texts) const = 0;
-    /// The descriptors of all outputs, optional ones included, laid out like the input they follow. An output that
-    /// is among `operands` settles what the inputs leave open, such as the type that `copy` casts to.
+    /// The descriptors of all outputs, optional ones included but for a status, laid out like the input they follow.
+    /// An output that is among `operands` settles what the inputs leave open, such as the type that `copy` casts to.
     [[nodiscard]] Operands infer(const Operands& operands, const std::any& options = {}) const;
     /// Whether `configure` would accept these. It needs no device and throws no `Error`.
     Status validate(const Operands& operands, const std::any& options = {}) const;

@@ -2,8 +2,8 @@
 
 namespace [[gnu::visibility("default")]] cleat {
 
-/// How an f32 product may be computed. The last two allow tensor cores, which `configure` takes only where the device
-/// has them and they are faster. Sums are f32 throughout, and other types are not affected.
+/// How an f32 product may be computed. `tf32` and `split` allow tensor cores. `configure` takes what a value allows
+/// only where the device has it and it is faster. Sums are f32 throughout, and other types are not affected.
 enum class Math {
     f32,
     /// Each factor keeps 11 significant bits, and its range.
@@ -11,6 +11,9 @@ enum class Math {
     /// Each factor is two such parts, and three products of them are summed: about as accurate as `f32`. An infinite
     /// factor gives NaN.
     split,
+    /// As `f32`, but a 3x3 convolution may take Winograd's transform. An output then feels the inputs up to 3 pixels
+    /// away: their NaNs, and the rounding of their large values.
+    winograd,
 };
 
 } // namespace cleat

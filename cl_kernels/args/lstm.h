@@ -16,6 +16,8 @@ typedef struct {
 /// One direction of an LSTM. Sums and state are dense f32.
 typedef struct {
     int streams, cells, outputs;
+    int steps, backwards;
+    int first_step; ///< Of these steps, in the whole sequence.
     float clip, cell_clip;
     ActivationArgs gate, candidate, cell;
     OptionalRow bias, peephole, norm_weights, lengths;
@@ -25,12 +27,6 @@ typedef struct {
 
 typedef struct {
     CellArgs cell;
-    int step;
-} StepArgs;
-
-typedef struct {
-    CellArgs cell;
-    int steps, backwards;
     unsigned recurrence_row_stride, recurrence_column_stride;
     /// A step is cut into slices of cells by bands of streams.
     Divisor slices, bands;

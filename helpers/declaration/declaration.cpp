@@ -106,6 +106,15 @@ Recipe write_recipe(const Declaration& declaration, const Context& context, cons
     return recipe;
 }
 
+/// A call is tuned alike with and without one.
+Operands without_status(const Declaration& declaration, const Operands& operands) {
+    Operands rest;
+    for (const auto& [slot, info] : operands)
+        if (const SlotInfo* output = find_slot(declaration.outputs, slot); output == nullptr || output->fault.empty())
+            rest.add(slot, info);
+    return rest;
+}
+
 /// With the tuning's variant if that can be had, and otherwise by the built-in rule and with a note of why.
 Recipe write_tuned(const Declaration& declaration, const Context& context, const std::string& signature,
                    const std::function<Recipe(const Context&)>& write) {
@@ -189,7 +198,7 @@ Operator detail::build_operator(const Declaration& declaration, const Context& c
     else if (context.tuning() == nullptr)
         return Plan::to_operator(write(context));
 
-    std::string signature = signature_of(declaration.name, operands, changed_options());
+    std::string signature = signature_of(declaration.name, without_status(declaration, operands), changed_options());
     Recipe recipe = is_forced ? write(context) : write_tuned(declaration, context, signature, write);
     recipe.signature = std::move(signature);
     return Plan::to_operator(std::move(recipe));

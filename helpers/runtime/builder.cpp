@@ -111,6 +111,16 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
         std::erase_if(derived_, [&](const Derived& derived) { return derived.source.storage == written.storage; });
 }
 
+void Builder::repeat(std::int64_t count, const std::function<void()>& body) {
+    if (count > 0)
+        body(); // Apart from the rest, because it may derive what they only use.
+    const std::size_t first = recipe_.launches.size();
+    if (count > 1)
+        body();
+    if (const std::size_t launches = recipe_.launches.size() - first; launches > 0)
+        recipe_.launches.back().loop = {launches, static_cast<std::size_t>(count - 2)};
+}
+
 View Builder::derive_once(const View& source, std::int64_t key, const std::function<View()>& make) {
     for (const Derived& derived : derived_)
         if (derived.key == key && derived.source == source)

@@ -66,6 +66,9 @@ public:
         add_launch(source, call, std::as_bytes(std::span{&scalars, 1}));
     }
 
+    /// The launches of `body`, `count` times over, in a recipe whose size does not grow with that. Loops do not nest.
+    void repeat(std::int64_t count, const std::function<void()>& body);
+
     /// What `make` derives from `source`. Until `source` is written again, the same `key` gives the same view.
     View derive_once(const View& source, std::int64_t key, const std::function<View()>& make);
 

@@ -22,6 +22,8 @@ std::string launch_rows(const Plan& plan, const Pass& pass) {
         const Launch& launch = plan.recipe.launches[index];
         rows += text("  {:<20} {:>8} x {:<3}  {}\n", launch.kernel->name(), launch.groups, launch.kernel->group_size(),
                      launch.label);
+        if (launch.loop.repeats > 0)
+            rows += text("  the last {} again, {} times\n", launch.loop.launches, launch.loop.repeats);
     }
     return rows;
 }

@@ -71,10 +71,15 @@ void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done) const
 
     // Launches form a chain, which the planner's overlays rely on. Only an out-of-order queue needs events for it.
     cl::Event previous;
-    for (const std::size_t& index : pass_.launches) {
+    for (std::size_t next = 0, repeats = 0; next < pass_.launches.size();) {
+        const Launch& launch = plan_.recipe.launches[pass_.launches[next++]];
+        if (launch.loop.launches > 0) {
+            repeats = repeats < launch.loop.repeats ? repeats + 1 : 0;
+            next -= repeats > 0 ? launch.loop.launches : 0;
+        }
         cl::Event current;
-        const bool is_last = &index == &pass_.launches.back();
-        enqueue(plan_.recipe.launches[index], wait_for, is_last ? done : out_of_order_ ? &current() : nullptr);
+        const bool is_last = next == pass_.launches.size();
+        enqueue(launch, wait_for, is_last ? done : out_of_order_ ? &current() : nullptr);
         previous = std::move(current);
         wait_for = {&previous(), out_of_order_ ? 1U : 0U};
     }

@@ -36,12 +36,23 @@ using Lives = std::vector<std::optional<LiveRange>>;
 
 Lives trace_lives(const Plan& plan) {
     Lives lives(plan.recipe.storages.size());
-    for (std::size_t step = 0; step < plan.run_unprepared.launches.size(); ++step)
-        for_each_binding(plan.recipe.launches[plan.run_unprepared.launches[step]], [&](const Binding& binding) {
+    const auto launch_at = [&](std::size_t step) -> const Launch& {
+        return plan.recipe.launches[plan.run_unprepared.launches[step]];
+    };
+    for (std::size_t step = 0; step < plan.run_unprepared.launches.size(); ++step) {
+        for_each_binding(launch_at(step), [&](const Binding& binding) {
             const Storage& storage = plan.recipe.storages[binding.storage];
             std::optional<LiveRange>& life = lives[binding.storage];
             life = LiveRange{storage.size, life ? life->first : step, step, storage.alignment};
         });
+        // What a loop takes over from before it, each repeat needs again.
+        const std::size_t top = step + 1 - launch_at(step).loop.launches;
+        for (std::size_t inside = top; inside <= step; ++inside)
+            for_each_binding(launch_at(inside), [&](const Binding& binding) {
+                if (LiveRange& life = lives[binding.storage].value(); life.first < top)
+                    life.last = step;
+            });
+    }
     return lives;
 }
 
@@ -116,6 +127,15 @@ void list_uses(const Plan& plan, Pass& pass, bool is_run) {
     }
 }
 
+std::size_t count_launches(const Plan& plan, const Pass& pass) {
+    std::size_t count = 0;
+    for (const std::size_t index : pass.launches) {
+        const Loop& loop = plan.recipe.launches[index].loop;
+        count += 1 + loop.launches * loop.repeats;
+    }
+    return count;
+}
+
 template <class Value>
 void append_bytes(std::string& signature, const Value& value) {
     signature.append(reinterpret_cast<const char*>(&value), sizeof value);
@@ -163,8 +183,8 @@ Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages
     list_uses(*this, run_prepared, true);
     list_uses(*this, run_unprepared, true);
 
-    stats.run_launches = run_prepared.launches.size();
-    stats.prepare_launches = prepare.launches.size();
+    stats.run_launches = count_launches(*this, run_prepared);
+    stats.prepare_launches = count_launches(*this, prepare);
     fingerprint = take_fingerprint(*this);
     prepare_fingerprint = std::hash<std::string>{}(spell_work(*this, prepare));
 }

@@ -34,6 +34,12 @@ struct Binding {
     bool writes = false;
 };
 
+/// Once a launch is enqueued, the last `launches`, itself among them, are enqueued `repeats` more times.
+struct Loop {
+    std::size_t launches = 0;
+    std::size_t repeats = 0;
+};
+
 /// A one-dimensional grid of whole work-groups. The kernel takes its tensors, then one struct of scalars.
 struct Launch {
     std::shared_ptr<const Kernel> kernel;
@@ -41,6 +47,7 @@ struct Launch {
     std::size_t groups = 0;
     std::vector<Binding> tensors;
     std::vector<std::byte> scalars;
+    Loop loop{};
 };
 
 /// An output that may have the very address of an input.

@@ -65,13 +65,10 @@ const Declaration& Conv2d::declaration() {
     static const Defined<Options> conv2d{{
         .name = "conv2d",
         .summary = "2-D convolution with fused bias, residual and activation",
-        .types =
-            "f32, f16 or bf16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
-            "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
+        .types = convolution_types,
         .workspace = "As for gemm_lowp, with weights for b. A copy of each image that is not channels-last. Under "
                      "Winograd, transformed weights and images.",
-        .limits = "An integer convolution takes no residual. An f32 3x3 kernel may take Winograd's transform, under "
-                  "which a NaN spreads up to 3 pixels.",
+        .limits = "An integer convolution takes no residual.",
         .inputs = {{Slot::src, "[N,IC,H,W]"},
                    {.slot = Slot::weights, .help = "[OC,IC/group,kh,kw]; may be quantized along OC", .per_axis = true},
                    {Slot::bias, "[OC]", optional},

@@ -149,9 +149,7 @@ const Declaration& Deconv2d::declaration() {
     static const Defined<Options> deconv2d{{
         .name = "deconv2d",
         .summary = "2-D transposed convolution with fused bias and activation",
-        .types =
-            "f32, f16 or bf16, the same throughout. Or src and weights are u8 or s8 in any mix, with an s32 bias; dst "
-            "is then s32 for the sums, or u8, s8 or s16 to requantize them.",
+        .types = convolution_types,
         .workspace = "The weights, flipped and packed; Persistent if they are constant. A copy of src, and one "
                      "phase of dst, unless they are channels-last.",
         .limits = "The product of strides is at most 4096: each phase of them is a convolution of its own.",

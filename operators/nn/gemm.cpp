@@ -17,7 +17,7 @@ namespace {
 
 Operands infer_outputs(const Operands& operands, const GemmOptions& options) {
     checked_choice("math", options.math);
-    const DataType type = common_float_type(operands, Slot::a);
+    const DataType type = float_output(operands, Slot::a);
     check_activation(options.activation);
     if (!std::isfinite(options.alpha) || !std::isfinite(options.beta))
         refuse("alpha and beta must be finite, got {} and {}", options.alpha, options.beta);
@@ -48,7 +48,7 @@ const Declaration& Gemm::declaration() {
     static const Defined<Options> gemm{{
         .name = "gemm",
         .summary = "Matrix product: activation(alpha a b + beta c), with broadcast batch axes",
-        .types = "f32, f16 or bf16, the same throughout.",
+        .types = any_floats,
         .workspace =
             "Partial sums when a GPU splits K. A packed copy of b on a CPU, and on a GPU if its layout is slow or "
             "tensor cores gain by it; Persistent if it is constant. For tensor cores, a copy of a as well unless "

@@ -46,8 +46,8 @@ const Declaration& GemmLowp::declaration() {
         .types = "a and b are u8 or s8 in any mix, with an s32 bias; dst is then s32 for the sums, or u8, s8 or s16 to "
                  "requantize them.",
         .workspace = "As for gemm. Scales per column are a Persistent table. Zero points that differ by column make an "
-                     "s16 copy of b.",
-        .limits = "Sums wrap at 32 bits, which takes a K past 33025. The activation is identity, relu, relu6 or clip; "
+                     "s16 copy of b. Requantizing past a K of 32768 takes partial sums on any device.",
+        .limits = "An s32 dst holds its sums modulo 2^32, as in ONNX. The activation is identity, relu, relu6 or clip; "
                   "for s32, one of the first two.",
         .inputs = {{Slot::a, "[..., M, K]"},
                    {.slot = Slot::b,

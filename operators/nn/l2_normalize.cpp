@@ -12,7 +12,7 @@ using namespace detail;
 namespace {
 
 Operands infer_outputs(const Operands& operands, const L2NormalizeOptions& options) {
-    const DataType type = common_float_type(operands, Slot::src);
+    const DataType type = float_output(operands, Slot::src);
     const TensorInfo& src = operands.at(Slot::src);
     checked_axis("axis", options.axis, src.rank());
     check_magnitude("epsilon", options.epsilon);
@@ -35,7 +35,7 @@ const Declaration& L2Normalize::declaration() {
     static const Defined<Options> l2_normalize{{
         .name = "l2_normalize",
         .summary = "Scales each line along an axis to unit length",
-        .types = "f32, f16 or bf16, the same throughout.",
+        .types = any_floats,
         .workspace = "None, unless a line is too long for a GPU's registers: then three values for each segment of it.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{.slot = Slot::dst, .help = "x / sqrt(max(sum(x x), epsilon))", .in_place_of = {Slot::src}}},

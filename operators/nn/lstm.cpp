@@ -5,9 +5,11 @@
 #include "kernels/activation.hpp"
 #include "kernels/lstm.hpp"
 #include "kernels/matmul.hpp"
+#include "kernels/status.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace cleat {
@@ -25,8 +27,8 @@ using namespace detail;
 
 namespace {
 
-/// A step may be several launches, each of which the operator keeps.
-constexpr std::int64_t most_steps = 65536;
+/// The input's product is taken for as many steps at once as make this many sums, which bounds the workspace.
+constexpr std::int64_t sums_at_once = 1 << 24;
 
 std::int64_t directions_of(const LstmOptions& options) { return options.direction == Direction::bidirectional ? 2 : 1; }
 std::int64_t gates_of(const LstmOptions& options) { return options.cifg ? 3 : 4; }
@@ -45,13 +47,11 @@ void check_options(const LstmOptions& options) {
 
 Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
     checked_choice("math", options.math);
-    const DataType type = common_float_type(operands, Slot::src, {Lstm::lengths});
+    const DataType type = common_float_type(operands, Slot::src, {Lstm::lengths, Slot::status});
     check_options(options);
     const Dims& src = with_rank(operands, Slot::src, 3, "[T,N,I]").shape;
     const std::int64_t rows = with_rank(operands, Slot::weights, 3, "[D,G H,I]").shape[1];
     const std::int64_t gates = gates_of(options);
-    if (src[0] > most_steps)
-        refuse("src has {} steps; the limit is {}", src[0], most_steps);
     if (rows == 0 || rows % gates != 0)
         refuse("weights must have a positive multiple of {} rows, one block to a gate, got {}", gates, rows);
 
@@ -76,50 +76,78 @@ Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
     check_shape(operands, Lstm::lengths, {streams});
     check_shape(operands, Lstm::h0, {directions, streams, outputs});
     check_shape(operands, Lstm::c0, {directions, streams, cells});
-    check_descriptor({{src[0], streams, rows}, DataType::f32}, "the product of src and weights", true);
-    return {{Slot::dst, {{src[0], directions, streams, outputs}, type}},
-            {Lstm::h, {{directions, streams, outputs}, type}},
-            {Lstm::c, {{directions, streams, cells}, type}}};
+    check_descriptor({{streams, rows}, DataType::f32}, "one step's product of src and weights", true);
+    if (operands.find(Slot::status) != nullptr && operands.find(Lstm::lengths) == nullptr)
+        refuse("status needs lengths");
+    return with_status({{Slot::dst, {{src[0], directions, streams, outputs}, type}},
+                        {Lstm::h, {{directions, streams, outputs}, type}},
+                        {Lstm::c, {{directions, streams, cells}, type}}},
+                       operands);
 }
 
 float bound_of(float clip) { return clip == 0 ? std::numeric_limits<float>::infinity() : clip; }
 
-void build(Builder& builder, const LstmOptions& options) {
-    const View src = builder.operand(Slot::src);
-    for (std::int64_t direction = 0; direction < directions_of(options); ++direction) {
-        const auto own = [&](Slot slot) { return builder.operand(slot).at(0, direction); };
-        const View weights = own(Slot::weights);
-        const View input_sums =
-            builder.scratch({{src.info.shape[0], src.info.shape[1], weights.info.shape[0]}, DataType::f32});
-        launch_product(builder,
-                       {.a = src, .b = as_factor(weights, true, input_sums), .dst = input_sums, .math = options.math});
+/// For all steps, and without its `input_sums`.
+Recurrence recurrence_of(const Builder& builder, const LstmOptions& options, std::int64_t direction) {
+    const auto own = [&](Slot slot) { return builder.operand(slot).at(0, direction); };
+    const auto functions = std::span{options.activations}.subspan(3 * direction % options.activations.size());
+    return {
+        .input_sums = {},
+        .recurrence = own(Slot::recurrence),
+        .bias = own(Slot::bias),
+        .peephole = own(Lstm::peephole),
+        .norm_weights = own(Lstm::norm_weights),
+        .projection = own(Lstm::projection),
+        .projection_bias = own(Lstm::projection_bias),
+        .lengths = builder.operand(Lstm::lengths),
+        .h0 = own(Lstm::h0),
+        .c0 = own(Lstm::c0),
+        .dst = builder.operand(Slot::dst).at(1, direction),
+        .h = own(Lstm::h),
+        .c = own(Lstm::c),
+        .first_step = 0,
+        .gates = gates_of(options),
+        .backwards = options.direction == Direction::reverse || direction == 1,
+        .gate_function = functions[0],
+        .candidate_function = functions[1],
+        .cell_function = functions[2],
+        .clip = bound_of(options.clip),
+        .cell_clip = bound_of(options.cell_clip),
+        .projection_clip = bound_of(options.projection_clip),
+    };
+}
 
-        const auto functions = std::span{options.activations}.subspan(3 * direction % options.activations.size());
-        build_best(builder, recurrence_variants(),
-                   {
-                       .input_sums = input_sums,
-                       .recurrence = own(Slot::recurrence),
-                       .bias = own(Slot::bias),
-                       .peephole = own(Lstm::peephole),
-                       .norm_weights = own(Lstm::norm_weights),
-                       .projection = own(Lstm::projection),
-                       .projection_bias = own(Lstm::projection_bias),
-                       .lengths = builder.operand(Lstm::lengths),
-                       .h0 = own(Lstm::h0),
-                       .c0 = own(Lstm::c0),
-                       .dst = builder.operand(Slot::dst).at(1, direction),
-                       .h = own(Lstm::h),
-                       .c = own(Lstm::c),
-                       .gates = gates_of(options),
-                       .backwards = options.direction == Direction::reverse || direction == 1,
-                       .gate_function = functions[0],
-                       .candidate_function = functions[1],
-                       .cell_function = functions[2],
-                       .clip = bound_of(options.clip),
-                       .cell_clip = bound_of(options.cell_clip),
-                       .projection_clip = bound_of(options.projection_clip),
-                   });
-    }
+/// In as many parts as the workspace calls for, each of which hands its state to the next.
+void launch_direction(Builder& builder, const Recurrence& whole, const View& weights, Math math) {
+    const std::int64_t streams = whole.streams(), rows = weights.info.shape[0];
+    const std::int64_t longest = std::max<std::int64_t>(sums_at_once / (streams * rows), 1);
+    Recurrence part = whole;
+    std::int64_t done = 0;
+    do {
+        const std::int64_t steps = std::min(longest, whole.steps() - done);
+        part.first_step = whole.backwards ? whole.steps() - done - steps : done;
+        done += steps;
+        const bool is_last = done == whole.steps();
+        part.dst = whole.dst.slice(0, part.first_step, steps);
+        part.h = is_last ? whole.h : builder.scratch({{streams, whole.outputs()}, DataType::f32});
+        part.c = is_last ? whole.c : builder.scratch({{streams, whole.cells()}, DataType::f32});
+        part.input_sums = builder.scratch({{steps, streams, rows}, DataType::f32});
+        launch_product(builder, {.a = builder.operand(Slot::src).slice(0, part.first_step, steps),
+                                 .b = as_factor(weights, true, part.input_sums),
+                                 .dst = part.input_sums,
+                                 .math = math});
+        build_best(builder, recurrence_variants(), part);
+        part.h0 = part.h;
+        part.c0 = part.c;
+    } while (done < whole.steps());
+}
+
+void build(Builder& builder, const LstmOptions& options) {
+    const Dims shape = builder.operand(Slot::src).info.shape;
+    launch_status(builder, builder.operand(Lstm::lengths), {0, static_cast<std::uint64_t>(shape[0]) + 1});
+    for (std::int64_t direction = 0; direction < directions_of(options) && shape[1] > 0; ++direction)
+        launch_direction(builder, recurrence_of(builder, options, direction),
+                         builder.operand(Slot::weights).at(0, direction), options.math);
 }
 
 } // namespace
@@ -129,10 +157,11 @@ const Declaration& Lstm::declaration() {
         .name = "lstm",
         .summary = "LSTM over a sequence or one step, with CIFG, peepholes, projection and layer norm",
         .types = "f32, f16 or bf16, the same throughout, and s32 lengths. State is f32 between steps.",
-        .workspace = "The input's product for all steps, T N G H floats, and the state; gpu-chained keeps that of "
-                     "every step. Packed weights as for gemm.",
-        .limits = "There are G gates: i, o, f, g, or with cifg o, f, g. P is H unless there is a projection. T is at "
-                  "most 65536; a longer sequence runs in parts, with its state in the pack.",
+        .workspace =
+            "The input's product, N G H floats for each step but no more than 64 MiB at a time, and the state; "
+            "gpu-chained keeps that of those steps. Packed weights as for gemm.",
+        .limits = "There are G gates: i, o, f, g, or with cifg o, f, g. P is H unless there is a projection. A length "
+                  "outside [0, T] is an error, which status reports.",
         .inputs = {{Slot::src, "[T,N,I]"},
                    {Slot::weights, "[D,G H,I]"},
                    {Slot::recurrence, "[D,G H,P]"},
@@ -146,7 +175,8 @@ const Declaration& Lstm::declaration() {
                    {norm_weights, "[D,G H]: turns layer norm on", optional}},
         .outputs = {{Slot::dst, "[T,D,N,P]"},
                     {h, "[D,N,P]: the last state", optional, {h0}},
-                    {c, "[D,N,H]: the last cell state", optional, {c0}}},
+                    {c, "[D,N,H]: the last cell state", optional, {c0}},
+                    status_slot("length out of range", "s64 [2]: the place and value of the first bad length, or -1")},
         .options = {{"direction", &Options::direction, "bidirectional makes D 2"},
                     {"cifg", &Options::cifg, "the input gate is 1 - f"},
                     {"clip", &Options::clip, "on what enters each gate's activation; 0 for none"},

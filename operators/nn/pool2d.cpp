@@ -20,9 +20,8 @@ Window window_of(const TensorInfo& src, const Pool2dOptions& options) {
 }
 
 Operands infer_outputs(const Operands& operands, const Pool2dOptions& options) {
-
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,C,H,W]");
-    const Quantization quantization = real_valued_output(operands, src.quantization);
+    const TensorInfo result = real_valued_output(operands, src.quantization);
     const std::string kind = checked_choice("kind", options.kind);
     if (options.kind == PoolKind::l2 && !is_float(src.type))
         refuse("the kind l2 needs a floating-point src, got {}", to_string(src.type));
@@ -33,7 +32,7 @@ Operands infer_outputs(const Operands& operands, const Pool2dOptions& options) {
             refuse("pads must be less than the window's extent, {}, got {}", reach, to_string(options.pads));
 
     const Dims shape{src.shape[0], src.shape[1], window.y.output, window.x.output};
-    Operands outputs{{Slot::dst, dense_like(src, shape, src.type).quantized(quantization)}};
+    Operands outputs{{Slot::dst, dense_like(src, shape, result.type).quantized(result.quantization)}};
     if (options.kind == PoolKind::max)
         outputs.add(Slot::indices, dense_like(src, shape, DataType::s64));
     else if (operands.find(Slot::indices) != nullptr)
@@ -67,9 +66,8 @@ const Declaration& Pool2d::declaration() {
     static const Defined<Options> pool2d{{
         .name = "pool2d",
         .summary = "2-D max, average or L2 pooling",
-        .types =
-            "f32, f16, bf16, u8 or s8. dst has the type of src, and may have a quantization of its own. l2 takes only "
-            "floats.",
+        .types = "f32, f16 or bf16, in any mix. For max and avg also u8 or s8, the same in dst, which may have a "
+                 "quantization of its own.",
         .workspace = "None, except as for reduce when the window is a whole plane of 256 pixels or more.",
         .limits = "Each pad is less than the dilated kernel. A NaN wins a maximum. A dilated window that meets only "
                   "padding gives 0, or for max -inf at index -1.",

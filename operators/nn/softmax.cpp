@@ -21,11 +21,11 @@ Quantization usual_quantization(DataType type, bool log) {
 
 Operands infer_outputs(const Operands& operands, const SoftmaxOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
-    const Quantization quantization = real_valued_output(operands, usual_quantization(src.type, options.log));
+    const TensorInfo result = real_valued_output(operands, usual_quantization(src.type, options.log));
     checked_axis("axis", options.axis, src.rank());
     if (!std::isfinite(options.beta) || options.beta <= 0)
         refuse("beta must be positive and finite, got {}", options.beta);
-    return {{Slot::dst, dense_like(src, src.shape, src.type).quantized(quantization)}};
+    return {{Slot::dst, dense_like(src, src.shape, result.type).quantized(result.quantization)}};
 }
 
 void build(Builder& builder, const SoftmaxOptions& options) {
@@ -41,7 +41,8 @@ const Declaration& Softmax::declaration() {
     static const Defined<Options> softmax{{
         .name = "softmax",
         .summary = "Softmax, or its logarithm, along any axis",
-        .types = "f32, f16, bf16, u8 or s8. dst has the type of src, and may have a quantization of its own.",
+        .types =
+            "f32, f16 or bf16, in any mix. Or u8 or s8, the same in dst, which may have a quantization of its own.",
         .workspace = "None, unless a line is too long for a GPU's registers: then three values for each segment of it.",
         .limits = "A line that is all -inf, or holds +inf or a NaN, gives NaN.",
         .inputs = {{Slot::src, "any shape"}},

@@ -3,14 +3,19 @@
 #include "helpers/declaration/definition.hpp"
 #include "helpers/memory/layout.hpp"
 #include "kernels/elementwise.hpp"
+#include "kernels/status.hpp"
 #include "operators/checks.hpp"
 #include "operators/elementwise.hpp"
+
+#include <limits>
 
 namespace cleat {
 
 using namespace detail;
 
 namespace {
+
+bool is_wide_integer(DataType type) { return type == DataType::s32 || type == DataType::s64; }
 
 /// Integers are computed exactly, which leaves out whatever needs real numbers.
 void check_integer_arithmetic(const Operands& operands, const BinaryOptions& options) {
@@ -26,9 +31,15 @@ void check_integer_arithmetic(const Operands& operands, const BinaryOptions& opt
 /// A descriptor with the type and quantization of dst.
 TensorInfo result_type(const Operands& operands, const BinaryOptions& options) {
     const TensorInfo& a = operands.at(Slot::a);
+    if (operands.find(Slot::status) != nullptr && !(is_wide_integer(a.type) && options.kind == BinaryKind::div))
+        refuse("status needs the kind div, of s32 or s64");
+    if (is_float(a.type) && options.kind == BinaryKind::pow && is_wide_integer(operands.at(Slot::b).type)) {
+        check_unquantized(operands, Slot::b);
+        return {{}, float_output(operands, Slot::a, {Slot::b})};
+    }
     if (is_float(a.type))
-        return {{}, common_float_type(operands, Slot::a)};
-    if (a.type == DataType::s32 || a.type == DataType::s64) {
+        return {{}, float_output(operands, Slot::a)};
+    if (is_wide_integer(a.type)) {
         check_integer_arithmetic(operands, options);
         return a;
     }
@@ -45,11 +56,15 @@ Operands infer_outputs(const Operands& operands, const BinaryOptions& options) {
     checked_choice("kind", options.kind);
     check_activation(options.activation);
     const TensorInfo result = result_type(operands, options);
-    return {{Slot::dst, broadcast_output(operands, {Slot::a, Slot::b}, result.type).quantized(result.quantization)}};
+    const TensorInfo dst = broadcast_output(operands, {Slot::a, Slot::b}, result.type).quantized(result.quantization);
+    return with_status({{Slot::dst, dst}}, operands);
 }
 
 void build(Builder& builder, const BinaryOptions& options) {
-    launch_binary(builder, builder.operand(Slot::a), builder.operand(Slot::b), builder.operand(Slot::dst), options);
+    const View b = builder.operand(Slot::b);
+    launch_status(builder, b, {1, std::numeric_limits<std::uint64_t>::max()}); // First, since dst may be b.
+    if (const View dst = builder.operand(Slot::dst); dst.info.elements() > 0)
+        launch_binary(builder, builder.operand(Slot::a), b, dst, options);
 }
 
 } // namespace
@@ -59,11 +74,14 @@ const Declaration& Binary::declaration() {
         .name = "binary",
         .summary = "Arithmetic on pairs of elements, with broadcasting",
         .types =
-            "f32, f16, bf16, s32 or s64, the same throughout. Or u8 and s8 in any mix, each with its own quantization.",
-        .limits = "min and max pass a NaN on. s32 and s64 are exact and wrap; div truncates towards zero, and gives 0 "
-                  "for a divisor of 0. They take no pow, prelu, activation or quantization.",
+            "f32, f16 or bf16, in any mix if the type of dst is given; an exponent may also be s32 or s64. Or s32 or "
+            "s64, the same throughout. Or u8 and s8 in any mix, each with its own quantization.",
+        .limits = "min and max pass a NaN on. s32 and s64 are exact and wrap, and take no pow, prelu, activation or "
+                  "quantization. Their div truncates towards zero; a divisor of 0 is an error, which status reports, "
+                  "and leaves 0.",
         .inputs = {{Slot::a, "any shape"}, {Slot::b, "broadcasts against a"}},
-        .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {Slot::a, Slot::b}}},
+        .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {Slot::a, Slot::b}},
+                    status_slot("integer division by zero", "s64 [2], for an integer div: the first 0 in b, or -1")},
         .options = {{"kind", &Options::kind, "the operation; for prelu, b is the slope"},
                     {"activation", &Options::activation, "applied last; any kind of unary"}},
         .infer = infer_outputs,

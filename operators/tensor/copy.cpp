@@ -17,12 +17,12 @@ Operands infer_outputs(const Operands& operands, const CopyOptions& /*options*/)
     return {{Slot::dst, TensorInfo{src.shape, model.type}.quantized(model.quantization)}};
 }
 
-void build(Builder& builder, const CopyOptions& /*options*/) {
+void build(Builder& builder, const CopyOptions& options) {
     const View src = builder.operand(Slot::src);
     const View dst = builder.operand(Slot::dst);
     const bool is_plain = src.info.quantization.empty() && dst.info.quantization.empty();
     if (is_plain || (src.info.type == dst.info.type && src.info.quantization == dst.info.quantization))
-        launch_copy(builder, src, dst);
+        launch_copy(builder, src, dst, options.saturate);
     else
         launch_requantize(builder, src, dst);
 }
@@ -35,10 +35,12 @@ const Declaration& Copy::declaration() {
         .summary = "Copies between any layouts and types; also casts, quantizes and dequantizes",
         .types = "Any, on either side, quantized per tensor, per axis or not at all.",
         .workspace = "Scales per axis are a Persistent table.",
-        .limits = "A cast between plain types truncates to an integer and saturates. If either side is quantized, real "
-                  "values pass through f32, round to even and saturate. NaN gives the real value 0.",
+        .limits = "A cast from a float to a plain integer truncates and saturates. If either side is quantized, real "
+                  "values are f32, as in ONNX; they round to even and saturate. NaN gives the real value 0.",
         .inputs = {{.slot = Slot::src, .help = "any shape", .per_axis = true}},
         .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}, .per_axis = true}},
+        .options = {{"saturate", &Options::saturate,
+                     "otherwise a cast between plain integer types keeps the low bits, as ONNX's Cast does"}},
         .infer = infer_outputs,
         .build = build,
     }};

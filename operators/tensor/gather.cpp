@@ -2,6 +2,7 @@
 
 #include "helpers/declaration/definition.hpp"
 #include "kernels/resample.hpp"
+#include "kernels/status.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -20,13 +21,17 @@ Operands infer_outputs(const Operands& operands, const GatherOptions& options) {
     shape.insert(place, indices.shape.begin(), indices.shape.end());
     if (shape.size() > max_rank)
         refuse("src and indices give dst a rank of {}; the limit is {}", shape.size(), max_rank);
-    return moved_from(src, shape);
+    return with_status(moved_from(src, shape), operands);
 }
 
 void build(Builder& builder, const GatherOptions& options) {
     const View src = builder.operand(Slot::src);
-    launch_gather(builder, src, builder.operand(Slot::indices), builder.operand(Slot::dst),
-                  checked_axis("axis", options.axis, src.info.rank()));
+    const View indices = builder.operand(Slot::indices);
+    const std::int64_t axis = checked_axis("axis", options.axis, src.info.rank());
+    const std::int64_t size = src.info.shape[axis];
+    launch_status(builder, indices, {-size, 2 * static_cast<std::uint64_t>(size)});
+    if (const View dst = builder.operand(Slot::dst); dst.info.elements() > 0)
+        launch_gather(builder, src, indices, dst, axis);
 }
 
 } // namespace
@@ -36,9 +41,11 @@ const Declaration& Gather::declaration() {
         .name = "gather",
         .summary = "Picks entries along an axis by their indices",
         .types = "Any, with s32 or s64 indices. dst has the type and quantization of src.",
-        .limits = "A negative index counts from the end. One out of range reads nothing and gives the real value 0.",
+        .limits = "A negative index counts from the end. One out of range is an error, which status reports; it reads "
+                  "nothing, and leaves the real value 0.",
         .inputs = {{Slot::src, "any shape"}, {Slot::indices, "any shape"}},
-        .outputs = {{Slot::dst, "src with axis replaced by the axes of indices"}},
+        .outputs = {{Slot::dst, "src with axis replaced by the axes of indices"},
+                    status_slot("index out of range", "s64 [2]: the place and value of the first bad index, or -1")},
         .options = {{"axis", &Options::axis, "negative counts from the end"}},
         .infer = infer_outputs,
         .build = build,

@@ -21,7 +21,8 @@ Dims axes_of(const TensorInfo& src, const ReduceOptions& options) {
 }
 
 bool has_neutral_element(ReduceKind kind) {
-    return kind == ReduceKind::sum || kind == ReduceKind::sum_square || kind == ReduceKind::prod;
+    return kind == ReduceKind::sum || kind == ReduceKind::sum_square || kind == ReduceKind::l2 ||
+           kind == ReduceKind::prod;
 }
 
 Operands infer_outputs(const Operands& operands, const ReduceOptions& options) {
@@ -29,6 +30,8 @@ Operands infer_outputs(const Operands& operands, const ReduceOptions& options) {
     const std::string kind = checked_choice("kind", options.kind);
     if (src.type == DataType::s16 || (src.type == DataType::s32 && !src.quantization.empty()))
         refuse("src must have the type f32, f16, bf16, u8, s8, or plain s32 or s64, got {}", to_string(src));
+    if (options.kind == ReduceKind::l2 && !is_float(src.type))
+        refuse("the kind l2 needs a floating-point src, got {}", to_string(src.type));
     const Dims axes = axes_of(src, options);
     Dims shape = src.shape;
     for (const std::int64_t axis : axes)
@@ -37,8 +40,11 @@ Operands infer_outputs(const Operands& operands, const ReduceOptions& options) {
     TensorInfo dst = dense_like(src, shape, gives_index(options.kind) ? DataType::s64 : src.type);
     if (src.elements() == 0 && dst.elements() > 0 && !has_neutral_element(options.kind))
         refuse("src has no elements along axes {}, and the {} of none is undefined", to_string(axes), kind);
-    if (is_byte(dst.type))
-        dst.quantization = real_valued_output(operands, src.quantization);
+    if (is_float(dst.type) || is_byte(dst.type)) {
+        const TensorInfo result = real_valued_output(operands, src.quantization);
+        dst.type = result.type;
+        dst.quantization = result.quantization;
+    }
     return {{Slot::dst, options.keepdims ? dst : select_axes(dst, axes_up_to(dst.rank(), axes))}};
 }
 
@@ -62,14 +68,17 @@ const Declaration& Reduce::declaration() {
         .name = "reduce",
         .summary = "Sums, products, extremes and their positions, along any axes",
         .types =
-            "f32, f16, bf16, u8, s8, s32 or s64. dst is s64 for argmin and argmax; otherwise it has the type of src, "
-            "and for u8 and s8 may have a quantization of its own.",
+            "f32, f16, bf16, u8, s8, s32 or s64; for l2, the first three. dst is s64 for argmin and argmax. Otherwise "
+            "it has the type of src or, for floats, any of theirs; for u8 and s8 it may have a quantization of its "
+            "own.",
         .workspace = "Partial results, when the axes are not adjacent in memory or there are few long lines.",
-        .limits = "Of no elements, only sum, sum_square and prod are defined. A NaN wins an extreme. s32 and s64 are "
-                  "computed in 64 bits that wrap; their mean truncates, and an s32 result saturates.",
+        .limits =
+            "Of no elements, only sum, sum_square, l2 and prod are defined. A NaN wins an extreme. Sums and products "
+            "of s32 and s64 are computed in 64 bits that wrap, and an s32 result saturates. Their mean is exact, "
+            "and truncates.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{Slot::dst, "the shape of src, with the reduced axes at 1 or dropped"}},
-        .options = {{"kind", &Options::kind, "the reduction"},
+        .options = {{"kind", &Options::kind, "the reduction; l2 is the root of sum_square"},
                     {"axes", &Options::axes, "if left out, all; for argmin and argmax one, by default 0"},
                     {"keepdims", &Options::keepdims, "keeps the reduced axes at size 1"},
                     {"select_last_index", &Options::select_last_index, "argmin and argmax take the last among equals"}},

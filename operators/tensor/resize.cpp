@@ -1,5 +1,6 @@
 #include <cleat/tensor/resize.hpp>
 
+#include "helpers/arithmetic.hpp"
 #include "helpers/declaration/definition.hpp"
 #include "helpers/memory/layout.hpp"
 #include "kernels/arguments.hpp"
@@ -8,6 +9,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace cleat {
 
@@ -36,23 +38,28 @@ using namespace detail;
 
 namespace {
 
-/// Keeps the exact coordinates within 64 bits.
-constexpr std::int64_t longest_side = 1 << 18;
+/// The longest side whose coordinates an f32 holds, with their halves.
+constexpr std::int64_t longest_f32_side = 1 << 23;
 
 /// One axis goes from `input` to `output` elements, at the scale `numerator / denominator`.
 struct Stretch {
     std::int64_t axis, input, output, numerator, denominator;
 
     [[nodiscard]] bool changes() const { return numerator != denominator; }
+    [[nodiscard]] float scale() const { return static_cast<float>(numerator) / static_cast<float>(denominator); }
 };
 
 Stretch by_scale(std::int64_t axis, std::int64_t input, float scale) {
-    if (!(scale >= 1.0F / longest_side && scale <= longest_side))
-        refuse("scales must be from 1/{0} to {0}, got {1}", longest_side, scale);
+    const float output = static_cast<float>(input) * scale;
+    if (!(scale > 0 && output < 0x1p31F) && scale != 1)
+        refuse("scales must be positive and leave at most {} elements, got {} for {}", max_elements, scale, input);
+    if (scale == 1 || output < 1)
+        return {axis, input, scale == 1 ? input : 0, scale == 1 ? 1 : 0, 1};
     // Every float is a fraction whose denominator is a power of two.
-    const int bits = std::numeric_limits<float>::digits - 1 - std::ilogb(scale);
-    const std::int64_t output = scale == 1 ? input : static_cast<std::int64_t>(static_cast<float>(input) * scale);
-    return {axis, input, output, static_cast<std::int64_t>(std::ldexp(scale, bits)), std::int64_t{1} << bits};
+    const int bits = std::max(std::numeric_limits<float>::digits - 1 - std::ilogb(scale), 0);
+    const auto numerator = static_cast<std::int64_t>(std::ldexp(scale, bits));
+    const std::int64_t common = std::gcd(numerator, std::int64_t{1} << bits);
+    return {axis, input, static_cast<std::int64_t>(output), numerator / common, (std::int64_t{1} << bits) / common};
 }
 
 std::vector<Stretch> stretches_of(const TensorInfo& src, const ResizeOptions& options) {
@@ -72,9 +79,8 @@ std::vector<Stretch> stretches_of(const TensorInfo& src, const ResizeOptions& op
                                          : by_scale(axes[i], input, options.scales[i]);
         if (!stretch.changes())
             continue;
-        if (std::min(input, stretch.output) < 1 || std::max(input, stretch.output) > longest_side)
-            refuse("{} takes axis {} of src from {} to {} elements; both must be from 1 to {}",
-                   by_sizes ? "sizes" : "scales", axes[i], input, stretch.output, longest_side);
+        if (input == 0 && stretch.output > 0)
+            refuse("sizes asks for {} elements along axis {}, but src has none", stretch.output, axes[i]);
         all.push_back(stretch);
     }
     return all;
@@ -90,6 +96,8 @@ Operands infer_outputs(const Operands& operands, const ResizeOptions& options) {
     Dims shape = src.shape;
     for (const Stretch& stretch : stretches_of(src, options))
         shape[stretch.axis] = stretch.output;
+    if (options.mode == ResizeMode::linear && is_float(src.type))
+        return {{Slot::dst, dense_like(src, shape, float_output(operands, Slot::src))}};
     return moved_from(src, shape);
 }
 
@@ -98,15 +106,47 @@ struct Coordinates {
     std::int64_t slope = 0, intercept = 0, denominator = 1;
 };
 
+/// The numerator stays within 64 bits at every position.
 Coordinates coordinates_of(const Stretch& stretch, CoordinateMode mode) {
-    const auto [axis, input, output, up, down] = stretch;
+    auto [axis, input, output, up, down] = stretch;
     if (mode == CoordinateMode::asymmetric)
         return {down, 0, up};
     if (output == 1 && mode != CoordinateMode::half_pixel)
         return {};
-    if (mode == CoordinateMode::align_corners)
-        return {(input - 1) * down, 0, input * up - down};
+    if (mode == CoordinateMode::align_corners) {
+        if (down == input) // As from sizes.
+            return {input - 1, 0, up - 1};
+        // The new size less 1 is span / down. On a long axis that loses its lowest bits, under 2^-29 of it.
+        std::int64_t span = input * up - down;
+        for (; saturating_mul_add(span, input) > std::int64_t{1} << 62; down /= 2)
+            span /= 2;
+        return {(input - 1) * down, 0, span};
+    }
     return {2 * down, down - up, 2 * up};
+}
+
+/// The same in the steps of ONNX Runtime.
+FloatCoordinates float_coordinates_of(const Stretch& stretch, CoordinateMode mode) {
+    const auto size = [](std::int64_t count) { return static_cast<float>(count); };
+    if (mode == CoordinateMode::asymmetric)
+        return {0, 1, stretch.scale()};
+    if (stretch.output == 1 && mode != CoordinateMode::half_pixel)
+        return {0, 0, 1};
+    if (mode != CoordinateMode::align_corners)
+        return {0.5F, 1, stretch.scale()};
+    const float length =
+        stretch.denominator == stretch.input ? size(stretch.output) : size(stretch.input) * stretch.scale();
+    return {0, size(stretch.input - 1), length - 1};
+}
+
+/// The least fraction that rounds up. ONNX Runtime takes one within a millionth of a half for that tie.
+float least_to_round_up(NearestMode mode) {
+    switch (mode) {
+    case NearestMode::round_prefer_floor: return 0.5F + 1e-6F;
+    case NearestMode::round_prefer_ceil: return 0.5F - 1e-6F;
+    case NearestMode::floor: return 1;
+    default: return std::numeric_limits<float>::min();
+    }
 }
 
 /// The least remainder that rounds up.
@@ -125,6 +165,11 @@ void build(Builder& builder, const ResizeOptions& options) {
     for (const Stretch& stretch : stretches_of(src.info, options)) {
         const auto [slope, intercept, denominator] = coordinates_of(stretch, options.coordinate_transformation_mode);
         AxisMap& map = axes.emplace_back(MappedAxis{stretch.axis, {}}).map;
+        const bool is_in_f32 = options.f32_coordinates || !options.scales.empty();
+        if (is_in_f32 && std::max(stretch.input, stretch.output) <= longest_f32_side) {
+            map.in_f32 = float_coordinates_of(stretch, options.coordinate_transformation_mode);
+            map.least_to_round_up = least_to_round_up(options.nearest_mode);
+        }
         set_wide(map.slope, slope);
         set_wide(map.intercept, intercept);
         set_wide(map.denominator, denominator);
@@ -139,9 +184,12 @@ const Declaration& Resize::declaration() {
     static const Defined<Options> resize{{
         .name = "resize",
         .summary = "Resizes any axes, by the nearest element or linearly",
-        .types = "Any for nearest; f32, f16, bf16, u8 or s8 for linear. dst has the type and quantization of src.",
+        .types = "Any for nearest; f32, f16, bf16, u8 or s8 for linear. dst has the type and quantization of src, or "
+                 "for linear any other floating-point type.",
         .workspace = "None for up to two resized axes; otherwise the result of each pair.",
-        .limits = "A resized axis has from 1 to 262144 elements, before and after.",
+        .limits =
+            "Coordinates are exact, except that nearest computes them from scales in f32, as ONNX Runtime does, on "
+            "an axis of up to 2^23 elements.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{Slot::dst, "src, resized"}},
         .options = {{"mode", &Options::mode, "the interpolation"},
@@ -149,7 +197,8 @@ const Declaration& Resize::declaration() {
                     {"sizes", &Options::sizes, "one for each of axes, in place of scales"},
                     {"axes", &Options::axes, "if left out, all"},
                     {"coordinate_transformation_mode", &Options::coordinate_transformation_mode, "as in ONNX"},
-                    {"nearest_mode", &Options::nearest_mode, "as in ONNX"}},
+                    {"nearest_mode", &Options::nearest_mode, "as in ONNX"},
+                    {"f32_coordinates", &Options::f32_coordinates, "nearest computes them in f32 from sizes too"}},
         .infer = infer_outputs,
         .build = build,
     }};

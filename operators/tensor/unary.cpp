@@ -30,8 +30,16 @@ Activation function_of(const UnaryOptions& options) {
     return function;
 }
 
+/// ONNX's default bounds for clip are the ends of its input's type. Those of an activation are the ends of f32.
+Activation bounded_by(DataType type, Activation function) {
+    if (function.kind != UnaryKind::clip || type == DataType::f32)
+        return function;
+    const float largest = type == DataType::f16 ? 0x1.FFCp15F : 0x1.FEp127F;
+    return {function.kind, function.alpha.value_or(-largest), function.beta.value_or(largest)};
+}
+
 Operands infer_outputs(const Operands& operands, const UnaryOptions& options) {
-    const DataType type = common_float_type(operands, Slot::src);
+    const DataType type = float_output(operands, Slot::src);
     const Activation function = function_of(options);
     on_behalf_of("kind", [&] { device_function(function); });
     check_activation(options.activation);
@@ -40,7 +48,8 @@ Operands infer_outputs(const Operands& operands, const UnaryOptions& options) {
 }
 
 void build(Builder& builder, const UnaryOptions& options) {
-    launch_unary(builder, builder.operand(Slot::src), builder.operand(Slot::dst), function_of(options),
+    const View src = builder.operand(Slot::src);
+    launch_unary(builder, src, builder.operand(Slot::dst), bounded_by(src.info.type, function_of(options)),
                  options.activation);
 }
 
@@ -50,7 +59,7 @@ const Declaration& Unary::declaration() {
     static const Defined<Options> unary{{
         .name = "unary",
         .summary = "An activation or another function of each element",
-        .types = "f32, f16 or bf16, the same throughout.",
+        .types = any_floats,
         .limits = "The kinds and their parameters are ONNX's. Also: scaled_tanh is alpha tanh(beta x), and linear is "
                   "alpha x + beta.",
         .inputs = {{Slot::src, "any shape"}},

@@ -109,10 +109,12 @@ void is_right_or_refuses_mutations(const Declaration& declaration) {
 
 void is_right_or_refuses_extremes(const Declaration& declaration) {
     Examiner examiner{declaration};
+    examiner.builds_left = effort() * effort();
     for (const Case& valid : examiner.seeds())
         for (const Case& extreme : extremes_of(valid))
             examiner.examine(extreme);
     CHECK(examiner.refusals > 0);
+    CHECK(examiner.runs > 0);
 }
 
 void refuses_sizes_that_wrap(const Declaration& declaration) {

@@ -1,8 +1,10 @@
 // The right numbers, for any size and layout.
 #include "contract/contract.hpp"
+#include "reference/quantization.hpp"
 #include "support/layouts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace cleat::test {
@@ -165,12 +167,41 @@ void takes_bf16(const Declaration& declaration) {
     with_case(first_contract_case(declaration).with_floats(DataType::bf16), "", check_result);
 }
 
+bool mixes_floats(const Declaration& declaration) { return suite_of(declaration).mixes_floats; }
+
+void takes_any_mix_of_floats(const Declaration& declaration) {
+    constexpr std::array types{DataType::f32, DataType::f16, DataType::bf16};
+    int taken = 0;
+    for (const std::string& text : suite_of(declaration).contract)
+        for (std::size_t turn = 0; turn < 2 && taken < 2; ++turn) {
+            Case mixed = parse_case(declaration, text).completed();
+            Operands inputs;
+            std::size_t next = turn;
+            for (auto [slot, info] : Operands{mixed.operands}) {
+                info.type = is_float(info.type) ? types.at(next++ % types.size()) : info.type;
+                mixed.operands.add(slot, info);
+                if (!mixed.is_output(slot))
+                    inputs.add(slot, info);
+            }
+            if (next == turn || !mixed.validate())
+                continue;
+            taken += with_case(mixed, "", check_result) ? 1 : 0;
+            // With no dst to settle it, the inputs must agree, and it follows them.
+            if (inputs.size() > 1)
+                CHECK_THROWS_AS(declaration.infer(inputs, mixed.parsed_options()), Error);
+            else
+                CHECK(declaration.infer(inputs, mixed.parsed_options()).at(Slot::dst).type == types.at(turn));
+        }
+    CHECK(taken == 2);
+}
+
 const Promise promises[]{
     {"stays inside buffers of exact size", "[small]", stays_inside_exact_buffers},
     {"is right at its edges", "[edges]", is_right_at_its_edges},
     {"is right on random cases", "[random]", is_right_on_random_cases},
     {"takes any view", "[views]", takes_any_view},
     {"takes bf16 where it takes f16", "[bf16]", takes_bf16, takes_f16},
+    {"takes any mix of float types", "[mixed]", takes_any_mix_of_floats, mixes_floats},
     {"packs only constants ahead", "[constants]", packs_only_constants_ahead},
 };
 

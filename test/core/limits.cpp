@@ -1,4 +1,4 @@
-// Each stated limit, from both sides. Those of slot names, concatenate, resize and pictures are with their own tests.
+// Each stated limit, from both sides. Those of slot names, concatenate and pictures are with their own tests.
 #include "contract/contract.hpp"
 #include "support/errors.hpp"
 
@@ -55,7 +55,6 @@ TEST_CASE("the limit on rank is exact", "[limits]") {
 TEST_CASE("the operators' own limits are exact", "[limits][validation]") {
     for (const Limit& limit : std::initializer_list<Limit>{
              {"deconv2d src=f32[1,1,1,1] weights=f32[1,1,1,1] strides=1,{0}", 4096, 4097, "4096"},
-             {"lstm src=f32[{0},1,1] weights=f32[1,4,1] recurrence=f32[1,4,1]", 65536, 65537, "65536"},
              {"pool2d src=f32[1,1,5,5] kernel_shape=3,3 dilations=2,2 pads=0,0,0,{0}", 4, 5, "pads"},
              {"gaussian_pyramid src=u8[4,4] levels={0}", 32, 33, "levels"},
              {"image_convolution src=u8[4,4] matrix={0}", 32767, 32768, "matrix"},

@@ -81,6 +81,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "conv2d",
     .reference = reference,
+    .mixes_floats = true,
     .contract =
         {
             "src=f32[2,3,5,4] weights=f32[7,3,3,2] bias=f32[7] residual=f32[2,7,3,4] strides=2,1 pads=1,0,1,1",
@@ -108,6 +109,8 @@ const RegisteredSuite suite{{
             "src=f16[2,16,9,9]:last weights=f16[24,16,3,3]:const bias=f16[24] residual=f16[2,24,7,7]:last",
             "src=f32[2,32,17,19]:last weights=f32[32,1,3,3]:const bias=f32[32] group=32 pads=1,1,1,1 activation=relu6",
             "src=f16[2,24,13,12]:last weights=f16[24,1,5,5] group=24 strides=2,2 pads=2,1,1,2",
+            "src=f16[2,16,5,4]:last weights=f16[16,1,3,3] bias=f32[16] residual=f16[2,16,3,2]:last "
+            "dst=f32[2,16,3,2]:last group=16",
             "src=f32[2,7,9,33] weights=f32[7,1,3,2] group=7 dilations=2,3",
             "src=f32[1,3,6,6] weights=f32[6,1,3,3] bias=f32[6] group=3",
             "src=s8[2,16,9,9]:last:q[0.02,-11] weights=s8[72,16,3,3]:const:scales[0,0.01,0.03,0.02] "
@@ -126,6 +129,12 @@ const RegisteredSuite suite{{
             // Padding is the zero point, not the byte 0: in a product, and depthwise.
             "src=u8[1,1,2,2]:is[129]:q[1,128] weights=u8[2,1,3,3]:is[11]:q[1,10] pads=1,1,1,1 dst=s32[1,2,2,2]:is[4]",
             "src=u8[1,1,2,2]:is[129]:q[1,128] weights=u8[1,1,3,3]:is[11]:q[1,10] pads=1,1,1,1 dst=s32[1,1,2,2]:is[4]",
+            // The bias takes the sum past 32 bits.
+            "src=u8[1,1,1,1]:is[100] weights=s8[1,1,1,1]:is[100] bias=s32[1]:is[2147483548] "
+            "dst=s8[1,1,1,1]:q[33554432,0]:is[64]",
+            "src=u8[1,2,1,1]:is[100] weights=s8[1,2,1,1]:is[-100] bias=s32[1]:is[-2147483548] "
+            "dst=s8[1,1,1,1]:q[33554432,0]:is[-64]",
+            "src=u8[1,1,2200,32]:is[255] weights=s8[1,1,2200,32]:is[127] dst=s8[1,1,1,1]:q[33554432,0]:is[68]",
             // The sum is 7984, and these scales make the multiplier 1583594044 / 2^40.
             "src=u8[1,1,1,2]:is[100,84]:q[0.159870014,0] weights=s8[1,1,1,2]:is[79,1] dst=u8[1,1,1,1]:q[111,0]:is[11]",
             "src=u8[1,1,1,2]:is[100,84]:q[0.159870014,0] weights=s8[1,1,1,2]:is[79,1] dst=u8[1,1,1,1]:q[111,0]:is[12] "
@@ -143,7 +152,7 @@ const RegisteredSuite suite{{
             {"src=s32[1,3,5,5] weights=s32[2,3,3,3] dst=s32[1,2,3,3]", "src"},
             {"src=f32[1,3,5,5] weights=f32[2,3,3] dst=f32[1,2,3,3]", "weights"},
             {"src=f32[1,3,5,5] weights=f32[2,4,3,3] dst=f32[1,2,3,3]", "weights"},
-            {"src=f32[1,3,5,5] weights=f16[2,3,3,3] dst=f32[1,2,3,3]", "weights"},
+            {"src=f32[1,3,5,5] weights=s32[2,3,3,3] dst=f32[1,2,3,3]", "weights"},
             {"src=f32[1,3,5,5] weights=f32[2,3,0,3] dst=f32[1,2,6,3]", "weights"},
             {"src=f32[1,3,2,5] weights=f32[2,3,3,3] dst=f32[1,2,0,3]", "src"},
             {"src=f32[1,3,5,5] weights=f32[2,3,3,3] bias=f32[3] dst=f32[1,2,3,3]", "bias"},

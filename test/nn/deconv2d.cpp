@@ -90,6 +90,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "deconv2d",
     .reference = reference,
+    .mixes_floats = true,
     .contract =
         {
             "src=f32[2,3,3,4] weights=f32[3,7,3,2] bias=f32[7] strides=2,3 pads=1,0,0,1 output_padding=1,0",
@@ -157,12 +158,12 @@ const RegisteredSuite suite{{
             {"src=f32[1,3,0,4] weights=f32[3,2,3,3] dst=f32[1,2,2,6]", "src"},
             {"src=f32[1,3,4,4] weights=f32[3,2,3] dst=f32[1,2,6,6]", "weights"},
             {"src=f32[1,3,4,4] weights=f32[2,3,3,3] dst=f32[1,3,6,6]", "weights"},
-            {"src=f32[1,3,4,4] weights=f16[3,2,3,3] dst=f32[1,2,6,6]", "weights"},
+            {"src=f32[1,3,4,4] weights=s32[3,2,3,3] dst=f32[1,2,6,6]", "weights"},
             {"src=f32[1,3,4,4] weights=f32[3,2,0,3] dst=f32[1,2,3,6]", "weights"},
             {"src=f32[1,3,4,4] weights=f32[3,2,3,3] bias=f32[3] dst=f32[1,2,6,6]", "bias"},
             {"src=f32[1,3,4,4] weights=f32[3,2,3,3] bias=f32[2] dst=f32[1,6,6,6] group=3", "bias"},
             {"src=f32[1,3,4,4] weights=f32[3,2,3,3] dst=f32[1,2,2,2]", "dst"},
-            {"src=f32[1,3,4,4] weights=f32[3,2,3,3] dst=f16[1,2,6,6]", "dst"},
+            {"src=f32[1,3,4,4] weights=f32[3,2,3,3] dst=s32[1,2,6,6]", "dst"},
             {"src=f32[1,3,4,4] weights=f32[3,2,3,3] dst=f32[1,2,6,6] strides=0,1", "strides"},
             {"src=f32[1,3,4,4] weights=f32[3,2,3,3] dst=f32[1,2,6,6] strides=1,-4", "strides"},
             {"src=f32[1,3,4,4] weights=f32[3,2,3,3] dst=f32[1,2,6,6] strides=1,1,1", "strides"},

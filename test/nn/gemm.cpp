@@ -51,6 +51,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "gemm",
     .reference = reference,
+    .mixes_floats = true,
     .contract =
         {
             "a=f32[2,7,13] b=f32[13,19] c=f32[2,7,19] alpha=0.5 beta=2",
@@ -83,6 +84,7 @@ const RegisteredSuite suite{{
             "a=f32[37,67] b=f32[131,37] trans_a=1 trans_b=1",
             "a=f16[4,1032] b=f16[72,1032] c=f16[72] trans_b=1",
             "a=f16[136,40] b=f16[72,40] c=f16[136,72] trans_b=1 activation=relu",
+            "a=f16[4,40]:in[-300,300] b=f16[72,40]:in[-300,300] c=f32[4,72] dst=f32[4,72] trans_b=1",
             // The partial sums are past the largest f16.
             "a=f16[1,8]:is[60000] b=f16[8,8]:is[2,2,2,2,-2,-2,-2,-2] trans_b=1 dst=f16[1,8]:is[0]",
         },
@@ -94,8 +96,7 @@ const RegisteredSuite suite{{
             {"a=f32[2,3] b=f32[3,5] dst=f32[2,5] trans_b=1", "b"},
             {"a=f32[3] b=f32[3,5] dst=f32[5]", "a"},
             {"a=f32[2,2,3] b=f32[3,3,5] dst=f32[3,2,5]", "b"},
-            {"a=f32[2,3] b=f16[3,5] dst=f32[2,5]", "b"},
-            {"a=bf16[2,3] b=f16[3,5] dst=bf16[2,5]", "b"},
+            {"a=f32[2,3] b=s8[3,5] dst=f32[2,5]", "b"},
             {"a=s32[2,3] b=s32[3,5] dst=s32[2,5]", "a"},
             {"a=f32[2,3] b=f32[3,5] c=f32[2] dst=f32[2,5]", "c"},
             {"a=f32[2,3] b=f32[3,5] c=f32[4,2,5] dst=f32[2,5]", "c"},

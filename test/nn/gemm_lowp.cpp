@@ -53,6 +53,10 @@ const RegisteredSuite suite{{
             // Sums that no f32 holds, and sums that wrap.
             "a=u8[5,33001]:is[255] b=s8[33001,5]:is[127]:q[1,-128] dst=s32[5,5]:is[2145890025]",
             "a=u8[3,70001]:is[255] b=s8[70001,5]:is[-128] dst=s32[3,5]:is[2010134656]",
+            // A sum that is requantized does not, whether by its length or by its bias.
+            "a=u8[3,70001]:is[255] b=s8[70001,5]:is[-128] dst=u8[3,5]:q[33554432,100]:is[32]",
+            "a=u8[3,2]:is[100] b=s8[2,16]:is[100,-100] bias=s32[16]:is[2147483548,-2147483548] "
+            "dst=u8[3,16]:q[33554432,100]:is[164,36]",
             "a=u8[0,3] b=s8[3,5]",
             "a=u8[3,5] b=s8[5,0]",
             "a=u8[0,3,5] b=s8[5,7]:scales[1,1,2]",

@@ -33,6 +33,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "l2_normalize",
     .reference = reference,
+    .mixes_floats = true,
     .contract = {"src=f32[3,37]", "src=f32[2,5,8] axis=1 epsilon=1.5", "src=f32[2,1032]"},
     .edges =
         {
@@ -65,7 +66,7 @@ const RegisteredSuite suite{{
             {"src=f32[] dst=f32[]", "axis"},
             {"src=u8[2,3] dst=u8[2,3]", "src"},
             {"src=f32[2,3] dst=f32[2,1]", "dst"},
-            {"src=f32[2,3] dst=f16[2,3]", "dst"},
+            {"src=f32[2,3] dst=s32[2,3]", "dst"},
             {"src=f32[2,3] dst=f32[2,3] axis=2", "axis"},
             {"src=f32[2,3] dst=f32[2,3] axis=-3", "axis"},
             {"src=f32[2,3] dst=f32[2,3] epsilon=-1", "epsilon"},

@@ -1,5 +1,6 @@
 #include "reference/activation.hpp"
 #include "reference/lines.hpp"
+#include "reference/status.hpp"
 #include "support/suite.hpp"
 
 #include <cleat/nn/lstm.hpp>
@@ -127,7 +128,11 @@ Expectations reference(const Problem& problem) {
         h.values.insert(h.values.end(), cell.h.begin(), cell.h.end());
         c.values.insert(c.values.end(), cell.c.begin(), cell.c.end());
     });
-    return {{Slot::dst, std::move(dst)}, {Lstm::h, std::move(h)}, {Lstm::c, std::move(c)}};
+    const auto is_bad = [&](double length) { return length < 0 || length > static_cast<double>(steps); };
+    return {{Slot::dst, std::move(dst)},
+            {Lstm::h, std::move(h)},
+            {Lstm::c, std::move(c)},
+            {Slot::status, first_fault(lengths ? *lengths : HostTensor{}, is_bad)}};
 }
 
 struct Sizes {
@@ -161,6 +166,7 @@ std::string case_text(const Sizes& sizes, const std::string& extras) {
         {"dst", tensor({t, d, n, p})},
         {"h", tensor({d, n, p})},
         {"c", tensor({d, n, h})},
+        {"status", "s64[2]"},
     };
 
     // A later word for a slot replaces an earlier one.
@@ -213,7 +219,7 @@ const RegisteredSuite suite{{
     .reference = reference,
     .contract =
         {
-            layer({3, 3, 5, 7}, "direction=bidirectional bias lengths:is[3,0,2] h0 c0 peephole h c"),
+            layer({3, 3, 5, 7}, "direction=bidirectional bias lengths:is[3,0,2] h0 c0 peephole h c status"),
             layer({2, 2, 5, 9, 3}, "cifg=1 h0 c0 peephole norm_weights projection_bias h c"),
         },
     .edges =
@@ -232,7 +238,7 @@ const RegisteredSuite suite{{
             layer({2, 0, 3, 5}, "lengths h c"),
             layer({1, 1, 1, 1}),
             layer({40, 2, 3, 5}, "direction=bidirectional bias"),
-            layer({4, 6, 3, 5}, "direction=bidirectional lengths:is[0,1,4,5,2147483647,-1] h0 c0 h c"),
+            layer({4, 6, 3, 5}, "direction=bidirectional lengths:is[0,1,4,5,2147483647,-1] h0 c0 h c status:is[3,5]"),
             // What lies past a stream's length has no effect.
             layer({2, 2, 1, 5}, "direction=bidirectional src:is[1,nan,nan,nan] lengths:is[1,0] h0 c0 h c"),
             // Saturated gates stay finite.
@@ -267,7 +273,7 @@ const RegisteredSuite suite{{
     .random_case = random_case,
     .refusals =
         {
-            {"src=f32[65537,1,1] weights=f32[1,4,1] recurrence=f32[1,4,1] dst=f32[65537,1,1,1]", "65536"},
+            refusal("status", "lengths"),
             refusal("src=f32[3,4]", "src"),
             refusal("src=s8[2,3,4]", "src"),
             refusal("weights=f32[20,4]", "weights"),

@@ -71,11 +71,57 @@ void is_held_to_tight_bounds(const Declaration& lstm) {
         }
 }
 
+/// The memory that it keeps follows the launches that `describe` lists.
+void does_not_grow_with_its_steps(const Declaration& lstm) {
+    const auto lines_for = [&](int steps) {
+        const std::string text = fmt::format("src=f32[{},3,5] weights=f32[1,28,5] recurrence=f32[1,28,7]", steps);
+        const Operator op = parse_case(lstm, text).completed().configure(runtime().context.with_variant("cpu"));
+        CHECK(op.stats().run_launches > 2U * steps);
+        return std::ranges::count(op.describe(), '\n');
+    };
+    CHECK(lines_for(100000) == lines_for(100));
+}
+
+/// So many streams are taken in parts of a few steps. They repeat three, whose results a reference can give.
+void hands_its_state_from_part_to_part(const Declaration& lstm) {
+    const auto case_of = [&](int streams) {
+        return parse_case(lstm, fmt::format("src=f32[40,{0},1]:is[0.5,-1,2] lengths=s32[{0}]:is[40,13,35] "
+                                            "weights=f32[2,128,1] recurrence=f32[2,128,1]:in[-0.1,0.1] "
+                                            "projection=f32[2,1,32]:in[-0.1,0.1] direction=bidirectional h=?",
+                                            streams))
+            .completed();
+    };
+    constexpr int streams = 3 * 1400;
+    const Trial three{case_of(3)};
+    const Operator op = case_of(streams).configure(runtime().context);
+    CHECK(total_size(op.workspace(), MemoryLifetime::Temporary) < std::size_t{40} * streams * 128 * sizeof(float));
+    HostTensors inputs = three.inputs();
+    for (const Slot slot : {Slot::src, Lstm::lengths}) {
+        const Dims& shape = op.inputs().at(slot).shape;
+        HostTensor repeated{inputs.at(slot).type, shape, std::vector<double>(op.inputs().at(slot).elements())};
+        for (std::size_t i = 0; i < repeated.values.size(); ++i)
+            repeated.values[i] = inputs.at(slot).values[i % 3];
+        inputs[slot] = std::move(repeated);
+    }
+    HostTensors last_three = Rig{op, inputs}.run(queue());
+    for (auto& [slot, output] : last_three) {
+        std::vector<double> kept;
+        for (std::size_t i = 0; i < output.values.size(); ++i)
+            if (i % streams >= streams - 3)
+                kept.push_back(output.values[i]);
+        output.values = std::move(kept);
+        output.shape.end()[-2] = 3;
+    }
+    three.check(last_three);
+}
+
 bool is_lstm(const Declaration& declaration) { return &declaration == &Lstm::declaration(); }
 
 const Promise promises[]{
     {"agrees with PyTorch", "[pytorch]", agrees_with_pytorch, is_lstm},
     {"gives the same result step by step", "[steps]", equals_its_steps, is_lstm},
+    {"does not grow with its steps", "[long]", does_not_grow_with_its_steps, is_lstm},
+    {"hands its state from part to part", "[long]", hands_its_state_from_part_to_part, is_lstm},
     {"is held to tight bounds", "[bounds]", is_held_to_tight_bounds, is_lstm},
 };
 

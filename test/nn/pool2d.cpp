@@ -86,6 +86,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "pool2d",
     .reference = reference,
+    .mixes_floats = true,
     .contract =
         {
             "src=f32[2,3,7,5] indices=? kernel_shape=3,2 strides=2,1 pads=1,0,1,1",
@@ -119,6 +120,8 @@ const RegisteredSuite suite{{
             "src=f32[2,3,129,257] kind=avg",
             "src=f32[2,3,65,67] indices=?",
             "src=f32[2,5,9,8] kind=l2 kernel_shape=2,3 dilations=2,2 strides=2,3 pads=1,1,0,0 ceil_mode=1",
+            // Squares beyond the range of f32.
+            "src=f32[1,1,2,2]:is[3e30,-3e30,4e-30,4e-30] kind=l2 kernel_shape=1,2 dst=f32[1,1,2,1]:is[3e30,4e-30]",
             "src=f16[2,16,9,9]:last:in[1,1.01] kernel_shape=3,3 indices=?", // full of ties
             "src=f16[1,16,7,7]:last:is[60000] kind=avg dst=f16[1,16,1,1]:is[60000]",
             // Padding that counts is the real value 0, and padding that does not is not the zero point either.
@@ -140,7 +143,7 @@ const RegisteredSuite suite{{
             {"src=s32[1,3,4,4] dst=s32[1,3,1,1]", "src"},
             {"src=f32[1,3,0,4] dst=f32[1,3,1,1]", "src"},
             {"src=f32[1,3,4,4] dst=f32[1,3,2,2]", "dst"},
-            {"src=f32[1,3,4,4] dst=f16[1,3,1,1]", "dst"},
+            {"src=f32[1,3,4,4] dst=u8[1,3,1,1]", "dst"},
             {"src=f32[1,3,4,4] dst=f32[1,3,1,1] indices=s32[1,3,1,1]", "indices"},
             {"src=f32[1,3,4,4] dst=f32[1,3,1,1] indices=s64[1,3,1,1] kind=avg", "indices"},
             {"src=f32[1,3,4,4] dst=f32[1,3,3,3] kernel_shape=2,2,2", "kernel_shape"},

@@ -50,6 +50,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "softmax",
     .reference = reference,
+    .mixes_floats = true,
     .contract = {"src=f32[3,37]:in[-5,5]", "src=f32[2,5,8] axis=1 beta=0.5", "src=f32[2,1032] log=1",
                  "src=u8[3,21]:q[0.03,131]"},
     .edges =
@@ -94,7 +95,7 @@ const RegisteredSuite suite{{
             {"src=f32[] dst=f32[]", "axis"},
             {"src=s32[2,3] dst=s32[2,3]", "src"},
             {"src=f32[2,3] dst=f32[3,2]", "dst"},
-            {"src=f32[2,3] dst=f16[2,3]", "dst"},
+            {"src=f32[2,3] dst=u8[2,3]", "dst"},
             {"src=f32[2,3] dst=f32[2,3] axis=2", "axis"},
             {"src=f32[2,3] dst=f32[2,3] axis=-3", "axis"},
             {"src=f32[2,3] dst=f32[2,3] beta=0", "beta"},

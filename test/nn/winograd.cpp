@@ -3,6 +3,7 @@
 
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>
+#include <cleat/tuning.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -14,6 +15,10 @@ constexpr double half_ulp = 0x1p-24;
 constexpr std::array variants{"gpu-winograd", "cpu-winograd"};
 
 bool says(const Operator& op, std::string_view words) { return op.describe().find(words) != std::string::npos; }
+
+Case allowing_winograd(const Declaration& declaration, const std::string& text) {
+    return parse_case(declaration, text + " math=winograd");
+}
 
 /// Twice the usual error of a direct sum: each of its n roundings is a third or so of half an ulp, of a partial sum
 /// that grows as a random walk. The transforms add a few roundings, whatever n is.
@@ -32,7 +37,7 @@ void is_about_as_accurate_as_a_direct_sum(const Declaration& conv2d) {
     };
     for (const auto& [tile, text] : cases)
         for (const char* variant : variants)
-            CHECK(with_case(parse_case(conv2d, text), variant, [tile = tile](const Subject& subject) {
+            CHECK(with_case(allowing_winograd(conv2d, text), variant, [tile = tile](const Subject& subject) {
                 CHECK(says(subject.op, tile));
                 CHECK(rms_error(subject) < error_allowed(subject.test_case));
             }));
@@ -41,8 +46,9 @@ void is_about_as_accurate_as_a_direct_sum(const Declaration& conv2d) {
 void bounds_its_workspace(const Declaration& conv2d) {
     const auto workspace_of = [](std::int64_t batch) {
         const MemoryRequirements needs =
-            configured(fmt::format("conv2d src=f32[{},8,256,256]:last weights=f32[8,8,3,3] pads=1,1,1,1", batch),
-                       runtime().context.with_variant(variants[1]))
+            configured(
+                fmt::format("conv2d src=f32[{},8,256,256]:last weights=f32[8,8,3,3] pads=1,1,1,1 math=winograd", batch),
+                runtime().context.with_variant(variants[1]))
                 .workspace();
         return std::accumulate(needs.begin(), needs.end(), std::size_t{},
                                [](std::size_t sum, const MemoryInfo& need) { return sum + need.size; });
@@ -50,8 +56,8 @@ void bounds_its_workspace(const Declaration& conv2d) {
     CHECK(workspace_of(1000) < std::size_t{257} << 20);
 
     // On a CPU this takes two passes, which meet in the middle of an image.
-    const Case in_passes = parse_case(conv2d, "src=f32[3,8,130,150]:last weights=f32[8,8,3,3] pads=1,1,1,1 "
-                                              "residual=f32[3,8,130,150]:last");
+    const Case in_passes = allowing_winograd(conv2d, "src=f32[3,8,130,150]:last weights=f32[8,8,3,3] pads=1,1,1,1 "
+                                                     "residual=f32[3,8,130,150]:last");
     CHECK(with_case(in_passes, variants[1], [](const Subject& subject) {
         CHECK(rms_error(subject, {.in_place = {{Slot::dst, Slot::residual}}}) < error_allowed(subject.test_case));
     }));
@@ -59,7 +65,7 @@ void bounds_its_workspace(const Declaration& conv2d) {
 
 /// A direct sum spoils the outputs one pixel from a NaN or an infinity. A tile carries it to three at most.
 void keeps_a_bad_pixel_near(const Declaration& conv2d) {
-    const Case test_case = parse_case(conv2d, "src=f32[2,8,32,32]:last weights=f32[8,8,3,3] pads=1,1,1,1");
+    const Case test_case = allowing_winograd(conv2d, "src=f32[2,8,32,32]:last weights=f32[8,8,3,3] pads=1,1,1,1");
     const auto check = [](const Subject& subject, std::int64_t y, std::int64_t x, double value) {
         HostTensors inputs = random_inputs(subject.op);
         HostTensor& src = inputs.at(Slot::src);
@@ -80,9 +86,32 @@ void keeps_a_bad_pixel_near(const Declaration& conv2d) {
         }));
 }
 
+/// Even where it would be faster, and where a tuning file from before there was such a `math` names it.
+void needs_its_math(const Declaration& conv2d) {
+    const char* const text = "src=f32[1,64,56,56]:last weights=f32[64,64,3,3]:const pads=1,1,1,1";
+    const Case test_case = parse_case(conv2d, text).completed();
+    const auto count_nans = [](const Operator& op) {
+        HostTensors inputs = random_inputs(op);
+        HostTensor& src = inputs.at(Slot::src);
+        src.values[position_of({0, 0, 8, 8}, src.shape)] = NAN;
+        const HostTensor dst = Rig{op, inputs}.run(queue()).at(Slot::dst);
+        return std::ranges::count_if(dst.values, [](double value) { return std::isnan(value); });
+    };
+    CHECK(count_nans(test_case.configure(runtime().context)) == 9 * 64);
+
+    Tuning allowed;
+    allowed.record(allowing_winograd(conv2d, text).completed().configure(runtime().context.with_variant(variants[1])));
+    std::string json = allowed.to_json();
+    constexpr std::string_view option = " math=winograd";
+    const Operator tuned =
+        test_case.configure(runtime().context.with_tuning(Tuning::parse(json.erase(json.find(option), option.size()))));
+    CHECK(says(tuned, "tuning: not used: variant 'cpu-winograd' declines: math is not winograd"));
+    CHECK(count_nans(tuned) == 9 * 64);
+}
+
 /// deconv2d's pads crop its output, which is negative padding to its convolution.
 void ignores_what_no_window_reaches(const Declaration& deconv2d) {
-    const Case test_case = parse_case(deconv2d, "src=f32[2,8,33,33]:last weights=f32[8,8,3,3] pads=3,3,3,3");
+    const Case test_case = allowing_winograd(deconv2d, "src=f32[2,8,33,33]:last weights=f32[8,8,3,3] pads=3,3,3,3");
     for (const char* variant : variants)
         CHECK(with_case(test_case, variant, [](const Subject& subject) {
             // A GPU takes the small tile for so small an image. Both overhang the 29 outputs.
@@ -102,6 +131,7 @@ bool is_conv2d(const Declaration& declaration) { return &declaration == &Conv2d:
 
 const Promise promises[]{
     {"by Winograd is about as accurate as a direct sum", "[winograd]", is_about_as_accurate_as_a_direct_sum, is_conv2d},
+    {"takes Winograd only if math allows it", "[winograd]", needs_its_math, is_conv2d},
     {"by Winograd bounds its workspace", "[winograd]", bounds_its_workspace, is_conv2d},
     {"by Winograd keeps a bad pixel near", "[winograd]", keeps_a_bad_pixel_near, is_conv2d},
     {"by Winograd ignores what no window reaches", "[winograd]", ignores_what_no_window_reaches, is_deconv2d},

@@ -16,7 +16,7 @@ double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : 0; }
 } // namespace
 
 Real activate(const Activation& activation, Real x) {
-    constexpr float infinity = std::numeric_limits<float>::infinity();
+    constexpr float largest = std::numeric_limits<float>::max();
     const auto alpha = [&](float fallback) -> double { return activation.alpha.value_or(fallback); };
     const auto beta = [&](float fallback) -> double { return activation.beta.value_or(fallback); };
 
@@ -25,7 +25,7 @@ Real activate(const Activation& activation, Real x) {
     case identity: return x;
     case relu: return max(x, 0);
     case relu6: return test::clip(x, 0, 6);
-    case clip: return test::clip(x, alpha(-infinity), beta(infinity));
+    case clip: return test::clip(x, alpha(-largest), beta(largest));
     case leaky_relu: return max(x, 0) + alpha(0.01F) * min(x, 0);
     case thresholded_relu: return x.value > alpha(1) ? x : 0;
     case elu: return test::elu(x, alpha(1), x);

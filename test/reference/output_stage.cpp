@@ -15,9 +15,10 @@ struct Multiplier {
     std::int64_t m = 0;
     int s = 0;
 
-    explicit Multiplier(double real) {
+    /// For a sum that has lost its lowest `excess` bits.
+    Multiplier(double real, int excess) {
         m = std::llround(std::ldexp(std::frexp(real, &s), 31));
-        s = -s;
+        s = -s - excess;
         if (m == power_of_two(31)) {
             m /= 2;
             --s;
@@ -50,13 +51,17 @@ std::int64_t round_twice(std::int64_t sum, Multiplier by) {
 Real OutputStage::operator()(const Sum& sum, std::int64_t channel) const {
     if (is_float(input_.type))
         return activate(activation_, sum.total());
-    const auto wrapped = static_cast<std::int32_t>(std::llround(sum.total().value));
+    std::int64_t total = std::llround(sum.total().value);
     if (dst_.type == DataType::s32)
-        return activate(activation_, wrapped).value;
+        return activate(activation_, static_cast<std::int32_t>(total)).value;
+    int excess = 0;
+    for (; total != static_cast<std::int32_t>(total); total >>= 1)
+        ++excess;
 
     const Affine out{dst_};
-    const Multiplier multiplier{double{input_.quantization.scale()} * weights_.quantization.scale(channel) / out.scale};
-    const std::int64_t steps = (rounding_ == Rounding::fixed_point ? round_twice : round_once)(wrapped, multiplier);
+    const Multiplier multiplier{double{input_.quantization.scale()} * weights_.quantization.scale(channel) / out.scale,
+                                excess};
+    const std::int64_t steps = (rounding_ == Rounding::fixed_point ? round_twice : round_once)(total, multiplier);
     // These activations are clamps, so their bounds may be quantized on their own.
     const auto bound = [&](double end) { return out.quantize(static_cast<float>(activate(activation_, end).value)); };
     constexpr double infinity = std::numeric_limits<double>::infinity();

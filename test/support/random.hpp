@@ -53,8 +53,8 @@ public:
     std::int64_t between(std::int64_t low, std::int64_t high) { return member_.between(low, high); }
 
     const char* float_type() { return pick({"f32", "f32", "f32", "f16", "bf16"}); }
-    /// An option, with a space before it. It matters only to f32 on tensor cores.
-    const char* math() { return pick({"", " math=tf32", " math=split"}); }
+    /// An option, with a space before it. It matters only to f32, on tensor cores or by Winograd.
+    const char* math() { return pick({"", " math=tf32", " math=split", " math=winograd"}); }
     const char* any_type() { return pick({"f32", "f16", "bf16", "u8", "s8", "s16", "s32", "s64"}); }
     const char* byte_type() { return pick({"u8", "s8"}); }
     /// A case's `:q[...]`, with a scale near `scale` and a zero point near the middle of the type.

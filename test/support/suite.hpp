@@ -47,6 +47,8 @@ struct Suite {
     Expectations (*reference)(const Problem&) = nullptr;
     /// In its place, where rounding may change which elements there are, or their order. Known answers are then exact.
     Judge (*judge)(const Problem&) = nullptr;
+    /// Its floating-point operands may differ in type, and then `dst` has the one that the case gives it.
+    bool mixes_floats = false;
     /// A few tiny cases for the whole contract, and for Oclgrind. Between them they reach every variant, every slot and
     /// every use of a workspace. Tensor cores get these and the edges in other types too, as variants.hpp says.
     std::vector<std::string> contract;

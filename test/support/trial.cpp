@@ -1,6 +1,7 @@
 #include "support/trial.hpp"
 
 #include "common/elements.hpp"
+#include "reference/quantization.hpp"
 #include "support/image.hpp"
 #include "support/waves.hpp"
 
@@ -74,10 +75,9 @@ HostTensor repeating(const TensorInfo& info, const std::vector<double>& list) {
 HostTensor random_tensor(const TensorInfo& info, Random random, std::vector<double> range) {
     // Doubles hold no larger integers exactly.
     constexpr double limit = 0x1p53;
-    const bool is_float = round_to(info.type, 0.5) == 0.5;
     if (range.empty())
-        range = is_float ? std::vector{-1.0, 1.0}
-                         : std::vector{round_to(info.type, -limit) - 1, round_to(info.type, limit) + 1};
+        range = is_float(info.type) ? std::vector{-1.0, 1.0}
+                                    : std::vector{round_to(info.type, -limit) - 1, round_to(info.type, limit) + 1};
     return stored(info, [&] { return random.uniform(range.at(0), range.at(1)); });
 }
 
@@ -102,6 +102,8 @@ Trial::Trial(const Case& test_case, std::uint64_t data_set) {
             problem.inputs[operand.slot] = input_for(test_case, operand, data_set);
     const Suite& suite = suite_of(*test_case.declaration);
     Expectations expected = suite.judge ? zeros_like(test_case.operands) : suite.reference(problem);
+    if (suite.mixes_floats && is_float(expected.at(Slot::dst).type))
+        expected.at(Slot::dst).type = test_case.operands.at(Slot::dst).type;
 
     for (const auto& [slot, list] : test_case.values) {
         if (!test_case.is_output(slot))

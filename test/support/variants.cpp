@@ -59,9 +59,11 @@ std::vector<std::string_view> tested_variants(const Declaration& declaration) {
 }
 
 std::vector<Case> forms_for(std::string_view variant, const Case& test_case) {
+    const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
+    if (variant.ends_with("winograd") && !has_math)
+        return {test_case, with_math(test_case, "winograd")};
     if (!uses_tensor_cores(variant))
         return {test_case};
-    const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
     if (has_math || test_case.operands.begin()->info.type != DataType::f32)
         return {with_single_zero_points(test_case)};
     std::vector forms{test_case.with_floats(DataType::f16), test_case.with_floats(DataType::bf16)};

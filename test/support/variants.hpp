@@ -18,7 +18,7 @@ using tools::uses_tensor_cores;
 [[nodiscard]] std::vector<std::string_view> tested_variants(const Declaration& declaration);
 
 /// The case itself, or for tensor cores the nearest ones that they take: plain f32 becomes each math and each 16-bit
-/// type, and zero points along an axis become one.
+/// type, and zero points along an axis become one. Winograd is offered it with its own math as well.
 [[nodiscard]] std::vector<Case> forms_for(std::string_view variant, const Case& test_case);
 
 /// The variants that `describe` says were chosen or forced, in order.

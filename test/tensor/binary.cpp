@@ -1,5 +1,6 @@
 #include "reference/activation.hpp"
 #include "reference/quantization.hpp"
+#include "reference/status.hpp"
 
 #include <cleat/tensor/binary.hpp>
 
@@ -48,7 +49,8 @@ Expected integer_reference(BinaryKind kind, const HostTensor& a, const HostTenso
 Expectations reference(const Problem& problem) {
     const auto& options = problem.options<BinaryOptions>();
     if (const DataType type = problem[Slot::a].type; type == DataType::s32 || type == DataType::s64)
-        return {{Slot::dst, integer_reference(options.kind, problem[Slot::a], problem[Slot::b])}};
+        return {{Slot::dst, integer_reference(options.kind, problem[Slot::a], problem[Slot::b])},
+                {Slot::status, first_fault(problem[Slot::b], [](double divisor) { return divisor == 0; })}};
     const Array<Real> a = dequantized(problem, Slot::a), b = dequantized(problem, Slot::b);
     const auto element = [&](const Dims& index) {
         return activate(options.activation, combine(options.kind, a[index], b[index]));
@@ -74,9 +76,10 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "binary",
     .reference = reference,
+    .mixes_floats = true,
     .contract = {"a=f32[3,37] b=f32[3,37] kind=sub", "a=f16[2,3,16] b=f16[3,1] kind=sub activation=relu",
                  "a=u8[3,37]:q[0.1,131] b=u8[3,37]:q[0.07,90] dst=u8[3,37]:q[0.2,128] kind=sub",
-                 "a=s64[3,37] b=s64[3,37]:in[-4,4] kind=div"},
+                 "a=s64[3,37] b=s64[3,37]:in[-4,4] kind=div status=s64[2]"},
     .edges =
         {
             "a=f32[0,3] b=f32[3] kind=sub",
@@ -94,7 +97,8 @@ const RegisteredSuite suite{{
             "a=u8[757] b=u8[] kind=sub",
             "a=s32[19]:is[7,-7,7,-7,5,0,-2147483648] b=s32[19]:is[2,2,-2,-1,0,0,-1] kind=div "
             "dst=s32[19]:is[3,-3,-3,7,0,0,-2147483648]",
-            "a=s64[757] b=s64[]:is[0] kind=div dst=s64[757]:is[0]",
+            "a=s64[757] b=s64[]:is[0] kind=div dst=s64[757]:is[0] status=s64[2]:is[0,0]",
+            "a=s64[3] b=s64[3]:is[-1,1,-9223372036854775808] kind=div status=s64[2]:is[-1,0]",
         },
     .features =
         {
@@ -105,6 +109,10 @@ const RegisteredSuite suite{{
             "a=f32[999]:is[nan,1,2] b=f32[999]:is[1,nan,3] kind=min dst=f32[999]:is[nan,nan,2]",
             "a=f32[999]:in[0,9] b=f32[999]:in[-5,5] kind=pow",
             "a=f32[999]:is[-2,-2,0] b=f32[999]:is[3,0.5,0] kind=pow dst=f32[999]:is[-8,nan,1]",
+            // No float holds these exponents.
+            "a=f32[999]:is[-1,-1,-0,-2,nan] b=s64[999]:is[16777217,16777216,-1,-3,0] kind=pow "
+            "dst=f32[999]:is[-1,1,-inf,-0.125,1]",
+            "a=f32[999]:is[-1] b=s32[]:is[2147483647] kind=pow dst=f32[999]:is[-1]",
             "a=f32[999] b=f32[999] kind=prelu",
             "a=s8[999]:q[0.1,-5] b=s8[999]:q[0.03,9] dst=s8[999]:q[0.00390625,-128] kind=mul activation=sigmoid",
             "a=u8[999]:is[11,9,10]:q[1,10] b=u8[]:is[7]:q[1,7] kind=div dst=u8[999]:q[1,50]:is[255,0,50]",
@@ -118,7 +126,8 @@ const RegisteredSuite suite{{
         {
             {"a=f32[2,3] b=f32[2] dst=f32[2,3]", "b"},
             {"a=f32[0] b=f32[2] dst=f32[0]", "b"},
-            {"a=f32[3] b=f16[3] dst=f32[3]", "b"},
+            {"a=f32[3] b=s32[3] dst=f32[3]", "b"},
+            {"a=f32[3] b=f32[3] dst=f32[3] kind=div status=s64[2]", "status"},
             {"a=s16[3] b=s16[3] dst=s16[3]", "a"},
             {"a=s64[3] b=s32[3] dst=s64[3]", "b"},
             {"a=s32[3] b=s32[3] dst=f32[3]", "dst"},
@@ -128,7 +137,7 @@ const RegisteredSuite suite{{
             {"a=s32[3] b=s32[3] dst=s32[3] kind=prelu", "kind"},
             {"a=s32[3] b=s32[3] dst=s32[3] activation=relu", "activation"},
             {"a=f32[3] b=f32[3] dst=f32[2,3]", "dst"},
-            {"a=f32[3] b=f32[3] dst=f16[3]", "dst"},
+            {"a=f32[3] b=f32[3] dst=s32[3]", "dst"},
             {"a=u8[3]:q[1,0] b=f32[3] dst=u8[3]:q[1,0]", "b"},
             {"a=s16[3]:q[1,0] b=s16[3]:q[1,0] dst=s16[3]:q[1,0]", "a"},
             {"a=u8[3]:q[1,0] b=u8[3]:q[1,0] dst=f32[3]", "dst"},

@@ -1,13 +1,25 @@
 #include "reference/quantization.hpp"
 
+#include <cleat/tensor/copy.hpp>
+
 namespace cleat::test {
 namespace {
+
+double low_bits(DataType type, double value) {
+    const int unused = 64 - 8 * static_cast<int>(size_of(type));
+    const auto bits = static_cast<std::uint64_t>(std::llrint(value)) << unused;
+    return type == DataType::u8 ? static_cast<double>(bits >> unused)
+                                : static_cast<double>(static_cast<std::int64_t>(bits) >> unused);
+}
 
 Expectations reference(const Problem& problem) {
     const TensorInfo &from = problem.operands.at(Slot::src), &to = problem.operands.at(Slot::dst);
     const HostTensor& src = problem[Slot::src];
+    const bool is_plain = from.quantization.empty() && to.quantization.empty();
+    if (is_plain && !is_float(from.type) && !is_float(to.type) && !problem.options<CopyOptions>().saturate)
+        return {{Slot::dst, tabulate(to.type, src.shape, [&](const Dims& at) { return low_bits(to.type, src[at]); })}};
     // A cast is the rounding to the output's type, which every comparison makes.
-    if (from.quantization.empty() && to.quantization.empty())
+    if (is_plain)
         return {{Slot::dst, {to.type, src.shape, {src.values.begin(), src.values.end()}}}};
 
     const auto element = [&](const Dims& index) -> Real {
@@ -95,6 +107,8 @@ const RegisteredSuite suite{{
             "src=f16[99]:in[-300,300] dst=s8[99]",
             "src=s32[3]:is[16777217,16777219,-5] dst=f32[3]:is[16777216,16777220,-5]",
             "src=s64[99]:in[-5e9,5e9] dst=s32[99]",
+            "src=s64[19]:is[4294967301,2147483648,-1] saturate=false dst=s32[19]:is[5,-2147483648,-1]",
+            "src=s16[17,19]:t saturate=false dst=s8[17,19]",
             "src=s32[99] dst=s64[99]",
             "src=s8[99] dst=u8[99]",
             "src=u8[99] dst=s8[99]",

@@ -1,5 +1,6 @@
 #include "reference/axes.hpp"
 #include "reference/quantization.hpp"
+#include "reference/status.hpp"
 
 #include <cleat/tensor/gather.hpp>
 
@@ -24,7 +25,8 @@ Expectations reference(const Problem& problem) {
             return Affine{problem.operands.at(Slot::src)}.zero_point;
         return src[spliced(index, axis, index_rank, {static_cast<std::int64_t>(chosen < 0 ? chosen + size : chosen)})];
     };
-    return {{Slot::dst, tabulate(src.type, spliced(src.shape, axis, 1, indices.shape), element)}};
+    return {{Slot::dst, tabulate(src.type, spliced(src.shape, axis, 1, indices.shape), element)},
+            {Slot::status, first_fault(indices, [&](double index) { return index < -size || index >= size; })}};
 }
 
 std::string random_case(Draw& draw) {
@@ -38,7 +40,8 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "gather",
     .reference = reference,
-    .contract = {"src=f32[5,16] indices=s64[2,7]:in[-8,8]", "src=u8[3,7]:q[0.5,9] indices=s32[37]:in[-10,10] axis=1"},
+    .contract = {"src=f32[5,16] indices=s64[2,7]:in[-8,8] status=s64[2]",
+                 "src=u8[3,7]:q[0.5,9] indices=s32[37]:in[-10,10] axis=1"},
     .edges =
         {
             "src=f32[3,2]:is[1,2,3,4,5,6] indices=s64[2]:is[2,0] dst=f32[2,2]:is[5,6,1,2]",
@@ -53,6 +56,15 @@ const RegisteredSuite suite{{
             "src=u8[2]:q[1,128]:is[129] indices=s32[2]:is[0,2] dst=u8[2]:q[1,128]:is[129,128]",
             "src=f32[0,3] indices=s64[2]:is[0,-1] dst=f32[2,3]:is[0]",
             "src=f32[4,3] indices=s64[2,0]",
+            "src=f32[3] indices=s64[1]:is[3] status=s64[2]:is[0,3]",
+            "src=f32[3] indices=s64[2,2]:t:is[-3,-4,3,2] status=s64[2]:is[1,-4]",
+            "src=f32[3] indices=s64[2]:is[-3,2] status=s64[2]:is[-1,0]",
+            "src=f32[3] indices=s64[2]:is[0,4294967296] status=s64[2]:is[1,4294967296]",
+            "src=f32[0] indices=s64[]:is[0] status=s64[2]:is[0,0]",
+            "src=f32[4,0] indices=s64[2]:is[1,4] status=s64[2]:is[1,4]",
+            "src=f32[4] indices=s64[0] status=s64[2]:is[-1,0]",
+            // More than one work-group searches, and few of them find one.
+            "src=f32[9999] indices=s64[70001]:in[0,9999.3] status=s64[2]",
             "src=f32[4,0] indices=s64[2]:is[1]",
             "src=f32[11] indices=s64[757]:in[-12,12]",
             "src=f16[100,64]:const indices=s64[3,19]:in[0,100]",
@@ -66,6 +78,7 @@ const RegisteredSuite suite{{
             {"src=f32[4,3] indices=s64[2] dst=f32[2,3] axis=2", "axis"},
             {"src=f32[4,3] indices=s64[2] dst=f32[2,3] axis=-3", "axis"},
             {"src=f32[4,3] indices=f32[2] dst=f32[2,3]", "indices"},
+            {"src=f32[4,3] indices=s64[2] dst=f32[2,3] status=s32[2]", "status"},
             {"src=f32[4,3] indices=u8[2] dst=f32[2,3]", "indices"},
             {"src=f32[1,1,1,1,1] indices=s64[1,1,1,1,1] dst=f32[1]", "8"},
             {"src=f32[4,3] indices=s64[2] dst=f32[4,2]", "dst"},

@@ -24,14 +24,28 @@ std::size_t winner(const Line& line, const ReduceOptions& options) {
     return best;
 }
 
+/// Quotients and remainders are summed apart, so that nothing wraps.
+double integer_mean(const Line& line) {
+    const std::int64_t count = std::ssize(line);
+    std::int64_t whole = 0, rest = 0;
+    for (const Real element : line) {
+        whole += std::llrint(element.value) / count;
+        rest += std::llrint(element.value) % count;
+    }
+    whole += rest / count;
+    rest %= count;
+    return static_cast<double>(whole + (whole > 0 && rest < 0 ? -1 : whole < 0 && rest > 0 ? 1 : 0));
+}
+
 Real combine_integers(const Line& line, ReduceKind kind) {
+    if (kind == mean)
+        return integer_mean(line);
     std::uint64_t total = kind == prod ? 1 : 0;
     for (const Real element : line) {
         const auto x = static_cast<std::uint64_t>(static_cast<std::int64_t>(element.value));
         total = kind == prod ? total * x : total + (kind == sum_square ? x * x : x);
     }
-    const std::int64_t result = static_cast<std::int64_t>(total) / (kind == mean ? std::ssize(line) : 1);
-    return static_cast<double>(result);
+    return static_cast<double>(static_cast<std::int64_t>(total));
 }
 
 /// Small whole numbers add up exactly in any order. So a long line of them shows the loss of even one element.
@@ -48,6 +62,8 @@ bool adds_exactly(const Line& line, ReduceKind kind) {
 Real combine_reals(const Line& line, ReduceKind kind) {
     if (kind == prod)
         return std::accumulate(line.begin(), line.end(), Real{1}, std::multiplies{});
+    if (kind == l2)
+        return sqrt(sum_of_squares(line));
     Sum terms;
     for (const Real x : line)
         terms.add(kind == sum_square ? x * x : x);
@@ -101,6 +117,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "reduce",
     .reference = reference,
+    .mixes_floats = true,
     .contract =
         {
             "src=f32[3,2,37] axes=0,2 keepdims=0",
@@ -153,6 +170,15 @@ const RegisteredSuite suite{{
             "src=bf16[2,4096]:is[1] axes=1 dst=bf16[2,1]:is[4096]", // A sum kept in bf16 would stop at 256.
             "src=f32[20011]:in[0.99,1.01] kind=prod",
             "src=f32[5,1,3] axes=1 kind=sum_square",
+            // Squares beyond the range of f32.
+            "src=f32[5,2]:is[3e30,-4e30,3e-30,4e-30,0,0,inf,1,nan,inf] axes=1 kind=l2 "
+            "dst=f32[5,1]:is[5e30,5e-30,0,inf,nan]",
+            "src=f32[2,100003]:in[-1e25,1e25] axes=1 kind=l2",
+            "src=f32[0,3] axes=0 kind=l2 dst=f32[1,3]:is[0]",
+            // Sums beyond 64 bits.
+            "src=s64[2,100003]:in[-9e18,-8e18] axes=1 kind=mean",
+            "src=s64[3,3]:is[-3,-4,0,7,0,1,-4294967296,1,-4294967297] axes=1 kind=mean "
+            "dst=s64[3,1]:is[-2,2,-2863311530]",
             "src=f32[0,3] axes=0 kind=prod dst=f32[1,3]:is[1]",
             "src=s32[2,3]:is[-3,-4,0,16777217,16777217,16777218] axes=1 kind=mean dst=s32[2,1]:is[-2,16777217]",
             "src=u8[2,50001]:q[0.5,128] axes=1 kind=mean dst=u8[2,1]:q[0.01,128]",
@@ -179,7 +205,8 @@ const RegisteredSuite suite{{
             {"src=f32[0,2] dst=s64[1,2] kind=argmax", "src"},
             {"src=f32[2,3] dst=f32[2] axes=1", "dst"},
             {"src=f32[2,3] dst=f32[2,1] axes=1 keepdims=0", "dst"},
-            {"src=f32[2,3] dst=f16[1,1]", "dst"},
+            {"src=f32[2,3] dst=s32[1,1]", "dst"},
+            {"src=s32[2,3] dst=s32[1,1] kind=l2", "l2"},
             {"src=f32[2,3] dst=s32[1,3] kind=argmax", "dst"},
             {"src=f32[2,3] dst=f32[2,3] axes=2", "axes"},
             {"src=f32[2,3] dst=f32[2,3] axes=-3", "axes"},

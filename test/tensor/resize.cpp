@@ -63,6 +63,29 @@ bool rounds_up(NearestMode mode, Fraction part) {
     return false;
 }
 
+/// The nearest element, by the steps of ONNX Runtime's CPU provider.
+std::int64_t nearest_in_f32(const Stretch& stretch, const ResizeOptions& options, std::int64_t output) {
+    const auto real = [](std::int64_t value) { return static_cast<float>(value); };
+    const float scale = real(stretch.scale.numerator) / real(stretch.scale.denominator);
+    const CoordinateMode mode = options.coordinate_transformation_mode;
+    float x = (real(output) + 0.5F) / scale - 0.5F;
+    if (mode == CoordinateMode::asymmetric)
+        x = real(output) / scale;
+    else if (mode != CoordinateMode::half_pixel && stretch.outputs == 1)
+        x = 0;
+    else if (mode == CoordinateMode::align_corners)
+        x = real(output) * real(stretch.inputs - 1) /
+            ((options.scales.empty() ? real(stretch.outputs) : real(stretch.inputs) * scale) - 1);
+    const float part = x - std::floor(x);
+    const Fraction fraction = std::abs(part - 0.5F) <= 1e-6F ? Fraction{1, 2}
+                                                             : Fraction{part > 0.5F ? 3
+                                                                        : part > 0  ? 1
+                                                                                    : 0,
+                                                                        4};
+    const std::int64_t index = std::llrint(std::floor(x)) + (rounds_up(options.nearest_mode, fraction) ? 1 : 0);
+    return std::clamp<std::int64_t>(index, 0, stretch.inputs - 1);
+}
+
 /// The bound covers `a + (b - a) t` as well as the sum of two products. Bytes halfway apart mix exactly, so that the
 /// rounding of ties is put to the test.
 Real mix(Real a, Real b, Fraction part, bool bytes) {
@@ -83,6 +106,10 @@ Expectations reference(const Problem& problem) {
         shape[stretch.axis] = stretch.outputs;
         dst = tabulate(src.type, shape, [&](Dims index) {
             std::int64_t& position = index[stretch.axis];
+            if (!linear && (options.f32_coordinates || !options.scales.empty())) {
+                position = nearest_in_f32(stretch, options, position);
+                return dst[index];
+            }
             const Fraction x = stretch.coordinate(options.coordinate_transformation_mode, position);
             const Fraction part{x.numerator % x.denominator, x.denominator};
             position = x.numerator / x.denominator;
@@ -119,6 +146,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "resize",
     .reference = reference,
+    .mixes_floats = true,
     .contract = {"src=f32[2,5,7] sizes=2,3,11", "src=f32[1,8,3,4]:last axes=2,3 scales=2,1.5 mode=linear"},
     .edges =
         {
@@ -141,8 +169,16 @@ const RegisteredSuite suite{{
             // Ties and whole coordinates that f32 arithmetic would miss.
             "src=f32[14,26] sizes=46,22 coordinate_transformation_mode=asymmetric nearest_mode=floor",
             "src=f32[20] sizes=6 nearest_mode=round_prefer_ceil",
-            "src=f32[262144] sizes=262143",
-            "src=f32[262143] sizes=262144 mode=linear coordinate_transformation_mode=align_corners",
+            // The scale is a little over a third.
+            "src=f32[9]:is[0,1,2,3,4,5,6,7,8] scales=0.33333334 coordinate_transformation_mode=asymmetric "
+            "nearest_mode=floor dst=f32[3]:is[0,3,6]",
+            "src=f32[14,26] sizes=46,22 coordinate_transformation_mode=asymmetric nearest_mode=floor f32_coordinates=1",
+            "src=f32[2] scales=0.4",
+            "src=f32[2] sizes=0",
+            "src=f32[874] scales=300 mode=linear",
+            "src=f32[300001] scales=0.00001 mode=linear",
+            "src=f32[262146] sizes=262145",
+            "src=f32[262145] sizes=262146 mode=linear coordinate_transformation_mode=align_corners",
             "src=f32[100003] scales=2.6",
             "src=u8[8]:q[0.5,1]:is[0,1,1,2,2,3,254,255] sizes=4 mode=linear dst=u8[4]:q[0.5,1]:is[0,2,2,254]",
             "src=s8[4]:is[-1,-2,-2,-3] sizes=2 mode=linear dst=s8[2]:is[-2,-2]",
@@ -166,12 +202,8 @@ const RegisteredSuite suite{{
             {"src=f32[2,2] dst=f32[2,4] sizes=2,4 axes=1", "sizes"},
             {"src=f32[2] dst=f32[0] scales=0", "scales"},
             {"src=f32[2] dst=f32[2] scales=-1", "scales"},
-            {"src=f32[2] dst=f32[0] scales=0.4", "scales"},
             {"src=f32[2] dst=f32[2] scales=1e30", "scales"},
-            {"src=f32[2] dst=f32[0] sizes=0", "sizes"},
             {"src=f32[2] dst=f32[2] sizes=-2", "sizes"},
-            {"src=f32[2] dst=f32[262145] sizes=262145", "262144"},
-            {"src=f32[262145] dst=f32[2] sizes=2", "262144"},
             {"src=f32[0] dst=f32[2] sizes=2", "src"},
             {"src=s32[2] dst=s32[4] sizes=4 mode=linear", "src"},
             {"src=f32[2] dst=f32[4] sizes=4 axes=1", "axes"},

@@ -11,6 +11,9 @@ Expectations reference(const Problem& problem) {
     const HostTensor& src = problem[Slot::src];
     Activation function{options.kind, options.min ? options.min : options.alpha,
                         options.max ? options.max : options.beta};
+    if (const float largest = src.type == DataType::f16 ? 65504 : 3.3895314e38F;
+        options.kind == UnaryKind::clip && src.type != DataType::f32)
+        function = {options.kind, function.alpha.value_or(-largest), function.beta.value_or(largest)};
     if (options.gamma)
         function.beta = options.gamma;
     const auto element = [&](const Dims& index) {
@@ -29,7 +32,9 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "unary",
     .reference = reference,
-    .contract = {"src=f32[3,37] kind=linear alpha=2 beta=1", "src=f16[2,3,16] kind=linear alpha=-3 activation=relu"},
+    .mixes_floats = true,
+    .contract = {"src=f32[3,37] kind=linear alpha=2 beta=1", "src=f16[2,3,16] kind=linear alpha=-3 activation=relu",
+                 "src=f32[19]:in[-1e-5,1e-5] kind=sin"},
     .edges =
         {
             "src=f32[0] kind=relu",
@@ -48,12 +53,14 @@ const RegisteredSuite suite{{
             "src=bf16[3]:is[3e38,-3e38,nan] kind=linear alpha=2 dst=bf16[3]:is[inf,-inf,nan]",
             "src=f32[999]:in[-9,9] kind=relu6",
             "src=f32[999]:in[-1e30,1e30] kind=clip",
+            "src=f32[2]:is[-inf,inf] kind=clip dst=f32[2]:is[-3.40282347e38,3.40282347e38]",
+            "src=f16[2]:is[-inf,inf] kind=clip max=1 dst=f16[2]:is[-65504,1]",
             "src=f32[999] kind=clip min=-0.5",
             "src=f32[999] kind=clip max=0.25",
             "src=f32[999] kind=clip alpha=0.5 beta=-0.5",
             "src=f32[999] kind=leaky_relu",
             "src=f32[999] kind=leaky_relu alpha=3",
-            "src=f32[999]:is[0.5,1,1.5] kind=thresholded_relu dst=f32[999]:is[0,0,1.5]",
+            "src=f32[999]:is[0.5,1,1.5,nan] kind=thresholded_relu dst=f32[999]:is[0,0,1.5,0]",
             "src=f32[999] kind=thresholded_relu alpha=-0.5",
             "src=f32[999]:in[-9,9] kind=elu",
             "src=f32[999]:in[-200,200] kind=elu alpha=2",
@@ -98,6 +105,9 @@ const RegisteredSuite suite{{
             "src=f32[999]:is[nan,-inf,3e38,0] kind=erf dst=f32[999]:is[nan,-1,1,0]",
             "src=f32[999]:in[-99,99] kind=sin",
             "src=f32[999]:in[-99,99] kind=cos",
+            // Small angles beside large ones.
+            "src=f32[999]:is[1e-6,9e6,-1e-30,124,126,inf,nan,3e38,0.001] kind=sin",
+            "src=f32[999]:is[1e-6,9e6,-1e-30,124,126,inf,nan,3e38,0.001] kind=cos",
             "src=f32[999]:in[-9,9] kind=floor",
             "src=f32[999]:in[-9,9] kind=ceil",
             "src=f32[999]:is[-2.5,-1.5,0.5,1.5,2.4,2.6] kind=round dst=f32[999]:is[-2,-2,0,2,2,3]",
@@ -108,7 +118,7 @@ const RegisteredSuite suite{{
         {
             {"src=s32[3] dst=s32[3]", "src"},
             {"src=f32[3] dst=f32[4]", "dst"},
-            {"src=f32[3] dst=f16[3]", "dst"},
+            {"src=f32[3] dst=s32[3]", "dst"},
             {"src=f32[3] dst=f32[3] kind=relu alpha=1", "alpha"},
             {"src=f32[3] dst=f32[3] kind=elu beta=1", "beta"},
             {"src=f32[3] dst=f32[3] kind=elu gamma=1", "gamma"},

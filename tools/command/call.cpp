@@ -4,6 +4,7 @@
 #include "command/quantization.hpp"
 #include "common/command_line.hpp"
 #include "common/errors.hpp"
+#include "common/status.hpp"
 
 #include <fmt/core.h>
 
@@ -183,18 +184,21 @@ Operands draft_outputs(const Call& call, const Adjustments& adjustments) {
     }
 }
 
-Operands infer_outputs(const Call& call, const Adjustments& adjustments) {
+Operands infer_outputs(const Call& call, const BySlot& paths, const Adjustments& adjustments) {
     // An output's chosen type and quantization are a hint to `infer`, but a hint needs a shape, so it takes two rounds.
     Operands hinted = call.operands;
     for (const auto& [slot, info] : draft_outputs(call, adjustments))
         if (adjustments.has_type(slot) || adjustments.has_quantization(slot))
             hinted.add(slot, adjustments.apply(slot, row_major(info)));
+    for (const SlotInfo& output : call.declaration.outputs)
+        if (!output.fault.empty() && paths.contains(to_string(output.slot)))
+            hinted.add(output.slot, status_info());
     return call.declaration.infer(hinted, call.options);
 }
 
 /// The operator gets the outputs that it requires, named or not. If all are optional and none is named, it gets all.
 void add_outputs(Call& call, BySlot paths, const Adjustments& adjustments) {
-    const Operands inferred = infer_outputs(call, adjustments);
+    const Operands inferred = infer_outputs(call, paths, adjustments);
     const bool wants_all = paths.empty() && std::ranges::all_of(call.declaration.outputs, &SlotInfo::optional);
     for (const std::string& name : slot_names(inferred))
         if (wants_all || !find_declared(call.declaration.outputs, name)->optional)
@@ -239,9 +243,15 @@ Call::Call(const CallArguments& arguments, Purpose purpose)
     add_inputs(*this, by_slot(arguments.inputs, "--in", "FILE"), adjustments, purpose);
     add_outputs(*this, output_paths, adjustments);
     adjustments.check_slots(*this);
-    if (const Status status = declaration.validate(operands, options); !status)
-        throw Error{status.code(), status.message()};
+    if (const Status verdict = declaration.validate(operands, options); !verdict)
+        throw Error{verdict.code(), verdict.message()};
     check_output_files(*this);
+    if (const SlotInfo* found = find_status(declaration, operands, options);
+        purpose == Purpose::run && found != nullptr && operands.find(found->slot) == nullptr) {
+        status = found;
+        outputs.push_back({status->slot, {}, false});
+        operands.add(status->slot, status_info());
+    }
     if (arguments.tuning && purpose != Purpose::tune)
         tuning = Tuning::load(*arguments.tuning);
 }

@@ -58,6 +58,8 @@ struct Call {
     Operands operands;
     std::vector<Input> inputs;
     std::vector<Output> outputs;
+    /// The output that reports bad data in a run. Null if there can be none, or if `--out` names it.
+    const SlotInfo* status = nullptr;
 };
 
 } // namespace cleat::tools

@@ -4,6 +4,8 @@
 #include "command/drawing.hpp"
 #include "command/quantization.hpp"
 #include "common/device.hpp"
+#include "common/errors.hpp"
+#include "common/status.hpp"
 
 #include <fmt/core.h>
 
@@ -26,6 +28,12 @@ void run(const CallArguments& arguments, std::string_view device) {
 
     const cl::CommandQueue queue = runtime.make_queue();
     call.configure(runtime.context).run(queue(), pack);
+    if (call.status != nullptr) {
+        StatusWords words{};
+        queue.enqueueReadBuffer(buffers.at(call.status->slot), CL_TRUE, 0, sizeof words, words.data());
+        if (const std::optional<std::string> fault = fault_in(*call.status, words))
+            throw InputError{fmt::format("{}: {}", call.declaration.name, *fault)};
+    }
 
     // No file appears until all are written.
     const ReadOperand read = [&](Slot slot) {

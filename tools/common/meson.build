@@ -2,7 +2,7 @@
 host_dep = declare_dependency(
   link_with: static_library(
     'host',
-    files('device.cpp', 'elements.cpp', 'errors.cpp'),
+    files('device.cpp', 'elements.cpp', 'errors.cpp', 'status.cpp'),
     include_directories: tools_headers,
     implicit_include_directories: false,
     dependencies: [cleat_dep, fmt],

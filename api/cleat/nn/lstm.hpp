@@ -27,7 +27,8 @@ struct LstmOptions {
 /// With D directions, H cells, P outputs (H without a projection) and G gates (i, o, f, g; with `cifg` o, f, g):
 /// `weights[D,G H,I]`, `recurrence[D,G H,P]`, `bias[D,2 G H]` (two halves, summed), `peephole[D,(G - 1) H]`,
 /// `norm_weights[D,G H]`, `projection[D,P,H]`, `projection_bias[D,P]`, `h0` and `h` `[D,N,P]`, `c0` and `c` `[D,N,H]`,
-/// and `dst[T,D,N,P]`. At the steps from its s32 `lengths[N]` on, a stream keeps its state and its `dst` is 0.
+/// and `dst[T,D,N,P]`. At the steps from its s32 `lengths[N]` on, a stream keeps its state and its `dst` is 0. A
+/// length outside [0, T] is an error, which the optional `status` reports.
 struct Lstm : OperatorType<Lstm, LstmOptions, Slot::src, Slot::weights, Slot::recurrence> {
     static constexpr Slot lengths{"lengths"}, h0{"h0"}, c0{"c0"}, peephole{"peephole"}, projection{"projection"},
         projection_bias{"projection_bias"}, norm_weights{"norm_weights"}, h{"h"}, c{"c"};

@@ -13,13 +13,14 @@ struct BinaryOptions {
     Activation activation{};
 };
 
-/// `dst = activation(kind(a, b))` for each element, in f32, f16 or bf16. `a` and `b` broadcast against each other.
+/// `dst = activation(kind(a, b))` for each element, in f32, f16 or bf16. `a` and `b` broadcast against each other. The
+/// exponent of `pow` may also be s32 or s64.
 ///
 /// It also takes u8 and s8, and computes on real values. Each tensor has its own quantization; `infer` gives that of
 /// `a`.
 ///
-/// Plain s32 and s64 are exact and wrap, with no `pow`, `prelu` or activation. `div` truncates towards zero, and gives
-/// 0 for a divisor of 0.
+/// Plain s32 and s64 are exact and wrap, with no `pow`, `prelu` or activation. `div` truncates towards zero. A divisor
+/// of 0 is an error, which the optional `status` reports, and leaves 0.
 struct Binary : OperatorType<Binary, BinaryOptions, Slot::a, Slot::b> {
     static const Declaration& declaration();
 };

@@ -9,8 +9,8 @@ struct GatherOptions {
 };
 
 /// ONNX's Gather, for any type: `dst` is `src` with `axis` replaced by the axes of the s32 or s64 `indices`. A negative
-/// index counts from the end. One out of range reads nothing and gives the real value 0. `dst` has the quantization of
-/// `src`.
+/// index counts from the end. One out of range is an error, which the optional `status` reports; it reads nothing, and
+/// leaves the real value 0. `dst` has the quantization of `src`.
 struct Gather : OperatorType<Gather, GatherOptions, Slot::src, Slot::indices> {
     static const Declaration& declaration();
 };

@@ -16,11 +16,15 @@ struct ResizeOptions {
     Dims axes{}; ///< Empty: all.
     CoordinateMode coordinate_transformation_mode = CoordinateMode::half_pixel;
     NearestMode nearest_mode = NearestMode::round_prefer_floor;
+    /// Has `sizes` stand for scales in f32, as in ONNX Runtime.
+    bool f32_coordinates = false;
 };
 
-/// ONNX's Resize, with coordinates in exact arithmetic. `nearest` takes any type, and `linear` f32, f16, bf16, u8 and
-/// s8; it rounds the integers to even. `dst` has the quantization of `src`. A resized axis has 1 to 262144 elements on
-/// each side.
+/// ONNX's Resize. `nearest` takes any type, and `linear` f32, f16, bf16, u8 and s8; it rounds the integers to even.
+/// `dst` has the quantization of `src`.
+///
+/// Coordinates are exact. But a scale such as 1/3 is only as exact as f32, so from `scales` the mode `nearest` computes
+/// them in f32, as ONNX Runtime does, on any axis short enough for that.
 struct Resize : OperatorType<Resize, ResizeOptions, Slot::src> {
     static const Declaration& declaration();
 };

@@ -23,6 +23,8 @@ from ._tensor_info import NUMPY_NAMES, Quantization, TensorInfo
 
 Array = npt.NDArray[Any]
 
+_STATUS = TensorInfo((2,), "s64")
+
 
 def _declared(slots: Iterable[SlotInfo], name: str) -> SlotInfo | None:
     """The declaration that a slot falls under: `src2` falls under a numbered `src`."""
@@ -104,12 +106,15 @@ def _describe_outputs(
     inputs: Mapping[str, TensorInfo],
     quantization: Mapping[str, Quantization],
 ) -> dict[str, TensorInfo]:
-    # Some options are valid only for a requantized output, so `infer` must hear of it. It ignores the shape.
-    hints = {}
+    # Mixed float types, and some options, are valid only with a given output, so `infer` must hear of it. It ignores
+    # the shape.
+    hints = {slot.name: _STATUS for slot in wanted if slot.fault}
     for slot, asked in arguments.outputs.items():
-        if not isinstance(asked, bool) and slot in quantization and _declared(wanted, slot) is not None:
+        if not isinstance(asked, bool) and _declared(wanted, slot) is not None:
             with on_behalf_of(f"{kind.name}: slot '{slot}'"):
-                hints[slot] = TensorInfo((), asked).quantized(1)
+                hint = TensorInfo((), asked)
+                if slot in quantization or hint.type in ("f32", "f16", "bf16"):
+                    hints[slot] = hint.quantized(1) if slot in quantization else hint
 
     outputs = {}
     for slot, inferred in infer(kind.name, {**inputs, **hints}, **arguments.options).items():
@@ -120,6 +125,16 @@ def _describe_outputs(
                 inherited = inferred.quantization if info.type == inferred.type else None
                 outputs[slot] = dataclasses.replace(info, quantization=quantization.get(slot, inherited))
     return outputs
+
+
+def _unasked_status(kind: Declaration, operands: dict[str, TensorInfo], options: Mapping[str, object]) -> SlotInfo | None:
+    """The status of a call that can meet bad data, unless the caller has asked for it and so reads it."""
+    for slot in kind.outputs:
+        if slot.fault and slot.name not in operands:
+            with contextlib.suppress(Error):
+                validate(kind.name, operands | {slot.name: _STATUS}, **options)
+                return slot
+    return None
 
 
 def _allocate(info: TensorInfo) -> Array:
@@ -188,9 +203,15 @@ def run(
     for slot in quantization.keys() - operands.keys():
         raise _unknown(f"{name}: quantization: this call has no slot", slot, operands)
     validate(name, operands, **arguments.options)
+    if (status := _unasked_status(kind, operands, arguments.options)) is not None:
+        operands[status.name] = outputs[status.name] = _STATUS
 
     arrays = {slot: _allocate(info) for slot, info in outputs.items()}
     _execute(get_device(device), make_call(name, operands, arguments.options), arguments.inputs, arrays)
+    if status is not None:
+        position, value = arrays[status.name]
+        if position >= 0:
+            raise Error(f"{name}: {status.fault}: element {position} is {value}")
     results = {
         one.name: [array for slot, array in arrays.items() if _declared([one], slot)]
         if one.numbered

@@ -43,7 +43,13 @@ class TensorInfo(Structure):
 
 
 class SlotInfo(Structure):
-    _fields_ = (("name", c_char_p), ("help", c_char_p), ("flags", c_uint32), ("in_place_of", POINTER(c_char_p)))
+    _fields_ = (
+        ("name", c_char_p),
+        ("help", c_char_p),
+        ("flags", c_uint32),
+        ("in_place_of", POINTER(c_char_p)),
+        ("fault", c_char_p),
+    )
 
 
 class OptionInfo(Structure):

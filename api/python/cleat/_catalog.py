@@ -9,7 +9,10 @@ from . import _capi
 
 @dataclasses.dataclass(frozen=True)
 class SlotInfo:
-    """If it is `numbered`, a name such as "src" stands for the slots "src0", "src1", ..."""
+    """If it is `numbered`, a name such as "src" stands for the slots "src0", "src1", ...
+
+    A status has a `fault`, which says what it reports.
+    """
 
     name: str
     help: str
@@ -17,6 +20,7 @@ class SlotInfo:
     numbered: bool
     per_axis: bool
     in_place_of: tuple[str, ...]
+    fault: str
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,6 +74,7 @@ def _read_slot(slot: _capi.SlotInfo) -> SlotInfo:
         numbered=bool(slot.flags & _capi.SLOT_NUMBERED),
         per_axis=bool(slot.flags & _capi.SLOT_PER_AXIS),
         in_place_of=_capi.names(slot.in_place_of),
+        fault=slot.fault.decode(),
     )
 
 
