@@ -14,6 +14,7 @@ endif
 provider_tests = {
   'node cases': ['node_cases'],
   'models': ['lstm', 'minilm', 'quantized', 'resnet50'],
+  'limits': ['precision', 'sizes', 'values'],
   'graphs': [
     'corners',
     'fusion',

@@ -38,9 +38,13 @@ def _open(model: Model, settings: ort.SessionOptions) -> ort.InferenceSession:
     return ort.InferenceSession(source, settings, enable_fallback=False)
 
 
-def open_session(model: Model, *, whole: bool = False, log: int = FATAL, **options: object) -> ort.InferenceSession:
+def open_session(
+    model: Model, *, whole: bool = False, optimize: bool = True, log: int = FATAL, **options: object
+) -> ort.InferenceSession:
     """With `whole`, it fails unless cleat takes every node. `options` are the provider's."""
     settings = ort.SessionOptions()
+    if not optimize:
+        settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     settings.log_severity_level = log
     settings.intra_op_num_threads = 1
     settings.add_session_config_entry("session.record_ep_graph_assignment_info", "1")

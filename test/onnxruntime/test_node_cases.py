@@ -12,6 +12,7 @@ from onnx.backend.test.case.test_case import TestCase
 from node_cases import PAGE, Outcome, Verdict, all_cases, as_array, attempt_all, current_page, failures
 
 REQUIREMENTS = Path(__file__).parents[1] / "requirements.txt"
+UNCLAIMED_AS_LAYERS = {}
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,9 @@ def test_every_claimed_case_passes(outcomes: list[Outcome]) -> None:
 
 def test_they_pass_as_layers_of_a_network_too(outcomes: list[Outcome]) -> None:
     claimed = [each.case for each in outcomes if each.verdict is Verdict.PASSED and each.operator]
-    assert_claims_pass(attempt_all([like_a_layer(case) for case in claimed]))
+    layers = attempt_all([like_a_layer(case) for case in claimed])
+    assert_claims_pass(layers)
+    assert {each.case.name: each.verdict for each in layers if each.verdict is not Verdict.PASSED} == UNCLAIMED_AS_LAYERS
 
 
 def test_the_page_gives_the_claims(outcomes: list[Outcome]) -> None:

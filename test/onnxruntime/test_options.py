@@ -29,6 +29,7 @@ def device_names() -> list[str]:
         ("colour", "blue"),
         ("device", "no such thing"),
         ("math", "fast"),
+        ("factors", "f64"),
         ("tuning", "no-such-file.json"),
         *((name, value) for name in ("shapes", "workspaces") for value in ("0", "-1", "many", "2x", "9" * 30)),
     ],

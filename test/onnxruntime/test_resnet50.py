@@ -14,7 +14,7 @@ from quantized import quantize
 from sessions import assert_agrees, assert_threads_give_lone_bits, cpu_session, open_session, subgraphs
 
 SIZE = 224
-# Of 54 layers, each of which sums up to 4,608 terms in another order or by Winograd's method. Like independent errors
+# Of 54 layers, each of which sums up to 4,608 terms in another order. Like independent errors
 # they add up to sqrt(54 * 4608) = 2**9 roundings of 2**-24, and the worst of a thousand logits is four deviations out.
 TOLERANCE = 2**-13
 

@@ -32,6 +32,7 @@ provider = shared_module(
     'program/integer_calls.cpp',
     'program/program.cpp',
     'program/views.cpp',
+    'program/widening.cpp',
     'rules/elementwise.cpp',
     'rules/lowering.cpp',
     'rules/movement.cpp',

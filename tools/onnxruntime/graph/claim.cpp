@@ -58,8 +58,8 @@ std::vector<std::size_t> stages_of(const Graph& graph, const Initializers& initi
 
 } // namespace
 
-Claims claim(const Graph& graph, const Initializers& initializers) {
-    const std::vector<Verdict> verdicts = try_nodes(graph, initializers);
+Claims claim(const Graph& graph, const Initializers& initializers, std::size_t max_allocation) {
+    const std::vector<Verdict> verdicts = try_nodes(graph, initializers, max_allocation);
     const std::vector<std::size_t> stages = stages_of(graph, initializers, verdicts);
     std::map<std::size_t, std::vector<std::size_t>> members;
     for (std::size_t node = 0; node < stages.size(); ++node)

@@ -12,6 +12,7 @@ struct Claims {
     std::map<std::size_t, std::string> declined;
 };
 
-Claims claim(const Graph& graph, const Initializers& initializers);
+/// For a device whose buffers have at most `max_allocation` bytes.
+Claims claim(const Graph& graph, const Initializers& initializers, std::size_t max_allocation);
 
 } // namespace cleat::onnx

@@ -42,12 +42,16 @@ struct Node {
     std::string provider{};
 };
 
+/// As messages name it.
+inline std::string label_of(const Node& node) { return node.name + " (" + node.type + ")"; }
+
 /// What the model says of a value.
 struct Declared {
     /// Nothing if it is not a tensor of one of cleat's types. A bool is a u8.
     std::optional<DataType> type;
     /// Nothing if even the rank is unknown. A size that varies is negative.
     std::optional<Dims> shape;
+    bool is_bool = false;
 };
 
 struct Graph {

@@ -2,6 +2,7 @@
 
 #include "common/elements.hpp"
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -36,8 +37,12 @@ public:
     [[nodiscard]] Pattern number(double wanted) const {
         return [=, this](const std::string& value) {
             const std::optional<double> found = scalar(value);
-            const double precision = found && initializers_.at(value).info.type == DataType::f32 ? 1e-6 : 4e-3;
-            return found && std::abs(*found - wanted) <= precision * wanted;
+            if (!found)
+                return false;
+            const DataType type = initializers_.at(value).info.type;
+            std::array<std::byte, sizeof(std::int64_t)> nearest{};
+            tools::store_element(type, nearest.data(), 0, wanted);
+            return std::abs(*found - tools::load_element(type, nearest.data(), 0)) <= 1e-6 * wanted;
         };
     }
 

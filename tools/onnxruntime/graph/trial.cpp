@@ -21,6 +21,10 @@ struct Example {
 /// usual size, or that there is one of everything.
 constexpr Example examples[] = {{64, 64}, {1, 224}, {1, 1}};
 
+/// A shape that rests on more values than this is left to the CPU, so that claiming takes no time or memory to speak
+/// of.
+constexpr std::int64_t host_limit = 1 << 20;
+
 /// Whether the host can do it, and it is too small to be worth a kernel.
 bool is_shape_arithmetic(const Call& call) {
     return host_can_do(call) && std::cmp_less_equal(call.result().info.elements(), 2 * max_rank);
@@ -28,7 +32,9 @@ bool is_shape_arithmetic(const Call& call) {
 
 class Trial {
 public:
-    Trial(const Graph& graph, const Initializers& initializers, Example example) : graph_{graph}, example_{example} {
+    Trial(const Graph& graph, const Initializers& initializers, Example example, std::size_t max_allocation)
+        : graph_{graph}, example_{example}, max_allocation_{max_allocation} {
+        program_.host_limit = host_limit;
         for (const auto& [name, tensor] : initializers)
             values_.emplace(name, program_.input(name, tensor));
     }
@@ -45,6 +51,7 @@ public:
             for (const std::string& name : node.outputs)
                 if (!name.empty())
                     heed_declared_shape(name);
+            check_sizes(node, first_call);
             return {std::nullopt, !std::all_of(program_.calls.begin() + static_cast<std::ptrdiff_t>(first_call),
                                                program_.calls.end(), is_shape_arithmetic)};
         } catch (const Error& error) {
@@ -57,6 +64,24 @@ public:
     }
 
 private:
+    /// Each tensor must fit in one of the device's buffers, and a narrow one that is computed may become f32.
+    void check_sizes(const Node& node, std::size_t first_call) const {
+        const auto check = [&](const Value& value) {
+            const TensorInfo& info = value.info;
+            const bool may_widen = is_narrow(info.type) && program_.writer_of(value) != nullptr;
+            const std::size_t element_size = size_of(may_widen ? DataType::f32 : info.type);
+            if (std::cmp_greater(info.elements(), max_allocation_ / element_size))
+                refuse("{} is past the device's largest allocation, of {} bytes", to_string(info), max_allocation_);
+        };
+        for (const std::vector<std::string>* names : {&node.inputs, &node.outputs})
+            for (const std::string& name : *names)
+                if (!name.empty())
+                    check(values_.at(name));
+        for (const Call& call : std::span{program_.calls}.subspan(first_call))
+            for (const Argument& output : call.outputs)
+                check(output.value);
+    }
+
     /// Weights often tell a size that the model leaves open, such as the channels of a convolution's input.
     void lower_with_fitting_sizes(const Node& node) {
         try {
@@ -111,7 +136,7 @@ private:
 
     /// A value that no claimed node writes.
     Value arriving(const std::string& name) {
-        const auto& [type, shape] = graph_.values.at(name);
+        const auto& [type, shape, is_bool] = graph_.values.at(name);
         if (!type || !shape)
             refuse("'{}' is {}", name, type ? "of unknown rank" : "not a tensor of a type that cleat has");
         const TensorInfo info{by_example(*shape), *type};
@@ -135,6 +160,7 @@ private:
 
     const Graph& graph_;
     Example example_;
+    std::size_t max_allocation_;
     Program program_;
     Values values_;
     std::unordered_set<std::string> from_cpu_;
@@ -146,10 +172,10 @@ std::ptrdiff_t refusals(const std::vector<Verdict>& verdicts) {
 
 } // namespace
 
-std::vector<Verdict> try_nodes(const Graph& graph, const Initializers& initializers) {
+std::vector<Verdict> try_nodes(const Graph& graph, const Initializers& initializers, std::size_t max_allocation) {
     std::vector<Verdict> best;
     for (const Example example : examples) {
-        Trial trial{graph, initializers, example};
+        Trial trial{graph, initializers, example, max_allocation};
         std::vector<Verdict> verdicts;
         for (const Node& node : graph.nodes)
             verdicts.push_back(trial.judge(node));

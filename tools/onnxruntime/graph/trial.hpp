@@ -13,6 +13,6 @@ struct Verdict {
 };
 
 /// One for each node. Sizes that the model leaves open are filled in by example.
-std::vector<Verdict> try_nodes(const Graph& graph, const Initializers& initializers);
+std::vector<Verdict> try_nodes(const Graph& graph, const Initializers& initializers, std::size_t max_allocation);
 
 } // namespace cleat::onnx

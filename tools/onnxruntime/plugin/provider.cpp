@@ -65,11 +65,10 @@ void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support
 
     const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
     const Model model = read_model(graph);
-    const Claims claims = claim(model.graph, model.initializers);
+    const Claims claims = claim(model.graph, model.initializers, engine_.max_allocation());
     for (const auto& declined : claims.declined)
         log(ORT_LOGGING_LEVEL_INFO, [&] {
-            const Node& node = model.graph.nodes[declined.first];
-            return text("left to the CPU: {} ({}): {}", node.name, node.type, declined.second);
+            return text("left to the CPU: {}: {}", label_of(model.graph.nodes[declined.first]), declined.second);
         });
 
     // ONNX Runtime keeps the initializers, from which a later shape may need them packed another way.

@@ -26,7 +26,8 @@ Declared read_declared(Ort::ConstValueInfo value) {
     if (type.GetONNXType() != ONNX_TYPE_TENSOR)
         return {};
     const Ort::ConstTensorTypeAndShapeInfo tensor = type.GetTensorTypeAndShapeInfo();
-    return {type_of(tensor.GetElementType()), tensor.HasShape() ? std::optional{tensor.GetShape()} : std::nullopt};
+    return {type_of(tensor.GetElementType()), tensor.HasShape() ? std::optional{tensor.GetShape()} : std::nullopt,
+            tensor.GetElementType() == ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL};
 }
 
 template <class T>

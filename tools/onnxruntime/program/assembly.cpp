@@ -19,16 +19,18 @@ Operator assemble(const Context& context, const std::string& name, const Program
         if (!is_live(call, readers))
             continue;
         Sequence::Wiring wiring;
-        for (const auto& [slot, value] : call.inputs) {
+        for (const auto& [slot, value, culprit] : call.inputs) {
             const std::string& view = wiring.emplace_back(slot, text("{}.{}", name_of(value.storage), views++)).second;
             sequence.alias(view, name_of(value.storage), value.info, value.first * size_of(value.info.type));
         }
-        for (const auto& [slot, value] : call.outputs)
-            wiring.emplace_back(slot, name_of(value.storage));
+        for (const Argument& output : call.outputs)
+            wiring.emplace_back(output.slot, name_of(output.value.storage));
         sequence.append(*call.kind, wiring, call.options, descriptors_of(call.outputs));
     }
     for (const Value& output : program.outputs)
         sequence.output(name_of(output.storage), slot_of(output.storage));
+    for (const Check& check : program.checks)
+        sequence.output(name_of(check.storage), slot_of(check.storage));
     return sequence.build();
 }
 

@@ -23,13 +23,18 @@ const std::byte* host_data(Storage& storage) {
     return storage.data();
 }
 
-std::int64_t load_integer(Storage& storage, std::int64_t place) {
-    const std::byte* data = host_data(storage);
-    if (storage.info.type != DataType::s64)
-        return static_cast<std::int64_t>(tools::load_element(storage.info.type, data, place));
+std::int64_t load_integer(DataType type, const std::byte* data, std::int64_t place) {
+    if (type != DataType::s64)
+        return static_cast<std::int64_t>(tools::load_element(type, data, place));
     std::int64_t element = 0; // A double would round it.
     std::memcpy(&element, data + place * sizeof element, sizeof element);
     return element;
+}
+
+void check_size(const Program& program, const Value& value) {
+    if (value.info.elements() > program.host_limit)
+        refuse("it needs the {} values of '{}' to configure", value.info.elements(),
+               program.storages[value.storage].name);
 }
 
 /// The storages behind a value that the host can compute, in the order of their calls.
@@ -51,15 +56,18 @@ std::set<std::size_t> computable_sources(const Program& program, const Value& va
 std::optional<Dims> read_integers(Program& program, const Value& value) try {
     std::map<std::size_t, Dims> computed;
     const Elements elements_of = [&](const Value& view) {
+        check_size(program, view);
         const auto contents = computed.find(view.storage);
+        Storage& storage = program.storages[view.storage];
         Dims elements = places_of(view);
         for (std::int64_t& element : elements)
             element = contents != computed.end() ? contents->second[element]
-                                                 : load_integer(program.storages[view.storage], element);
+                                                 : load_integer(storage.info.type, host_data(storage), element);
         return elements;
     };
     for (const std::size_t storage : computable_sources(program, value)) {
         const Call& call = *program.writer_of({storage});
+        check_size(program, call.result());
         Dims contents(call.result().info.elements());
         scatter(do_on_host(call, elements_of), call.result(), contents);
         computed.emplace(storage, std::move(contents));
@@ -76,6 +84,17 @@ std::optional<std::vector<double>> read_reals(Program& program, const Value& val
     return reals;
 } catch (const Unknown&) {
     return std::nullopt;
+}
+
+bool is_known_to_hold(const Program& program, const Value& value, const std::function<bool(std::int64_t)>& test) {
+    const Storage& storage = program.storages[value.storage];
+    if (storage.origin != Storage::Origin::literal &&
+        (storage.origin != Storage::Origin::input || !storage.info.constant))
+        return false;
+    for (std::int64_t place = 0; place < storage.info.elements(); ++place)
+        if (!test(load_integer(storage.info.type, storage.data(), place)))
+            return false;
+    return true;
 }
 
 std::optional<double> constant_scalar(const Program& program, const Value& value) {

@@ -3,12 +3,17 @@
 
 #include "onnxruntime/program/program.hpp"
 
+#include <functional>
+
 namespace cleat::onnx {
 
 /// The elements in row-major order, or nothing if they come from an input that a trial does not have. Refuses a value
 /// that only the device can compute. Marks the inputs that it reads.
 std::optional<Dims> read_integers(Program& program, const Value& value);
 std::optional<std::vector<double>> read_reals(Program& program, const Value& value);
+
+/// Whether the value lies in an initializer or a literal, all of whose integers pass the test.
+bool is_known_to_hold(const Program& program, const Value& value, const std::function<bool(std::int64_t)>& test);
 
 /// The one element of a value, if it lies in an initializer.
 std::optional<double> constant_scalar(const Program& program, const Value& value);

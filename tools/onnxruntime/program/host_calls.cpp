@@ -19,7 +19,10 @@ std::int64_t combine(BinaryKind kind, std::int64_t a, std::int64_t b) {
     case BinaryKind::add: return wrapping(std::plus{});
     case BinaryKind::sub: return wrapping(std::minus{});
     case BinaryKind::mul: return wrapping(std::multiplies{});
-    case BinaryKind::div: return b == 0 || b == -1 ? wrapping(std::multiplies{}) : a / b;
+    case BinaryKind::div:
+        if (b == 0)
+            refuse("integer division by zero");
+        return b == -1 ? wrapping(std::multiplies{}) : a / b;
     case BinaryKind::min: return std::min(a, b);
     default: return std::max(a, b);
     }
@@ -67,7 +70,8 @@ Dims concatenated(const Call& call, const Elements& elements_of) {
     const std::size_t axis = axis_index(call.as<Concatenate>()->axis, whole.info.rank());
     Dims results(whole.info.elements());
     std::int64_t first = 0;
-    for (const auto& [slot, part] : call.inputs) {
+    for (const Argument& input : call.inputs) {
+        const Value& part = input.value;
         scatter(elements_of(part), sliced(whole, axis, first, part.info.shape[axis]), results);
         first += part.info.shape[axis];
     }
@@ -111,7 +115,11 @@ bool host_can_do(const Call& call) {
 }
 
 Dims do_on_host(const Call& call, const Elements& elements_of) {
-    return host_operators.at(call.kind->name)(call, elements_of);
+    Dims results = host_operators.at(call.kind->name)(call, elements_of);
+    if (const DataType type = call.result().info.type; type != DataType::s64)
+        for (std::int64_t& result : results) // Casts and arithmetic wrap.
+            result = type == DataType::s32 ? static_cast<std::int32_t>(result) : static_cast<std::uint8_t>(result);
+    return results;
 }
 
 } // namespace cleat::onnx

@@ -10,11 +10,6 @@
 namespace cleat::onnx {
 namespace {
 
-template <class... Ops>
-bool is_one_of(const Call& call) {
-    return ((call.kind == &Ops::declaration()) || ...);
-}
-
 /// A product adds its bias to the plain sums. Makes it so, if its scales are theirs.
 bool to_units_of_sums(Value& bias, const Quantization& a, const Quantization& b) {
     const Quantization own = std::exchange(bias.info.quantization, {});
@@ -82,10 +77,10 @@ std::optional<Value> integers_behind(const Program& program, const Value& value)
 }
 
 std::optional<Call> on_integers(const Program& program, Call call) {
-    const bool is_product = is_one_of<Conv2d, Deconv2d, Gemm>(call);
-    if (!is_product && !is_one_of<Binary, Concatenate, Gather, Pad, Pool2d, Reduce, Resize, Softmax>(call))
+    const bool is_product = call.is_one_of<Conv2d, Deconv2d, Gemm>();
+    if (!is_product && !call.is_one_of<Binary, Concatenate, Gather, Pad, Pool2d, Reduce, Resize, Softmax>())
         return std::nullopt;
-    for (auto& [slot, value] : call.inputs) {
+    for (auto& [slot, value, culprit] : call.inputs) {
         if (slot == Slot::indices)
             continue;
         const std::optional<Value> integers = integers_behind(program, value);

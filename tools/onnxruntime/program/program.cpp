@@ -1,5 +1,6 @@
 #include "onnxruntime/program/program.hpp"
 
+#include "common/status.hpp"
 #include "onnxruntime/program/views.hpp"
 
 #include <cleat/tensor/copy.hpp>
@@ -21,19 +22,20 @@ const Value* Call::input(Slot slot) const {
     return found != inputs.end() ? &found->value : nullptr;
 }
 
-Status Call::validate() const {
-    Operands operands = descriptors_of(inputs);
-    for (auto [slot, value] : outputs) {
-        value.info.constant = false; // Only a Sequence knows of constant outputs.
-        operands.add(slot, value.info);
+Operands Call::operands() const {
+    Operands all = descriptors_of(inputs);
+    for (const Argument& output : outputs) {
+        TensorInfo info = output.value.info;
+        info.constant = false; // Only a Sequence knows of constant outputs.
+        all.add(output.slot, std::move(info));
     }
-    return kind->validate(operands, options);
+    return all;
 }
 
 Operands descriptors_of(const Arguments& arguments) {
     Operands operands;
-    for (const auto& [slot, value] : arguments)
-        operands.add(slot, value.info);
+    for (const Argument& argument : arguments)
+        operands.add(argument.slot, argument.value.info);
     return operands;
 }
 
@@ -77,6 +79,22 @@ void Program::output(const std::string& name, Value value) {
     outputs.push_back(std::move(value));
 }
 
+void Program::add_checks() {
+    const std::vector<std::size_t> readers = count_readers();
+    for (std::size_t index = 0; index < calls.size(); ++index) {
+        Call& call = calls[index];
+        const auto suspect =
+            std::ranges::find_if(call.inputs, [](const Argument& one) { return !one.culprit.empty(); });
+        if (suspect == call.inputs.end() || !is_live(call, readers))
+            continue;
+        if (const SlotInfo* status = tools::find_status(*call.kind, call.operands(), call.options)) {
+            const Value words = add(*this, {Storage::Origin::call, "status", tools::status_info(), nullptr, {}, index});
+            call.outputs.push_back({status->slot, words});
+            checks.push_back({words.storage, status, suspect->culprit});
+        }
+    }
+}
+
 const Call* Program::writer_of(const Value& value) const {
     const Storage& storage = storages[value.storage];
     return storage.origin == Storage::Origin::call ? &calls[storage.writer] : nullptr;
@@ -86,6 +104,8 @@ std::vector<std::size_t> Program::count_readers() const {
     std::vector<std::size_t> readers(storages.size());
     for (const Value& value : outputs)
         ++readers[value.storage];
+    for (const Check& check : checks)
+        ++readers[check.storage];
     for (auto later = calls.rbegin(); later != calls.rend(); ++later)
         if (is_live(*later, readers))
             for (const Argument& argument : later->inputs)

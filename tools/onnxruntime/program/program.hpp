@@ -9,6 +9,8 @@
 
 namespace cleat::onnx {
 
+inline bool is_narrow(DataType type) { return type == DataType::f16 || type == DataType::bf16; }
+
 /// A view of a storage. Reshapes, transposes, slices and broadcasts make new values and no calls.
 struct Value {
     std::size_t storage = 0;
@@ -21,6 +23,8 @@ struct Value {
 struct Argument {
     Slot slot;
     Value value;
+    /// Of an input whose values may make the call an error: the node to blame then. Otherwise empty.
+    std::string culprit{};
 };
 using Arguments = std::vector<Argument>;
 
@@ -36,10 +40,15 @@ struct Call {
     [[nodiscard]] const typename Op::Options* as() const {
         return kind == &Op::declaration() ? std::any_cast<typename Op::Options>(&options) : nullptr;
     }
+    template <class... Ops>
+    [[nodiscard]] bool is_one_of() const {
+        return ((kind == &Ops::declaration()) || ...);
+    }
     /// Null if the slot is absent.
     [[nodiscard]] const Value* input(Slot slot) const;
     [[nodiscard]] const Value& result() const { return outputs.front().value; }
-    [[nodiscard]] Status validate() const;
+    [[nodiscard]] Operands operands() const;
+    [[nodiscard]] Status validate() const { return kind->validate(operands(), options); }
 };
 
 Operands descriptors_of(const Arguments& arguments);
@@ -63,12 +72,23 @@ struct Storage {
     [[nodiscard]] const std::byte* data() const { return origin == Origin::literal ? bytes.data() : lent; }
 };
 
+/// A status that a run reads back with its outputs.
+struct Check {
+    std::size_t storage;
+    const SlotInfo* status;
+    std::string culprit;
+};
+
 struct Program {
     std::vector<Storage> storages;
     /// Each after those that it reads from.
     std::vector<Call> calls;
     /// Dense, and each the whole of a storage of its own that a run writes.
     std::vector<Value> outputs;
+    /// In the order of their calls.
+    std::vector<Check> checks;
+    /// The most elements that the host may compute of any one value.
+    std::int64_t host_limit = max_elements;
 
     Value input(std::string name, const HostTensor& tensor);
     Value opaque(std::string name, const TensorInfo& info);
@@ -78,6 +98,8 @@ struct Program {
                             std::any options);
     /// Copies the value first, if it is not as `outputs` needs it.
     void output(const std::string& name, Value value);
+    /// Gives a status to each call that leads to an output and has an input with a culprit. It comes last.
+    void add_checks();
 
     /// Null unless a call writes its storage.
     [[nodiscard]] const Call* writer_of(const Value& value) const;

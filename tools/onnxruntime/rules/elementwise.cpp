@@ -1,8 +1,6 @@
 // Functions of each element, arithmetic, logic and casts.
 #include "onnxruntime/rules/steps.hpp"
 
-#include <limits>
-
 namespace cleat::onnx {
 namespace {
 
@@ -81,23 +79,23 @@ void cast_rule(Lowering& node) {
     node.ignore({"saturate", "round_mode"}); // Of the 8-bit floats.
     if (node.integer("to", 0) == onnx_bool)
         return node.output(compare_with_zero(node, CompareKind::not_equal));
-    const DataType from = node.input(0).info.type;
-    const DataType to = node.output_type();
-    // Models cast sizes and indices to s32 as a matter of course, and those fit.
-    if (!is_real(from) && !is_real(to) && from != to && size_of(to) <= size_of(from) && to != DataType::s32)
-        refuse("a cast from {} to {} wraps in ONNX, and saturates in cleat", to_string(from), to_string(to));
-    node.output(cast(node, node.input(0), to));
+    node.output(cast(node, node.input(0), node.output_type()));
 }
 
+/// A bound that is left out is the end of the type's finite range.
 void clip(Lowering& node) {
     Value x = node.input(0);
-    const auto is_fixed = [&](std::size_t bound) { return !node.has_input(bound) || node.constant(bound); };
-    if (is_real(x.info.type) && is_fixed(1) && is_fixed(2)) {
-        constexpr float infinity = std::numeric_limits<float>::infinity();
-        const auto high = static_cast<float>(node.constant(2).value_or(node.real("max", infinity)));
-        const auto low = static_cast<float>(node.constant(1).value_or(node.real("min", -infinity)));
-        return node.output(apply(node, x, {UnaryKind::clip, std::min(low, high), high}));
+    const auto fixed = [&](std::size_t input, std::string_view attribute) {
+        const std::optional<double> bound = node.constant(input);
+        return bound ? std::optional{static_cast<float>(*bound)} : node.attribute<float>(attribute);
+    };
+    const auto varies = [&](std::size_t bound) { return node.has_input(bound) && !node.constant(bound); };
+    if (is_real(x.info.type) && !varies(1) && !varies(2)) {
+        node.output(apply(node, x, {UnaryKind::clip, fixed(1, "min"), fixed(2, "max")}));
+        return;
     }
+    if (is_real(x.info.type) && !(node.has_input(1) && node.has_input(2)))
+        x = apply(node, x, {UnaryKind::clip});
     for (const auto& [bound, kind] : {std::pair{1, BinaryKind::max}, {2, BinaryKind::min}})
         if (node.has_input(bound))
             x = combine(node, kind, x, node.reshape(node.input(bound), {}));
@@ -106,11 +104,13 @@ void clip(Lowering& node) {
 
 void power(Lowering& node) {
     const Value x = node.input(0);
+    const Value exponent = node.input(1);
     if (!is_real(x.info.type))
         refuse("the base must be a float, got {}", to_string(x.info.type));
-    if (node.constant(1) == 2 && node.input(1).info.rank() <= x.info.rank())
+    if (node.constant(1) == 2 && exponent.info.rank() <= x.info.rank())
         return node.output(apply(node, x, {UnaryKind::square}));
-    node.output(combine(node, BinaryKind::pow, x, cast(node, node.input(1), x.info.type)));
+    const bool is_taken = exponent.info.type == DataType::s32 || exponent.info.type == DataType::s64;
+    node.output(combine(node, BinaryKind::pow, x, is_taken ? exponent : cast(node, exponent, x.info.type)));
 }
 
 void modulo(Lowering& node) {
@@ -154,7 +154,11 @@ void swish(Lowering& node) {
 Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b) {
     if (is_byte(a.info.type) && kind != BinaryKind::min && kind != BinaryKind::max)
         refuse("arithmetic on {} wraps in ONNX, and saturates in cleat", to_string(a.info.type));
-    return node.call<Binary>({{Slot::a, a}, {Slot::b, b}}, {kind});
+    const bool may_divide_by_zero = kind == BinaryKind::div && !is_real(b.info.type);
+    const Argument second = may_divide_by_zero
+                                ? node.checked(Slot::b, b, [](std::int64_t divisor) { return divisor != 0; })
+                                : Argument{Slot::b, b};
+    return node.call<Binary>({{Slot::a, a}, second}, {kind});
 }
 
 Rules elementwise_rules() {

@@ -85,6 +85,13 @@ Value Lowering::scalar(DataType type, double value) {
     return literal({{}, type}, bytes);
 }
 
+Argument Lowering::checked(Slot slot, Value integers, const std::function<bool(std::int64_t)>& is_good) const {
+    if (is_known_to_hold(program_, integers, is_good))
+        return {slot, std::move(integers)};
+    integers.info.constant = false; // Nothing reads a status after `prepare`.
+    return {slot, std::move(integers), label_of(node_)};
+}
+
 std::vector<Value> Lowering::call(const Declaration& kind, const Arguments& inputs, const std::any& options,
                                   const std::vector<Slot>& wanted) {
     const Operands inferred = kind.infer(descriptors_of(inputs), options);
@@ -95,7 +102,9 @@ std::vector<Value> Lowering::call(const Declaration& kind, const Arguments& inpu
 }
 
 Value Lowering::copy(const Value& value, const TensorInfo& dst) {
-    return call<Copy>({{Slot::src, value}}, {}, [&](const TensorInfo& /*inferred*/) { return dst; });
+    const auto is_integer = [](const TensorInfo& info) { return info.type != DataType::f32 && !is_narrow(info.type); };
+    const bool wraps = is_integer(value.info) && is_integer(dst);
+    return call<Copy>({{Slot::src, value}}, {.saturate = !wraps}, [&](const TensorInfo& /*inferred*/) { return dst; });
 }
 
 Value Lowering::reshape(const Value& value, const Dims& shape) {

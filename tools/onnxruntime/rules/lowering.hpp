@@ -67,6 +67,10 @@ public:
     Value literal(const TensorInfo& info, std::span<const std::byte> bytes) { return program_.literal(info, bytes); }
     Value scalar(DataType type, double value);
 
+    /// An input of a call that is an error unless all its integers are good. Where that is not known by now, the run
+    /// checks it.
+    [[nodiscard]] Argument checked(Slot slot, Value integers, const std::function<bool(std::int64_t)>& is_good) const;
+
     /// Returns `dst`.
     template <class Op>
     Value call(const Arguments& inputs, const typename Op::Options& options = {}, const Arrange& arrange = {}) {
@@ -77,6 +81,7 @@ public:
     /// Returns those of the operator's outputs that are `wanted`.
     std::vector<Value> call(const Declaration& kind, const Arguments& inputs, const std::any& options,
                             const std::vector<Slot>& wanted);
+    /// Integers that do not fit wrap.
     Value copy(const Value& value, const TensorInfo& dst);
     /// A view if the layout allows it, and otherwise of a dense copy.
     Value reshape(const Value& value, const Dims& shape);
@@ -85,6 +90,7 @@ public:
     [[nodiscard]] bool wants(std::size_t output) const;
     /// As the model declares it.
     [[nodiscard]] DataType output_type(std::size_t index = 0) const;
+    [[nodiscard]] bool gives_bools() const { return graph_.values.at(node_.outputs.at(0)).is_bool; }
     void output(Value value, std::size_t index = 0);
 
     /// Throws if the rule has left an attribute or an output out.

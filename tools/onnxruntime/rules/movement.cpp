@@ -15,32 +15,29 @@ void concat(Lowering& node) {
 }
 
 void gather(Lowering& node) {
-    node.output(
-        node.call<Gather>({{Slot::src, node.input(0)}, {Slot::indices, node.input(1)}}, {node.integer("axis", 0)}));
+    const Value x = node.input(0);
+    const std::int64_t axis = node.integer("axis", 0);
+    const std::int64_t size = x.info.shape[axis_index(axis, x.info.rank())];
+    const auto is_inside = [&](std::int64_t index) { return index >= -size && index < size; };
+    node.output(node.call<Gather>({{Slot::src, x}, node.checked(Slot::indices, node.input(1), is_inside)}, {axis}));
+}
+
+long double pad_value(Lowering& node) {
+    const auto first_of = [&](const auto& values) -> long double {
+        return values.empty() ? node.real("value", 0) : static_cast<long double>(values[0]);
+    };
+    return is_real(node.output_type()) ? first_of(node.reals(2, 0)) : first_of(node.integers(2, zeros));
 }
 
 void pad(Lowering& node) {
     using enum PadMode;
-    const std::vector<double> value = node.reals(2, 0);
-    if (!value.empty() && node.output_type() == DataType::s64 && std::abs(value[0]) >= 0x1p53)
-        refuse("the constant must be less than 2^53");
     node.output(node.call<Pad>(
         {{Slot::src, node.input(0)}},
         {.pads = node.list("pads", 1, zeros),
          .mode = choice<PadMode>(node.word("mode", "constant"),
                                  {{"constant", constant}, {"reflect", reflect}, {"edge", edge}, {"wrap", wrap}}),
-         .constant_value = value.empty() ? node.real("value", 0) : value[0],
+         .constant_value = pad_value(node),
          .axes = node.integers(3, in_order)}));
-}
-
-/// Leaves out the axes that keep their size, which `resize` would otherwise hold to its limits.
-template <class Amount>
-void drop_unchanged(Dims& axes, std::vector<Amount>& amounts, const std::function<Amount(std::int64_t)>& unchanged) {
-    for (std::size_t i = amounts.size(); i-- > 0 && amounts.size() == axes.size() && axes.size() > 1;)
-        if (amounts[i] == unchanged(axes[i])) {
-            axes.erase(axes.begin() + static_cast<std::ptrdiff_t>(i));
-            amounts.erase(amounts.begin() + static_cast<std::ptrdiff_t>(i));
-        }
 }
 
 /// Before opset 11, as in Upsample, there was one way to place the pixels.
@@ -55,7 +52,7 @@ void resize(Lowering& node) {
 
     const std::size_t scales_input = is_old ? 1 : 2;
     const std::vector<double> scales = node.reals(scales_input, 1);
-    ResizeOptions options{
+    const ResizeOptions options{
         .mode = choice<ResizeMode>(node.word("mode", "nearest"),
                                    {{"nearest", ResizeMode::nearest}, {"linear", ResizeMode::linear}}),
         .scales =
@@ -73,6 +70,7 @@ void resize(Lowering& node) {
                                              {"round_prefer_ceil", round_prefer_ceil},
                                              {"floor", floor},
                                              {"ceil", ceil}}),
+        .f32_coordinates = true,
     };
     // For other scales than whole ones, runtimes differ over these two.
     const bool is_disputed =
@@ -82,9 +80,6 @@ void resize(Lowering& node) {
         refuse("in this mode, scales must be whole numbers and initializers");
     if (options.mode == ResizeMode::linear && !is_real(x.info.type))
         refuse("ONNX does not say how to round interpolated integers");
-    drop_unchanged<float>(options.axes, options.scales, [](std::int64_t /*axis*/) { return 1; });
-    drop_unchanged<std::int64_t>(options.axes, options.sizes,
-                                 [&](std::int64_t axis) { return x.info.shape[axis_index(axis, x.info.rank())]; });
     node.output(node.call<Resize>({{Slot::src, x}}, options));
 }
 

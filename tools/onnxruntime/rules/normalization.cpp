@@ -1,8 +1,6 @@
 // Normalization by statistics, whether of the input or stored.
 #include "onnxruntime/rules/steps.hpp"
 
-#include <limits>
-
 namespace cleat::onnx {
 namespace {
 
@@ -84,8 +82,7 @@ void batch_norm(Lowering& node) {
 
 void lp_norm(Lowering& node) {
     node.require("p", 2);
-    node.output(node.call<L2Normalize>({{Slot::src, node.input(0)}},
-                                       {node.integer("axis", -1), std::numeric_limits<float>::min()}));
+    node.output(node.call<L2Normalize>({{Slot::src, node.input(0)}}, {.axis = node.integer("axis", -1), .epsilon = 0}));
 }
 
 } // namespace

@@ -29,13 +29,19 @@ LstmOptions lstm_options(Lowering& node) {
 void lstm(Lowering& node) {
     const bool batch_first = node.flag("layout");
     const auto reordered = [&](const Value& x, const Dims& order) { return batch_first ? transposed(x, order) : x; };
+    if (node.input(0).info.rank() != 3)
+        refuse("its input must have three axes, got {}", to_string(node.input(0).info.shape));
 
     Arguments inputs;
     std::size_t index = 0;
     for (const Slot slot :
          {Slot::src, Slot::weights, Slot::recurrence, Slot::bias, Lstm::lengths, Lstm::h0, Lstm::c0, Lstm::peephole}) {
         const bool has_batch = slot == Slot::src || slot == Lstm::h0 || slot == Lstm::c0;
-        if (node.has_input(index))
+        if (node.has_input(index) && slot == Lstm::lengths)
+            inputs.push_back(node.checked(slot, node.input(index), [&](std::int64_t length) {
+                return length >= 0 && length <= inputs[0].value.info.shape[0];
+            }));
+        else if (node.has_input(index))
             inputs.push_back({slot, has_batch ? reordered(node.input(index), {1, 0, 2}) : node.input(index)});
         ++index;
     }

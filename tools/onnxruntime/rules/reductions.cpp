@@ -22,28 +22,26 @@ public:
     }
 
     [[nodiscard]] const Value& x() const { return x_; }
-    /// For a sum that is only a step on the way, and may leave the range of f16 where the result does not.
-    Value wide_x() { return is_half() ? cast(node_, x_, DataType::f32) : x_; }
 
     Value reduce(ReduceKind kind, const Value& values) {
         const DataType type = values.info.type;
         const bool is_extreme = kind == ReduceKind::min || kind == ReduceKind::max;
-        if (is_byte(type) && (!is_extreme || values.info.elements() == 0))
-            refuse("of {}, cleat gives only the extremes of some elements as ONNX does", to_string(type));
+        if (is_byte(type) && !is_extreme)
+            refuse("of {}, cleat gives only the extremes as ONNX does", to_string(type));
         if (values.info.elements() > 0 || !(is_extreme || kind == ReduceKind::mean))
             return node_.call<Reduce>({{Slot::src, values}}, {kind, axes_});
-        const float of_none = kind == ReduceKind::min ? infinity : kind == ReduceKind::max ? -infinity : 0;
+        // An integer type takes an infinity as the end of its range.
+        const float greatest = node_.gives_bools() ? 1 : infinity;
+        const float of_none = kind == ReduceKind::min ? greatest : kind == ReduceKind::max ? -infinity : 0;
         return broadcast(node_.scalar(type, of_none), Reduce::infer(values.info, {.axes = axes_}).shape);
     }
 
     void finish(const Value& result) {
         const TensorInfo sums = Reduce::infer({x_.info.shape, DataType::f32}, {.axes = axes_, .keepdims = keeps_});
-        node_.output(node_.reshape(is_half() ? cast(node_, result, DataType::f16) : result, sums.shape));
+        node_.output(node_.reshape(result, sums.shape));
     }
 
 private:
-    [[nodiscard]] bool is_half() const { return x_.info.type == DataType::f16; }
-
     Lowering& node_;
     Value x_;
     Dims axes_;
@@ -54,7 +52,7 @@ private:
 auto reduction(ReduceKind kind, std::optional<UnaryKind> before = {}, std::optional<UnaryKind> after = {}) {
     return [=](Lowering& node) {
         Reduction axes{node};
-        const Value x = after ? axes.wide_x() : axes.x();
+        const Value& x = axes.x();
         const Value reduced = axes.reduce(kind, before ? apply(node, x, {*before}) : x);
         axes.finish(after ? apply(node, reduced, {*after}) : reduced);
     };
@@ -63,9 +61,8 @@ auto reduction(ReduceKind kind, std::optional<UnaryKind> before = {}, std::optio
 void log_sum_exp(Lowering& node) {
     Reduction axes{node};
     // Less its largest element, a line cannot overflow. An infinite one would give NaN.
-    constexpr float finite = 3e38F;
-    const Value x = axes.wide_x();
-    const Value shift = apply(node, axes.reduce(ReduceKind::max, x), {UnaryKind::clip, -finite, finite});
+    const Value& x = axes.x();
+    const Value shift = apply(node, axes.reduce(ReduceKind::max, x), {UnaryKind::clip});
     const Value terms = apply(node, combine(node, BinaryKind::sub, x, shift), {UnaryKind::exp});
     const Value logarithm = apply(node, axes.reduce(ReduceKind::sum, terms), {UnaryKind::log});
     axes.finish(combine(node, BinaryKind::add, logarithm, shift));
@@ -99,7 +96,7 @@ Rules reduction_rules() {
         {"ArgMin", position_of(argmin)},
         {"LogSoftmax", [](Lowering& node) { node.output(softmax(node, node.input(0), node.version(), true)); }},
         {"ReduceL1", reduction(sum, UnaryKind::abs)},
-        {"ReduceL2", reduction(sum_square, {}, UnaryKind::sqrt)},
+        {"ReduceL2", reduction(l2)},
         {"ReduceLogSum", reduction(sum, {}, UnaryKind::log)},
         {"ReduceLogSumExp", log_sum_exp},
         {"ReduceMax", reduction(max)},

@@ -9,7 +9,7 @@
 
 namespace cleat::onnx {
 
-inline bool is_real(DataType type) { return type == DataType::f32 || type == DataType::f16 || type == DataType::bf16; }
+inline bool is_real(DataType type) { return type == DataType::f32 || is_narrow(type); }
 inline bool is_byte(DataType type) { return type == DataType::u8 || type == DataType::s8; }
 
 inline Value apply(Lowering& node, const Value& x, const UnaryOptions& function) {

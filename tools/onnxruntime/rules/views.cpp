@@ -130,6 +130,8 @@ void tile(Lowering& node) {
     if (repeats.size() != shape.size() ||
         std::ranges::any_of(repeats, [](auto n) { return n < 0 || n > max_elements; }))
         refuse("repeats must be a count for each of {} axes, got {}", shape.size(), to_string(repeats));
+    if (x.info.rank() == max_rank && !node.input(1).info.constant)
+        refuse("to repeat an axis takes one more, past the limit of {}", max_rank);
     for (std::size_t axis = shape.size(); axis-- > 0;) {
         if (repeats[axis] == 1)
             continue;
@@ -183,6 +185,14 @@ void constant_of_shape(Lowering& node) {
     node.output(broadcast(node.reshape(element, {}), node.integers(0, ones)));
 }
 
+/// The integers wrap.
+Value progression(Lowering& node, std::uint64_t first, std::uint64_t step, std::int64_t count, DataType type) {
+    Dims elements(count);
+    for (std::size_t i = 0; i < elements.size(); ++i)
+        elements[i] = static_cast<std::int64_t>(first + i * step);
+    return cast(node, list_literal(node, elements), type);
+}
+
 void range(Lowering& node) {
     node.ignore({"stash_type"});
     const DataType type = node.output_type();
@@ -190,20 +200,31 @@ void range(Lowering& node) {
         refuse("the bounds must be integers, got {}", to_string(type));
     const auto scalar = [&](std::size_t input, const Guess& guess) {
         const Dims values = node.integers(input, guess);
-        if (values.size() != 1 || values[0] < -max_elements || values[0] > max_elements)
-            refuse("input {} must be one number within {} of 0, got {}", input, max_elements, to_string(values));
+        if (values.size() != 1)
+            refuse("input {} must be one number, got {}", input, values.size());
         return values[0];
     };
     const std::int64_t start = scalar(0, zeros);
     const std::int64_t limit = scalar(1, ones);
     const std::int64_t delta = scalar(2, ones);
-    if (delta == 0 || (limit - start) / delta > max_elements)
+    if (delta == 0)
+        refuse("delta must not be 0");
+    const auto first = static_cast<std::uint64_t>(start), end = static_cast<std::uint64_t>(limit),
+               step = static_cast<std::uint64_t>(delta);
+    const bool is_empty = delta > 0 ? limit <= start : limit >= start;
+    const std::uint64_t last = delta > 0 ? (end - first - 1) / step : (first - end - 1) / -step;
+    if (!is_empty && last >= max_elements)
         refuse("it must have at most {} elements", max_elements);
-    Dims elements;
-    for (std::int64_t element = start; delta > 0 ? element < limit : element > limit; element += delta)
-        elements.push_back(element);
-    const Value list = list_literal(node, elements);
-    node.output(type == DataType::s64 ? list : node.copy(list, {list.info.shape, type}));
+    const std::int64_t count = is_empty ? 0 : static_cast<std::int64_t>(last) + 1;
+
+    // The device makes a long one, as the sums of a column and a row.
+    constexpr std::int64_t width = 1 << 16;
+    if (count <= width)
+        return node.output(progression(node, first, step, count, type));
+    const std::int64_t rows = (count + width - 1) / width;
+    const Value column = unsqueezed(progression(node, first, step * width, rows, type), 1);
+    const Value sums = combine(node, BinaryKind::add, column, progression(node, 0, step, width, type));
+    node.output(sliced(node.reshape(sums, {rows * width}), 0, 0, count));
 }
 
 } // namespace

@@ -34,6 +34,8 @@ struct Windows {
             refuse("pads must have two values for each axis, got {}", to_string(pads));
         else if (is_line)
             pads = {0, pads[0], 0, pads[1]};
+        if (std::ranges::any_of(pads, [](std::int64_t pad) { return pad < 0 || pad > max_elements; }))
+            refuse("pads must be from 0 to {}, got {}", max_elements, to_string(pads));
     }
 
     /// An attribute that has a value for each axis.
@@ -53,6 +55,7 @@ struct Windows {
     [[nodiscard]] Value as_given(const Value& planes) const { return is_line ? squeezed(planes, 2) : planes; }
 
     [[nodiscard]] std::int64_t size(std::size_t axis) const { return src.info.shape[2 + axis]; }
+    [[nodiscard]] std::int64_t padded_size(std::size_t axis) const { return pads[axis] + size(axis) + pads[axis + 2]; }
     [[nodiscard]] std::int64_t extent(std::size_t axis, std::int64_t taps) const {
         return (taps - 1) * dilations[axis] + 1;
     }
@@ -116,6 +119,29 @@ Pool2dOptions pool_options(Lowering& node, Windows& windows, PoolKind kind) {
     return {kind, kernel, windows.strides, windows.pads, windows.dilations, rounds_up, node.flag("count_include_pad")};
 }
 
+/// On an axis that is shorter than the window, ONNX Runtime rounds the number of windows up, to one or none.
+std::vector<Value> slide(Windows& windows, Pool2dOptions options, const std::vector<Slot>& wanted = {Slot::dst}) {
+    const bool rounds_up = options.ceil_mode;
+    Dims counts(2, max_elements);
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        const std::int64_t slack = windows.padded_size(axis) - windows.extent(axis, options.kernel_shape[axis]);
+        if (slack < 0 || !rounds_up)
+            counts[axis] = slack / options.strides[axis] + 1;
+        options.ceil_mode |= slack < 0;
+        if (counts[axis] == 0) { // Any window that fits will do, as none of it is kept.
+            options.kernel_shape[axis] = 1;
+            options.pads[axis] = options.pads[axis + 2] = 0;
+        }
+    }
+    std::vector<Value> results = windows.node.call(Pool2d::declaration(), {{Slot::src, windows.src}}, options, wanted);
+    for (Value& result : results) {
+        for (std::size_t axis = 0; axis < 2; ++axis)
+            result = sliced(result, 2 + axis, 0, std::min(counts[axis], result.info.shape[2 + axis]));
+        result = windows.as_given(result);
+    }
+    return results;
+}
+
 void max_pool(Lowering& node) {
     if (!node.wants(1)) {
         node.ignore({"storage_order"});
@@ -124,10 +150,9 @@ void max_pool(Lowering& node) {
     node.require("storage_order", 0);
     Windows windows{node, node.input(0)};
     const std::vector<Value> results =
-        node.call(Pool2d::declaration(), {{Slot::src, windows.src}}, pool_options(node, windows, PoolKind::max),
-                  {Slot::dst, Slot::indices});
+        slide(windows, pool_options(node, windows, PoolKind::max), {Slot::dst, Slot::indices});
     for (std::size_t i = 0; i < results.size(); ++i)
-        node.output(windows.as_given(results[i]), i);
+        node.output(results[i], i);
 }
 
 /// ONNX's is the root of the sum, and cleat's of the mean.
@@ -141,8 +166,10 @@ void lp_pool(Lowering& node) {
     Windows windows{node, node.input(0)};
     Pool2dOptions options = pool_options(node, windows, PoolKind::l2);
     options.count_include_pad = true;
-    const Value pooled = node.call<Pool2d>({{Slot::src, windows.src}}, options);
-    node.output(windows.as_given(root_of_sum(node, pooled, product(options.kernel_shape, 0, 2))));
+    std::int64_t taps = 1;
+    for (std::size_t axis = 0; axis < 2; ++axis) // Those that overhang do not count.
+        taps *= std::min(options.kernel_shape[axis], (windows.padded_size(axis) - 1) / windows.dilations[axis] + 1);
+    node.output(root_of_sum(node, slide(windows, options)[0], taps));
 }
 
 void global_lp_pool(Lowering& node) {
@@ -169,7 +196,7 @@ Value convolve(Lowering& node, const Factors& factors) {
 
 Value pool(Lowering& node, const Value& x, PoolKind kind) {
     Windows windows{node, x};
-    return windows.as_given(node.call<Pool2d>({{Slot::src, windows.src}}, pool_options(node, windows, kind)));
+    return slide(windows, pool_options(node, windows, kind))[0];
 }
 
 Value pool_globally(Lowering& node, const Value& x, PoolKind kind) {

@@ -1,6 +1,8 @@
 #include "onnxruntime/runtime/configuration.hpp"
 
+#include "common/status.hpp"
 #include "onnxruntime/program/assembly.hpp"
+#include "onnxruntime/text.hpp"
 
 #include <algorithm>
 
@@ -32,7 +34,7 @@ bool changes_with_each_run(const Storage& storage) {
 
 Configuration::Configuration(const Engine& engine, const std::string& name, const Program& program,
                              std::span<const Shared> others)
-    : sequence_{assemble(engine.context(), name, program)} {
+    : sequence_{assemble(engine.context(), name, program)}, checks_{program.checks} {
     for (std::size_t index = 0; index < program.storages.size(); ++index) {
         const Storage& storage = program.storages[index];
         if (storage.origin != Storage::Origin::input)
@@ -40,18 +42,38 @@ Configuration::Configuration(const Engine& engine, const std::string& name, cons
         const std::size_t pinned = storage.was_read && changes_with_each_run(storage) ? storage.info.bytes() : 0;
         expected_.push_back({storage.info.shape, {storage.data(), storage.data() + pinned}});
         if (changes_with_each_run(storage) && sequence_.inputs().find(slot_of(index)) != nullptr)
-            uploads_.push_back(stage(index, slot_of(index), storage.info));
+            uploads_.push_back({index, slot_of(index), storage.info});
     }
     for (const Value& output : program.outputs)
-        downloads_.push_back(stage(downloads_.size(), slot_of(output.storage), output.info));
+        downloads_.push_back({downloads_.size(), slot_of(output.storage), output.info});
+    plan_buffers(engine.max_allocation());
     load_weights(engine.runtime(), program, others);
 }
 
-Configuration::Staged Configuration::stage(std::size_t index, Slot slot, const TensorInfo& info) {
-    constexpr std::size_t alignment = 256;
-    const std::size_t offset = staging_size_;
-    staging_size_ += (info.bytes() + alignment - 1) / alignment * alignment;
-    return {index, slot, info, offset};
+void Configuration::plan_buffers(std::size_t max_allocation) {
+    std::vector<LiveRange> ranges;
+    std::vector<Placement*> places;
+    const auto stage = [&](std::size_t size, Placement& place, std::string_view what) {
+        constexpr std::size_t alignment = 256;
+        if (size > max_allocation)
+            refuse("{} is past the device's largest allocation, of {} bytes", what, max_allocation);
+        ranges.push_back({std::max<std::size_t>(size, 1), 0, 0, alignment});
+        places.push_back(&place);
+    };
+    for (std::vector<Staged>* tensors : {&uploads_, &downloads_})
+        for (Staged& tensor : *tensors)
+            stage(tensor.info.bytes(), tensor.place, to_string(tensor.info));
+    stage(checks_.size() * sizeof(tools::StatusWords), statuses_, "the list of statuses");
+
+    MemoryPlan plan = plan_memory(ranges, max_allocation);
+    for (std::size_t i = 0; i < places.size(); ++i)
+        *places[i] = plan.placements[i];
+    buffer_sizes_ = std::move(plan.blobs);
+    for (const MemoryInfo& need : sequence_.workspace())
+        if (need.lifetime == MemoryLifetime::Temporary) {
+            buffer_sizes_.push_back(need.size);
+            temporaries_.push_back(need.slot);
+        }
 }
 
 void Configuration::load_weights(const tools::Runtime& runtime, const Program& program,
@@ -91,29 +113,39 @@ bool Configuration::fits(std::span<const HostTensor> inputs) const {
 }
 
 void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const OutputMemory& output_memory) const {
-    // An arena in several slots is too large for a pool's one buffer. Each run allocates it, and the lease only waits.
-    const MemoryRequirements& needs = sequence_.workspace();
-    const bool is_pooled = std::ranges::count(needs, MemoryLifetime::Temporary, &MemoryInfo::lifetime) <= 1;
-    const std::size_t workspace_size = is_pooled ? total_size(needs, MemoryLifetime::Temporary) : 0;
-    engine.run(workspace_size, staging_size_, [&](WorkspacePool::Lease& lease, const Lane& lane) {
+    std::vector<tools::StatusWords> statuses(checks_.size());
+    engine.run(buffer_sizes_, [&](const Lane& lane) {
+        const auto tensor_at = [&](const Placement& place, std::size_t further = 0) {
+            return Tensor{lane.buffers[place.blob](), place.offset + further};
+        };
+        const auto download = [&](const Placement& place, std::size_t size, void* memory) {
+            if (size > 0)
+                lane.queue.enqueueReadBuffer(lane.buffers[place.blob], CL_FALSE, place.offset, size, memory);
+        };
+
         Pack pack{resident_};
-        for (const auto& [index, slot, info, offset] : uploads_) {
-            pack.add(slot, {lane.staging(), offset});
+        for (const auto& [index, slot, info, place] : uploads_) {
+            pack.add(slot, tensor_at(place));
             if (info.bytes() > 0)
-                lane.queue.enqueueWriteBuffer(lane.staging, CL_FALSE, offset, info.bytes(), inputs[index].data);
+                lane.queue.enqueueWriteBuffer(lane.buffers[place.blob], CL_FALSE, place.offset, info.bytes(),
+                                              inputs[index].data);
         }
         for (const Staged& output : downloads_)
-            pack.add(output.slot, {lane.staging(), output.offset});
+            pack.add(output.slot, tensor_at(output.place));
+        for (std::size_t i = 0; i < checks_.size(); ++i)
+            pack.add(slot_of(checks_[i].storage), tensor_at(statuses_, i * sizeof statuses[i]));
+        for (std::size_t i = 0; i < temporaries_.size(); ++i)
+            pack.add(temporaries_[i], tensor_at({buffer_sizes_.size() - temporaries_.size() + i, 0}));
 
-        if (is_pooled)
-            lease.run(sequence_, lane.queue(), pack, {.prepared = &*prepared_, .allocate = false});
-        else
-            sequence_.run(lane.queue(), pack, {.prepared = &*prepared_});
+        sequence_.run(lane.queue(), pack, {.prepared = &*prepared_, .allocate = false});
 
-        for (const auto& [index, slot, info, offset] : downloads_)
-            if (std::byte* memory = output_memory(index, info.shape); info.bytes() > 0)
-                lane.queue.enqueueReadBuffer(lane.staging, CL_FALSE, offset, info.bytes(), memory);
+        download(statuses_, std::span{statuses}.size_bytes(), statuses.data());
+        for (const auto& [index, slot, info, place] : downloads_)
+            download(place, info.bytes(), output_memory(index, info.shape));
     });
+    for (std::size_t i = 0; i < checks_.size(); ++i)
+        if (const std::optional<std::string> fault = tools::fault_in(*checks_[i].status, statuses[i]))
+            refuse("{}: {}", checks_[i].culprit, *fault);
 }
 
 } // namespace cleat::onnx

@@ -4,6 +4,8 @@
 #include "onnxruntime/program/program.hpp"
 #include "onnxruntime/runtime/engine.hpp"
 
+#include <cleat/planner.hpp>
+
 namespace cleat::onnx {
 
 /// Gives the host memory for an output of that shape.
@@ -32,21 +34,26 @@ private:
         /// Only if they went into the program.
         std::vector<std::byte> bytes;
     };
-    /// A tensor that passes through a lane's staging buffer.
+    /// A tensor that passes through one of a lane's buffers.
     struct Staged {
         std::size_t index;
         Slot slot;
         TensorInfo info;
-        std::size_t offset;
+        Placement place{};
     };
 
-    Staged stage(std::size_t index, Slot slot, const TensorInfo& info);
+    void plan_buffers(std::size_t max_allocation);
     void load_weights(const tools::Runtime& runtime, const Program& program, std::span<const Shared> others);
 
     Operator sequence_;
     std::vector<Expected> expected_;
     std::vector<Staged> uploads_, downloads_;
-    std::size_t staging_size_ = 0;
+    std::vector<Check> checks_;
+    /// Their statuses lie end to end, and so take one transfer.
+    Placement statuses_;
+    /// Of a lane's buffers: those that stage, and then the Temporary workspace.
+    std::vector<std::size_t> buffer_sizes_;
+    std::vector<Slot> temporaries_;
 
     /// The initializers and literals that a run reads.
     std::unordered_map<Slot, cl::Buffer> resident_;

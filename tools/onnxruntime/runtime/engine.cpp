@@ -4,42 +4,50 @@ namespace cleat::onnx {
 
 Engine::Engine(std::shared_ptr<const tools::Runtime> runtime, Options options)
     : runtime_{std::move(runtime)}, options_{std::move(options)},
-      context_{options_.tuning ? runtime_->context.with_tuning(*options_.tuning) : runtime_->context} {}
+      context_{options_.tuning ? runtime_->context.with_tuning(*options_.tuning) : runtime_->context},
+      idle_lanes_(options_.workspaces) {}
 
-void Engine::run(std::size_t workspace_size, std::size_t staging_size,
-                 const std::function<void(WorkspacePool::Lease&, const Lane&)>& enqueue) {
-    WorkspacePool::Lease lease = pool_for(workspace_size).acquire();
+void Engine::run(std::span<const std::size_t> sizes, const std::function<void(const Lane&)>& enqueue) {
     Lane lane = take_lane();
-    if (lane.staging_size < staging_size)
-        lane = {lane.queue, runtime_->allocate(staging_size), staging_size};
     try {
-        enqueue(lease, lane);
+        equip(lane, sizes);
+        enqueue(lane);
+        lane.queue.finish();
     } catch (...) {
-        clFinish(lane.queue()); // Transfers under way still use the caller's memory.
+        if (lane.queue() != nullptr)
+            clFinish(lane.queue()); // Transfers under way still use the caller's memory.
+        give_back({});              // The queue may be broken, and the memory may be what others lack.
         throw;
     }
-    lane.queue.finish();
-    const std::lock_guard lock{mutex_};
-    idle_lanes_.push_back(std::move(lane));
-}
-
-/// A pool that has become too small lives on until its last lease ends.
-WorkspacePool Engine::pool_for(std::size_t workspace_size) {
-    const std::lock_guard lock{mutex_};
-    if (!pool_ || workspace_size_ < workspace_size) {
-        pool_ = WorkspacePool{context_, options_.workspaces, workspace_size};
-        workspace_size_ = workspace_size;
-    }
-    return *pool_;
+    give_back(std::move(lane));
 }
 
 Lane Engine::take_lane() {
-    const std::lock_guard lock{mutex_};
-    if (idle_lanes_.empty())
-        return {runtime_->make_queue()};
+    std::unique_lock lock{mutex_};
+    lane_returned_.wait(lock, [&] { return !idle_lanes_.empty(); });
     Lane lane = std::move(idle_lanes_.back());
     idle_lanes_.pop_back();
     return lane;
+}
+
+void Engine::equip(Lane& lane, std::span<const std::size_t> sizes) const {
+    if (lane.queue() == nullptr)
+        lane.queue = runtime_->make_queue();
+    lane.sizes.resize(std::max(lane.sizes.size(), sizes.size()));
+    lane.buffers.resize(lane.sizes.size());
+    for (std::size_t i = 0; i < sizes.size(); ++i)
+        if (lane.sizes[i] < sizes[i]) {
+            lane.buffers[i] = cl::Buffer{}; // First, so that the two are never held at once.
+            lane.buffers[i] = runtime_->allocate(sizes[i]);
+            lane.sizes[i] = sizes[i];
+        }
+}
+
+void Engine::give_back(Lane lane) noexcept {
+    const std::lock_guard lock{mutex_};
+    // The list has kept its room.
+    idle_lanes_.insert(lane.queue() != nullptr ? idle_lanes_.end() : idle_lanes_.begin(), std::move(lane));
+    lane_returned_.notify_one();
 }
 
 } // namespace cleat::onnx

@@ -4,8 +4,7 @@
 #include "common/device.hpp"
 #include "onnxruntime/runtime/options.hpp"
 
-#include <cleat/workspace_pool.hpp>
-
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 
@@ -14,12 +13,11 @@ namespace cleat::onnx {
 /// What one run has to itself.
 struct Lane {
     cl::CommandQueue queue;
-    /// For the inputs and the outputs.
-    cl::Buffer staging{};
-    std::size_t staging_size = 0;
+    std::vector<cl::Buffer> buffers;
+    std::vector<std::size_t> sizes;
 };
 
-/// Thread-safe.
+/// Thread-safe. It has as many lanes as there have been runs at once, up to the option `workspaces`.
 class Engine {
 public:
     Engine(std::shared_ptr<const tools::Runtime> runtime, Options options);
@@ -27,22 +25,23 @@ public:
     [[nodiscard]] const tools::Runtime& runtime() const { return *runtime_; }
     [[nodiscard]] const Context& context() const { return context_; }
     [[nodiscard]] const Options& options() const { return options_; }
+    [[nodiscard]] std::size_t max_allocation() const { return options_.device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(); }
 
-    /// Waits for a workspace and a lane of at least these sizes, lends them to `enqueue`, and waits for its work.
-    void run(std::size_t workspace_size, std::size_t staging_size,
-             const std::function<void(WorkspacePool::Lease&, const Lane&)>& enqueue);
+    /// Waits for a lane, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
+    void run(std::span<const std::size_t> sizes, const std::function<void(const Lane&)>& enqueue);
 
 private:
-    WorkspacePool pool_for(std::size_t workspace_size);
     Lane take_lane();
+    void equip(Lane& lane, std::span<const std::size_t> sizes) const;
+    void give_back(Lane lane) noexcept;
 
     std::shared_ptr<const tools::Runtime> runtime_;
     Options options_;
     Context context_;
 
     std::mutex mutex_;
-    std::optional<WorkspacePool> pool_;
-    std::size_t workspace_size_ = 0;
+    std::condition_variable lane_returned_;
+    /// The last is taken first, so the others, which start with no queue and no memory, wait until runs overlap.
     std::vector<Lane> idle_lanes_;
 };
 

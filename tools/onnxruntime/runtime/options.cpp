@@ -5,6 +5,7 @@
 
 #include <cleat/nn/gemm.hpp>
 
+#include <algorithm>
 #include <charconv>
 
 namespace cleat::onnx {
@@ -19,11 +20,19 @@ std::size_t count_of(std::string_view word) {
     return count;
 }
 
+FactorType factor_type_of(std::string_view word) {
+    if (word != "model" && word != "f32")
+        refuse("expected model or f32, got '{}'", word);
+    return word == "model" ? FactorType::model : FactorType::f32;
+}
+
 void set(Options& options, const std::string& name, const std::string& value) {
     if (name == "device")
         options.device = tools::select_device(value);
     else if (name == "math")
         options.math = std::any_cast<GemmOptions>(Gemm::declaration().parse({{name, value}})).math;
+    else if (name == "factors")
+        options.factors = factor_type_of(value);
     else if (name == "tuning")
         options.tuning = Tuning::load(value);
     else if (name == "shapes")
@@ -31,7 +40,7 @@ void set(Options& options, const std::string& name, const std::string& value) {
     else if (name == "workspaces")
         options.workspaces = count_of(value);
     else
-        refuse("unknown; the options are device, math, tuning, shapes and workspaces");
+        refuse("unknown; the options are device, math, factors, tuning, shapes and workspaces");
 }
 
 } // namespace
@@ -46,6 +55,10 @@ Options parse_options(const OptionTexts& texts) {
         }
     if (options.device() == nullptr)
         options.device = tools::select_device();
+    // A CPU multiplies in f32 whatever it is given, so it gains nothing by rounding.
+    if (std::ranges::count(texts, "factors", &OptionTexts::value_type::first) == 0 &&
+        tools::kind_of(options.device) == "CPU")
+        options.factors = FactorType::f32;
     return options;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/opencl.hpp"
+#include "onnxruntime/program/widening.hpp"
 
 #include <cleat/declaration.hpp>
 #include <cleat/math.hpp>
@@ -14,6 +15,7 @@ namespace cleat::onnx {
 struct Options {
     cl::Device device;
     Math math = Math::f32;
+    FactorType factors = FactorType::model;
     std::optional<Tuning> tuning;
     /// How many sets of input shapes each subgraph stays configured for.
     std::size_t shapes = 16;

@@ -2,6 +2,7 @@
 
 #include "onnxruntime/graph/patterns.hpp"
 #include "onnxruntime/program/fusion.hpp"
+#include "onnxruntime/program/widening.hpp"
 #include "onnxruntime/rules/lowering.hpp"
 #include "onnxruntime/text.hpp"
 
@@ -33,7 +34,7 @@ void Subgraph::run(std::vector<HostTensor> inputs, const OutputMemory& output_me
 void Subgraph::configure_ahead(const Initializers& initializers) {
     std::vector<HostTensor> inputs;
     for (const std::string& name : graph_.inputs) {
-        const auto& [type, shape] = graph_.values.at(name);
+        const auto& [type, shape, is_bool] = graph_.values.at(name);
         if (initializers.contains(name))
             inputs.push_back(initializers.at(name));
         else if (type && shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size >= 0; }))
@@ -61,11 +62,13 @@ Program Subgraph::program_for(std::span<const HostTensor> inputs) const {
         try {
             lower(node, graph_, engine_.options().math, program, values);
         } catch (const Error& error) {
-            refuse("{} ({}): {}", node.name, node.type, error.what());
+            refuse("{}: {}", label_of(node), error.what());
         }
     for (const std::string& name : graph_.outputs)
         program.output(name, values.at(name));
     fuse(program);
+    widen(program, engine_.options().factors);
+    program.add_checks();
     return program;
 }
 
