@@ -201,6 +201,15 @@ cleat_status* cleat_context_without_compiling(const cleat_context* context, clea
 cleat_status* cleat_context_program_count(const cleat_context* context, size_t* count);
 void cleat_context_release(cleat_context* context);
 
+// Devices and buffers, for a host that has no OpenCL plumbing of its own
+
+/// The devices of all platforms: `count` of them, of which the first `room` are written. Having none is a failure that
+/// names the cause. It may set POCL_CACHE_DIR, so call it before anything else uses OpenCL.
+cleat_status* cleat_find_devices(cl_device_id* devices, size_t room, size_t* count);
+/// With a copy of `contents` unless that is NULL. On a CPU it has its memory at once, so that a lack of it is a failure
+/// here and no abort in the driver later. Release it with clReleaseMemObject.
+cleat_status* cleat_create_buffer(const cleat_context* context, size_t size, const void* contents, cl_mem* buffer);
+
 // Operators
 
 /// A configured operator. It is immutable.

@@ -3,6 +3,7 @@ sources += files(
   'catalog.cpp',
   'context.cpp',
   'descriptors.cpp',
+  'host.cpp',
   'operator.cpp',
   'planner.cpp',
   'run.cpp',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cleat/declaration.hpp>
+#include <cleat/host.hpp>
 #include <cleat/operators.hpp>
 #include <cleat/planner.hpp>
 #include <cleat/program_store.hpp>

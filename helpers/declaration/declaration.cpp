@@ -3,6 +3,7 @@
 
 #include "helpers/declaration/outline.hpp"
 #include "helpers/memory/layout.hpp"
+#include "helpers/runtime/fork.hpp"
 #include "helpers/runtime/plan.hpp"
 #include "helpers/runtime/signature.hpp"
 #include "helpers/runtime/tuning.hpp"
@@ -167,6 +168,7 @@ Status Declaration::validate(const Operands& operands, const std::any& options) 
 Operator Declaration::configure(const Context& context, const Operands& operands, const std::any& options) const {
     if (const Status status = validate(operands, options); !status)
         throw Error{status.code(), status.message()};
+    check_not_forked();
     return on_behalf_of(name, [&] { return build(context, operands, options); });
 }
 

@@ -1,6 +1,7 @@
 #include <cleat/workspace_pool.hpp>
 
 #include "helpers/arithmetic.hpp"
+#include "helpers/runtime/fork.hpp"
 #include "helpers/runtime/opencl.hpp"
 #include "helpers/text.hpp"
 
@@ -86,7 +87,7 @@ struct WorkspacePool::State {
 };
 
 WorkspacePool::WorkspacePool(const Context& context, std::span<const cl_mem> buffers)
-    : state_{std::make_shared<State>()} {
+    : state_{make_driver_state<State>()} {
     if (buffers.empty())
         refuse("WorkspacePool: it needs at least one workspace");
     for (std::size_t index = 0; index < buffers.size(); ++index) {
@@ -102,7 +103,7 @@ WorkspacePool::WorkspacePool(const Context& context, std::span<const cl_mem> buf
 }
 
 WorkspacePool::WorkspacePool(const Context& context, std::size_t count, std::size_t size)
-    : state_{std::make_shared<State>()} {
+    : state_{make_driver_state<State>()} {
     if (count == 0)
         refuse("WorkspacePool: it needs at least one workspace");
     for (std::size_t index = 0; index < count; ++index) // OpenCL has no empty buffers.
@@ -110,6 +111,7 @@ WorkspacePool::WorkspacePool(const Context& context, std::size_t count, std::siz
 }
 
 WorkspacePool::Lease WorkspacePool::acquire() const {
+    check_not_forked();
     std::unique_lock lock{state_->mutex};
     for (;;) {
         if (const auto index = state_->take_free())
@@ -122,6 +124,7 @@ WorkspacePool::Lease WorkspacePool::acquire() const {
 }
 
 std::optional<WorkspacePool::Lease> WorkspacePool::try_acquire() const {
+    check_not_forked();
     const std::lock_guard lock{state_->mutex};
     if (const auto index = state_->take_free())
         return Lease{state_, *index};
@@ -129,7 +132,7 @@ std::optional<WorkspacePool::Lease> WorkspacePool::try_acquire() const {
 }
 
 WorkspacePool::Lease::~Lease() {
-    if (pool_ == nullptr)
+    if (pool_ == nullptr || is_forked())
         return;
     const std::lock_guard lock{pool_->mutex};
     pool_->workspaces[index_].lent = false;
@@ -140,6 +143,7 @@ void WorkspacePool::Lease::run(const Operator& op, cl_command_queue queue, const
                                const RunOptions& options) {
     if (pool_ == nullptr)
         refuse("WorkspacePool: the lease has been moved from");
+    check_not_forked();
     State::Workspace& workspace = pool_->workspaces[index_];
     std::vector<cl_event> wait_for{options.wait_for.begin(), options.wait_for.end()};
     for (const cl::Event& earlier : workspace.work)

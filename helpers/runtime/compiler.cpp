@@ -1,5 +1,6 @@
 #include "helpers/runtime/compiler.hpp"
 
+#include "helpers/memory/headroom.hpp"
 #include "helpers/runtime/stored_program.hpp"
 #include "helpers/text.hpp"
 
@@ -75,6 +76,7 @@ cl::Program Compiler::program(const ProgramSource& source) const {
 }
 
 cl::Program Compiler::from_source(const ProgramSource& source) const {
+    check_room_to_compile();
     cl_int status = CL_SUCCESS;
     cl::Program program{context_, std::string{embedded_source(source.file)}, false, &status};
     check(status, "clCreateProgramWithSource");

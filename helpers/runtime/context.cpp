@@ -2,6 +2,7 @@
 
 #include <cleat/tuning.hpp>
 
+#include "helpers/runtime/fork.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>
@@ -57,7 +58,8 @@ std::shared_ptr<const Kernel> ContextState::kernel(const Context& context, const
 Context::Context(cl_context context, cl_device_id device, std::shared_ptr<ProgramStore> store) {
     if (context == nullptr || device == nullptr)
         detail::refuse("a Context needs an OpenCL {}, got null", context == nullptr ? "context" : "device");
-    state_ = std::make_shared<detail::ContextState>(context, device, std::move(store));
+    state_ = detail::make_driver_state<detail::ContextState>(context, device, std::move(store));
+    detail::check_driver_survived(context, device);
 }
 
 Context Context::with_variant(std::string name) const {

@@ -40,12 +40,4 @@ void fail_call(cl_int status, std::string_view call) {
          status);
 }
 
-cl::Buffer allocate_buffer(cl_context context, std::size_t size) {
-    cl_int status = CL_SUCCESS;
-    cl::Buffer buffer{clCreateBuffer(context, CL_MEM_READ_WRITE, size, nullptr, &status)};
-    if (status != CL_SUCCESS)
-        fail_call(status, text("allocating {} bytes", size));
-    return buffer;
-}
-
 } // namespace cleat::detail

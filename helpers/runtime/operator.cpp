@@ -1,6 +1,7 @@
 #include <cleat/operator.hpp>
 
 #include "helpers/runtime/executor.hpp"
+#include "helpers/runtime/fork.hpp"
 #include "helpers/text.hpp"
 
 namespace cleat {
@@ -18,9 +19,9 @@ std::string Operator::describe() const { return detail::describe(*plan_); }
 
 Prepared Operator::prepare(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options) const {
     return on_behalf_of(name(), [&] {
+        auto state = make_driver_state<PreparedState>();
         const Executor executor{*plan_, plan_->prepare, queue, pack, options.allocate};
 
-        auto state = std::make_shared<PreparedState>();
         state->fingerprint = plan_->fingerprint;
         state->prepare_fingerprint = plan_->prepare_fingerprint;
         for (const Tensor& tensor : std::span{executor.tensors()}.subspan(plan_->first_persistent)) {
@@ -43,7 +44,7 @@ std::optional<Prepared> Operator::adopt(const Prepared& prepared) const {
     const PreparedState& theirs = *prepared.state_;
     if (theirs.prepare_fingerprint != plan_->prepare_fingerprint)
         return std::nullopt;
-    auto state = std::make_shared<PreparedState>();
+    auto state = make_driver_state<PreparedState>();
     state->fingerprint = plan_->fingerprint;
     state->prepare_fingerprint = theirs.prepare_fingerprint;
     state->tensors = theirs.tensors;
@@ -57,6 +58,7 @@ std::optional<Prepared> Operator::adopt(const Prepared& prepared) const {
 
 void Operator::run(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options) const {
     on_behalf_of(name(), [&] {
+        check_not_forked();
         const PreparedState* prepared = options.prepared != nullptr ? options.prepared->state_.get() : nullptr;
         const Pass& pass = prepared != nullptr ? plan_->run_prepared : plan_->run_unprepared;
         Executor{*plan_, pass, queue, pack, options.allocate, prepared}.enqueue(options.wait_for, options.event);

@@ -5,6 +5,7 @@
 #include "support/spy.hpp"
 #include "support/trial.hpp"
 
+#include <cleat/host.hpp>
 #include <cleat/nn/gemm.hpp>
 #include <cleat/nn/softmax.hpp>
 #include <cleat/program_store.hpp>
@@ -166,6 +167,11 @@ TEST_CASE("adopt, and a run from a Prepared, survive each fault", "[faults]") {
             op.run(call.queue(), call.rig.pack(), call.options(&adopted));
         });
     });
+}
+
+TEST_CASE("making a buffer survives each fault", "[faults]") {
+    const Context& context = runtime().context;
+    for_each_fault([&](Faults& faults) { faults.strike([&] { clReleaseMemObject(create_buffer(context, 64)); }); });
 }
 
 TEST_CASE("making a pool survives each fault", "[faults][pool]") {

@@ -24,6 +24,7 @@ provider_tests = {
     'page',
     'partitions',
     'patterns',
+    'processes',
     'random_graphs',
     'shapes',
     'weights',

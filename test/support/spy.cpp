@@ -152,6 +152,18 @@ QUERY(clGetEventInfo, cl_event, cl_event_info)
 QUERY_FOR_DEVICE(clGetProgramBuildInfo, cl_program, cl_program_build_info)
 QUERY_FOR_DEVICE(clGetKernelWorkGroupInfo, cl_kernel, cl_kernel_work_group_info)
 
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+    FORWARD(clGetPlatformIDs, unrecorded, room, platforms, count);
+}
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices,
+                      cl_uint* count) {
+    FORWARD(clGetDeviceIDs, unrecorded, platform, type, room, devices, count);
+}
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                      cl_int* status) {
+    FORWARD(clCreateCommandQueue, unrecorded, context, device, properties, status);
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
                                      cl_int* status) {
     FORWARD(clCreateProgramWithSource, unrecorded, context, count, texts, sizes, status);

@@ -2,6 +2,8 @@
 
 #include "common/errors.hpp"
 
+#include <cleat/host.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,21 +26,9 @@ std::string_view choice_from_environment() {
 } // namespace
 
 std::vector<cl::Device> all_devices() {
-    // With no driver the loader reports an error, not an empty list.
-    cl_uint platform_count = 0;
-    std::vector<cl::Platform> platforms;
-    if (clGetPlatformIDs(0, nullptr, &platform_count) == CL_SUCCESS && platform_count > 0)
-        cl::Platform::get(&platforms);
-
     std::vector<cl::Device> devices;
-    for (const cl::Platform& platform : platforms) {
-        std::vector<cl::Device> found;
-        platform.getDevices(CL_DEVICE_TYPE_ALL, &found);
-        devices.insert(devices.end(), found.begin(), found.end());
-    }
-    if (devices.empty())
-        throw std::runtime_error{"no OpenCL device found: install your GPU's OpenCL driver, or PoCL to run on the CPU "
-                                 "(apt install pocl-opencl-icd)"};
+    for (cl_device_id device : find_devices())
+        devices.emplace_back(device);
     return devices;
 }
 
@@ -78,19 +68,10 @@ cl::CommandQueue Runtime::make_queue(cl_command_queue_properties properties) con
     return {opencl, device, properties};
 }
 
-cl::Buffer Runtime::allocate(std::size_t bytes) const {
-    const cl_ulong limit = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
-    if (bytes > limit)
-        throw std::runtime_error{
-            fmt::format("a buffer of {} bytes is needed, but {} allows at most {}", bytes, name_of(device), limit)};
-    return {opencl, CL_MEM_READ_WRITE, std::max<std::size_t>(bytes, 1)};
-}
+cl::Buffer Runtime::allocate(std::size_t bytes) const { return cl::Buffer{create_buffer(context, bytes)}; }
 
 cl::Buffer Runtime::upload(std::span<const std::byte> bytes) const {
-    if (bytes.empty())
-        return allocate(0);
-    // OpenCL only reads through the pointer.
-    return {opencl, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.size(), const_cast<std::byte*>(bytes.data())};
+    return cl::Buffer{create_buffer(context, bytes.size(), bytes.data())};
 }
 
 std::vector<std::byte> download(const cl::CommandQueue& queue, const cl::Buffer& buffer, std::size_t bytes,

@@ -18,7 +18,7 @@ from . import _capi
 from ._calls import infer, make_call, validate
 from ._catalog import Declaration, SlotInfo, find_operator
 from ._device import Device, download, get_device
-from ._error import Error, on_behalf_of
+from ._error import Error, host_memory, on_behalf_of
 from ._tensor_info import NUMPY_NAMES, Quantization, TensorInfo
 
 Array = npt.NDArray[Any]
@@ -173,6 +173,7 @@ def _make_results(results: Mapping[str, object]) -> object:
     return _results_type(tuple(results))(**results)
 
 
+@host_memory()
 def run(
     name: str,
     /,

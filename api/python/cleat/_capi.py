@@ -159,6 +159,8 @@ _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "cleat_context_with_tuning": (_HANDLE, _TEXT, _NEW),
     "cleat_context_without_compiling": (_HANDLE, _NEW),
     "cleat_context_program_count": (_HANDLE, POINTER(c_size_t)),
+    "cleat_find_devices": (POINTER(c_void_p), c_size_t, POINTER(c_size_t)),
+    "cleat_create_buffer": (_HANDLE, c_size_t, c_void_p, _NEW),
     "cleat_configure": (_HANDLE, POINTER(Call), _NEW),
     "cleat_operator_describe": (_HANDLE, _NEW),
     "cleat_prepare": (*_RUN, _NEW),

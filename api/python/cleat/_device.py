@@ -14,9 +14,8 @@ import numpy.typing as npt
 from ._capi import Handle, Store, library
 from ._error import Error, ErrorCode
 
-_DEVICE_TYPE, _DEVICE_NAME, _DEVICE_MAX_MEM_ALLOC_SIZE = 0x1000, 0x102B, 0x1010
-_DEVICE_TYPE_GPU, _DEVICE_TYPE_ALL = 1 << 2, 0xFFFFFFFF
-_MEM_READ_WRITE, _MEM_COPY_HOST_PTR = 1 << 0, 1 << 5
+_DEVICE_TYPE, _DEVICE_NAME = 0x1000, 0x102B
+_DEVICE_TYPE_GPU = 1 << 2
 _ALLOCATION_FAILURES = (-4, -5, -6)
 
 
@@ -28,12 +27,9 @@ def _declare(name: str, result: type[Any], *parameters: type[Any]) -> Callable[.
 
 
 _P, _STATUS = c_void_p, POINTER(c_int32)
-_get_platforms = _declare("clGetPlatformIDs", c_int32, c_uint32, _P, _P)
-_get_devices = _declare("clGetDeviceIDs", c_int32, _P, c_uint64, c_uint32, _P, _P)
 _get_device_info = _declare("clGetDeviceInfo", c_int32, _P, c_uint32, c_size_t, _P, _P)
 _create_context = _declare("clCreateContext", _P, _P, c_uint32, _P, _P, _P, _STATUS)
 _create_queue = _declare("clCreateCommandQueue", _P, _P, _P, c_uint64, _STATUS)
-_create_buffer = _declare("clCreateBuffer", _P, _P, c_uint64, c_size_t, _P, _STATUS)
 _read_buffer = _declare("clEnqueueReadBuffer", c_int32, _P, _P, c_uint32, c_size_t, c_size_t, _P, c_uint32, _P, _P)
 _release_buffer = _declare("clReleaseMemObject", c_int32, _P)
 
@@ -51,14 +47,12 @@ def _create(function: Callable[..., int], *arguments: object) -> int:
     return handle
 
 
-def _list(function: Callable[..., int], *arguments: object) -> list[int]:
-    count = c_uint32()
-    # OpenCL reports an empty list as an error.
-    if function(*arguments, 0, None, byref(count)) != 0 or count.value == 0:
-        return []
-    handles = (c_void_p * count.value)()
-    _check(function(*arguments, count, handles, None), function)
-    return list(handles)
+def _find_devices() -> list[int]:
+    count = c_size_t()
+    library.cleat_find_devices(None, 0, count)
+    devices = (c_void_p * count.value)()
+    library.cleat_find_devices(devices, len(devices), count)
+    return list(devices)
 
 
 def _query(device: int, name: int) -> bytes:
@@ -79,10 +73,7 @@ def _name(device: int) -> str:
 
 def _select(choice: str) -> int:
     """By the same rule as the cleat command."""
-    devices = [device for one in _list(_get_platforms) for device in _list(_get_devices, one, _DEVICE_TYPE_ALL)]
-    if not devices:
-        advice = "install your GPU's OpenCL driver, or PoCL to run on the CPU (apt install pocl-opencl-icd)"
-        raise Error(f"no OpenCL device found: {advice}", ErrorCode.UNSUPPORTED)
+    devices = _find_devices()
     if not choice:
         return next((device for device in devices if _number(device, _DEVICE_TYPE) & _DEVICE_TYPE_GPU), devices[0])
 
@@ -101,7 +92,6 @@ class Device:
 
     def __init__(self, handle: int) -> None:
         self._handle = handle
-        self._largest_buffer = _number(handle, _DEVICE_MAX_MEM_ALLOC_SIZE)
         self._opencl = _create(_create_context, None, 1, byref(c_void_p(handle)), None, None)
         self._idle_queues: list[int] = []
         self.context = Handle("context", library.cleat_context_create_with_store, self._opencl, handle, Store())
@@ -120,13 +110,10 @@ class Device:
 
     @contextlib.contextmanager
     def buffer(self, size: int, contents: npt.NDArray[Any] | None) -> Iterator[int]:
-        if size > self._largest_buffer:
-            problem = f"a buffer of {size} bytes is needed, but {_name(self._handle)} allows {self._largest_buffer}"
-            raise Error(problem, ErrorCode.OUT_OF_MEMORY)
-        flags, address = (0, None) if contents is None else (_MEM_COPY_HOST_PTR, contents.ctypes.data)
-        buffer = _create(_create_buffer, self._opencl, _MEM_READ_WRITE | flags, size, address)
+        buffer = c_void_p()
+        library.cleat_create_buffer(self.context, size, None if contents is None else contents.ctypes.data, buffer)
         try:
-            yield buffer
+            yield buffer.value or 0
         finally:
             _release_buffer(buffer)
 
@@ -138,6 +125,15 @@ def download(queue: int, buffer: int, array: npt.NDArray[Any]) -> None:
 _lock = threading.Lock()
 _handles: dict[str, int] = {}
 _devices: dict[int, Device] = {}
+
+
+def _renew_lock() -> None:
+    """A thread that held it does not come along into a forked child."""
+    global _lock
+    _lock = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
 
 
 def get_device(choice: str | int | None) -> Device:

@@ -32,3 +32,12 @@ def on_behalf_of(subject: str) -> Iterator[None]:
         yield
     except Error as error:
         raise Error(f"{subject}: {error}", error.code) from None
+
+
+@contextlib.contextmanager
+def host_memory() -> Iterator[None]:
+    """Turns a MemoryError into an Error."""
+    try:
+        yield
+    except MemoryError as error:
+        raise Error(f"the host is out of memory: {error}", ErrorCode.OUT_OF_MEMORY) from None

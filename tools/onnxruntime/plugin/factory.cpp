@@ -2,6 +2,8 @@
 #include "onnxruntime/plugin/provider.hpp"
 #include "onnxruntime/text.hpp"
 
+#include <cleat/host.hpp>
+
 #include <algorithm>
 #include <map>
 
@@ -29,7 +31,10 @@ public:
         GetVersion = [](const OrtEpFactory* /*self*/) noexcept { return CLEAT_VERSION; };
         GetSupportedDevices = offer;
         CreateEp = create_provider;
-        ReleaseEp = [](OrtEpFactory* /*self*/, OrtEp* provider) noexcept { delete static_cast<Provider*>(provider); };
+        ReleaseEp = [](OrtEpFactory* /*self*/, OrtEp* provider) noexcept {
+            if (auto* own = static_cast<Provider*>(provider); own != nullptr && !is_inherited(own->context()))
+                delete own;
+        };
 
         // It has no memory or streams of its own to tell of.
         IsStreamAware = [](const OrtEpFactory* /*self*/) noexcept { return false; };

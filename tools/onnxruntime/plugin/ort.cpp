@@ -18,6 +18,8 @@ OrtStatus* status_of(const std::function<void()>& work) noexcept {
         return failure(error.code() == ErrorCode::invalid_argument ? ORT_INVALID_ARGUMENT : ORT_EP_FAIL, error.what());
     } catch (const cl::Error& error) {
         return failure(ORT_EP_FAIL, text("{} failed with OpenCL error {}", error.what(), error.err()));
+    } catch (const std::bad_alloc&) {
+        return failure(ORT_EP_FAIL, "out of memory");
     } catch (const std::exception& error) {
         return failure(ORT_EP_FAIL, error.what());
     }

@@ -5,11 +5,14 @@
 #include "onnxruntime/runtime/subgraph.hpp"
 #include "onnxruntime/text.hpp"
 
+#include <cleat/host.hpp>
+
 namespace cleat::onnx {
 
 /// The node that ONNX Runtime runs in place of a subgraph.
 struct FusedNode : OrtNodeComputeInfo {
-    explicit FusedNode(std::unique_ptr<Subgraph> claimed) : OrtNodeComputeInfo{}, subgraph{std::move(claimed)} {
+    FusedNode(Context on, std::unique_ptr<Subgraph> claimed)
+        : OrtNodeComputeInfo{}, device{std::move(on)}, subgraph{std::move(claimed)} {
         ort_version_supported = ORT_API_VERSION;
         CreateState = [](OrtNodeComputeInfo* self, OrtNodeComputeContext* /*context*/, void** state) -> OrtStatus* {
             *state = self;
@@ -22,6 +25,7 @@ struct FusedNode : OrtNodeComputeInfo {
     }
 
     void run(const Ort::KernelContext& context) const {
+        check_not_inherited(device); // Before any lock, which a thread of the parent may have held.
         std::vector<HostTensor> inputs;
         for (std::size_t index = 0; index < context.GetInputCount(); ++index)
             inputs.push_back(read_tensor(context.GetInput(index)).value());
@@ -30,6 +34,7 @@ struct FusedNode : OrtNodeComputeInfo {
         });
     }
 
+    Context device;
     std::unique_ptr<Subgraph> subgraph;
 };
 
@@ -53,7 +58,8 @@ Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options option
     };
     ReleaseNodeComputeInfos = [](OrtEp* /*self*/, OrtNodeComputeInfo** nodes, std::size_t count) noexcept {
         for (OrtNodeComputeInfo* node : std::span{nodes, count})
-            delete static_cast<FusedNode*>(node);
+            if (auto* own = static_cast<FusedNode*>(node); own != nullptr && !is_inherited(own->device))
+                delete own;
     };
 }
 
@@ -96,6 +102,7 @@ std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNo
         log(ORT_LOGGING_LEVEL_VERBOSE, [&] { return sequence.describe(); });
     };
     return std::make_unique<FusedNode>(
+        context(),
         std::make_unique<Subgraph>(engine_, fused.GetName(), std::move(model.graph), model.initializers, report));
 }
 

@@ -10,6 +10,8 @@ class Provider : public OrtEp {
 public:
     Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, const OrtLogger* logger);
 
+    [[nodiscard]] const Context& context() const { return engine_.context(); }
+
 private:
     void claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support) const;
     std::unique_ptr<struct FusedNode> compile(Ort::ConstGraph graph, Ort::ConstNode fused);

@@ -1,0 +1,1 @@
+../python/processes.py
