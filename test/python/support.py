@@ -1,11 +1,20 @@
 """Data and references."""
 
+import os
 import re
 from contextlib import AbstractContextManager
 
 import cleat
 import numpy as np
+import pyopencl as cl
 import pytest
+
+
+def chosen_device() -> cl.Device:
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    choice = os.environ.get("CLEAT_DEVICE") or "0"
+    named = (device for device in devices if choice.lower() in device.name.lower())
+    return devices[int(choice)] if len(choice) == 1 else next(named)
 
 
 def whole(*shape: int, seed: int = 0, dtype: type = np.float32) -> np.ndarray:

@@ -122,6 +122,30 @@ def test_runs_wait_for_events_and_never_block(
     assert_same(pack["dst"].get(), A @ B)
 
 
+def test_a_write_waits_for_earlier_reads_but_a_read_does_not(
+    context: Context, product: Operator, queue: cl.CommandQueue, pack: dict
+) -> None:
+    clear = context.configure("fill", {"dst": TensorInfo.of(A)})
+    clear.run(queue, {"dst": cla.empty_like(pack["a"])}).wait()
+    gate = cl.UserEvent(queue.context)
+    reader, writer = cl.CommandQueue(queue.context), cl.CommandQueue(queue.context)
+    rival = pack | {"dst": cla.empty(queue, SHAPE, np.float32)}
+    try:
+        reads = [product.run(reader, pack, wait_for=[gate]) for _ in range(20)]
+        reader.flush()
+        product.run(queue, rival).wait()
+        cleared = clear.run(writer, {"dst": pack["a"]})
+        writer.flush()
+        product.run(queue, rival | {"a": cla.to_device(queue, A)}).wait()  # Time for the write, had it not waited.
+        assert cleared.command_execution_status > COMPLETE
+        assert pack["b"].events[0] == reads[-1]
+        assert len(pack["b"].events) == 2
+    finally:
+        gate.set_status(COMPLETE)
+    assert_same(pack["dst"].get(), A @ B)
+    assert not pack["a"].get().any()
+
+
 def test_an_event_that_joins_an_array_during_a_run_stays(product: Operator, queue: cl.CommandQueue, pack: dict) -> None:
     late = cl.enqueue_marker(queue)
 

@@ -87,10 +87,11 @@ class Operator:
         self, queue: cl.CommandQueue, pack: Pack, *, wait_for: Iterable[cl.Event] | None = None, allocate: bool = True
     ) -> Prepared:
         """Enqueues the work that depends on constant inputs alone. The pack needs only those and the workspace."""
+        written = self._slots(MemoryLifetime.PREPARE, MemoryLifetime.PERSISTENT)
         with on_behalf_of(self.name):
-            work = Work(queue, pack, self._needs, None, wait_for, allocate)
+            work = Work(queue, pack, self._needs, written, None, wait_for, allocate)
         handle = Handle("prepared", library.cleat_prepare, self._c_operator, *work.arguments)
-        event = work.announce(self._slots(MemoryLifetime.PREPARE, MemoryLifetime.PERSISTENT))
+        event = work.announce()
         return Prepared(handle, event, [pack.get(slot) for slot in self._slots(MemoryLifetime.PERSISTENT)])
 
     def adopt(self, prepared: Prepared) -> Prepared | None:
@@ -113,8 +114,7 @@ class Operator:
         """Checks the whole pack, enqueues, and returns one event that covers all the work. It never blocks.
 
         A slot holds a PyOpenCL array, a buffer, or a buffer and a byte offset. The work waits for the events of the
-        arrays, and joins those of the ones that it writes. A workspace slot that the pack lacks is allocated for the
-        call, if `allocate` allows.
+        arrays, and joins them. A workspace slot that the pack lacks is allocated for the call, if `allocate` allows.
         """
         return self._run(library.cleat_run, queue, pack, prepared, wait_for, allocate)
 
@@ -127,13 +127,12 @@ class Operator:
         wait_for: Iterable[cl.Event] | None,
         allocate: bool,
     ) -> cl.Event:
-        with on_behalf_of(self.name):
-            work = Work(
-                queue, pack, self._needs, prepared._c_prepared.address if prepared else None, wait_for, allocate
-            )
-        enqueue(self._c_operator, *work.arguments)
         scratch = self._slots(MemoryLifetime.TEMPORARY) if prepared else self._slots(*MemoryLifetime)
-        return work.announce({*self.outputs, *scratch})
+        address = prepared._c_prepared.address if prepared else None
+        with on_behalf_of(self.name):
+            work = Work(queue, pack, self._needs, {*self.outputs, *scratch}, address, wait_for, allocate)
+        enqueue(self._c_operator, *work.arguments)
+        return work.announce()
 
     def _slots(self, *lifetimes: MemoryLifetime) -> list[str]:
         return [need.slot for need in self.workspace if need.lifetime in lifetimes]

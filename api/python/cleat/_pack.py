@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from ctypes import c_uint64, c_void_p
-from itertools import filterfalse
 from typing import TYPE_CHECKING, TypeAlias
 
-from . import _capi
+from . import _capi, _events
 from ._error import Error, ErrorCode, on_behalf_of
 from ._tensor_info import NUMPY_NAMES, TensorInfo
 
@@ -59,13 +57,17 @@ class Work:
         queue: cl.CommandQueue,
         pack: Pack,
         needs: Mapping[str, TensorInfo | int],
+        written: Collection[str],
         prepared: int | None,
         wait_for: Iterable[cl.Event] | None,
         allocate: bool,
     ) -> None:
         from pyopencl.array import Array
 
-        self._arrays = {slot: value for slot, value in pack.items() if isinstance(value, Array) and slot in needs}
+        arrays = {slot: value for slot, value in pack.items() if isinstance(value, Array) and slot in needs}
+        self._read = [array for slot, array in arrays.items() if slot not in written]
+        self._written = [array for slot, array in arrays.items() if slot in written]
+        self._queue = queue
         tensors = []
         for slot in pack.keys() & needs.keys():
             with on_behalf_of(f"slot '{slot}'"):
@@ -81,7 +83,7 @@ class Work:
                 tensors.append(_capi.Tensor(_capi.text(slot), handle, _capi.integer(c_uint64, offset, "the offset")))
 
         # Held until the call is over, in case another thread takes them off an array meanwhile.
-        self._waits = [*(wait_for or ()), *(event for array in self._arrays.values() for event in array.events)]
+        self._waits = [*(wait_for or ()), *_events.to_wait_for(self._read, self._written)]
         waits = {handle_of(event, "Event") for event in self._waits}
         self._done = c_void_p()
         options = _capi.RunOptions(
@@ -93,22 +95,11 @@ class Work:
         )
         self.arguments = (handle_of(queue, "CommandQueue"), _capi.array(_capi.Tensor, tensors), len(tensors), options)
 
-    def announce(self, written: Collection[str]) -> cl.Event:
-        """Returns the call's event, and has the arrays in the `written` slots wait for it."""
+    def announce(self) -> cl.Event:
+        """Returns the call's event, and adds it to those of the arrays."""
         import pyopencl as cl
 
         done = cl.Event.from_int_ptr(self._done.value or 0, retain=False)
-
-        def guards_transfer(event: cl.Event) -> bool:
-            return isinstance(event, cl.NannyEvent) and event.command_execution_status > 0
-
-        # Array.add_event would block once a few have gathered. This event replaces those that it waited for,
-        # except for those that keep a host array alive: dropping one of those blocks too. Other threads may be adding
-        # to the same list, which views share.
-        for slot, array in self._arrays.items():
-            if slot in written:
-                array.events.append(done)
-                for event in filterfalse(guards_transfer, self._waits):
-                    with suppress(ValueError):
-                        array.events.remove(event)
+        _events.record_write(self._written, done, self._waits)
+        _events.record_read(self._read, done, self._queue)
         return done

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import threading
+import time
 from collections.abc import Iterable
 from ctypes import c_size_t, c_void_p
 from typing import TYPE_CHECKING
@@ -16,6 +17,8 @@ from ._pack import Pack, handle_of
 
 if TYPE_CHECKING:
     import pyopencl as cl
+
+_POLL_SECONDS = 50e-6
 
 
 class Lease:
@@ -79,7 +82,12 @@ class WorkspacePool:
 
     def acquire(self) -> Lease:
         """Waits until a workspace is free."""
-        return Lease(Handle("lease", library.cleat_pool_acquire, self._handle), self)
+        if threading.current_thread() is not threading.main_thread():
+            return Lease(Handle("lease", library.cleat_pool_acquire, self._handle), self)
+        # This thread handles signals such as Ctrl-C, which it cannot do while it waits in the library.
+        while (lease := self.try_acquire()) is None:
+            time.sleep(_POLL_SECONDS)
+        return lease
 
     def try_acquire(self) -> Lease | None:
         """None if no workspace is free now."""

@@ -25,6 +25,7 @@ foreach file : [
   '_catalog.py',
   '_device.py',
   '_error.py',
+  '_events.py',
   '_operator.py',
   '_pack.py',
   '_planner.py',
