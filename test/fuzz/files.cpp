@@ -5,6 +5,7 @@
 #include "common/errors.hpp"
 #include "common/netpbm.hpp"
 #include "common/npy.hpp"
+#include "common/orientation.hpp"
 #include "common/picture_damage.hpp"
 #include "examples/resnet50/safetensors.hpp"
 
@@ -104,6 +105,8 @@ bool fuzz_picture_damage(std::string_view input) {
         require(!damage || !damage->empty(), "damage has a description");
         return !damage;
     };
+    const int orientation = is_png ? png_orientation(input) : jpeg_orientation(input);
+    require(orientation >= 1 && orientation <= 8, "an orientation is one of EXIF's");
     const bool whole = is_whole(input);
     require(whole || !is_whole(input.substr(0, std::max(signature, input.size() / 2))),
             "cutting a damaged picture does not mend it");

@@ -41,7 +41,9 @@ executable(
   files(
     '../../tools/common/netpbm.cpp',
     '../../tools/common/npy.cpp',
+    '../../tools/common/orientation.cpp',
     '../../tools/common/picture_damage.cpp',
+    '../../tools/common/picture_parts.cpp',
     '../../tools/examples/resnet50/safetensors.cpp',
   ),
   objects: [instrumented['asan'], fuzz_replay.extract_all_objects(recursive: false)],

@@ -15,6 +15,7 @@ endforeach
 tool_tests = [
   'command',
   'command_quantization',
+  'command_surroundings',
   'command_usage',
   'command_vision',
   'npy_files',
@@ -25,7 +26,7 @@ tool_tests = [
   'tune',
 ]
 # These need OpenCV and its sample pictures, which tools/dev fetches only if one of them is to run.
-opencv_tests = ['drawing', 'opencv_agreement', 'picture_files', 'vision_page']
+opencv_tests = ['drawing', 'opencv_agreement', 'orientation', 'picture_files', 'vision_page']
 foreach name : tool_tests + opencv_tests
   test(
     name,

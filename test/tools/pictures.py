@@ -25,3 +25,8 @@ def png_of(samples: np.ndarray, kind: int, *extra: bytes) -> bytes:
 
 def write_picture(name: str, rgb: np.ndarray) -> None:
     Path(name).write_bytes(png_of(rgb.astype(np.uint8), RGB))
+
+
+def exif(orientation: int, order: str = ">") -> bytes:
+    """One directory with the one entry, in `struct`'s byte order."""
+    return (b"MM" if order == ">" else b"II") + struct.pack(f"{order}HIHHHIHHI", 42, 8, 1, 274, 3, 1, orientation, 0, 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from model_folder import PREPROCESSOR, safetensors, write_model
-from pictures import write_picture
+from pictures import RGB, exif, png_of, write_picture
 from programs import resnet50
 from reference import convolve, windows
 
@@ -61,7 +61,8 @@ def test_a_checkpoint_agrees_with_numpy() -> None:
     # keeps a ramp as it is, so its pixel (y, x) becomes what lay at (2y + 0.5, 2x + 0.5).
     unscaled = noise(64, 81)
     y, x = np.mgrid[:128, :128]
-    write_picture("a.png", unscaled)
+    # As a camera that is held on its side stores it.
+    Path("a.png").write_bytes(png_of(np.rot90(unscaled).astype(np.uint8), RGB, b"eXIf" + exif(6)))
     write_picture("b.png", np.dstack([2 * x, 2 * y, x + y]))
     y, x = 2 * np.mgrid[8:56, 8:56] + 0.5
     pictures = np.stack([normalized(unscaled[8:56, 16:64]), normalized(np.dstack([2 * x, 2 * y, x + y]))])

@@ -45,8 +45,7 @@ void run(const CallArguments& arguments, std::string_view device) {
         files.push_back(stage_output(output.path, call.operands.at(output.slot), read(output.slot)));
     if (call.drawing)
         files.push_back(stage_png(*call.drawing, draw(call, read)));
-    for (StagedFile& file : files)
-        file.commit();
+    commit_all(files);
 
     // A file cannot say what its integers stand for.
     for (const Call::Output& output : call.outputs)

@@ -1,5 +1,6 @@
 #include "common/errors.hpp"
 
+#include "common/interruption.hpp"
 #include "common/opencl.hpp"
 
 #include <cleat/error.hpp>
@@ -17,6 +18,7 @@ InputError::InputError(const std::filesystem::path& file, std::string_view probl
 int report_errors(std::string_view program, const std::function<int()>& body) {
     // Past a limit on file sizes a write then fails, as on a full disk, and its temporary file is removed.
     std::signal(SIGXFSZ, SIG_IGN);
+    handle_interruptions();
     const auto fail = [&](int status, std::string_view reason) {
         fmt::print(stderr, "{}: {}\n", program, reason);
         return status;

@@ -1,13 +1,19 @@
 #include "common/files.hpp"
 
 #include "common/errors.hpp"
+#include "common/interruption.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
 #include <system_error>
 #include <utility>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 namespace cleat::tools {
 
@@ -78,13 +84,16 @@ StagedFile::StagedFile(const fs::path& path, std::initializer_list<std::span<con
     if (!fs::exists(status) || fs::is_regular_file(status)) {
         target_ = fs::weakly_canonical(path); // Write through a symbolic link, not over it.
         temporary_ = target_.parent_path() / fmt::format(".cleat-{:08x}.tmp", std::random_device{}());
+        list_temporary(temporary_);
     }
 
     std::ofstream stream{temporary_.empty() ? path : temporary_, std::ios::binary};
     if (!stream)
         throw InputError{path, "cannot write: " + last_system_error()};
+    constexpr std::ptrdiff_t piece = 1 << 20; // A signal's handler waits for the write that is under way.
     for (const std::span<const std::byte> part : parts)
-        stream.write(reinterpret_cast<const char*>(part.data()), static_cast<std::streamsize>(part.size()));
+        for (std::ptrdiff_t at = 0; at < std::ssize(part); at += piece)
+            stream.write(reinterpret_cast<const char*>(part.data()) + at, std::min(piece, std::ssize(part) - at));
     stream.close();
     if (!stream)
         throw std::runtime_error{fmt::format("{}: writing failed: {}", path.string(), last_system_error())};
@@ -96,15 +105,32 @@ StagedFile::StagedFile(StagedFile&& other) noexcept
     : target_{std::move(other.target_)}, temporary_{std::exchange(other.temporary_, {})} {}
 
 StagedFile::~StagedFile() {
+    if (temporary_.empty())
+        return;
     std::error_code ignored;
-    if (!temporary_.empty())
-        fs::remove(temporary_, ignored);
+    fs::remove(temporary_, ignored);
+    unlist_temporary(temporary_);
 }
 
 void StagedFile::commit() {
-    if (!temporary_.empty())
-        fs::rename(temporary_, target_);
-    temporary_.clear();
+    if (temporary_.empty())
+        return;
+    fs::rename(temporary_, target_);
+    unlist_temporary(std::exchange(temporary_, {}));
+}
+
+// The folder is locked, because the file may not exist yet and is replaced. Not every file system has locks.
+UpdateLock::UpdateLock(const fs::path& path)
+    : folder_{open(fs::weakly_canonical(fs::absolute(path)).parent_path().c_str(), O_RDONLY | O_CLOEXEC)} {
+    flock(folder_, LOCK_EX);
+}
+
+UpdateLock::~UpdateLock() { close(folder_); }
+
+void commit_all(std::span<StagedFile> files) {
+    const Uninterrupted together;
+    for (StagedFile& file : files)
+        file.commit();
 }
 
 } // namespace cleat::tools

@@ -41,7 +41,7 @@ private:
 [[nodiscard]] std::uint32_t from_big_endian(std::string_view bytes);
 
 /// A file written under a temporary name. Its path is untouched until `commit`, and for good if that is never called.
-/// A device or a pipe cannot be replaced, so it is written at once.
+/// An interruption leaves nothing of it either. A device or a pipe cannot be replaced, so it is written at once.
 class StagedFile {
 public:
     StagedFile(const std::filesystem::path& path, std::initializer_list<std::span<const std::byte>> parts);
@@ -57,5 +57,20 @@ private:
     std::filesystem::path target_;
     std::filesystem::path temporary_;
 };
+
+/// Keeps other processes that take it from replacing a file between our reading and our replacing it.
+class UpdateLock {
+public:
+    explicit UpdateLock(const std::filesystem::path& path);
+    UpdateLock(const UpdateLock&) = delete;
+    UpdateLock& operator=(const UpdateLock&) = delete;
+    ~UpdateLock();
+
+private:
+    int folder_;
+};
+
+/// An interruption comes before the first or after the last.
+void commit_all(std::span<StagedFile> files);
 
 } // namespace cleat::tools

@@ -2,7 +2,7 @@
 host_dep = declare_dependency(
   link_with: static_library(
     'host',
-    files('device.cpp', 'elements.cpp', 'errors.cpp', 'status.cpp'),
+    files('device.cpp', 'elements.cpp', 'errors.cpp', 'interruption.cpp', 'status.cpp'),
     include_directories: tools_headers,
     implicit_include_directories: false,
     dependencies: [cleat_dep, fmt],
@@ -32,9 +32,9 @@ stb = dependency('stb', static: true, include_type: 'system')
 pictures_dep = declare_dependency(
   link_with: static_library(
     'pictures',
-    files('netpbm.cpp', 'picture.cpp', 'picture_damage.cpp', 'stb.cpp'),
+    files('netpbm.cpp', 'orientation.cpp', 'picture.cpp', 'picture_damage.cpp', 'picture_parts.cpp', 'stb.cpp'),
     implicit_include_directories: false,
-    dependencies: [tools_common_dep, stb.partial_dependency(compile_args: true, includes: true)],
+    dependencies: [tools_common_dep, dependency('libexif'), stb.partial_dependency(compile_args: true, includes: true)],
   ),
   dependencies: tools_common_dep,
 )

@@ -2,6 +2,7 @@
 
 #include "common/errors.hpp"
 #include "common/netpbm.hpp"
+#include "common/orientation.hpp"
 #include "common/picture_damage.hpp"
 
 #include <fmt/core.h>
@@ -74,7 +75,10 @@ Picture read_picture(const fs::path& path) {
     if (format == Format::unknown)
         file.refuse("not a JPEG, PNG, PGM or PPM picture");
     const std::string contents = file.whole_text(Picture::max_file_size);
-    return format == Format::netpbm ? decode_netpbm(path, contents) : decode_with_stb(path, contents, format);
+    if (format == Format::netpbm)
+        return decode_netpbm(path, contents);
+    return upright(decode_with_stb(path, contents, format),
+                   format == Format::png ? png_orientation(contents) : jpeg_orientation(contents));
 }
 
 StagedFile stage_png(const fs::path& path, const Picture& picture) {

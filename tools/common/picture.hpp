@@ -21,7 +21,7 @@ void check_picture_size(const std::filesystem::path& path, std::int64_t width, s
 
 /// Whether the file begins as one of the formats does. Its name plays no part.
 [[nodiscard]] bool is_picture(const std::filesystem::path& path);
-/// Scales samples to eight bits and drops alpha. Throws an `InputError` that names the file.
+/// Scales samples to eight bits, drops alpha and turns it upright. Throws an `InputError` that names the file.
 [[nodiscard]] Picture read_picture(const std::filesystem::path& path);
 [[nodiscard]] StagedFile stage_png(const std::filesystem::path& path, const Picture& picture);
 

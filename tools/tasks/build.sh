@@ -1,7 +1,7 @@
 # Configures and compiles.
 
 build_packages=(ccache g++ meson ninja-build pkgconf python3 ocl-icd-opencl-dev opencl-clhpp-headers libfmt-dev
-    libcli11-dev nlohmann-json3-dev libstb-dev libxxhash-dev)
+    libcli11-dev nlohmann-json3-dev libstb-dev libexif-dev libxxhash-dev)
 
 # The wheel and the installation tests compile the same files with the same flags, and so find them here.
 export CCACHE_DIR=${CCACHE_DIR:-$build/ccache}

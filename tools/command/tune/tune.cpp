@@ -42,6 +42,7 @@ StagedFile stage(const fs::path& file, const Tuning& tuning) {
 /// After each task, so that an interrupted search keeps what it has found. The file is read anew, because another
 /// device's search may be adding to it.
 void save(const fs::path& file, const Runtime& runtime, const Task& task, const std::optional<Operator>& winner) {
+    const UpdateLock lock{file};
     Tuning tuning = existing(file);
     if (winner)
         tuning.record(*winner);

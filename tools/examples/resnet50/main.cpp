@@ -170,8 +170,7 @@ void classify_and_serve(const Settings& settings) {
         files.push_back(stage(settings.input_file, pictures, {3, size, size}, 3));
     if (!settings.logits_file.empty())
         files.push_back(stage(settings.logits_file, logits, {classes}, 1));
-    for (StagedFile& file : files)
-        file.commit();
+    commit_all(files);
 }
 
 } // namespace
