@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <thread>
 
 namespace cleat::bench {
@@ -12,6 +13,12 @@ namespace {
 constexpr unsigned most_problems_at_once = 8;
 
 std::string with_peer(const std::string& row, const std::string& peer) { return fmt::format("{} ({})", row, peer); }
+
+void check_same_bits(const Tensors& results, const Tensors& expected) {
+    for (const auto& [name, tensor] : results)
+        if (std::memcmp(tensor.bytes().data(), expected.at(name).bytes().data(), tensor.bytes().size()) != 0)
+            throw std::runtime_error{fmt::format("two sets of the same operands differ in {}", name)};
+}
 
 } // namespace
 
@@ -53,9 +60,15 @@ std::vector<std::string> Benchmark::variants_of(const Problem& problem) const {
     return chosen;
 }
 
-std::optional<Runner> Benchmark::build(const Problem& problem, const std::string& variant) const {
+std::optional<Rotation<Runner>> Benchmark::build(const Problem& problem, const std::string& variant) const {
     try {
-        return problem.build(device_, variant);
+        // Scratch is no operand: a runtime has one arena, as a peer has one pool.
+        std::optional<Runner> first;
+        return Rotation<Runner>{problem.sets, [&] {
+                                    Runner runner = problem.build(device_, variant);
+                                    runner.share_scratch(first ? *first : first.emplace(runner));
+                                    return runner;
+                                }};
     } catch (const Error& error) {
         if (variant.empty() || error.code() != ErrorCode::unsupported)
             throw;
@@ -65,10 +78,15 @@ std::optional<Runner> Benchmark::build(const Problem& problem, const std::string
     }
 }
 
-Measurement Benchmark::measure_ours(const Problem& problem, const Runner& runner) const {
-    if (describe_)
-        fmt::print("{}\n", runner.op().describe());
-    Measurement ours{.us = device_.time([&] { runner.run(); }), .results = runner.results()};
+Measurement Benchmark::measure_ours(const Problem& problem, Rotation<Runner>& runners, bool wait) const {
+    const double us = device_.time([&] {
+        runners.next().run();
+        if (wait)
+            device_.queue.finish();
+    });
+    Measurement ours{.us = us, .results = runners.front().results()};
+    for (const Runner& runner : runners.used().subspan(1))
+        check_same_bits(runner.results(), ours.results);
     if (problem.check) {
         problem.check(ours.results);
     } else {
@@ -100,10 +118,24 @@ PeerMeasurements Benchmark::agreeing(const std::string& row, const Problem& prob
     return kept;
 }
 
+void Benchmark::compile_peers(std::span<const Workload> workloads) {
+    if (variants_of({}).empty()) // A network has no variants to force.
+        return;
+    std::vector<Workload> networks;
+    std::ranges::copy_if(workloads, std::back_inserter(networks),
+                         [&](const Workload& row) { return is_network(row) && (provider_ || !is_provider_row(row)); });
+    for (const auto& peer : peers_)
+        if (peer.second.compile && !networks.empty())
+            attempt(with_peer("compiling", peer.first), [&] { peer.second.compile(networks); });
+}
+
 Problem Benchmark::set_up(const Workload& workload) const {
     if (is_provider_row(workload) && !provider_)
         return {};
     Problem problem = make_problem(workload);
+    const std::size_t sets = sets_needed(cache_bytes_, problem.bytes() - problem.idle_bytes);
+    problem.sets = std::min(sets, most_sets);
+    problem.cached = sets > most_sets;
     if (problem.call) {
         // Nobody asks for their errors, which `build` meets again and reports.
         std::vector<std::future<Operator>> compilations;
@@ -115,6 +147,7 @@ Problem Benchmark::set_up(const Workload& workload) const {
 }
 
 void Benchmark::run_workloads(std::span<const Workload> workloads) {
+    compile_peers(workloads);
     const std::size_t at_once = std::clamp(std::thread::hardware_concurrency(), 1U, most_problems_at_once);
     while (!workloads.empty()) {
         const std::span batch = workloads.first(std::min(at_once, workloads.size()));
@@ -138,12 +171,14 @@ void Benchmark::run_workload(const Workload& workload, std::future<Problem> pend
         for (const std::string& variant : variants_of(problem)) {
             const std::string name = with_variant(workload.name, variant);
             attempt(name, [&] {
-                std::optional<Runner> runner = build(problem, variant);
-                if (!runner)
+                std::optional<Rotation<Runner>> runners = build(problem, variant);
+                if (!runners)
                     return;
-                const Measurement ours = measure_ours(problem, *runner);
-                const Operator op = runner->op();
-                runner.reset(); // The peers may need its memory.
+                const Operator op = runners->front().op();
+                if (describe_)
+                    fmt::print("{}\n", op.describe());
+                const Measurement ours = measure_ours(problem, *runners);
+                runners.reset(); // The peers may need their memory.
                 if (!peers)
                     peers = measure_peers(workload, problem);
                 report_.row(workload, problem, variant, ours, agreeing(name, problem, ours, *peers));
@@ -162,13 +197,9 @@ void Benchmark::run_provider_row(const Workload& workload, const Problem& proble
         throw std::runtime_error{"the benchmark has no ONNX model for " + workload.op};
     PeerMeasurements peers;
     if (problem.build && workload.fields.at("transfers") == false) {
-        const Runner by_hand = problem.build(device_, "");
+        Rotation<Runner> by_hand = build(problem, "").value();
         // Like a session's Run, each call waits for its result.
-        peers["sequence"].us = device_.time([&] {
-            by_hand.run();
-            device_.queue.finish();
-        });
-        check_ours(problem.samples, by_hand.results().at("dst"));
+        peers["sequence"].us = measure_ours(problem, by_hand, true).us;
     }
     peers.merge(measure_peers(workload, problem));
     report_.row(workload, problem, "", *ours, peers);

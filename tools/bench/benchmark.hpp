@@ -3,6 +3,7 @@
 
 #include "peers/peer.hpp"
 #include "report.hpp"
+#include "rotation.hpp"
 
 #include <future>
 #include <span>
@@ -18,8 +19,10 @@ inline constexpr const char* all_variants = "all";
 class Benchmark {
 public:
     /// Without `variants`, the choice is cleat's. With `describe`, each operator's plan is printed.
-    Benchmark(const Device& device, Report& report, std::vector<std::string> variants, bool describe)
-        : device_{device}, report_{report}, variants_{std::move(variants)}, describe_{describe} {}
+    Benchmark(const Device& device, std::size_t cache_bytes, Report& report, std::vector<std::string> variants,
+              bool describe)
+        : device_{device}, cache_bytes_{cache_bytes}, report_{report}, variants_{std::move(variants)}, describe_{
+                                                                                                           describe} {}
 
     void add_peer(const std::string& name, const std::function<Peer()>& make);
     /// What runs the provider rows. Without it, they are left out.
@@ -33,19 +36,22 @@ private:
     /// Reports the peer, or why there is none.
     [[nodiscard]] std::optional<Peer> start(const std::string& name, const std::function<Peer()>& make);
     [[nodiscard]] std::vector<std::string> variants_of(const Problem& problem) const;
+    void compile_peers(std::span<const Workload> workloads);
     /// The row's data and references, with its programs in the context's cache. Thread-safe.
     [[nodiscard]] Problem set_up(const Workload& workload) const;
     void run_workload(const Workload& workload, std::future<Problem> pending);
     void run_provider_row(const Workload& workload, const Problem& problem);
     /// Nothing if a forced variant declines.
-    [[nodiscard]] std::optional<Runner> build(const Problem& problem, const std::string& variant) const;
-    [[nodiscard]] Measurement measure_ours(const Problem& problem, const Runner& runner) const;
+    [[nodiscard]] std::optional<Rotation<Runner>> build(const Problem& problem, const std::string& variant) const;
+    /// With `wait`, each call waits for its result.
+    [[nodiscard]] Measurement measure_ours(const Problem& problem, Rotation<Runner>& runners, bool wait = false) const;
     [[nodiscard]] PeerMeasurements measure_peers(const Workload& workload, const Problem& problem);
     /// The peers whose results do not contradict ours. Any other is a failure.
     [[nodiscard]] PeerMeasurements agreeing(const std::string& row, const Problem& problem, const Measurement& ours,
                                             const PeerMeasurements& peers);
 
     const Device& device_;
+    std::size_t cache_bytes_;
     Report& report_;
     std::vector<std::string> variants_;
     bool describe_;

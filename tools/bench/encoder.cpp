@@ -77,6 +77,7 @@ Problem minilm_problem(const nlohmann::json& fields, DataType type) {
                     .build = nullptr,
                     .flops = 2 * static_cast<double>(batch * tokens * products_per_token)};
     problem.inputs.merge(texts(batch, tokens));
+    problem.idle_bytes = problem.inputs.at("words").bytes().size() + problem.inputs.at("positions").bytes().size();
 
     // Only `check_peer` judges these, so they need no tolerances.
     for (const std::int64_t n : std::set{std::int64_t{}, batch - 1}) {

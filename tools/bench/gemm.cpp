@@ -56,6 +56,8 @@ Problem gemm_problem(const Workload& workload) {
     const Math math = integers ? Math::f32 : std::any_cast<GemmOptions>(problem.call->options).math;
     problem.math = math;
     problem.flops = 2.0 * static_cast<double>(batch * m * n * k);
+    const std::int64_t per_vector = 16 / static_cast<std::int64_t>(size_of(type));
+    problem.unaligned = n % per_vector != 0 || k % per_vector != 0;
 
     const HostTensor &a = problem.inputs.at("a"), &b = problem.inputs.at("b");
     const auto sum_into = [&](auto dot, const Dims& at) {

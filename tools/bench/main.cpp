@@ -1,4 +1,5 @@
 #include "benchmark.hpp"
+#include "cache.hpp"
 #include "common/command_line.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
@@ -32,6 +33,7 @@ struct Arguments {
     std::string tuning;
     std::string python = "python3";
     std::uint64_t seed = 1;
+    std::optional<std::size_t> cache_mib;
     bool list = false;
     bool no_peers = false;
     bool describe = false;
@@ -60,6 +62,10 @@ bool parse(Arguments& arguments, int argc, const char* const* argv) {
         ->capture_default_str()
         ->excludes(workloads);
     app.add_option("--tuning", arguments.tuning, "Take the variants that `cleat tune` saved")->type_name("FILE");
+    app.add_option("--cache", arguments.cache_mib,
+                   "The size of the last-level cache, which operands are kept out of; 0 lets them stay in it")
+        ->type_name("MIB")
+        ->check(CLI::Range(0, 4096));
     app.add_option("--python", arguments.python,
                    "The interpreter that has PyTorch, OpenCV 4, and ONNX with its Runtime")
         ->capture_default_str();
@@ -72,7 +78,7 @@ bool parse(Arguments& arguments, int argc, const char* const* argv) {
     soak->add_option("--runs", arguments.runs, "In all threads together")
         ->capture_default_str()
         ->check(CLI::Range(1LL, 1'000'000'000'000LL));
-    for (const char* flag : {"--json", "--variant", "--workloads"})
+    for (const char* flag : {"--cache", "--json", "--variant", "--workloads"})
         soak->excludes(app.get_option(flag));
 
     CLI::App* const start = app.add_subcommand(start_once_command)->group("");
@@ -140,7 +146,7 @@ void add_peers(Benchmark& benchmark, const Device& device, const std::string& py
     benchmark.add_peer("clblast", [&] { return clblast_peer(device); });
     benchmark.add_peer("openblas", [&] { return openblas_peer(device); });
     const auto is_for_onnxruntime = [&](const Workload& row) {
-        return is_provider_row(row) || (device.is_cpu && (row.op == "conv2d" || row.op == "resnet50"));
+        return is_provider_row(row) || (device.is_cpu && (row.op == "gemm" || row.op == "conv2d" || is_network(row)));
     };
     // These take seconds to start.
     if (!std::ranges::all_of(rows, is_vision))
@@ -192,8 +198,9 @@ int run(int argc, const char* const* argv) {
         soak(device, workloads, arguments.runs);
         return 0;
     }
-    Report report{device};
-    Benchmark benchmark{device, report, arguments.variants, arguments.describe};
+    const std::size_t cache_bytes = arguments.cache_mib ? *arguments.cache_mib << 20 : last_level_cache(device.device);
+    Report report{device, cache_bytes};
+    Benchmark benchmark{device, cache_bytes, report, arguments.variants, arguments.describe};
     if (!arguments.no_peers)
         add_peers(benchmark, device, arguments.python, workloads);
     if (std::ranges::any_of(workloads, is_provider_row))

@@ -1,5 +1,6 @@
 bench_sources = files(
   'benchmark.cpp',
+  'cache.cpp',
   'check.cpp',
   'child.cpp',
   'device.cpp',
@@ -53,7 +54,18 @@ if openblas.found()
 endif
 
 bench_sources += fs.copyfile('workloads.json')
-foreach script : ['onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_peer', 'pytorch_peer']
+peer_scripts = [
+  'onnx_models',
+  'onnx_rows',
+  'onnxruntime_peer',
+  'opencv_peer',
+  'protocol',
+  'provider_peer',
+  'pytorch_networks',
+  'pytorch_operators',
+  'pytorch_peer',
+]
+foreach script : peer_scripts
   bench_sources += fs.copyfile('peers' / script + '.py')
 endforeach
 

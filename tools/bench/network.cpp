@@ -114,6 +114,9 @@ Problem resnet50_problem(const nlohmann::json& fields, DataType type) {
         .build = [options](const Device& device, const std::string&) { return make_runner(device, options); },
         .samples = logit_samples(options),
         .flops = flops_per_pixel * static_cast<double>(options.batch * options.size * options.size)};
+    // The weights are handed over in f32, and run in the row's type.
+    for (const auto& [name, tensor] : problem.inputs)
+        problem.idle_bytes += tensor.bytes().size() - tensor.info().elements() * size_of(type);
     problem.inputs.emplace("src", pictures(options));
     return problem;
 }

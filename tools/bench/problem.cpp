@@ -256,6 +256,8 @@ Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const s
 
 bool is_vision(const Workload& workload) { return vision_makers.contains(workload.op); }
 
+bool is_network(const Workload& workload) { return network_makers.contains(workload.op); }
+
 bool is_provider_row(const Workload& workload) { return workload.fields.contains("transfers"); }
 
 Problem make_problem(const Workload& workload) {
@@ -264,7 +266,7 @@ Problem make_problem(const Workload& workload) {
     if (workload.fields.contains("math") &&
         ((workload.op != "gemm" && workload.op != "minilm") || workload.type != "f32"))
         throw std::runtime_error{"the benchmark takes a math option only for gemm and minilm in f32"};
-    if (network_makers.contains(workload.op))
+    if (is_network(workload))
         return network_makers.at(workload.op)(workload.fields, parse_data_type(workload.type));
     if (!makers.contains(workload.op))
         throw std::runtime_error{"the benchmark has no problem for " + workload.op};

@@ -42,6 +42,14 @@ struct Problem {
     double flops = 0;
     /// Whether it is a frame's pipeline, which no count of bytes or operations describes.
     bool pipeline = false;
+    /// Whether it is a product whose rows do not all start on a multiple of 16 bytes, as cuBLAS's fast kernels need.
+    bool unaligned = false;
+    /// The part of `bytes()` that a run never reads, such as most of an embedding table.
+    std::size_t idle_bytes = 0;
+    /// How many sets of operands ours and each peer rotate through.
+    std::size_t sets = 1;
+    /// Whether those are too few to leave the cache.
+    bool cached = false;
 
     /// Each input read once and the output written once.
     [[nodiscard]] std::size_t bytes() const;
@@ -73,6 +81,7 @@ struct Limits {
 [[nodiscard]] Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options);
 
 [[nodiscard]] bool is_vision(const Workload& workload);
+[[nodiscard]] bool is_network(const Workload& workload);
 /// Whether ours is a model in ONNX Runtime, on cleat's provider.
 [[nodiscard]] bool is_provider_row(const Workload& workload);
 /// Thread-safe.

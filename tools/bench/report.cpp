@@ -64,12 +64,13 @@ std::string with_variant(const std::string& name, const std::string& variant) {
     return variant.empty() ? name : fmt::format("{} [{}]", name, variant);
 }
 
-Report::Report(const Device& device)
+Report::Report(const Device& device, std::size_t cache_bytes)
     : json_{{"commit", commit},
             {"device", tools::name_of(device.device)},
             {"kind", tools::kind_of(device.device)},
             {"driver", device.device.getInfo<CL_DRIVER_VERSION>()},
             {"tuned", device.context.tuning() != nullptr},
+            {"cache_bytes", cache_bytes},
             {"peers", Json::object()}} {
     for (const char* list : {"rows", "arenas", "overheads", "startups", "reconfigurations", "plans", "failures"})
         json_[list] = Json::array();
@@ -77,6 +78,9 @@ Report::Report(const Device& device)
                json_["driver"].get<std::string>(), json_["tuned"].get<bool>() ? ", with a tuning file" : "");
     fmt::print("Times are in microseconds. A ratio is the peer's time over ours: above 1, ours is faster.\n"
                "An error is the root mean square of the differences from float64, over that of the results.\n");
+    if (cache_bytes > 0)
+        fmt::print("Calls rotate through sets of operands, to keep them out of a cache of {} MiB.\n",
+                   cache_bytes >> 20);
 }
 
 void Report::peer(const std::string& name, const std::string& about) {
@@ -92,8 +96,13 @@ void Report::row(const Workload& workload, const Problem& problem, const std::st
     Json row{{"name", workload.name}, {"us", us}, {"peers", Json::object()}, {speed.key, speed.value}};
     if (!variant.empty())
         row["variant"] = variant;
+    row["sets"] = problem.sets;
+    if (problem.unaligned)
+        row["unaligned"] = true;
 
     std::string text = fmt::format("{:>9.1f} {:>8.1f} {:<7}", us, speed.value, speed.unit);
+    if (problem.cached)
+        text += " (in the cache)";
     // The other rows have too few samples.
     const bool shows_errors = workload.op == "gemm";
     if (shows_errors) {
@@ -112,7 +121,8 @@ void Report::row(const Workload& workload, const Problem& problem, const std::st
             text += fmt::format(" ({})", theirs.path);
         }
         for (const std::string& group : workload.groups)
-            ratios_[with_variant(group, variant)][peer][workload.name] = theirs.us / us;
+            ratios_[with_variant(problem.unaligned ? group + ", unaligned" : group, variant)][peer][workload.name] =
+                theirs.us / us;
     }
     json_["rows"].push_back(row);
     print_line(with_variant(workload.name, variant), text);

@@ -21,7 +21,7 @@ using PeerMeasurements = std::map<std::string, Measurement>;
 
 class Report {
 public:
-    explicit Report(const Device& device);
+    Report(const Device& device, std::size_t cache_bytes);
 
     void peer(const std::string& name, const std::string& about);
     void row(const Workload& workload, const Problem& problem, const std::string& variant, const Measurement& ours,

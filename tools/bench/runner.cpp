@@ -10,8 +10,14 @@ Runner::Runner(const Device& device, Operator op, TensorPack inputs, std::vector
         pack_.add(slot, {outputs_.emplace(slot, device.poisoned(info.bytes())).first->second()});
     for (const MemoryInfo& need : op_.workspace())
         if (need.lifetime == MemoryLifetime::Temporary)
-            pack_.add(need.slot, {buffers_.emplace_back(device.poisoned(need.size))()});
+            pack_.add(need.slot, {scratch_.emplace(need.slot, device.poisoned(need.size)).first->second()});
     device.queue.finish();
+}
+
+void Runner::share_scratch(const Runner& other) {
+    scratch_ = other.scratch_;
+    for (const auto& [slot, buffer] : scratch_)
+        pack_.add(slot, {buffer()});
 }
 
 Tensors Runner::results() const {

@@ -17,6 +17,9 @@ public:
     Runner(const Device& device, Operator op, TensorPack inputs, std::vector<cl::Buffer> buffers,
            std::optional<Prepared> prepared = {});
 
+    /// Gives up its scratch for that of `other`, which has the same plan.
+    void share_scratch(const Runner& other);
+
     [[nodiscard]] const Operator& op() const { return op_; }
     [[nodiscard]] const TensorPack& inputs() const { return inputs_; }
     [[nodiscard]] const Prepared& prepared() const { return prepared_; }
@@ -32,6 +35,7 @@ private:
     std::vector<cl::Buffer> buffers_;
     Prepared prepared_;
     std::unordered_map<Slot, cl::Buffer> outputs_;
+    std::unordered_map<Slot, cl::Buffer> scratch_;
 };
 
 } // namespace cleat::bench

@@ -40,7 +40,8 @@ Peer blas_peer(std::string about, std::function<BlasResult(const BlasGemm&)> mea
                                     .a = problem.inputs.at("a"),
                                     .b = problem.inputs.at("b"),
                                     .b_transposed = false,
-                                    .c = problem.output};
+                                    .c = problem.output,
+                                    .sets = problem.sets};
                 if (!gemm.b.info().constant)
                     return checked(gemm);
                 return std::ranges::min({checked(gemm), checked(with_b_transposed(gemm))}, {}, &Measurement::us);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "peers/peer.hpp"
+#include "rotation.hpp"
 
 namespace cleat::bench {
 
@@ -12,6 +13,7 @@ struct BlasGemm {
     HostTensor b;
     bool b_transposed; ///< Stored `[N,K]`.
     TensorInfo c;
+    std::size_t sets;
 
     [[nodiscard]] std::size_t b_rows() const { return b_transposed ? n : k; }
     [[nodiscard]] std::size_t b_columns() const { return b_transposed ? k : n; }

@@ -3,6 +3,8 @@
 #include <clblast.h>
 #include <fmt/core.h>
 
+#include <array>
+
 namespace cleat::bench {
 namespace {
 
@@ -15,9 +17,10 @@ void require(clblast::StatusCode status) {
 }
 
 BlasResult measure(const Device& device, const BlasGemm& gemm) {
-    const cl::Buffer a = device.write(gemm.a), b = device.write(gemm.b);
     // Zeros and not poison, because some of its kernels multiply C by a beta of zero.
-    const cl::Buffer c = device.write({gemm.c, std::vector<std::byte>(gemm.c.bytes())});
+    const HostTensor zeros{gemm.c, std::vector<std::byte>(gemm.c.bytes())};
+    const auto upload = [&] { return std::array{device.write(gemm.a), device.write(gemm.b), device.write(zeros)}; };
+    Rotation<std::array<cl::Buffer, 3>> sets{gemm.sets, upload};
     const std::size_t m = gemm.m, n = gemm.n, k = gemm.k, ldb = gemm.b_columns();
     const Transpose trans_b = gemm.b_transposed ? Transpose::kYes : Transpose::kNo;
     cl_command_queue queue = device.queue();
@@ -28,6 +31,7 @@ BlasResult measure(const Device& device, const BlasGemm& gemm) {
     const cl::Buffer scratch = device.allocate(scratch_bytes);
 
     const double us = device.time([&] {
+        const auto& [a, b, c] = sets.next();
         if (gemm.batch > 1)
             require(clblast::GemmStridedBatched(row_major, Transpose::kNo, trans_b, m, n, k, 1.0F, a(), 0, k, m * k,
                                                 b(), 0, ldb, k * n, 0.0F, c(), 0, n, m * n, gemm.batch, &queue));
@@ -38,7 +42,7 @@ BlasResult measure(const Device& device, const BlasGemm& gemm) {
             require(clblast::Gemm(row_major, Transpose::kNo, trans_b, m, n, k, 1.0F, a(), 0, k, b(), 0, ldb, 0.0F, c(),
                                   0, n, &queue, nullptr, scratch()));
     });
-    return {us, device.read(c, gemm.c)};
+    return {us, device.read(sets.used().back()[2], gemm.c)};
 }
 
 } // namespace

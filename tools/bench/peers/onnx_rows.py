@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from protocol import Message, leave_for_lack_of
+from collections.abc import Callable
+
+from protocol import Message, Rotation, leave_for_lack_of
 
 try:
     import numpy as np
@@ -56,11 +58,20 @@ class BoundSession:
             self.binding.bind_ortvalue_input(name, value)
         self.binding.bind_ortvalue_output(session.get_outputs()[0].name, self.output)
 
-    def run(self) -> None:
+    def run(self) -> BoundSession:
         self.session.run_with_iobinding(self.binding)
+        return self
 
     def take_result(self) -> Array:
         """Leaves NaNs in its place."""
         result = self.output.numpy().copy()
         self.output.update_inplace(np.full_like(result, np.nan))
         return result
+
+
+def sessions(
+    request: Message, open_session: Callable[[bytes], ort.InferenceSession], model: onnx.ModelProto, inputs: Arrays
+) -> Rotation[BoundSession]:
+    """A session holds the weights, so each set of operands has its own."""
+    serialized = model.SerializeToString()
+    return Rotation(BoundSession(open_session(serialized), inputs).run for _ in range(request["sets"]))

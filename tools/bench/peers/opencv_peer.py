@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from protocol import SETTINGS, Fields, Message, leave, leave_for_lack_of, measure, serve
+from protocol import SETTINGS, Fields, Message, Rotation, leave, leave_for_lack_of, measure, serve
 
 USE_OPENCL = SETTINGS.device != "cpu"
 LAUNCH_WATCH = str(Path(__file__).with_name("launch_watch.so"))
@@ -136,11 +136,13 @@ def answer(request: Message, data: list[bytearray]) -> Message:
         info["name"]: np.frombuffer(raw, TYPES[info["type"]]).reshape(info["shape"])
         for info, raw in zip(request["inputs"], data, strict=True)
     }
-    job = OPERATORS[request["op"]](request["fields"], inputs)
-    us = measure(job.call, cv2.ocl.finish if USE_OPENCL else lambda: None)
+    sets = [{name: array.copy() for name, array in inputs.items()} for _ in range(request["sets"])]
+    jobs = [OPERATORS[request["op"]](request["fields"], arrays) for arrays in sets]
+    job, rotation = jobs[0], Rotation(each.call for each in jobs)
+    us = measure(rotation, cv2.ocl.finish if USE_OPENCL else lambda: None)
     results = [
         {"name": name, "type": TYPE_NAMES[array.dtype.name], "shape": array.shape, "data": array.tobytes()}
-        for name, array in job.results(job.call()).items()
+        for name, array in job.results(rotation.last).items()
     ]
     return {"us": us, "path": path_of(job), "results": results}
 

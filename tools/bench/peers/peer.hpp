@@ -1,4 +1,5 @@
-// What ours is compared with. Each peer runs at its best, and throws if it misses the samples.
+// What ours is compared with. Each peer runs at its best, rotates through as many sets of operands as ours, and throws
+// if it misses the samples.
 #pragma once
 
 #include "problem.hpp"
@@ -7,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -17,6 +19,8 @@ struct Peer {
     std::string about;
     /// Nothing for a row that the peer does not do.
     std::function<std::optional<Measurement>(const Workload&, const Problem&)> measure;
+    /// If it compiles networks: does so for these rows side by side, and waits. Nothing may be timed meanwhile.
+    std::function<void(std::span<const Workload>)> compile{};
 };
 
 /// Why one of the functions below has no peer to give. That is no failure.

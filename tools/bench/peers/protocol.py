@@ -1,8 +1,9 @@
 """What the peers' scripts share: how they talk to cleat_bench, which starts them, and how they time a call.
 
 The one argument is `Settings` as JSON. Standard input is a socket, and messages are lines of JSON. A script first sends
-{"about", "operators"}, or {"absent"} and ends. Each request is {"op", "type", "fields", "inputs", "samples"}, followed
-by the bytes of its inputs. The reply is one of:
+{"about", "operators", "compiles"}, or {"absent"} and ends. Each request is {"task", "op", "type", "fields", "sets",
+"inputs", "samples"}, followed by the bytes of its inputs. A script that compiles first gets the task "compile" for each
+network, and then "wait", and answers both with {}. The reply to the task "time" is one of:
 
 - {"us", "values"}, with the result at each sample's index;
 - for a request without samples, {"us", "path", "results"}, followed by the bytes of those dense tensors;
@@ -21,10 +22,11 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, Generic, NoReturn, TypeVar
 
 Fields = dict[str, Any]
 Message = dict[str, Any]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,10 @@ def leave_for_lack_of(package: object) -> NoReturn:
     leave(f"{sys.executable}: {package}; --python names another interpreter")
 
 
-def serve(about: str, operators: Iterable[str], answer: Callable[[Message, list[bytearray]], Message]) -> None:
-    send({"about": about, "operators": list(operators)})
+def serve(
+    about: str, operators: Iterable[str], answer: Callable[[Message, list[bytearray]], Message], compiles: bool = False
+) -> None:
+    send({"about": about, "operators": list(operators), "compiles": compiles})
     while line := CHANNEL.readline():
         request = json.loads(line)
         data = [bytearray(info["bytes"]) for info in request["inputs"]]
@@ -70,6 +74,25 @@ def serve(about: str, operators: Iterable[str], answer: Callable[[Message, list[
             send(answer(request, data))
         except Exception as failure:  # One row's failure must not cost the others.
             send({"error": f"{type(failure).__name__}: {failure}"})
+
+
+class Rotation(Generic[Result]):
+    """Takes turns with calls that each have a set of operands, as in rotation.hpp."""
+
+    def __init__(self, calls: Iterable[Callable[[], Result]]) -> None:
+        self.calls = list(calls)
+        self.results: dict[int, Result] = {}
+        self.turn = -1
+
+    def __call__(self) -> None:
+        self.turn = (self.turn + 1) % len(self.calls)
+        # A result is held for a lap, or an allocator would give every call the same memory.
+        self.results.pop(self.turn, None)
+        self.results[self.turn] = self.calls[self.turn]()
+
+    @property
+    def last(self) -> Result:
+        return self.results[self.turn]
 
 
 def sample_us(call: Callable[[], object], finish: Callable[[], object], calls: int) -> float:

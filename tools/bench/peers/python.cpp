@@ -19,8 +19,9 @@ std::shared_ptr<const Child> start(std::vector<std::string> command) {
     }
 }
 
-std::optional<Measurement> measure(const Child& child, const Workload& workload, const Problem& problem) {
-    Json request{{"op", workload.op}, {"fields", workload.fields}};
+Json ask(const Child& child, const char* task, const Workload& workload, const Problem& problem) {
+    Json request{{"task", task}, {"op", workload.op}, {"fields", workload.fields}, {"sets", problem.sets}};
+    request["inputs"] = Json::array();
     for (const auto& [name, tensor] : problem.inputs)
         request["inputs"].push_back({{"name", name},
                                      {"type", to_string(tensor.info().type)},
@@ -34,9 +35,24 @@ std::optional<Measurement> measure(const Child& child, const Workload& workload,
     for (const auto& [name, tensor] : problem.inputs)
         child.send(tensor.bytes());
 
-    const Json reply = child.receive();
+    Json reply = child.receive();
     if (reply.contains("error"))
         throw std::runtime_error{reply["error"].get<std::string>()};
+    return reply;
+}
+
+void compile(const Child& child, std::span<const Workload> workloads) {
+    for (const Workload& workload : workloads)
+        try {
+            ask(child, "compile", workload, make_problem(workload));
+        } catch (const std::exception&) {
+            // The row meets it again, and reports it.
+        }
+    ask(child, "wait", {}, {});
+}
+
+std::optional<Measurement> measure(const Child& child, const Workload& workload, const Problem& problem) {
+    const Json reply = ask(child, "time", workload, problem);
     if (!reply.contains("us"))
         return std::nullopt;
 
@@ -66,9 +82,12 @@ Peer python_peer(const Device& device, const std::string& python, const std::fil
     if (greeting.contains("absent"))
         throw PeerAbsent{greeting["absent"].get<std::string>()};
     const std::set<std::string> operators = greeting.at("operators");
-    return {greeting.at("about"), [child, operators](const Workload& workload, const Problem& problem) {
-                return operators.contains(workload.op) ? measure(*child, workload, problem) : std::nullopt;
-            }};
+    Peer peer{greeting.at("about"), [child, operators](const Workload& workload, const Problem& problem) {
+                  return operators.contains(workload.op) ? measure(*child, workload, problem) : std::nullopt;
+              }};
+    if (greeting.at("compiles"))
+        peer.compile = [child](std::span<const Workload> workloads) { compile(*child, workloads); };
+    return peer;
 }
 
 } // namespace cleat::bench

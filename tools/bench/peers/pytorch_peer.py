@@ -2,230 +2,170 @@
 
 from __future__ import annotations
 
+import ctypes
+import json
 import math
+import multiprocessing
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
-from protocol import SETTINGS, Fields, Message, leave, leave_for_lack_of, measure, sample_us, serve
+from protocol import SETTINGS, Message, Rotation, leave, leave_for_lack_of, measure, sample_us, serve
 
 # OpenMP's spinning threads lose whole time slices to each other when anything else takes a core.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# The networks are compiled side by side, and each would start a pool as large as the machine.
+os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 try:
     import torch
-    from torch.nn import functional
+    from pytorch_networks import NETWORKS, Way, bind, ways
+    from pytorch_operators import MEMORY_BOUND, OPERATORS, Call, Tensors
 except ImportError as error:
     leave_for_lack_of(error)
 
-Tensors = dict[str, torch.Tensor]
-Call = Callable[[], torch.Tensor]
-
+ON_CPU = SETTINGS.device == "cpu"
 TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "s8": torch.int8, "s32": torch.int32}
-LAYOUTS = (torch.channels_last, torch.contiguous_format)
-HAS_VNNI = "avx512_vnni" in Path("/proc/cpuinfo").read_text()
-# A graph holds enough calls to hide the cost of launching it.
+# A graph holds enough calls to hide the cost of launching it, and whole laps of them.
 GRAPH_US = 2000
-MOST_GRAPH_CALLS = 50
-MINILM_HEADS = 12
+ENOUGH_GRAPH_CALLS = 50
+# For glibc's mallopt.
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
-def in_layout(tensors: Tensors, layout: torch.memory_format) -> Tensors:
-    return {name: x.contiguous(memory_format=layout) if x.dim() == 4 else x for name, x in tensors.items()}
+def operand_sets(device: torch.device, request: Message, data: list[bytearray]) -> list[Tensors]:
+    sets: list[Tensors] = [{} for _ in range(request["sets"])]
+    for info, raw in zip(request["inputs"], data, strict=True):
+        flat = torch.frombuffer(raw, dtype=TYPES[info["type"]]).to(device)
+        for tensors in sets:
+            x = flat.clone().as_strided(info["shape"], info["strides"])
+            # The provider's model takes dense NCHW.
+            tensors[info["name"]] = x.contiguous() if "transfers" in request["fields"] else x
+    return sets
 
 
-# Each operator yields its ways of doing a row, and the fastest counts. With none, the row is not timed.
+def from_host_to_host(call: Call, inputs: Sequence[torch.Tensor]) -> Call:
+    """Both ends are pinned, which is fastest, and lets a graph hold the transfers."""
+    sources = [x.cpu().pin_memory() for x in inputs]
+    output = call().cpu().pin_memory()
+    for x in inputs:
+        x.zero_()  # The result is right only if they are sent.
+
+    def transferring() -> torch.Tensor:
+        for x, source in zip(inputs, sources, strict=True):
+            x.copy_(source, non_blocking=True)
+        return output.copy_(call(), non_blocking=True)
+
+    return transferring
 
 
-def gemm(_: Fields, tensors: Tensors) -> Iterator[Call]:
-    a, b = tensors["a"], tensors["b"]
-    if len(b) > 1:
-        yield partial(torch.bmm, a, b)
-    else:
-        # B is constant, so it may be stored either way round.
-        for stored in (b[0], b[0].T.contiguous().T):
-            yield partial(torch.matmul, a, stored)
-
-
-def gemm_lowp(_: Fields, tensors: Tensors) -> Iterator[Call]:
-    a, b = tensors["a"], tensors["b"]
-    (batch, m, k), n = a.shape, b.shape[2]
-    # On a CPU without VNNI it falls back to plain loops, which are no peer and would take many minutes.
-    supported = (m > 16 and k % 8 == 0 and n % 8 == 0) if a.is_cuda else HAS_VNNI
-    if batch > 1 or not supported:
+def candidates(request: Message, sets: list[Tensors]) -> Iterator[tuple[str, Sequence[Call]]]:
+    """Each way of doing the row: its name, and a call for each set."""
+    op, fields = request["op"], request["fields"]
+    if op in OPERATORS:
+        yield from (("", calls) for calls in zip(*(OPERATORS[op](fields, tensors) for tensors in sets), strict=True))
         return
-
-    def product(stored: torch.Tensor) -> torch.Tensor:
-        return torch._int_mm(a[0], stored).unsqueeze(0)
-
-    yield partial(product, b[0].T.contiguous().T)
-    # cuBLAS has its fast integer kernels for a column-major B, and refuses some shapes without one.
-    if not a.is_cuda:
-        yield partial(product, b[0])
+    for way in ways(request, ON_CPU):
+        calls = [bind(request, way, tensors) for tensors in sets]
+        if fields.get("transfers") and not ON_CPU:
+            inputs = ([tensors[name] for name in NETWORKS[op]] for tensors in sets)
+            calls = list(map(from_host_to_host, calls, inputs))
+        yield str(way), calls
 
 
-def conv2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    options = {"stride": fields["stride"], "padding": fields["pad"], "groups": fields["groups"]}
-    for layout in LAYOUTS:
-        laid = in_layout(tensors, layout)
-        yield partial(functional.conv2d, laid["src"], laid["weights"], **options)
+def time_on_cpu(calls: Sequence[Call]) -> tuple[float, torch.Tensor]:
+    rotation = Rotation(calls)
+    return measure(rotation, lambda: None), rotation.last
 
 
-def deconv2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    for layout in LAYOUTS:
-        laid = in_layout(tensors, layout)
-        yield partial(functional.conv_transpose2d, laid["src"], laid["weights"], None, fields["stride"], fields["pad"])
-
-
-def locally_connected(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    """PyTorch has no such layer, so this is the usual stand-in: a product for each pixel."""
-    src, weights = tensors["src"].contiguous(), tensors["weights"].flatten(2)
-    side = math.isqrt(len(weights))
-
-    def layer() -> torch.Tensor:
-        patches = functional.unfold(src, fields["kernel"], padding=fields["pad"], stride=fields["stride"])
-        return torch.bmm(weights, patches.permute(2, 1, 0).contiguous()).permute(2, 1, 0).unflatten(2, (side, side))
-
-    yield layer
-
-
-def lstm(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    src = tensors["src"]
-    layer = torch.nn.LSTM(fields["input"], fields["hidden"], device=src.device, dtype=src.dtype).eval()
-    values = (tensors["weights"][0], tensors["recurrence"][0], *tensors["bias"][0].chunk(2))
-    # Copying keeps the parameters in the one block of memory that cuDNN wants.
-    for parameter, value in zip(layer.parameters(), values, strict=True):
-        i, o, f, g = value.chunk(4)
-        parameter.copy_(torch.cat((i, f, g, o)))
-    yield lambda: layer(src)[0].unsqueeze(1)
-
-
-def pool2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    for layout in LAYOUTS:
-        src = in_layout(tensors, layout)["src"]
-        yield partial(functional.max_pool2d, src, fields["kernel"], fields["stride"], fields["pad"])
-
-
-def softmax(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    yield partial(torch.softmax, tensors["src"], fields["axis"])
-
-
-def reduce(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    yield partial(torch.sum, tensors["src"], fields["axis"], keepdim=True)
-
-
-def l2_normalize(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    yield partial(functional.normalize, tensors["src"], dim=fields["axis"])
-
-
-def concatenate(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    yield partial(torch.cat, [tensors[f"src{i}"] for i in range(fields["inputs"])], fields["axis"])
-
-
-def permute(fields: Fields, tensors: Tensors) -> Iterator[Call]:
-    yield partial(tensors["src"].permute(fields["perm"]).clone, memory_format=torch.contiguous_format)
-
-
-def resnet50(_: Fields, tensors: Tensors) -> Iterator[Call]:
-    """The tensors' names are in network.hpp. Batch norm is already folded."""
-    strides = {name.removesuffix(".stride"): int(x) for name, x in tensors.items() if name.endswith(".stride")}
-    blocks = sum(name.endswith(".reduce") for name in strides)
-
-    def forward(laid: Tensors) -> torch.Tensor:
-        def layer(name: str, x: torch.Tensor) -> torch.Tensor:
-            weights = laid[f"{name}.weights"]
-            return functional.conv2d(x, weights, laid[f"{name}.bias"], strides[name], weights.shape[-1] // 2)
-
-        x = functional.max_pool2d(layer("stem", laid["src"]).relu_(), 3, 2, 1)
-        for i in range(blocks):
-            y = layer(f"{i}.expand", layer(f"{i}.spatial", layer(f"{i}.reduce", x).relu_()).relu_())
-            x = y.add_(layer(f"{i}.shortcut", x) if f"{i}.shortcut" in strides else x).relu_()
-        return functional.linear(x.mean((2, 3)), laid["classifier.weights"], laid["classifier.bias"])
-
-    typed = {name: x.to(tensors["src"].dtype) for name, x in tensors.items()}
-    for layout in LAYOUTS:
-        yield partial(forward, in_layout(typed, layout))
-
-
-def minilm(_: Fields, tensors: Tensors) -> Iterator[Call]:
-    """The tensors' names are in encoder.hpp."""
-    ids, types = tensors["input_ids"], tensors["token_type_ids"]
-    layers = sum(name.endswith(".query.weights") for name in tensors)
-    # As in torch.nn.Linear.
-    weights = {name: x.t().contiguous() for name, x in tensors.items() if name.endswith(".weights")}
-
-    def linear(name: str, x: torch.Tensor) -> torch.Tensor:
-        return functional.linear(x, weights[f"{name}.weights"], tensors[f"{name}.bias"])
-
-    def heads(name: str, x: torch.Tensor) -> torch.Tensor:
-        return linear(name, x).unflatten(2, (MINILM_HEADS, -1)).transpose(1, 2)
-
-    def norm(name: str, x: torch.Tensor) -> torch.Tensor:
-        return functional.layer_norm(x, x.shape[2:], weights[f"{name}.weights"], tensors[f"{name}.bias"], 1e-12)
-
-    def forward() -> torch.Tensor:
-        penalty = (1.0 - tensors["attention_mask"][:, None, None]) * torch.finfo(torch.float32).min
-        x = functional.embedding(ids, tensors["words"]) + functional.embedding(types, tensors["types"])
-        x = norm("norm", x + tensors["positions"][: ids.shape[1]])
-        for i in range(layers):
-            query, key, value = (heads(f"{i}.{part}", x) for part in ("query", "key", "value"))
-            attended = functional.scaled_dot_product_attention(query, key, value, penalty).transpose(1, 2).flatten(2)
-            x = norm(f"{i}.attention_norm", linear(f"{i}.merge", attended) + x)
-            x = norm(f"{i}.output_norm", linear(f"{i}.reduce", functional.gelu(linear(f"{i}.expand", x))) + x)
-        return x
-
-    yield forward
-
-
-ARITHMETIC = (gemm, gemm_lowp, conv2d, deconv2d, lstm, resnet50, minilm)
-MEMORY_BOUND = (locally_connected, pool2d, softmax, reduce, l2_normalize, concatenate, permute)
-OPERATORS = {operator.__name__: operator for operator in ARITHMETIC + MEMORY_BOUND}
-
-
-def time_on_cpu(call: Call) -> tuple[float, torch.Tensor]:
-    return measure(call, lambda: None), call()
-
-
-def time_as_graph(call: Call) -> tuple[float, torch.Tensor]:
-    # cuDNN tries its algorithms on the first call, which therefore must come before the capture.
-    sample_us(call, torch.cuda.synchronize, 2)
-    calls = min(math.ceil(GRAPH_US / sample_us(call, torch.cuda.synchronize, 2)), MOST_GRAPH_CALLS)
+def capture(call: Call, pool: object = None) -> tuple[torch.cuda.CUDAGraph, torch.Tensor]:
+    """The graph, and where it writes its result, which is poisoned."""
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
-        # Each result is dropped before the next call, so that all share one buffer, as ours do.
-        for _ in range(calls - 1):
-            call()
+    with torch.cuda.graph(graph, pool, torch.cuda.current_stream()):
         result = call()
-    result.fill_(math.nan if result.is_floating_point() else -1)
-    return measure(graph.replay, torch.cuda.synchronize) / calls, result.clone()
+    return graph, result.fill_(math.nan if result.is_floating_point() else -1)
 
 
-def answer(device: torch.device, request: Message, data: list[bytearray]) -> Message:
-    on_cpu = device.type == "cpu"
-    operator = OPERATORS[request["op"]]
+def time_back_to_back(calls: Sequence[Call]) -> tuple[float, torch.Tensor]:
+    rotation = Rotation(calls)
+    # cuDNN tries its algorithms on the first call, which therefore must come before the capture.
+    sample_us(rotation, torch.cuda.synchronize, len(calls) + 1)
+    enough = min(GRAPH_US / sample_us(rotation, torch.cuda.synchronize, 2), ENOUGH_GRAPH_CALLS)
+    count = math.ceil(enough / len(calls)) * len(calls)
+
+    def laps() -> torch.Tensor:
+        for _ in range(count):
+            rotation()
+        return rotation.last
+
+    graph, result = capture(laps)
+    return measure(graph.replay, torch.cuda.synchronize) / count, result
+
+
+def time_one_by_one(calls: Sequence[Call]) -> tuple[float, torch.Tensor]:
+    """Like a session's Run, each call waits for its result. The graphs share their scratch."""
+    wait, pool = torch.cuda.current_stream().synchronize, torch.cuda.graph_pool_handle()
+
+    def replay(graph: torch.cuda.CUDAGraph, result: torch.Tensor) -> torch.Tensor:
+        graph.replay()
+        wait()
+        return result
+
+    sample_us(Rotation(calls), wait, len(calls))
+    rotation = Rotation(partial(replay, *capture(call, pool)) for call in calls)
+    return measure(rotation, wait), rotation.last
+
+
+def time_row(device: torch.device, request: Message, data: list[bytearray]) -> Message:
     # Most CPUs emulate 16-bit floats so slowly that one such row would take many minutes.
-    if on_cpu and request["type"] in ("f16", "bf16") and operator in ARITHMETIC:
+    if ON_CPU and request["type"] in ("f16", "bf16") and OPERATORS.get(request["op"]) not in MEMORY_BOUND:
         return {}
     # A split product stands in for true F32, so that is its peer.
-    torch.backends.cuda.matmul.allow_tf32 = not on_cpu and request["fields"].get("math") == "tf32"
-    tensors = {
-        info["name"]: torch.frombuffer(raw, dtype=TYPES[info["type"]])
-        .to(device, copy=True)
-        .as_strided(info["shape"], info["strides"])
-        for info, raw in zip(request["inputs"], data, strict=True)
-    }
-    timer = time_on_cpu if on_cpu else time_as_graph
-    timed = [timer(call) for call in operator(request["fields"], tensors)]
-    if not timed:
+    torch.backends.cuda.matmul.allow_tf32 = not ON_CPU and request["fields"].get("math") == "tf32"
+    timer = time_on_cpu if ON_CPU else time_one_by_one if "transfers" in request["fields"] else time_back_to_back
+    replies = []
+    for path, calls in candidates(request, operand_sets(device, request, data)):
+        us, result = timer(calls)
+        values = result[torch.tensor(request["samples"], device=result.device).unbind(1)].tolist()
+        replies.append({"us": us, "path": path, "values": values})
+    return min(replies, key=lambda reply: reply["us"], default={})
+
+
+def compile_network(request: Message, data: list[bytearray], way: Way) -> None:
+    """Runs in a process of its own, and leaves its work in Inductor's cache on disk."""
+    device, _ = open_device()
+    torch.backends.cudnn.benchmark = False  # Its choices end with the process.
+    bind(request, way, operand_sets(device, request, data)[0])()
+
+
+class Peer:
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.compilers = ProcessPoolExecutor(len(os.sched_getaffinity(0)), multiprocessing.get_context("spawn"))
+        self.compiled: set[str] = set()
+
+    def answer(self, request: Message, data: list[bytearray]) -> Message:
+        if request["task"] == "time":
+            return time_row(self.device, request, data)
+        if request["task"] == "wait":
+            self.compilers.shutdown()
+        elif (key := json.dumps([request["inputs"], "transfers" in request["fields"]])) not in self.compiled:
+            self.compiled.add(key)
+            # Nobody asks for their errors, which the row meets again and reports.
+            for way in ways(request, ON_CPU):
+                if way.compiled:
+                    self.compilers.submit(compile_network, request, data, way)
         return {}
-    us, result = min(timed, key=lambda pair: pair[0])
-    return {"us": us, "values": result[torch.tensor(request["samples"], device=device).unbind(1)].tolist()}
 
 
 def open_device() -> tuple[torch.device, str]:
     """The device that the benchmark uses, and how PyTorch is set up on it."""
-    if SETTINGS.device == "cpu":
+    torch.set_grad_enabled(False)
+    if ON_CPU:
         torch.set_num_threads(SETTINGS.threads)
+        # Freed memory stays in the heap, or each call would fault in the pages of a large result anew.
+        for parameter, value in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, -1)):
+            ctypes.CDLL(None).mallopt(parameter, value)
         return torch.device("cpu"), f"{torch.get_num_threads()} threads"
 
     names = [
@@ -239,13 +179,12 @@ def open_device() -> tuple[torch.device, str]:
     torch.cuda.set_stream(torch.cuda.Stream())
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    return device, "CUDA graphs, TF32 off but in the f32-tf32 rows"
+    return device, "CUDA graphs, torch.compile for networks, TF32 off but in the f32-tf32 rows"
 
 
 def main() -> None:
-    torch.set_grad_enabled(False)
     device, setup = open_device()
-    serve(f"PyTorch {torch.__version__}, {setup}", OPERATORS, partial(answer, device))
+    serve(f"PyTorch {torch.__version__}, {setup}", (*OPERATORS, *NETWORKS), Peer(device).answer, compiles=not ON_CPU)
 
 
 if __name__ == "__main__":
