@@ -13,6 +13,7 @@ foreach variable, program : tool_programs
 endforeach
 
 tool_tests = [
+  'bench_figures',
   'command',
   'command_quantization',
   'command_surroundings',

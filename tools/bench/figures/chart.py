@@ -6,11 +6,11 @@ import math
 from dataclasses import dataclass
 from html import escape
 
-from results import TIMES, Results, Series, group_of
+from results import TIMES, Results, Series
 
-WIDTH = 940
+WIDTH = 1100
 LINE_HEIGHT = 24
-PEER_X, PLOT_LEFT, PLOT_RIGHT, MEAN_X, LOWEST_X = 170, 280, 660, 724, 742
+PEER_X, PLOT_LEFT, PLOT_RIGHT, MEAN_X, LOWEST_X = 200, 440, 820, 884, 902
 # Middle tones, which stand out from white and from black. The hues differ for colour-blind readers too.
 INK, WIN, LOSS = "#747d88", "#2f81d6", "#d2691e"
 
@@ -44,20 +44,20 @@ def line(x1: float, y1: float, x2: float, y2: float, opacity: float, width: floa
 
 
 def draw_series(axis: Axis, y: int, group: str, series: Series) -> list[str]:
-    name, lowest = series.lowest
-    case = "/".join(name.split("/")[1::2])
+    lowest = series.lowest
+    case = "/".join(lowest.row.name.split("/")[1::2])
     mean_x = axis.x(series.mean)
     return [
         text(0, y, group),
-        text(PEER_X, y, series.peer),
+        text(PEER_X, y, series.peers),
         line(PLOT_LEFT, y, PLOT_RIGHT, y, opacity=0.15),
         *(
-            f'<circle cx="{axis.x(ratio)}" cy="{y}" r="4" fill="{colour(ratio)}" fill-opacity="0.6"/>'
-            for ratio in series.ratios.values()
+            f'<circle cx="{axis.x(ratio.value)}" cy="{y}" r="4" fill="{colour(ratio.value)}" fill-opacity="0.6"/>'
+            for ratio in series.ratios
         ),
         line(mean_x, y - 9, mean_x, y + 9, opacity=1, width=2.5, stroke=colour(series.mean)),
         text(MEAN_X, y, f"{series.mean:.2f}", "end", colour(series.mean), "bold"),
-        text(LOWEST_X, y, f"{lowest:.2f} {case}"),
+        text(LOWEST_X, y, f"{lowest.value:.2f} {case}"),
     ]
 
 
@@ -78,24 +78,16 @@ def draw_panel(axis: Axis, top: int, title: str, groups: dict[str, Series]) -> l
 
 
 def chart(*devices: Results) -> str:
-    panels = {
-        f"{results.kind}: {results.device}": {
-            group: series
-            for family in results.beside_rivals().values()
-            for group, series in family.split(group_of).items()
-        }
-        for results in devices
-    }
-    axis = Axis.around(
-        [ratio for groups in panels.values() for series in groups.values() for ratio in series.ratios.values()]
-    )
+    panels = {f"{results.kind}: {results.device}": results.beside_rivals() for results in devices}
+    axis = Axis.around([ratio.value for series in panels.values() for ratio in series.ratios])
     shapes = [
-        text(0, 12, "cleat's speed over its peer's. A dot is a row of the benchmark, and a bar their geometric mean."),
+        text(0, 12, "cleat's speed over its fastest peer's. A dot is a row, and a bar their geometric mean."),
         text(axis.x(1) - 8, 40, "slower", "end", LOSS, "bold"),
         text(axis.x(1) + 8, 40, "faster", "start", WIN, "bold"),
     ]
     top = 40
-    for title, groups in panels.items():
+    for title, series in panels.items():
+        groups = series.split(lambda row: row.group)
         shapes += draw_panel(axis, top, title, groups)
         top += (len(groups) + 3) * LINE_HEIGHT
     height = top - LINE_HEIGHT

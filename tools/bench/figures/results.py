@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Any
+from typing import Any, NamedTuple
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 PEER_NAMES = {
@@ -20,8 +20,8 @@ PEER_NAMES = {
 }
 # What PyTorch calls on a GPU, by family.
 CUDA_LIBRARIES = {"gemm": "cuBLAS", "gemm_random": "cuBLAS", "conv2d": "cuDNN", "deconv2d": "cuDNN", "lstm": "cuDNN"}
-# A family is judged by the first of these that ran it.
-RIVALS = ("cuBLAS", "cuDNN", "ONNX Runtime", "OpenBLAS", "OpenCV", "PyTorch")
+# A row is judged by the fastest of these that ran it. The others are bounds, or ours, or on other hardware.
+RIVALS = ("cuBLAS", "cuDNN", "CLBlast", "ONNX Runtime", "OpenBLAS", "OpenCV", "PyTorch", "torch.compile")
 
 
 class InputError(Exception):
@@ -33,46 +33,67 @@ def duration(us: float) -> str:
     return f"{value:,.{1 if value < 100 else 0}f} {unit}"
 
 
-def family_of(name: str) -> str:
-    return name.split("/")[0]
-
-
-def group_of(name: str) -> str:
-    """`conv2d/f16`, for `conv2d/3x3-56/f16/b64`."""
-    return "/".join(name.split("/")[:3:2])
-
-
 @dataclass(frozen=True)
 class Row:
-    name: str
+    name: str  # Such as `conv2d/3x3-56/f16/b64`.
     us: float
     ratios: dict[str, float]  # By peer: its time over ours.
     errors: dict[str, float]  # Ours, under "cleat", and the peers'.
+    unaligned: bool  # A product that cuBLAS cannot align, which would lift the mean of the others.
+
+    @property
+    def family(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def case(self) -> str:
+        """The name without the family."""
+        return self.name.partition("/")[2]
+
+    @property
+    def type(self) -> str:
+        return "".join(self.name.split("/")[2:3])
+
+    @property
+    def group(self) -> str:
+        """The mean that it counts in, such as `conv2d/f16` or `gemm/f16, unaligned`."""
+        return f"{self.family}/{self.type}".rstrip("/") + (", unaligned" if self.unaligned else "")
+
+
+class Ratio(NamedTuple):
+    row: Row
+    peer: str
+    value: float
 
 
 @dataclass(frozen=True)
 class Series:
-    """Some rows' ratios to one peer."""
+    """One ratio for each of some rows."""
 
-    peer: str
-    ratios: dict[str, float]  # By the name of the row.
+    ratios: list[Ratio]
 
     @staticmethod
-    def of(rows: Iterable[Row], peer: str) -> Series:
-        return Series(peer, {row.name: row.ratios[peer] for row in rows if peer in row.ratios})
+    def of(rows: Iterable[Row], *peers: str) -> Series:
+        """Each row beside the fastest of these peers. A row that none of them ran is left out."""
+        by_row = ([Ratio(row, peer, row.ratios[peer]) for peer in peers if peer in row.ratios] for row in rows)
+        return Series([min(ratios, key=lambda ratio: ratio.value) for ratios in by_row if ratios])
+
+    @property
+    def peers(self) -> str:
+        return ", ".join(dict.fromkeys(ratio.peer for ratio in self.ratios))
 
     @property
     def mean(self) -> float:
-        return geometric_mean(self.ratios.values())
+        return geometric_mean(ratio.value for ratio in self.ratios)
 
     @property
-    def lowest(self) -> tuple[str, float]:
-        return min(self.ratios.items(), key=lambda item: item[1])
+    def lowest(self) -> Ratio:
+        return min(self.ratios, key=lambda ratio: ratio.value)
 
-    def split(self, key: Callable[[str], str]) -> dict[str, Series]:
+    def split(self, key: Callable[[Row], str]) -> dict[str, Series]:
         parts: dict[str, Series] = {}
-        for name, ratio in self.ratios.items():
-            parts.setdefault(key(name), Series(self.peer, {})).ratios[name] = ratio
+        for ratio in self.ratios:
+            parts.setdefault(key(ratio.row), Series([])).ratios.append(ratio)
         return parts
 
 
@@ -81,6 +102,7 @@ class Results:
     kind: str  # "GPU" or "CPU".
     device: str = ""
     driver: str = ""
+    cache_bytes: int = 0
     commits: set[str] = field(default_factory=set)
     peers: dict[str, str] = field(default_factory=dict)
     rows: dict[str, Row] = field(default_factory=dict)
@@ -88,14 +110,8 @@ class Results:
     others: dict[str, tuple[str, str]] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
 
-    def beside_rivals(self) -> dict[str, Series]:
-        """By family."""
-        found = {}
-        for family in dict.fromkeys(map(family_of, self.rows)):
-            rows = [row for row in self.rows.values() if family_of(row.name) == family]
-            if rival := next((peer for peer in RIVALS if any(peer in row.ratios for row in rows)), None):
-                found[family] = Series.of(rows, rival)
-        return found
+    def beside_rivals(self) -> Series:
+        return Series.of(self.rows.values(), *RIVALS)
 
     def add_run(self, run: dict[str, Any]) -> None:
         """Its rows replace those of earlier runs. Forced variants are left out."""
@@ -105,7 +121,9 @@ class Results:
             raise ValueError(f"it is from a {run['kind']}, not a {self.kind}")
         if run.get("tuned"):
             raise ValueError("it is from a run with a tuning file, and the docs give the built-in choices")
-        self.device, self.driver = run["device"], run["driver"]
+        if run["cache_bytes"] == 0:
+            raise ValueError("it is from a run that let operands stay in the cache")
+        self.device, self.driver, self.cache_bytes = run["device"], run["driver"], run["cache_bytes"]
         self.commits.add(run["commit"])
         self.peers |= {peer: about for peer, about in run["peers"].items() if not about.startswith("absent")}
 
@@ -141,7 +159,9 @@ class Results:
     def _read_row(self, row: dict[str, Any]) -> Row:
         names = PEER_NAMES.copy()
         if self.kind == "GPU":
-            names["pytorch"] = CUDA_LIBRARIES.get(family_of(row["name"]), names["pytorch"])
+            names["pytorch"] = CUDA_LIBRARIES.get(row["name"].partition("/")[0], names["pytorch"])
+            if row.get("paths", {}).get("pytorch", "").startswith("compiled"):
+                names["pytorch"] = "torch.compile"
             names["onnxruntime"] = "CPU provider"  # On other hardware, and so no rival.
         errors = {"cleat": row["error"], **row.get("peer_errors", {})} if "error" in row else {}
         return Row(
@@ -149,6 +169,7 @@ class Results:
             row["us"],
             {names.get(peer, peer): us / row["us"] for peer, us in row["peers"].items()},
             {names.get(peer, peer): error for peer, error in errors.items()},
+            row.get("unaligned", False),
         )
 
 
@@ -161,6 +182,6 @@ def read_results(kind: str, files: Iterable[Path]) -> Results:
             raise InputError(f"{file}: {error}") from error
         except (LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
             raise InputError(f"{file}: not the benchmark's JSON ({error!r})") from error
-    if not results.beside_rivals():
+    if not results.beside_rivals().ratios:
         raise InputError(f"the {kind} files have no row beside a peer")
     return results

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from results import TIMES, Results, Row, Series, duration, family_of, group_of
+from results import TIMES, Results, Row, Series, duration
 
-HEADLINE_CPU_FAMILIES = ("gemm", "conv2d", "network")
 TITLES = {
     "gemm_random": "gemm, random shapes",
     "memory_bound": "bound by memory",
-    "network": "ResNet-50",
-    "provider": "ResNet-50 and MiniLM through ONNX Runtime, with transfers",
-    "provider_no_io": "the same, transfers aside",
+    "network": "ResNet-50, on the device",
+    "provider": "models through ONNX Runtime, with transfers",
 }
 
 
@@ -24,7 +22,8 @@ def hardware(results: Results) -> str:
     peers = "; ".join(about for peer, about in results.peers.items() if peer != "copy")
     failed = f" Failed, and so missing: {', '.join(results.failures)}." if results.failures else ""
     commits = ", ".join(sorted(results.commits))
-    return f"- **{results.kind}:** {results.device}, driver {results.driver}; cleat {commits}. {peers}.{failed}\n"
+    device = f"{results.device}, {results.cache_bytes >> 20} MiB of cache, driver {results.driver}"
+    return f"- **{results.kind}:** {device}; cleat {commits}. {peers}.{failed}\n"
 
 
 def row_cells(row: Row | None) -> list[str]:
@@ -50,8 +49,8 @@ def mean_cells(results: Results, names: Sequence[str]) -> list[str]:
 
 def all_figures(gpu: Results, cpu: Results) -> str:
     groups: dict[str, list[str]] = {}
-    for name in gpu.rows | cpu.rows:
-        groups.setdefault("network" if family_of(name) == "network" else group_of(name), []).append(name)
+    for name, row in (gpu.rows | cpu.rows).items():
+        groups.setdefault(row.group, []).append(name)
 
     lines = []
     for group, names in groups.items():
@@ -64,26 +63,49 @@ def all_figures(gpu: Results, cpu: Results) -> str:
         lines.append([name, *gpu.others.get(name, ("", "")), "", *cpu.others.get(name, ("", ""))])
 
     header = ["Row", "GPU", "Beside", "GPU error: cleat / cuBLAS", "CPU", "Beside"]
-    chart = "![Each row's ratio to its peer, on a logarithmic scale](performance.svg)\n"
+    chart = "![Each row's ratio to its fastest peer, on a logarithmic scale](performance.svg)\n"
     figures = table(header, ["---", "--:", "---", "---", "--:", "---"], lines)
     return "\n".join([hardware(gpu) + hardware(cpu), chart, figures])
 
 
-def headline_cells(kind: str, family: str, series: Series) -> list[str]:
-    means = [
-        f"{part.mean:.2f}{TIMES} {group.partition('/')[2]}".strip() for group, part in series.split(group_of).items()
-    ]
-    name, lowest = series.lowest
-    losses = sum(ratio < 1 for ratio in series.ratios.values())
-    worst = f", down to {lowest:.2f}{TIMES} ({name.partition('/')[2]})" if losses else ""
-    title = TITLES.get(family, family)
-    return [kind, title, series.peer, ", ".join(means), f"{losses} of {len(series.ratios)}{worst}"]
+def title_of(row: Row) -> str:
+    return TITLES.get(row.family, row.family) + (", unaligned" if row.unaligned else "")
+
+
+def losses_cell(kind: str, series: Series) -> str:
+    """A GPU has too many rows to name each that is lost."""
+    lost = sorted((ratio for ratio in series.ratios if ratio.value < 1), key=lambda ratio: ratio.value)
+    count = f"{len(lost)} of {len(series.ratios)}"
+    if not lost:
+        return count
+    named = [f"{ratio.value:.2f}{TIMES} {ratio.row.case}" for ratio in lost]
+    return f"{count}, down to {named[0]}" if kind == "GPU" else f"{count}: {', '.join(named)}"
+
+
+def headline_lines(results: Results) -> Iterator[list[str]]:
+    beside_copy = Series.of((row for row in results.rows.values() if row.family == "memory_bound"), "copy")
+    # A user of the provider pays for its transfers.
+    rivals = Series([ratio for ratio in results.beside_rivals().ratios if ratio.row.family != "provider_no_io"])
+    for title, beside_rivals in rivals.split(title_of).items():
+        for series in filter(None, (beside_rivals, beside_copy.split(title_of).get(title))):
+            by_type = series.split(lambda row: row.type)
+            means = ", ".join(f"{part.mean:.2f}{TIMES} {name}".strip() for name, part in by_type.items())
+            yield [results.kind, title, series.peers, means, losses_cell(results.kind, series)]
+
+
+def model_lines(results: Results) -> Iterator[list[str]]:
+    for row, peer, ratio in results.beside_rivals().ratios:
+        if row.family == "provider":
+            yield [results.kind, row.case, duration(row.us), duration(row.us * ratio), peer]
 
 
 def headline(gpu: Results, cpu: Results) -> str:
-    lines = [headline_cells("GPU", *entry) for entry in gpu.beside_rivals().items()]
-    lines += [
-        headline_cells("CPU", *entry) for entry in cpu.beside_rivals().items() if entry[0] in HEADLINE_CPU_FAMILIES
-    ]
     header = ["Device", "Workload", "Peer", "Speed over the peer's", "Rows where cleat loses"]
-    return f"GPU: {gpu.device}. CPU: {cpu.device}.\n\n" + table(header, ["---"] * len(header), lines)
+    parts = [
+        f"GPU: {gpu.device}. CPU: {cpu.device}.\n",
+        table(header, ["---"] * len(header), [*headline_lines(gpu), *headline_lines(cpu)]),
+    ]
+    if models := [*model_lines(gpu), *model_lines(cpu)]:
+        header = ["Device", "Model, with transfers", "cleat", "Fastest peer", "Which is"]
+        parts.append(table(header, ["---", "---", "--:", "--:", "---"], models))
+    return "\n".join(parts)
