@@ -7,7 +7,8 @@ import json
 import math
 import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -86,7 +87,7 @@ def capture(call: Call, pool: object = None) -> tuple[torch.cuda.CUDAGraph, torc
     return graph, result.fill_(math.nan if result.is_floating_point() else -1)
 
 
-def time_back_to_back(calls: Sequence[Call]) -> tuple[float, torch.Tensor]:
+def time_in_one_graph(calls: Sequence[Call]) -> tuple[float, torch.Tensor]:
     rotation = Rotation(calls)
     # cuDNN tries its algorithms on the first call, which therefore must come before the capture.
     sample_us(rotation, torch.cuda.synchronize, len(calls) + 1)
@@ -102,18 +103,29 @@ def time_back_to_back(calls: Sequence[Call]) -> tuple[float, torch.Tensor]:
     return measure(graph.replay, torch.cuda.synchronize) / count, result
 
 
-def time_one_by_one(calls: Sequence[Call]) -> tuple[float, torch.Tensor]:
-    """Like a session's Run, each call waits for its result. The graphs share their scratch."""
+def time_in_a_graph_each(calls: Sequence[Call], each_waits: bool) -> tuple[float, torch.Tensor]:
+    """The graphs share their scratch."""
     wait, pool = torch.cuda.current_stream().synchronize, torch.cuda.graph_pool_handle()
 
     def replay(graph: torch.cuda.CUDAGraph, result: torch.Tensor) -> torch.Tensor:
         graph.replay()
-        wait()
+        if each_waits:
+            wait()
         return result
 
     sample_us(Rotation(calls), wait, len(calls))
     rotation = Rotation(partial(replay, *capture(call, pool)) for call in calls)
     return measure(rotation, wait), rotation.last
+
+
+def timers(request: Message) -> list[Callable[[Sequence[Call]], tuple[float, torch.Tensor]]]:
+    if ON_CPU:
+        return [time_on_cpu]
+    if "transfers" in request["fields"]:  # As a session's Run does, each call waits for its result.
+        return [partial(time_in_a_graph_each, each_waits=True)]
+    if request["op"] in NETWORKS:  # One call hides its graph's launch, and a longer graph may replay more slowly.
+        return [time_in_one_graph, partial(time_in_a_graph_each, each_waits=False)]
+    return [time_in_one_graph]
 
 
 def time_row(device: torch.device, request: Message, data: list[bytearray]) -> Message:
@@ -122,12 +134,12 @@ def time_row(device: torch.device, request: Message, data: list[bytearray]) -> M
         return {}
     # A split product stands in for true F32, so that is its peer.
     torch.backends.cuda.matmul.allow_tf32 = not ON_CPU and request["fields"].get("math") == "tf32"
-    timer = time_on_cpu if ON_CPU else time_one_by_one if "transfers" in request["fields"] else time_back_to_back
     replies = []
     for path, calls in candidates(request, operand_sets(device, request, data)):
-        us, result = timer(calls)
-        values = result[torch.tensor(request["samples"], device=result.device).unbind(1)].tolist()
-        replies.append({"us": us, "path": path, "values": values})
+        for timer in timers(request):
+            us, result = timer(calls)
+            values = result[torch.tensor(request["samples"], device=result.device).unbind(1)].tolist()
+            replies.append({"us": us, "path": path, "values": values})
     return min(replies, key=lambda reply: reply["us"], default={})
 
 
@@ -178,6 +190,7 @@ def open_device() -> tuple[torch.device, str]:
     # The default stream cannot be captured. With one other for everything, nothing needs ordering.
     torch.cuda.set_stream(torch.cuda.Stream())
     torch.backends.cudnn.allow_tf32 = False
+    warnings.filterwarnings("ignore", "TensorFloat32")  # Inductor advises it, but an F32 row asks for F32.
     torch.backends.cudnn.benchmark = True
     return device, "CUDA graphs, torch.compile for networks, TF32 off but in the f32-tf32 rows"
 
