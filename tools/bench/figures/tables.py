@@ -85,8 +85,10 @@ def losses_cell(kind: str, series: Series) -> str:
 def headline_lines(results: Results) -> Iterator[list[str]]:
     beside_copy = Series.of((row for row in results.rows.values() if row.family == "memory_bound"), "copy")
     # A user of the provider pays for its transfers.
-    rivals = Series([ratio for ratio in results.beside_rivals().ratios if ratio.row.family != "provider_no_io"])
-    for title, beside_rivals in rivals.split(title_of).items():
+    shown = [ratio for ratio in results.beside_rivals().ratios if ratio.row.family != "provider_no_io"]
+    families = [ratio.row.family for ratio in shown]
+    shown.sort(key=lambda ratio: (families.index(ratio.row.family), ratio.row.unaligned))
+    for title, beside_rivals in Series(shown).split(title_of).items():
         for series in filter(None, (beside_rivals, beside_copy.split(title_of).get(title))):
             by_type = series.split(lambda row: row.type)
             means = ", ".join(f"{part.mean:.2f}{TIMES} {name}".strip() for name, part in by_type.items())
