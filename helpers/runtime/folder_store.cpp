@@ -8,9 +8,6 @@
 #include <random>
 #include <utility>
 
-#include <fcntl.h>
-#include <unistd.h>
-
 namespace cleat {
 namespace {
 
@@ -44,8 +41,15 @@ public:
         std::error_code failure;
         if (fs::create_directories(folder_, failure))
             fs::permissions(folder_, fs::perms::owner_all, failure);
-        if (!save_unnamed(key, entry))
-            save_by_draft(key, entry);
+
+        // A draft has an entry's extension, so that one left by a crash is trimmed like any other.
+        const fs::path draft = path_of(detail::text("{}-{:x}", key, std::random_device{}()));
+        std::ofstream stream{draft, std::ios::binary};
+        stream.write(reinterpret_cast<const char*>(entry.data()), std::ssize(entry));
+        stream.close();
+        if (stream)
+            fs::rename(draft, path_of(key), failure);
+        fs::remove(draft, failure);
         trim();
     }
 
@@ -53,33 +57,6 @@ private:
     static constexpr std::string_view extension = ".cleat-program";
 
     [[nodiscard]] fs::path path_of(const std::string& name) const { return folder_ / (name + std::string{extension}); }
-
-    /// The file gets its name once it is whole, so a process that is killed leaves nothing. False if the name is
-    /// taken, or the file system has no unnamed files.
-    [[nodiscard]] bool save_unnamed(const std::string& key, std::span<const std::byte> entry) const {
-        const fs::path name = path_of(key);
-        const int file = open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-        if (file < 0)
-            return false;
-        const std::string link = detail::text("/proc/self/fd/{}", file);
-        const bool has_room = write(file, entry.data(), entry.size()) == std::ssize(entry);
-        const bool is_settled =
-            !has_room || linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
-        close(file);
-        return is_settled;
-    }
-
-    /// A draft has an entry's extension, so that one left by a crash is trimmed like any other.
-    void save_by_draft(const std::string& key, std::span<const std::byte> entry) const {
-        const fs::path draft = path_of(detail::text("{}-{:x}", key, std::random_device{}()));
-        std::ofstream stream{draft, std::ios::binary};
-        stream.write(reinterpret_cast<const char*>(entry.data()), std::ssize(entry));
-        stream.close();
-        std::error_code failure;
-        if (stream)
-            fs::rename(draft, path_of(key), failure);
-        fs::remove(draft, failure);
-    }
 
     void trim() const {
         std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;

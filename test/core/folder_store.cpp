@@ -6,14 +6,8 @@
 #include <cleat/program_store.hpp>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
 #include <fstream>
-
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace cleat::test {
 namespace {
@@ -87,30 +81,6 @@ TEST_CASE("a folder that cannot be used holds nothing", "[store]") {
         CHECK(store->load("a").empty());
     }
     CHECK(std::distance(fs::directory_iterator{scratch.path}, {}) == 2);
-}
-
-TEST_CASE("a process that is killed while it saves leaves nothing", "[store]") {
-    const Scratch scratch;
-    const int unnamed = open(scratch.path.c_str(), O_TMPFILE | O_WRONLY, 0600);
-    if (unnamed < 0) {
-        WARN("this file system has no unnamed files");
-        return;
-    }
-    close(unnamed);
-
-    const auto store = ProgramStore::in_folder(scratch.path);
-    const pid_t child = fork();
-    if (child == 0) {
-        const rlimit nothing{};
-        setrlimit(RLIMIT_FSIZE, &nothing);
-        std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
-        store->save("a", entry(10));
-        _exit(0);
-    }
-    int status = 0;
-    REQUIRE(waitpid(child, &status, 0) == child);
-    CHECK(WIFSIGNALED(status));
-    CHECK(fs::is_empty(scratch.path));
 }
 
 TEST_CASE("an entry past the bound is not read", "[store]") {
