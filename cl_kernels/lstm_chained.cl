@@ -6,6 +6,7 @@
 // `chain` holds a ticket counter, then [step + 1][stream][h, c][cell], with every bit set beforehand except in the
 // first state. A word is its own signal: it has been published once it is no longer UNSET, so no fence is needed. Work
 // is dealt by ticket and not by group number, so a group waits only for groups that are already running.
+// The host sees to it that the device keeps those running.
 #include "lstm.h"
 
 #define UNSET 0xFFFFFFFFU
@@ -16,7 +17,7 @@
 typedef volatile global uint* Chain;
 
 // Only an atomic is sure to see another group's write. NVIDIA's volatile loads do too, and do not take turns.
-INLINE uint peek(Chain word) { return VOLATILE_IS_COHERENT ? *word : atomic_or(word, 0); }
+INLINE uint peek(Chain word) { return NVIDIA_PTX ? *word : atomic_or(word, 0); }
 
 INLINE void publish(Chain word, float value) {
     atomic_xchg(word, as_uint(value) == UNSET ? as_uint(NAN) : as_uint(value));
@@ -123,8 +124,12 @@ KERNEL void lstm_chained(INPUT(input_sums), INPUT(recurrence), CELL_PARAMETERS, 
     const uint row = item / CELLS, cell = first_cell + item % CELLS;
     Gate gates[GATES];
     UNROLL
-    for (int gate = 0; gate < GATES; ++gate)
-        gates[gate] = read_gate(args, from, gate, min(cell, cells - 1));
+    for (int gate = 0; gate < GATES; ++gate) {
+        const Gate own = read_gate(args, from, gate, min(cell, cells - 1));
+        gates[gate].bias = own.bias;
+        gates[gate].peephole = own.peephole;
+        gates[gate].norm_weight = own.norm_weight;
+    }
 
     for (uint stream = first_stream; stream < end_stream; stream += ROWS) {
         const uint rows = min(end_stream - stream, (uint)ROWS);

@@ -54,38 +54,39 @@ typedef struct {
     Places place;
 } Partial;
 
-INLINE Partial nothing(void) {
-    const Partial partial = {NEUTRAL, NO_PLACE};
-    return partial;
+INLINE void clear(Partial* partial) {
+    partial->value = NEUTRAL;
+    partial->place = NO_PLACE;
 }
 
 /// For an exponent that a normal float has.
 INLINE vec power_of_two(Places exponent) { return TO_VEC(WIDE(as_float)(WIDE(convert_int)(exponent + 127) << 23)); }
 
 /// The value of a sum of squares, at an exponent that is no less than its own.
-INLINE vec at_exponent(Partial squares, Places exponent) {
-    return squares.value * power_of_two(max(2 * (squares.place - exponent), (Places)LEAST_EXPONENT));
+INLINE vec at_exponent(vec value, Places own, Places exponent) {
+    return value * power_of_two(max(2 * (own - exponent), (Places)LEAST_EXPONENT));
 }
 
-INLINE Partial merge(Partial a, Partial b) {
+INLINE void merge(Partial* a, Partial b) {
     if (KIND == reduce_l2) {
-        const Places exponent = max(a.place, b.place);
-        const Partial sum = {at_exponent(a, exponent) + at_exponent(b, exponent), exponent};
-        return sum;
+        const Places exponent = max(a->place, b.place);
+        a->value = at_exponent(a->value, a->place, exponent) + at_exponent(b.value, b.place, exponent);
+        a->place = exponent;
+        return;
     }
     if (!WANTS_LEAST && !WANTS_GREATEST) {
-        a.value = KIND == reduce_prod ? a.value * b.value : a.value + b.value;
-        a.place = IN_HALVES ? a.place + b.place : a.place;
-        return a;
+        a->value = KIND == reduce_prod ? a->value * b.value : a->value + b.value;
+        a->place += IN_HALVES ? b.place : (Places)0;
+        return;
     }
     // A NaN is unequal to itself, and beats every number.
-    const Places a_is_nan = a.value != a.value;
+    const Places a_is_nan = a->value != a->value;
     const Places b_is_nan = b.value != b.value;
-    Places b_wins = (WANTS_LEAST ? b.value < a.value : b.value > a.value) || (b_is_nan && !a_is_nan);
+    Places b_wins = (WANTS_LEAST ? b.value < a->value : b.value > a->value) || (b_is_nan && !a_is_nan);
     if (IS_ARG)
-        b_wins = b_wins || ((a.value == b.value || (a_is_nan && b_is_nan)) && b.place < a.place);
-    const Partial winner = {b_wins ? b.value : a.value, b_wins ? b.place : a.place};
-    return winner;
+        b_wins = b_wins || ((a->value == b.value || (a_is_nan && b_is_nan)) && b.place < a->place);
+    a->value = b_wins ? b.value : a->value;
+    a->place = b_wins ? b.place : a->place;
 }
 
 /// An element in the form that a value and a place take together.
@@ -139,7 +140,7 @@ INLINE Partial merge_lanes(Partial partial) {
     Partial total = lane_of(partial, 0);
     UNROLL
     for (int i = 1; i < VEC; ++i)
-        total = merge(total, lane_of(partial, i));
+        merge(&total, lane_of(partial, i));
     return total;
 }
 
