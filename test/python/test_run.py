@@ -47,6 +47,15 @@ def test_scalars_and_empty_arrays() -> None:
     assert_same(cleat.run("concatenate", src=[X[:0], X]), X)
 
 
+def test_a_status_that_is_asked_for_is_returned() -> None:
+    assert_same(cleat.run("gather", src=X, indices=np.int64([3, -4])), X[[3, 0]])
+    assert_same(cleat.run("gather", src=X, indices=np.int64([3, 4]), status=True).status, np.int64([1, 4]))
+
+
+def test_float_types_mix_once_that_of_the_output_is_given() -> None:
+    assert_same(cleat.run("binary", a=np.float16(X), b=1e5 * X, dst=np.float32), X + 1e5 * X)
+
+
 def test_numbered_slots_are_lists() -> None:
     assert_same(cleat.run("concatenate", src=[X] * 11 + [X + 1]), np.concatenate([X] * 11 + [X + 1]))
     assert_same(cleat.run("concatenate", src1=X, src0=X + 1), np.concatenate([X + 1, X]))
@@ -138,7 +147,10 @@ def test_every_slot_and_option_can_be_a_keyword() -> None:
         ("softmax", {"src": X, "axis": {}}, "option 'axis': expected a number"),
         ("softmax", {"src": X, "dst": X}, "'dst' is an output, so it takes a type"),
         ("softmax", {"src": X, "dst": False}, "'dst' is not optional"),
-        ("softmax", {"src": X, "dst": np.float16}, "dst must be f32[4,8]"),
+        ("softmax", {"src": X, "dst": np.int32}, "dst must be f32[4,8]"),
+        ("binary", {"a": X, "b": np.float16(X)}, "b must have the type of a"),
+        ("gather", {"src": X, "indices": np.int64([3, 4])}, "gather: index out of range: element 1 is 4"),
+        ("binary", {"a": np.int64([1]), "b": np.int64([0]), "kind": "div"}, "integer division by zero"),
         ("softmax", {"src": X, "quantization": {"scr": Quantization(1)}}, "has no slot 'scr'. Did you mean 'src'?"),
         ("softmax", {"src": PICTURE, "quantization": {"src": (1, 0)}}, "expected a cleat.Quantization"),
         ("softmax", {"src": PICTURE, "quantization": {"src": Quantization(1, 2**32)}}, "zero point is out of range"),

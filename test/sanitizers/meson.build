@@ -25,6 +25,19 @@ foreach name, flags : sanitizers
     dependencies: suite_deps,
     kwargs: on_demand,
   )
+  if is_variable('provider')
+    shared_module(
+      'provider_' + name,
+      provider_sources,
+      objects: instrumented[name],
+      cpp_args: [provider_args, flags, '-g1'],
+      cpp_pch: standard_headers,
+      link_args: [provider_link_args, flags],
+      dependencies: [host_dep, fmt_headers],
+      name_prefix: '',
+      kwargs: on_demand,
+    )
+  endif
 endforeach
 
 executable(

@@ -35,6 +35,25 @@ def test_a_required_output_need_not_be_written() -> None:
     assert_identical(np.load("i.npy"), np.int64([[[[1, 2]]]]))
 
 
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("gather --in src=x.npy --in indices=z.npy", "gather: index out of range: element 2 is 3"),
+        ("binary kind=div --in a=x.npy --in b=z.npy", "binary: integer division by zero: element 1 is 0"),
+    ],
+)
+def test_bad_data_is_an_error(call: str, message: str) -> None:
+    np.save("x.npy", np.int64([7, 8, 9]))
+    np.save("z.npy", np.int64([1, 0, 3]))
+    cleat.fails(f"run {call} --out dst=y.npy", message)
+
+
+def test_a_status_that_is_asked_for_is_written() -> None:
+    dst = compute("gather --out status=s.npy", src=np.int64([7, 8, 9]), indices=np.int64([1, 3]))
+    assert_identical(dst, np.int64([8, 0]))
+    assert_identical(np.load("s.npy"), np.int64([1, 3]))
+
+
 def test_an_operator_with_no_input() -> None:
     assert_identical(compute("fill shape=2,3 value=1.5"), np.full((2, 3), 1.5, np.float32))
     assert_identical(compute("fill shape=4 value=-7 --type dst=s16"), np.full(4, -7, np.int16))
