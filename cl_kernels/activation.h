@@ -61,22 +61,20 @@ UNARY(erf) {
     const vec series = M_2_SQRTPI_F * x * (1 + xx * (-1.0f / 3 + xx * (1.0f / 10 + xx * (-1.0f / 42))));
     return fabs(x) < 0.25f ? series : copysign(1 - normal_tails(M_SQRT2_F * fabs(x)), x);
 }
-
-// Once any lane reaches 125, PoCL 3 reduces all of them by a method that is wrong for tiny angles. So the lanes on
-// either side of that are evaluated apart.
+INLINE vec sin_or_cos(bool is_sin, vec x) { return is_sin ? sin(x) : cos(x); }
+/// Once any lane reaches 125, PoCL 3 reduces all of them by a method that is wrong for tiny angles. So the lanes on
+/// either side of that are evaluated apart.
+INLINE vec periodic(bool is_sin, vec x) {
 #if CPU_DEVICE && VEC > 1
-#define PERIODIC(name)                                                                                                 \
-    UNARY(name) {                                                                                                      \
-        const WIDE(int) is_near = fabs(x) < 125;                                                                       \
-        const vec near = name(is_near ? x : (vec)0);                                                                   \
-        return all(is_near) ? near : is_near ? near : name(is_near ? (vec)125 : x);                                    \
-    }
+    const WIDE(int) is_near = fabs(x) < 125;
+    const vec near = sin_or_cos(is_sin, is_near ? x : (vec)0);
+    return all(is_near) ? near : is_near ? near : sin_or_cos(is_sin, is_near ? (vec)125 : x);
 #else
-#define PERIODIC(name)                                                                                                 \
-    UNARY(name) { return name(x); }
+    return sin_or_cos(is_sin, x);
 #endif
-PERIODIC(sin)
-PERIODIC(cos)
+}
+UNARY(sin) { return periodic(true, x); }
+UNARY(cos) { return periodic(false, x); }
 UNARY(floor) { return floor(x); }
 UNARY(ceil) { return ceil(x); }
 UNARY(round) { return rint(x); }

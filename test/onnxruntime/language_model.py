@@ -8,8 +8,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
+from onnxruntime.transformers import float16
 
 PROMPT = "Why does the sky look blue by day, and red when the sun sets? Answer in two sentences."
+
+
+def narrow_throughout(model: onnx.ModelProto) -> onnx.ModelProto:
+    """PyTorch casts to F32 around each norm. A model that was converted to F16, as most published ones are, does not."""
+    return float16.convert_float_to_float16(model, disable_shape_infer=True, op_block_list=[])
 
 
 def export(name: str, file: Path) -> None:
@@ -30,7 +37,8 @@ def export(name: str, file: Path) -> None:
         chat, add_generation_prompt=True, return_tensors="pt", return_dict=True
     )["input_ids"]
     np.save(file.with_suffix(".npy"), tokens.numpy())
-    torch.onnx.export(Logits().eval(), (tokens,), file, input_names=["tokens"], dynamic_shapes=[{1: "length"}])
+    program = torch.onnx.export(Logits().eval(), (tokens,), input_names=["tokens"], dynamic_shapes=[{1: "length"}])
+    onnx.save(narrow_throughout(program.model_proto), file)
 
 
 def check(file: Path, options: dict[str, str]) -> bool:

@@ -10,7 +10,7 @@
 namespace cleat::onnx {
 namespace {
 
-/// As the `binary` operator does it.
+/// As the `binary` operator does it. No divisor is 0.
 std::int64_t combine(BinaryKind kind, std::int64_t a, std::int64_t b) {
     const auto wrapping = [&](auto operation) {
         return static_cast<std::int64_t>(operation(static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(b)));
@@ -19,10 +19,7 @@ std::int64_t combine(BinaryKind kind, std::int64_t a, std::int64_t b) {
     case BinaryKind::add: return wrapping(std::plus{});
     case BinaryKind::sub: return wrapping(std::minus{});
     case BinaryKind::mul: return wrapping(std::multiplies{});
-    case BinaryKind::div:
-        if (b == 0)
-            refuse("integer division by zero");
-        return b == -1 ? wrapping(std::multiplies{}) : a / b;
+    case BinaryKind::div: return b == -1 ? wrapping(std::multiplies{}) : a / b;
     case BinaryKind::min: return std::min(a, b);
     default: return std::max(a, b);
     }
@@ -54,6 +51,9 @@ Dims paired(const Call& call, const Elements& elements_of) {
     const auto operand = [&](Slot slot) { return elements_of(broadcast(*call.input(slot), call.result().info.shape)); };
     Dims a = operand(Slot::a);
     const Dims b = operand(Slot::b);
+    if (const BinaryOptions* binary = call.as<Binary>();
+        binary != nullptr && binary->kind == BinaryKind::div && std::ranges::count(b, 0) > 0)
+        refuse("{}: integer division by zero", call.culprit());
     const Dims condition = call.as<Where>() != nullptr ? operand(Where::condition) : Dims{};
     for (std::size_t i = 0; i < a.size(); ++i)
         if (const BinaryOptions* binary = call.as<Binary>())
@@ -89,7 +89,7 @@ Dims gathered(const Call& call, const Elements& elements_of) {
     for (std::int64_t outer = 0; outer < product(shape, 0, axis); ++outer)
         for (const std::int64_t index : indices) {
             if (index < -size || index >= size)
-                refuse("index {} is out of range for a size of {}", index, size);
+                refuse("{}: index out of range: {}, for a size of {}", call.culprit(), index, size);
             const auto line = elements.begin() + (outer * size + (index + size) % size) * inner;
             results.insert(results.end(), line, line + inner);
         }

@@ -22,6 +22,11 @@ const Value* Call::input(Slot slot) const {
     return found != inputs.end() ? &found->value : nullptr;
 }
 
+std::string Call::culprit() const {
+    const auto suspect = std::ranges::find_if(inputs, [](const Argument& one) { return !one.culprit.empty(); });
+    return suspect != inputs.end() ? suspect->culprit : "";
+}
+
 Operands Call::operands() const {
     Operands all = descriptors_of(inputs);
     for (const Argument& output : outputs) {
@@ -83,14 +88,12 @@ void Program::add_checks() {
     const std::vector<std::size_t> readers = count_readers();
     for (std::size_t index = 0; index < calls.size(); ++index) {
         Call& call = calls[index];
-        const auto suspect =
-            std::ranges::find_if(call.inputs, [](const Argument& one) { return !one.culprit.empty(); });
-        if (suspect == call.inputs.end() || !is_live(call, readers))
+        if (call.culprit().empty() || !is_live(call, readers))
             continue;
         if (const SlotInfo* status = tools::find_status(*call.kind, call.operands(), call.options)) {
             const Value words = add(*this, {Storage::Origin::call, "status", tools::status_info(), nullptr, {}, index});
             call.outputs.push_back({status->slot, words});
-            checks.push_back({words.storage, status, suspect->culprit});
+            checks.push_back({words.storage, status, call.culprit()});
         }
     }
 }

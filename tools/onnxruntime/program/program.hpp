@@ -47,6 +47,8 @@ struct Call {
     /// Null if the slot is absent.
     [[nodiscard]] const Value* input(Slot slot) const;
     [[nodiscard]] const Value& result() const { return outputs.front().value; }
+    /// That of any of its inputs.
+    [[nodiscard]] std::string culprit() const;
     [[nodiscard]] Operands operands() const;
     [[nodiscard]] Status validate() const { return kind->validate(operands(), options); }
 };
