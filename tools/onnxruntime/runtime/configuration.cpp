@@ -113,7 +113,7 @@ bool Configuration::fits(std::span<const HostTensor> inputs) const {
 }
 
 void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const OutputMemory& output_memory) const {
-    std::vector<tools::StatusWords> statuses(checks_.size());
+    std::vector statuses(checks_.size(), tools::StatusWords{-1, 0});
     engine.run(buffer_sizes_, [&](const Lane& lane) {
         const auto tensor_at = [&](const Placement& place, std::size_t further = 0) {
             return Tensor{lane.buffers[place.blob](), place.offset + further};
