@@ -103,6 +103,9 @@ typedef struct cleat_slot_info {
     const char* help;
     uint32_t flags;                 ///< CLEAT_SLOT_...
     const char* const* in_place_of; ///< For an output: the inputs whose memory it may take over.
+    /// For a status, what it reports, such as "index out of range"; else empty. A status is an optional s64 [2]: the
+    /// row-major position of the first bad element and its value, or -1 and 0.
+    const char* fault;
 } cleat_slot_info;
 
 typedef struct cleat_option_info {
@@ -197,6 +200,15 @@ cleat_status* cleat_context_without_compiling(const cleat_context* context, clea
 /// How many programs it has compiled, or taken from its store, so far.
 cleat_status* cleat_context_program_count(const cleat_context* context, size_t* count);
 void cleat_context_release(cleat_context* context);
+
+// Devices and buffers, for a host that has no OpenCL plumbing of its own
+
+/// The devices of all platforms: `count` of them, of which the first `room` are written. Having none is a failure that
+/// names the cause. It may set POCL_CACHE_DIR, so call it before anything else uses OpenCL.
+cleat_status* cleat_find_devices(cl_device_id* devices, size_t room, size_t* count);
+/// With a copy of `contents` unless that is NULL. On a CPU it has its memory at once, so that a lack of it is a failure
+/// here and no abort in the driver later. Release it with clReleaseMemObject.
+cleat_status* cleat_create_buffer(const cleat_context* context, size_t size, const void* contents, cl_mem* buffer);
 
 // Operators
 

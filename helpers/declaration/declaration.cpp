@@ -3,6 +3,7 @@
 
 #include "helpers/declaration/outline.hpp"
 #include "helpers/memory/layout.hpp"
+#include "helpers/runtime/fork.hpp"
 #include "helpers/runtime/plan.hpp"
 #include "helpers/runtime/signature.hpp"
 #include "helpers/runtime/tuning.hpp"
@@ -108,6 +109,15 @@ Recipe write_recipe(const Declaration& declaration, const Context& context, cons
     return recipe;
 }
 
+/// A call is tuned alike with and without one.
+Operands without_status(const Declaration& declaration, const Operands& operands) {
+    Operands rest;
+    for (const auto& [slot, info] : operands)
+        if (const SlotInfo* output = find_slot(declaration.outputs, slot); output == nullptr || output->fault.empty())
+            rest.add(slot, info);
+    return rest;
+}
+
 /// With the tuning's variant if that can be had, and otherwise by the built-in rule and with a note of why.
 Recipe write_tuned(const Declaration& declaration, const Context& context, const std::string& signature,
                    const std::function<Recipe(const Context&)>& write) {
@@ -160,6 +170,7 @@ Status Declaration::validate(const Operands& operands, const std::any& options) 
 Operator Declaration::configure(const Context& context, const Operands& operands, const std::any& options) const {
     if (const Status status = validate(operands, options); !status)
         throw Error{status.code(), status.message()};
+    check_not_forked();
     return on_behalf_of(name, [&] { return build(context, operands, options); });
 }
 
@@ -191,7 +202,7 @@ Operator detail::build_operator(const Declaration& declaration, const Context& c
     else if (context.tuning() == nullptr)
         return Plan::to_operator(write(context));
 
-    std::string signature = signature_of(declaration.name, operands, changed_options());
+    std::string signature = signature_of(declaration.name, without_status(declaration, operands), changed_options());
     Recipe recipe = is_forced ? write(context) : write_tuned(declaration, context, signature, write);
     recipe.signature = std::move(signature);
     return Plan::to_operator(std::move(recipe));

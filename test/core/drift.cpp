@@ -2,6 +2,7 @@
 #include "support/catch.hpp"
 #include "support/rig.hpp"
 #include "support/trial.hpp"
+#include "support/variants.hpp"
 
 #include <algorithm>
 

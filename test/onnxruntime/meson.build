@@ -14,6 +14,7 @@ endif
 provider_tests = {
   'node cases': ['node_cases'],
   'models': ['lstm', 'minilm', 'quantized', 'resnet50'],
+  'limits': ['precision', 'sizes', 'values'],
   'graphs': [
     'corners',
     'fusion',
@@ -23,6 +24,7 @@ provider_tests = {
     'page',
     'partitions',
     'patterns',
+    'processes',
     'random_graphs',
     'shapes',
     'weights',

@@ -25,6 +25,19 @@ foreach name, flags : sanitizers
     dependencies: suite_deps,
     kwargs: on_demand,
   )
+  if is_variable('provider')
+    shared_module(
+      'provider_' + name,
+      provider_sources,
+      objects: instrumented[name],
+      cpp_args: [provider_args, flags, '-g1'],
+      cpp_pch: standard_headers,
+      link_args: [provider_link_args, flags],
+      dependencies: [host_dep, fmt_headers],
+      name_prefix: '',
+      kwargs: on_demand,
+    )
+  endif
 endforeach
 
 executable(
@@ -41,7 +54,9 @@ executable(
   files(
     '../../tools/common/netpbm.cpp',
     '../../tools/common/npy.cpp',
+    '../../tools/common/orientation.cpp',
     '../../tools/common/picture_damage.cpp',
+    '../../tools/common/picture_parts.cpp',
     '../../tools/examples/resnet50/safetensors.cpp',
   ),
   objects: [instrumented['asan'], fuzz_replay.extract_all_objects(recursive: false)],

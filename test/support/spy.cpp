@@ -165,6 +165,18 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     FORWARD(clGetKernelWorkGroupInfo, lower, kernel, device, name, size, value, full_size);
 }
 
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+    FORWARD(clGetPlatformIDs, unrecorded, room, platforms, count);
+}
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices,
+                      cl_uint* count) {
+    FORWARD(clGetDeviceIDs, unrecorded, platform, type, room, devices, count);
+}
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                      cl_int* status) {
+    FORWARD(clCreateCommandQueue, unrecorded, context, device, properties, status);
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
                                      cl_int* status) {
     FORWARD(clCreateProgramWithSource, unrecorded, context, count, texts, sizes, status);

@@ -5,11 +5,14 @@
 #include "onnxruntime/runtime/subgraph.hpp"
 #include "onnxruntime/text.hpp"
 
+#include <cleat/host.hpp>
+
 namespace cleat::onnx {
 
 /// The node that ONNX Runtime runs in place of a subgraph.
 struct FusedNode : OrtNodeComputeInfo {
-    explicit FusedNode(std::unique_ptr<Subgraph> claimed) : OrtNodeComputeInfo{}, subgraph{std::move(claimed)} {
+    FusedNode(Context on, std::unique_ptr<Subgraph> claimed)
+        : OrtNodeComputeInfo{}, device{std::move(on)}, subgraph{std::move(claimed)} {
         ort_version_supported = ORT_API_VERSION;
         CreateState = [](OrtNodeComputeInfo* self, OrtNodeComputeContext* /*context*/, void** state) -> OrtStatus* {
             *state = self;
@@ -22,6 +25,7 @@ struct FusedNode : OrtNodeComputeInfo {
     }
 
     void run(const Ort::KernelContext& context) const {
+        check_not_inherited(device); // Before any lock, which a thread of the parent may have held.
         std::vector<HostTensor> inputs;
         for (std::size_t index = 0; index < context.GetInputCount(); ++index)
             inputs.push_back(read_tensor(context.GetInput(index)).value());
@@ -30,6 +34,7 @@ struct FusedNode : OrtNodeComputeInfo {
         });
     }
 
+    Context device;
     std::unique_ptr<Subgraph> subgraph;
 };
 
@@ -53,7 +58,8 @@ Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options option
     };
     ReleaseNodeComputeInfos = [](OrtEp* /*self*/, OrtNodeComputeInfo** nodes, std::size_t count) noexcept {
         for (OrtNodeComputeInfo* node : std::span{nodes, count})
-            delete static_cast<FusedNode*>(node);
+            if (auto* own = static_cast<FusedNode*>(node); own != nullptr && !is_inherited(own->device))
+                delete own;
     };
 }
 
@@ -65,11 +71,10 @@ void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support
 
     const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
     const Model model = read_model(graph);
-    const Claims claims = claim(model.graph, model.initializers);
+    const Claims claims = claim(model.graph, model.initializers, engine_.max_allocation());
     for (const auto& declined : claims.declined)
         log(ORT_LOGGING_LEVEL_INFO, [&] {
-            const Node& node = model.graph.nodes[declined.first];
-            return text("left to the CPU: {} ({}): {}", node.name, node.type, declined.second);
+            return text("left to the CPU: {}: {}", label_of(model.graph.nodes[declined.first]), declined.second);
         });
 
     // ONNX Runtime keeps the initializers, from which a later shape may need them packed another way.
@@ -97,6 +102,7 @@ std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNo
         log(ORT_LOGGING_LEVEL_VERBOSE, [&] { return sequence.describe(); });
     };
     return std::make_unique<FusedNode>(
+        context(),
         std::make_unique<Subgraph>(engine_, fused.GetName(), std::move(model.graph), model.initializers, report));
 }
 
