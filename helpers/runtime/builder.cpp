@@ -80,7 +80,8 @@ Builder::Builder(Recipe recipe) : recipe_{std::move(recipe)}, device_{&ContextSt
 }
 
 bool Builder::cpu_shaped() const {
-    return forced_variant().empty() ? device().is_cpu : forced_variant().starts_with("cpu");
+    return forced_variant().empty() ? device().is_cpu && !device().cuts_loops_short
+                                    : forced_variant().starts_with("cpu");
 }
 
 View Builder::operand(Slot slot) const {

@@ -25,21 +25,20 @@ Device inspect(const cl::Device& device) {
     const bool is_mesa = platform == "rusticl";
     const cl_device_type type = query<CL_DEVICE_TYPE>(device);
     const bool runs_on_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
-    const bool cuts_loops_short = runs_on_cpu && is_mesa && major_version(device) < 25;
     // Other drivers for these cards have NVIDIA's vendor id, but not its compiler.
     const bool has_ptx = query<CL_DEVICE_EXTENSIONS>(device).find("cl_nv_compiler_options") != std::string::npos;
     const unsigned generation = has_ptx ? query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) : 0;
     return {
         .name = query<CL_DEVICE_NAME>(device),
         // A simulator may claim every type at once.
-        .is_cpu = runs_on_cpu && (type & CL_DEVICE_TYPE_GPU) == 0 && !cuts_loops_short,
+        .is_cpu = runs_on_cpu && (type & CL_DEVICE_TYPE_GPU) == 0,
         .runs_on_cpu = runs_on_cpu,
         .generation = generation,
         // NVIDIA documents it from Volta on. On a CPU, the operating system schedules the groups' threads.
         .has_forward_progress = generation >= 7 || runs_on_cpu,
         .groups_along_z = runs_on_cpu && platform == "Portable Computing Language" && major_version(device) < 6,
         .avoids_forced_inlining = is_mesa,
-        .cuts_loops_short = cuts_loops_short,
+        .cuts_loops_short = runs_on_cpu && is_mesa && major_version(device) < 25,
         .compute_units = query<CL_DEVICE_MAX_COMPUTE_UNITS>(device),
         .native_float_lanes = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device),
         .max_group_size = query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),

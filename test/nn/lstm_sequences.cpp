@@ -75,7 +75,8 @@ void is_held_to_tight_bounds(const Declaration& lstm) {
 void does_not_grow_with_its_steps(const Declaration& lstm) {
     const auto lines_for = [&](int steps) {
         const std::string text = fmt::format("src=f32[{},3,5] weights=f32[1,28,5] recurrence=f32[1,28,7]", steps);
-        const Operator op = parse_case(lstm, text).completed().configure(runtime().context.with_variant("cpu"));
+        const Context stepwise = runtime().context.with_variant(is_unsafe("cpu") ? "gpu" : "cpu");
+        const Operator op = parse_case(lstm, text).completed().configure(stepwise);
         CHECK(op.stats().run_launches > 2U * steps);
         return std::ranges::count(op.describe(), '\n');
     };

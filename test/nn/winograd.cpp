@@ -12,7 +12,11 @@ namespace cleat::test {
 namespace {
 
 constexpr double half_ulp = 0x1p-24;
-constexpr std::array variants{"gpu-winograd", "cpu-winograd"};
+std::vector<const char*> variants() {
+    std::vector all{"gpu-winograd", "cpu-winograd"};
+    std::erase_if(all, is_unsafe);
+    return all;
+}
 
 bool says(const Operator& op, std::string_view words) { return op.describe().find(words) != std::string::npos; }
 
@@ -36,7 +40,7 @@ void is_about_as_accurate_as_a_direct_sum(const Declaration& conv2d) {
          "src=f32[3,35,37,30] weights=f32[37,35,3,3]:last residual=f32[3,37,39,31] pads=4,0,0,3 activation=relu"},
     };
     for (const auto& [tile, text] : cases)
-        for (const char* variant : variants)
+        for (const char* variant : variants())
             CHECK(with_case(allowing_winograd(conv2d, text), variant, [tile = tile](const Subject& subject) {
                 CHECK(says(subject.op, tile));
                 CHECK(rms_error(subject) < error_allowed(subject.test_case));
@@ -48,7 +52,7 @@ void bounds_its_workspace(const Declaration& conv2d) {
         const MemoryRequirements needs =
             configured(
                 fmt::format("conv2d src=f32[{},8,256,256]:last weights=f32[8,8,3,3] pads=1,1,1,1 math=winograd", batch),
-                runtime().context.with_variant(variants[1]))
+                runtime().context.with_variant(variants().back()))
                 .workspace();
         return std::accumulate(needs.begin(), needs.end(), std::size_t{},
                                [](std::size_t sum, const MemoryInfo& need) { return sum + need.size; });
@@ -58,7 +62,7 @@ void bounds_its_workspace(const Declaration& conv2d) {
     // On a CPU this takes two passes, which meet in the middle of an image.
     const Case in_passes = allowing_winograd(conv2d, "src=f32[3,8,130,150]:last weights=f32[8,8,3,3] pads=1,1,1,1 "
                                                      "residual=f32[3,8,130,150]:last");
-    CHECK(with_case(in_passes, variants[1], [](const Subject& subject) {
+    CHECK(with_case(in_passes, variants().back(), [](const Subject& subject) {
         CHECK(rms_error(subject, {.in_place = {{Slot::dst, Slot::residual}}}) < error_allowed(subject.test_case));
     }));
 }
@@ -78,7 +82,7 @@ void keeps_a_bad_pixel_near(const Declaration& conv2d) {
         });
         CHECK(wrong == 0);
     };
-    for (const char* variant : variants)
+    for (const char* variant : variants())
         CHECK(with_case(test_case, variant, [&](const Subject& subject) {
             check(subject, 0, 0, NAN);
             check(subject, 11, 12, NAN);
@@ -100,19 +104,20 @@ void needs_its_math(const Declaration& conv2d) {
     CHECK(count_nans(test_case.configure(runtime().context)) == 9 * 64);
 
     Tuning allowed;
-    allowed.record(allowing_winograd(conv2d, text).completed().configure(runtime().context.with_variant(variants[1])));
+    allowed.record(
+        allowing_winograd(conv2d, text).completed().configure(runtime().context.with_variant(variants().back())));
     std::string json = allowed.to_json();
     constexpr std::string_view option = " math=winograd";
     const Operator tuned =
         test_case.configure(runtime().context.with_tuning(Tuning::parse(json.erase(json.find(option), option.size()))));
-    CHECK(says(tuned, "tuning: not used: variant 'cpu-winograd' declines: math is not winograd"));
+    CHECK(says(tuned, fmt::format("tuning: not used: variant '{}' declines: math is not winograd", variants().back())));
     CHECK(count_nans(tuned) == 9 * 64);
 }
 
 /// deconv2d's pads crop its output, which is negative padding to its convolution.
 void ignores_what_no_window_reaches(const Declaration& deconv2d) {
     const Case test_case = allowing_winograd(deconv2d, "src=f32[2,8,33,33]:last weights=f32[8,8,3,3] pads=3,3,3,3");
-    for (const char* variant : variants)
+    for (const char* variant : variants())
         CHECK(with_case(test_case, variant, [](const Subject& subject) {
             // A GPU takes the small tile for so small an image. Both overhang the 29 outputs.
             const bool on_cpu = (runtime().device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) == 0;
