@@ -147,7 +147,7 @@ def test_every_slot_and_option_can_be_a_keyword() -> None:
         ("softmax", {"src": X, "axis": {}}, "option 'axis': expected a number"),
         ("softmax", {"src": X, "dst": X}, "'dst' is an output, so it takes a type"),
         ("softmax", {"src": X, "dst": False}, "'dst' is not optional"),
-        ("softmax", {"src": X, "dst": np.int32}, "dst must be f32[4,8]"),
+        ("softmax", {"src": X, "dst": np.int32}, "dst must have the type f32, f16 or bf16"),
         ("binary", {"a": X, "b": np.float16(X)}, "b must have the type of a"),
         ("gather", {"src": X, "indices": np.int64([3, 4])}, "gather: index out of range: element 1 is 4"),
         ("binary", {"a": np.int64([1]), "b": np.int64([0]), "kind": "div"}, "integer division by zero"),
