@@ -20,13 +20,7 @@ json_headers = dependency('nlohmann_json').partial_dependency(includes: true)
 xxhash_headers = dependency('libxxhash').partial_dependency(includes: true)
 cpp.has_header('CL/opencl.hpp', dependencies: opencl, required: true)
 
-# Such as 'nn/softmax', from the one list of operators.
-operators = []
-foreach line : fs.read('api/cleat/operators.hpp').split('\n')
-  if line.startswith('#include <cleat/')
-    operators += line.split('<cleat/')[1].split('.hpp')[0]
-  endif
-endforeach
+unity = find_program('tools/tasks/unity')
 
 sources = []
 subdir('cl_kernels')
@@ -39,12 +33,9 @@ public_headers = include_directories('api')
 library_deps = [opencl, threads, fmt_headers, json_headers, xxhash_headers]
 export_map = files('api/exports.map')
 export_args = '-Wl,--version-script=' + meson.current_source_dir() / 'api/exports.map'
-standard_headers = meson.current_source_dir() / 'helpers/pch/standard.hpp'
 libcleat = both_libraries(
   'cleat',
   sources,
-  # Not for release builds, whose objects ccache would no longer keep for the wheel to reuse.
-  cpp_pch: get_option('optimization') in ['0', 'plain'] ? standard_headers : [],
   include_directories: public_headers,
   dependencies: library_deps,
   gnu_symbol_visibility: 'inlineshidden',

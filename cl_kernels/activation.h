@@ -66,7 +66,7 @@ INLINE vec sin_or_cos(bool is_sin, vec x) { return is_sin ? sin(x) : cos(x); }
 /// either side of that are evaluated apart.
 INLINE vec periodic(bool is_sin, vec x) {
 #if CPU_DEVICE && VEC > 1
-    const WIDE(int) is_near = fabs(x) < 125;
+    const VECTOR_OF(int) is_near = fabs(x) < 125;
     const vec near = sin_or_cos(is_sin, is_near ? x : (vec)0);
     return all(is_near) ? near : is_near ? near : sin_or_cos(is_sin, is_near ? (vec)125 : x);
 #else

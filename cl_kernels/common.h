@@ -1,5 +1,5 @@
-// What every kernel uses. The host defines GROUP_SIZE, CPU_SHAPED and CPU_DEVICE as 0 or 1, and NVIDIA_PTX as the
-// generation of a card that takes inline PTX, else 0.
+// What every kernel uses. The host defines GROUP_SIZE, and as 0 or 1: CPU_VARIANT for a variant tuned for CPUs,
+// CPU_DEVICE for a device that is one, and HAS_PTX.
 #pragma once
 
 #include "args/common.h"
@@ -38,16 +38,16 @@
 
 #define PRAGMA(words) _Pragma(#words)
 #define UNROLL_BY(count) PRAGMA(unroll count)
-#define ROLLED UNROLL_BY(1)
-// On a CPU, a kernel shaped for GPUs is there to be tested. Unrolled, it takes several times as long to build.
-#if CPU_DEVICE && !CPU_SHAPED
-#define UNROLL ROLLED
+#define NO_UNROLL UNROLL_BY(1)
+// On a CPU, a kernel tuned for GPUs is there to be tested. Unrolled, it takes several times as long to build.
+#if CPU_DEVICE && !CPU_VARIANT
+#define UNROLL NO_UNROLL
 #else
 #define UNROLL _Pragma("unroll")
 #endif
 
-#define JOIN_NOW(a, b) a##b
-#define JOIN(a, b) JOIN_NOW(a, b)
+#define CONCAT_NOW(a, b) a##b
+#define CONCAT(a, b) CONCAT_NOW(a, b)
 
 // A tensor parameter is a buffer and a byte offset. INPUT promises that no output has the same elements.
 #define INPUT(name) global const uchar *restrict name##_buffer, ulong name##_offset
@@ -55,44 +55,45 @@
 #define OUTPUT(name) global uchar *name##_buffer, ulong name##_offset
 #define TENSOR(name) (name##_buffer + name##_offset)
 
-typedef global const uchar* Source;
-typedef global uchar* Target;
+typedef global const uchar* SrcPtr;
+typedef global uchar* DstPtr;
 
 /// A 64-bit argument comes as two words, the low one first.
-INLINE long wide_argument(const uint words[2]) { return upsample((int)words[1], words[0]); }
+INLINE long read_i64(const uint words[2]) { return upsample((int)words[1], words[0]); }
 
 /// Takes the innermost coordinate off a flat index.
-INLINE uint peel(uint* index, Divisor size) {
+INLINE uint divmod(uint* index, FastDivisor size) {
     const uint quotient = (mul_hi(*index, size.magic) + *index) >> size.shift;
     const uint remainder = *index - quotient * size.value;
     *index = quotient;
     return remainder;
 }
 
-INLINE uint4 walk_to(const Walk* walk, uint index) {
-    uint4 offsets = (uint4)(walk->origins[0], walk->origins[1], walk->origins[2], walk->origins[3]);
+INLINE uint4 offsets_at(const OffsetCalculator* calculator, uint index) {
+    uint4 offsets =
+        (uint4)(calculator->origins[0], calculator->origins[1], calculator->origins[2], calculator->origins[3]);
     // Unrolled, because an index known only at run time would move the arguments to the stack.
     UNROLL
-    for (int axis = 0; axis < WALK_RANK; ++axis) {
-        if (axis >= walk->rank)
+    for (int axis = 0; axis < OFFSET_RANK; ++axis) {
+        if (axis >= calculator->rank)
             break;
-        const uint* strides = &walk->strides[axis * WALK_TENSORS];
-        offsets += peel(&index, walk->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
+        const uint* strides = &calculator->strides[axis * OFFSET_TENSORS];
+        offsets += divmod(&index, calculator->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
     }
     return offsets;
 }
 
-/// One vector of a sweep: where it starts in each tensor, and how many elements its line has left.
+/// One vector of an IterSpace: where it starts in each tensor, and how many elements its line has left.
 typedef struct {
     uint4 at;
     int count;
 } Chunk;
 
-INLINE Chunk sweep_to(const Sweep* sweep, uint index, int lanes) {
-    const uint first = peel(&index, sweep->chunks) * lanes;
-    const Step* steps = sweep->steps;
+INLINE Chunk chunk_at(const IterSpace* space, uint index, int lanes) {
+    const uint first = divmod(&index, space->chunks) * lanes;
+    const LaneStride* steps = space->steps;
     const uint4 strides = (uint4)(steps[0].stride, steps[1].stride, steps[2].stride, steps[3].stride);
-    const Chunk chunk = {walk_to(&sweep->lines, index) + first * strides, sweep->length - first};
+    const Chunk chunk = {offsets_at(&space->lines, index) + first * strides, space->length - first};
     return chunk;
 }
 

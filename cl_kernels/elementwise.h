@@ -1,35 +1,35 @@
-// For kernels that sweep over dst and their inputs, element by element. Broadcasting is a stride of 0.
+// For kernels that iterate over dst and their inputs, element by element. Broadcasting is a stride of 0.
 #pragma once
 
 #include "args/elementwise.h"
 #include "vector.h"
 
-#define STRETCH (CPU_SHAPED ? CPU_STRETCH : 1)
+#define VECTORS_PER_ITEM (CPU_VARIANT ? CPU_VECTORS_PER_ITEM : 1)
 
 /// Its `count` is of all the elements that this work-item takes.
-INLINE Chunk first_chunk(const Sweep* sweep) {
-    Chunk chunk = sweep_to(sweep, get_global_id(0), STRETCH * VEC);
-    chunk.count = get_global_id(0) < sweep->count ? min(chunk.count, STRETCH * VEC) : 0;
+INLINE Chunk first_chunk(const IterSpace* space) {
+    Chunk chunk = chunk_at(space, get_global_id(0), VECTORS_PER_ITEM * VEC);
+    chunk.count = get_global_id(0) < space->count ? min(chunk.count, VECTORS_PER_ITEM * VEC) : 0;
     return chunk;
 }
 
-INLINE Chunk next_chunk(const Sweep* sweep, Chunk chunk) {
-    const Step* steps = sweep->steps;
+INLINE Chunk next_chunk(const IterSpace* space, Chunk chunk) {
+    const LaneStride* steps = space->steps;
     const Chunk next = {chunk.at + VEC * (uint4)(steps[0].stride, steps[1].stride, steps[2].stride, steps[3].stride),
-                        STRETCH > 1 ? chunk.count - VEC : 0};
+                        VECTORS_PER_ITEM > 1 ? chunk.count - VEC : 0};
     return next;
 }
 
-#define EACH_CHUNK(chunk, sweep)                                                                                       \
-    for (Chunk chunk = first_chunk(&(sweep)); chunk.count > 0; chunk = next_chunk(&(sweep), chunk))
+#define EACH_CHUNK(chunk, space)                                                                                       \
+    for (Chunk chunk = first_chunk(&(space)); chunk.count > 0; chunk = next_chunk(&(space), chunk))
 
-/// `gather`, with a single load where the lanes repeat one element.
-INLINE vec spread(int type, Source tensor, uint at, Step step, int count) {
-    return step.stride == 0 ? (vec)load(type, tensor, at) : gather(type, tensor, at, step, count);
+/// `load_strided`, with a single load where the lanes repeat one element.
+INLINE vec load_broadcast(int type, SrcPtr tensor, uint at, LaneStride lanes, int count) {
+    return lanes.stride == 0 ? (vec)load(type, tensor, at) : load_strided(type, tensor, at, lanes, count);
 }
 
-/// A chunk of the input that is at `place` in the sweep, counting from 1.
-#define READ(type, name, place, sweep, chunk)                                                                          \
-    spread(type, TENSOR(name), (chunk).at.s##place, (sweep).steps[place], (chunk).count)
-#define WRITE(type, name, sweep, chunk, value)                                                                         \
-    scatter(type, TENSOR(name), (chunk).at.s0, (sweep).steps[0], (chunk).count, value)
+/// A chunk of the input that is at `index` in the IterSpace, counting from 1.
+#define READ(type, name, index, space, chunk)                                                                          \
+    load_broadcast(type, TENSOR(name), (chunk).at.s##index, (space).steps[index], (chunk).count)
+#define WRITE(type, name, space, chunk, value)                                                                         \
+    store_strided(type, TENSOR(name), (chunk).at.s0, (space).steps[0], (chunk).count, value)

@@ -1,4 +1,4 @@
-"""Embeds every .cl file of this folder, its includes expanded, as cleat::detail::embedded_source."""
+"""Embeds every .cl file below this folder, its includes expanded, as cleat::detail::embedded_source."""
 
 import re
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 INCLUDE = re.compile(r'#include "(.+)"')
-TEMPLATE = """#include "helpers/runtime/program_source.hpp"
+TEMPLATE = """#include "helpers/compile/program_source.hpp"
 #include "helpers/text.hpp"
 
 std::string_view cleat::detail::embedded_source(std::string_view file) {{
@@ -25,7 +25,8 @@ def expand(path: Path, seen: set[Path]) -> str:
     lines = [f'#line 1 "{name}"']
     for number, line in enumerate(path.read_text(encoding="ascii").splitlines(), start=1):
         if included := INCLUDE.match(line):
-            lines += [expand(path.parent / included[1], seen), f'#line {number + 1} "{name}"']
+            beside = path.parent / included[1]
+            lines += [expand(beside if beside.exists() else ROOT / included[1], seen), f'#line {number + 1} "{name}"']
         else:
             lines.append("" if line == "#pragma once" else line)
     return "\n".join(lines)
@@ -33,12 +34,12 @@ def expand(path: Path, seen: set[Path]) -> str:
 
 def main(output: Path, depfile: Path) -> None:
     cases = [
-        f'    if (file == "{path.name}")\n        return R"cl({expand(path, set())}\n)cl";'
-        for path in sorted(ROOT.glob("*.cl"))
+        f'    if (file == "{path.relative_to(ROOT).as_posix()}")\n        return R"cl({expand(path, set())}\n)cl";'
+        for path in sorted(ROOT.rglob("*.cl"))
     ]
     output.write_text(TEMPLATE.format(cases="\n".join(cases)), encoding="ascii")
-    # The folder itself is listed, so that a new file is noticed.
-    needs = (str(path).replace(" ", "\\ ") for path in [ROOT, *ROOT.rglob("*.cl"), *ROOT.rglob("*.h")])
+    # The folders are listed too, so that a new file is noticed.
+    needs = (str(path).replace(" ", "\\ ") for path in [*ROOT.glob("**/"), *ROOT.rglob("*.cl"), *ROOT.rglob("*.h")])
     depfile.write_text(f"{output}: {' '.join(needs)}\n", encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-// Loads and stores between a tensor of any type and `vec`: VEC lanes of LANE, by default float.
+// Loads and stores between a tensor of any type and `vec`: VEC lanes of SCALAR, by default float.
 // `type` is always a constant, so each switch folds to one case. F16 needs no cl_khr_fp16.
 #pragma once
 
@@ -6,23 +6,23 @@
 
 enum { f32, f16, bf16, u8, s8, s16, s32, s64 };
 
-#ifndef LANE
-#define LANE float
+#ifndef SCALAR
+#define SCALAR float
 #endif
 
 #if VEC == 1
-#define WIDE(name) name
+#define VECTOR_OF(name) name
 #else
-#define WIDE(name) JOIN(name, VEC)
+#define VECTOR_OF(name) CONCAT(name, VEC)
 #endif
 
-typedef LANE lane;
-typedef WIDE(LANE) vec;
-typedef WIDE(float) floats;
+typedef SCALAR scalar_t;
+typedef VECTOR_OF(SCALAR) vec;
+typedef VECTOR_OF(float) floats;
 
 typedef union {
     vec whole;
-    lane lanes[VEC];
+    scalar_t lanes[VEC];
 } Lanes;
 
 // A GPU makes one wide access only of aligned 32-bit words, so narrower lanes travel packed. A CPU needs neither.
@@ -36,38 +36,38 @@ typedef union {
 #define WORDS_2x4 uint2
 #define WORDS_2x8 uint4
 #define WORDS_2x16 uint8
-#define BYTES JOIN(WORDS_1x, VEC)
-#define SHORTS JOIN(WORDS_2x, VEC)
+#define BYTES CONCAT(WORDS_1x, VEC)
+#define SHORTS CONCAT(WORDS_2x, VEC)
 
 /// NVIDIA's compiler sees through the packing, and would go back to four narrow lanes an access.
-INLINE void hide_lanes(void* words, int size) {
-#if NVIDIA_PTX
+INLINE void opaque_words(void* words, int size) {
+#if HAS_PTX
     UNROLL
     for (int i = 0; i < size / 4; ++i)
         __asm__("" : "+r"(((uint*)words)[i]));
 #endif
 }
 
-#if CPU_SHAPED && VEC > 1
+#if CPU_VARIANT && VEC > 1
 // Not `vload` and `vstore`, which PoCL takes apart into halves or single lanes.
 #define ACCESS(T, Words)                                                                                               \
-    typedef WIDE(T) __attribute__((aligned(sizeof(T)))) unaligned_##T;                                                 \
-    INLINE WIDE(T) read_##T(Source tensor, size_t at) {                                                                \
+    typedef VECTOR_OF(T) __attribute__((aligned(sizeof(T)))) unaligned_##T;                                            \
+    INLINE VECTOR_OF(T) read_##T(SrcPtr tensor, size_t at) {                                                           \
         return *(global const unaligned_##T*)((global const T*)tensor + at);                                           \
     }                                                                                                                  \
-    INLINE void write_##T(Target tensor, size_t at, WIDE(T) value) {                                                   \
+    INLINE void write_##T(DstPtr tensor, size_t at, VECTOR_OF(T) value) {                                              \
         *(global unaligned_##T*)((global T*)tensor + at) = value;                                                      \
     }
 #else
 #define ACCESS(T, Words)                                                                                               \
-    INLINE WIDE(T) read_##T(Source tensor, size_t at) {                                                                \
+    INLINE VECTOR_OF(T) read_##T(SrcPtr tensor, size_t at) {                                                           \
         Words words = *(global const Words*)((global const T*)tensor + at);                                            \
-        hide_lanes(&words, sizeof(T) < 4 && VEC > 4 ? sizeof words : 0);                                               \
-        return WIDE(as_##T)(words);                                                                                    \
+        opaque_words(&words, sizeof(T) < 4 && VEC > 4 ? sizeof words : 0);                                             \
+        return VECTOR_OF(as_##T)(words);                                                                               \
     }                                                                                                                  \
-    INLINE void write_##T(Target tensor, size_t at, WIDE(T) value) {                                                   \
-        Words words = JOIN(as_, Words)(value);                                                                         \
-        hide_lanes(&words, sizeof(T) < 4 && VEC > 4 ? sizeof words : 0);                                               \
+    INLINE void write_##T(DstPtr tensor, size_t at, VECTOR_OF(T) value) {                                              \
+        Words words = CONCAT(as_, Words)(value);                                                                       \
+        opaque_words(&words, sizeof(T) < 4 && VEC > 4 ? sizeof words : 0);                                             \
         *(global Words*)((global T*)tensor + at) = words;                                                              \
     }
 #endif
@@ -76,19 +76,19 @@ ACCESS(uchar, BYTES)
 ACCESS(char, BYTES)
 ACCESS(ushort, SHORTS)
 ACCESS(short, SHORTS)
-ACCESS(int, WIDE(int))
-ACCESS(float, WIDE(float))
-ACCESS(long, WIDE(long))
+ACCESS(int, VECTOR_OF(int))
+ACCESS(float, VECTOR_OF(float))
+ACCESS(long, VECTOR_OF(long))
 
-#define TO_VEC WIDE(JOIN(convert_, LANE))
-#define SATURATE(T) JOIN(WIDE(convert_##T), _sat)
+#define TO_VEC VECTOR_OF(CONCAT(convert_, SCALAR))
+#define SATURATE(T) CONCAT(VECTOR_OF(convert_##T), _sat)
 
 /// The upper half of a float: rounded to nearest with ties to even, and a NaN still a NaN.
-INLINE ushort to_bf16(lane value) {
+INLINE ushort to_bf16(scalar_t value) {
     uint bits = as_uint((float)value);
-    if (sizeof(lane) > sizeof(float)) // Rounding to odd on the way makes no false ties.
-        bits = as_uint(convert_float_rtz(value)) | ((lane)convert_float_rtz(value) != value);
-#if NVIDIA_PTX >= 8
+    if (sizeof(scalar_t) > sizeof(float)) // Rounding to odd on the way makes no false ties.
+        bits = as_uint(convert_float_rtz(value)) | ((scalar_t)convert_float_rtz(value) != value);
+#ifdef HAS_CVT_BF16
     ushort rounded;
     __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(rounded) : "f"(as_float(bits)));
     return rounded;
@@ -97,7 +97,10 @@ INLINE ushort to_bf16(lane value) {
 #endif
 }
 
-INLINE lane load(int type, Source tensor, size_t at) {
+/// Rusticl 22 saturates a NaN to the lowest integer, where OpenCL says 0.
+#define WITHOUT_NAN(T, value) ((value) == (value) ? (value) : (T)0)
+
+INLINE scalar_t load(int type, SrcPtr tensor, size_t at) {
     switch (type) {
     case f32: return ((global const float*)tensor)[at];
     case f16: return vload_half(at, (global const half*)tensor);
@@ -110,7 +113,7 @@ INLINE lane load(int type, Source tensor, size_t at) {
     }
 }
 
-INLINE void store(int type, Target tensor, size_t at, lane value) {
+INLINE void store(int type, DstPtr tensor, size_t at, scalar_t value) {
     switch (type) {
     case f32: ((global float*)tensor)[at] = value; break;
     case f16: vstore_half((float)value, at, (global half*)tensor); break;
@@ -118,23 +121,23 @@ INLINE void store(int type, Target tensor, size_t at, lane value) {
     case u8: ((global uchar*)tensor)[at] = convert_uchar_sat(value); break;
     case s8: ((global char*)tensor)[at] = convert_char_sat(value); break;
     case s16: ((global short*)tensor)[at] = convert_short_sat(value); break;
-    case s32: ((global int*)tensor)[at] = convert_int_sat(value); break;
-    default: ((global long*)tensor)[at] = convert_long_sat(value);
+    case s32: ((global int*)tensor)[at] = convert_int_sat(WITHOUT_NAN(scalar_t, value)); break;
+    default: ((global long*)tensor)[at] = convert_long_sat(WITHOUT_NAN(scalar_t, value));
     }
 }
 
-INLINE floats from_halves(WIDE(ushort) bits) { return WIDE(vload_half)(0, (const half*)&bits); }
+INLINE floats from_halves(VECTOR_OF(ushort) bits) { return VECTOR_OF(vload_half)(0, (const half*)&bits); }
 
-INLINE WIDE(ushort) to_halves(floats values) {
-    WIDE(ushort) bits;
-    WIDE(vstore_half)(values, 0, (half*)&bits);
+INLINE VECTOR_OF(ushort) to_halves(floats values) {
+    VECTOR_OF(ushort) bits;
+    VECTOR_OF(vstore_half)(values, 0, (half*)&bits);
     return bits;
 }
 
-INLINE WIDE(ushort) lanes_to_bf16(vec value) {
+INLINE VECTOR_OF(ushort) lanes_to_bf16(vec value) {
     const Lanes values = {value};
     union {
-        WIDE(ushort) whole;
+        VECTOR_OF(ushort) whole;
         ushort lanes[VEC];
     } result;
     UNROLL
@@ -143,11 +146,11 @@ INLINE WIDE(ushort) lanes_to_bf16(vec value) {
     return result.whole;
 }
 
-INLINE vec load_vec(int type, Source tensor, size_t at) {
+INLINE vec load_vec(int type, SrcPtr tensor, size_t at) {
     switch (type) {
     case f32: return TO_VEC(read_float(tensor, at));
     case f16: return TO_VEC(from_halves(read_ushort(tensor, at)));
-    case bf16: return TO_VEC(WIDE(as_float)(WIDE(convert_uint)(read_ushort(tensor, at)) << 16));
+    case bf16: return TO_VEC(VECTOR_OF(as_float)(VECTOR_OF(convert_uint)(read_ushort(tensor, at)) << 16));
     case u8: return TO_VEC(read_uchar(tensor, at));
     case s8: return TO_VEC(read_char(tensor, at));
     case s16: return TO_VEC(read_short(tensor, at));
@@ -156,52 +159,52 @@ INLINE vec load_vec(int type, Source tensor, size_t at) {
     }
 }
 
-INLINE void store_vec(int type, Target tensor, size_t at, vec value) {
+INLINE void store_vec(int type, DstPtr tensor, size_t at, vec value) {
     switch (type) {
-    case f32: write_float(tensor, at, WIDE(convert_float)(value)); break;
-    case f16: write_ushort(tensor, at, to_halves(WIDE(convert_float)(value))); break;
+    case f32: write_float(tensor, at, VECTOR_OF(convert_float)(value)); break;
+    case f16: write_ushort(tensor, at, to_halves(VECTOR_OF(convert_float)(value))); break;
     case bf16: write_ushort(tensor, at, lanes_to_bf16(value)); break;
     case u8: write_uchar(tensor, at, SATURATE(uchar)(value)); break;
     case s8: write_char(tensor, at, SATURATE(char)(value)); break;
     case s16: write_short(tensor, at, SATURATE(short)(value)); break;
-    case s32: write_int(tensor, at, SATURATE(int)(value)); break;
-    default: write_long(tensor, at, SATURATE(long)(value));
+    case s32: write_int(tensor, at, SATURATE(int)(WITHOUT_NAN(vec, value))); break;
+    default: write_long(tensor, at, SATURATE(long)(WITHOUT_NAN(vec, value)));
     }
 }
 
 // A GPU keeps lanes in registers only if the loop over them is unrolled. A CPU gains nothing for the longer build.
-#if CPU_SHAPED
-#define EACH_LANE ROLLED
+#if CPU_VARIANT
+#define UNROLL_LANES NO_UNROLL
 #else
-#define EACH_LANE UNROLL
+#define UNROLL_LANES UNROLL
 #endif
 
 /// The first `count` lanes, however they lie; the rest are 0.
-INLINE vec gather(int type, Source tensor, uint at, Step step, int count) {
-    if (step.dense && count >= VEC)
+INLINE vec load_strided(int type, SrcPtr tensor, uint at, LaneStride lanes, int count) {
+    if (lanes.dense && count >= VEC)
         return load_vec(type, tensor, at);
     Lanes result;
-    EACH_LANE
+    UNROLL_LANES
     for (int i = 0; i < VEC; ++i)
-        result.lanes[i] = i < count ? load(type, tensor, at + i * step.stride) : 0;
+        result.lanes[i] = i < count ? load(type, tensor, at + i * lanes.stride) : 0;
     return result.whole;
 }
 
 /// Stores the first `count` lanes.
-INLINE void scatter(int type, Target tensor, uint at, Step step, int count, vec value) {
-    if (step.dense && count >= VEC) {
+INLINE void store_strided(int type, DstPtr tensor, uint at, LaneStride lanes, int count, vec value) {
+    if (lanes.dense && count >= VEC) {
         store_vec(type, tensor, at, value);
         return;
     }
     const Lanes values = {value};
-    EACH_LANE
+    UNROLL_LANES
     for (int i = 0; i < VEC; ++i)
         if (i < count)
-            store(type, tensor, at + i * step.stride, values.lanes[i]);
+            store(type, tensor, at + i * lanes.stride, values.lanes[i]);
 }
 
 /// `value` in the first `count` lanes and `fill` in the rest.
-INLINE vec first_lanes(vec value, int count, lane fill) {
+INLINE vec first_lanes(vec value, int count, scalar_t fill) {
     Lanes result = {value};
     UNROLL
     for (int i = 0; i < VEC; ++i)
@@ -209,9 +212,9 @@ INLINE vec first_lanes(vec value, int count, lane fill) {
     return result.whole;
 }
 
-INLINE lane sum_lanes(vec value) {
+INLINE scalar_t sum_lanes(vec value) {
     const Lanes values = {value};
-    lane sum = values.lanes[0];
+    scalar_t sum = values.lanes[0];
     UNROLL
     for (int i = 1; i < VEC; ++i)
         sum += values.lanes[i];

@@ -39,11 +39,11 @@ template <class... Args>
 
 /// Runs `work`, and puts `subject: ` before the message of any Error that it throws.
 template <class Work>
-decltype(auto) on_behalf_of(std::string_view subject, const Work& work) {
+decltype(auto) with_error_prefix(std::string_view subject, const Work& work) {
     try {
         return work();
     } catch (const Error& error) {
-        fail(error.code(), "{}: {}", subject, error.what());
+        throw Error{subject, error};
     }
 }
 

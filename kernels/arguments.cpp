@@ -1,14 +1,15 @@
 #include "kernels/arguments.hpp"
 
+#include "cl_kernels/args/elementwise.h"
 #include "helpers/arithmetic.hpp"
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 
 #include <algorithm>
 #include <bit>
 
 namespace cleat::detail {
 
-Divisor divisor(std::int64_t value) {
+FastDivisor fast_divisor(std::int64_t value) {
     // Granlund and Montgomery's round-up method. Nothing is ever divided by an empty axis.
     const auto by = static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1));
     const auto shift = static_cast<unsigned>(std::bit_width(by - 1));
@@ -16,20 +17,20 @@ Divisor divisor(std::int64_t value) {
     return {static_cast<unsigned>(by), static_cast<unsigned>(magic), shift};
 }
 
-void set_wide(unsigned (&words)[2], std::int64_t value) {
+void write_i64(unsigned (&words)[2], std::int64_t value) {
     words[0] = to_uint(value);
     words[1] = to_uint(value >> 32);
 }
 
-Affine affine_of(const TensorInfo& info) {
+QuantParams quant_params_of(const TensorInfo& info) {
     return {info.quantization.scale(), static_cast<float>(info.quantization.zero_point())};
 }
 
-std::pair<Affine, Affine> relative_affines(const TensorInfo& src, const TensorInfo& dst) {
-    std::pair affines{affine_of(src), affine_of(dst)};
-    if (affines.first.scale == affines.second.scale)
-        affines.first.scale = affines.second.scale = 1;
-    return affines;
+std::pair<QuantParams, QuantParams> relative_quant_params(const TensorInfo& src, const TensorInfo& dst) {
+    std::pair params{quant_params_of(src), quant_params_of(dst)};
+    if (params.first.scale == params.second.scale)
+        params.first.scale = params.second.scale = 1;
+    return params;
 }
 
 std::int64_t largest_group(const Device& device, std::int64_t least) {
@@ -37,37 +38,37 @@ std::int64_t largest_group(const Device& device, std::int64_t least) {
                     least);
 }
 
-KernelShape KernelShape::of(const Device& device, bool cpu, std::size_t element_size) {
+KernelConfig KernelConfig::of(const Device& device, bool cpu, std::size_t element_size) {
     const std::int64_t group_size = largest_group(device);
     return {cpu, cpu ? std::min<std::int64_t>(group_size, 64) : group_size,
             cpu || element_size == 1 ? 8 : static_cast<std::int64_t>(16 / element_size)};
 }
 
-ProgramSource KernelShape::program(std::string_view file) const {
+ProgramSource KernelConfig::program(std::string_view file) const {
     ProgramSource source{.file = file, .group_size = static_cast<std::size_t>(group_size)};
     source.options.reserve(512); // More than any kernel goes on to define.
-    source.define("CPU_SHAPED", cpu ? 1 : 0).define("GROUP_SIZE", group_size).define("VEC", lanes);
+    source.define("CPU_VARIANT", cpu ? 1 : 0).define("GROUP_SIZE", group_size).define("VEC", lanes);
     return source;
 }
 
-std::int64_t KernelShape::groups_for(std::int64_t items) const { return ceil_div(items, group_size); }
+std::int64_t KernelConfig::groups_for(std::int64_t items) const { return ceil_div(items, group_size); }
 
-Step KernelShape::step(const TensorInfo& info, std::size_t axis) const {
+LaneStride KernelConfig::lane_stride(const TensorInfo& info, std::size_t axis) const {
     const bool dense = cpu ? info.strides[axis] == 1 : is_vector_aligned(info, axis, lanes);
     return {to_uint(info.strides[axis]), dense || lanes == 1 ? 1 : 0};
 }
 
-KernelShape KernelShape::narrowed_to_fit(const std::vector<View>& views, std::size_t axis) const {
-    KernelShape shape = *this;
+KernelConfig KernelConfig::narrowed_to_fit(const std::vector<View>& views, std::size_t axis) const {
+    KernelConfig config = *this;
     const auto fits = [&](const View& view) {
-        return !view || (view.info.shape[axis] % shape.lanes == 0 && shape.step(view.info, axis).dense != 0);
+        return !view || (view.info.shape[axis] % config.lanes == 0 && config.lane_stride(view.info, axis).dense != 0);
     };
     while (!std::ranges::all_of(views, fits))
-        shape.lanes = shape.lanes > 4 ? 4 : 1;
-    return shape;
+        config.lanes = config.lanes > 4 ? 4 : 1;
+    return config;
 }
 
-std::vector<TensorInfo> simplified(std::vector<TensorInfo> tensors) {
+std::vector<TensorInfo> coalesced(std::vector<TensorInfo> tensors) {
     Dims kept;
     kept.reserve(tensors[0].rank());
     for (const std::int64_t axis : memory_order(tensors[0])) {
@@ -93,37 +94,42 @@ std::vector<TensorInfo> simplified(std::vector<TensorInfo> tensors) {
     return tensors;
 }
 
-Walk walk_over(const std::vector<TensorInfo>& tensors, const Dims& axes) {
-    Walk walk{};
+OffsetCalculator offset_calculator(const std::vector<TensorInfo>& tensors, const Dims& axes) {
+    OffsetCalculator calculator{};
     for (std::size_t i = 0; i < tensors.size(); ++i)
         for (std::size_t axis = 0; axis < tensors[i].rank(); ++axis)
-            walk.origins[i] +=
+            calculator.origins[i] +=
                 to_uint((tensors[i].shape[axis] - 1) * std::max<std::int64_t>(-tensors[i].strides[axis], 0));
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
         if (tensors[0].shape[*axis] == 1)
             continue;
-        walk.sizes[walk.rank] = divisor(tensors[0].shape[*axis]);
+        calculator.sizes[calculator.rank] = fast_divisor(tensors[0].shape[*axis]);
         for (std::size_t i = 0; i < tensors.size(); ++i)
-            walk.strides[to_uint(walk.rank) * WALK_TENSORS + i] = to_uint(tensors[i].strides[*axis]);
-        ++walk.rank;
+            calculator.strides[to_uint(calculator.rank) * OFFSET_TENSORS + i] = to_uint(tensors[i].strides[*axis]);
+        ++calculator.rank;
     }
-    return walk;
+    return calculator;
 }
 
-Sweep sweep_over(const std::vector<TensorInfo>& tensors, const KernelShape& shape) {
+IterSpace iter_space(const std::vector<TensorInfo>& tensors, const KernelConfig& config) {
     const std::size_t last = tensors[0].rank() - 1;
     const std::int64_t length = tensors[0].shape[last];
-    const std::int64_t chunks = ceil_div(length, shape.lanes);
-    Sweep sweep{
+    const std::int64_t chunks = ceil_div(length, config.lanes);
+    IterSpace space{
         .count = to_uint(tensors[0].elements() / length * chunks),
         .length = to_int(length),
-        .chunks = divisor(chunks),
+        .chunks = fast_divisor(chunks),
         .steps = {},
-        .lines = walk_over(tensors, axes_up_to(last)),
+        .lines = offset_calculator(tensors, axes_up_to(last)),
     };
     for (std::size_t i = 0; i < tensors.size(); ++i)
-        sweep.steps[i] = shape.step(tensors[i], last);
-    return sweep;
+        space.steps[i] = config.lane_stride(tensors[i], last);
+    return space;
+}
+
+IterSpace elementwise_space(const std::vector<TensorInfo>& tensors, KernelConfig config) {
+    config.lanes *= config.cpu ? CPU_VECTORS_PER_ITEM : 1;
+    return iter_space(tensors, config);
 }
 
 Dims axes_up_to(std::size_t count, const Dims& except) {

@@ -1,30 +1,14 @@
-# The kernels that several operators share.
-sources += files(
-  'activation.cpp',
-  'arguments.cpp',
-  'elementwise.cpp',
-  'gradient.cpp',
-  'hog_features.cpp',
-  'hog_search.cpp',
-  'image.cpp',
-  'lines.cpp',
-  'matmul.cpp',
-  'matmul_core.cpp',
-  'matmul_cpu.cpp',
-  'matmul_gpu.cpp',
-  'matmul_pack.cpp',
-  'matmul_tensor.cpp',
-  'normalize.cpp',
-  'quantization.cpp',
-  'resample.cpp',
-  'shrink.cpp',
-  'status.cpp',
-  'winograd.cpp',
-)
-
-foreach operator : operators
-  own = fs.name(operator) + '.cpp'
-  if fs.exists(own)
-    sources += files(own)
-  endif
+foreach folder, names : {
+  'kernels': ['activation', 'arguments'],
+  'kernels/movement': ['concatenate', 'copy', 'quantization', 'resample'],
+  'kernels/elementwise': ['elementwise'],
+  'kernels/reduce': ['lines', 'normalize', 'reduce', 'status'],
+  'kernels/gemm': ['matmul', 'matmul_core', 'matmul_cpu', 'matmul_gpu', 'matmul_pack', 'matmul_tensor'],
+  'kernels/conv': ['conv2d', 'pool2d', 'winograd'],
+  'kernels/rnn': ['lstm'],
+  'kernels/vision': [
+    'gradient', 'hog_features', 'hog_search', 'image', 'image_convolution', 'magnitude_phase', 'optical_flow', 'shrink',
+  ],
+}
+  sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
 endforeach

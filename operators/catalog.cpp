@@ -9,7 +9,7 @@ namespace cleat {
 std::span<const Declaration* const> catalog() {
     static const std::vector<const Declaration*> sorted = [] {
         std::vector<const Declaration*> all{
-#include "operators/declarations.inc" // Made by the build from cleat/operators.hpp.
+#include "operators/declarations.inc" // Made from the list in meson.build.
         };
         std::ranges::sort(all, {}, &Declaration::name);
         return all;

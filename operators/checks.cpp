@@ -1,6 +1,6 @@
 #include "operators/checks.hpp"
 
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
 #include "kernels/arguments.hpp"
 
@@ -118,7 +118,7 @@ Operands with_status(Operands outputs, const Operands& operands) {
 }
 
 void check_activation(const Activation& activation) {
-    on_behalf_of("activation", [&] { device_function(activation); });
+    with_error_prefix("activation", [&] { device_function(activation); });
 }
 
 } // namespace cleat::detail

@@ -54,7 +54,7 @@ Dims checked_axes(const Dims& axes, std::size_t rank);
 /// The name of a choice, which is refused if it is none of its enumeration's values.
 template <class Enum>
 std::string checked_choice(std::string_view option, Enum value) {
-    return on_behalf_of(option, [&] { return OptionText<Enum>::print(value); });
+    return with_error_prefix(option, [&] { return OptionText<Enum>::print(value); });
 }
 
 /// The declaration of a `status`; see SlotInfo::fault.

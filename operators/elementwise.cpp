@@ -1,6 +1,6 @@
 #include "operators/elementwise.hpp"
 
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat::detail {

@@ -3,7 +3,7 @@
 
 #include <cleat/declaration.hpp>
 
-#include "kernels/hog_search.hpp"
+#include "kernels/vision/hog_search.hpp"
 #include "operators/picture.hpp"
 
 namespace cleat::detail {

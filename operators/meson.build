@@ -1,14 +1,32 @@
-sources += files('checks.cpp', 'elementwise.cpp', 'hog.cpp', 'picture.cpp', 'product.cpp', 'trailing_norm.cpp', 'window.cpp')
+# The one list of operators. Each has a header, a source and a test of this name, and a type of it in CamelCase.
+operators = {
+  'nn': [
+    'conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'l2_normalize', 'layer_norm', 'locally_connected', 'lstm', 'pool2d',
+    'rms_norm', 'softmax',
+  ],
+  'tensor': [
+    'binary', 'compare', 'concatenate', 'copy', 'fill', 'gather', 'pad', 'permute', 'reduce', 'resize', 'reverse',
+    'unary', 'upsample_zeros', 'where',
+  ],
+  'vision': [
+    'fill_border', 'gaussian_pyramid', 'hog_descriptor', 'hog_detector', 'hog_gradient', 'hog_multi_detection',
+    'image_convolution', 'image_gradient', 'magnitude_phase', 'optical_flow',
+  ],
+}
 
 declarations = []
-foreach operator : operators
-  sources += files(operator + '.cpp')
-  type = ''
-  foreach word : fs.name(operator).split('_')
-    type += word.substring(0, 1).to_upper() + word.substring(1)
+foreach group, names : operators
+  sources += configure_file(output: group + '.cpp', command: [unity, 'operators' / group, names], capture: true)
+  foreach name : names
+    type = ''
+    foreach word : name.split('_')
+      type += word.substring(0, 1).to_upper() + word.substring(1)
+    endforeach
+    declarations += '&@0@::declaration(),'.format(type)
   endforeach
-  declarations += '&@0@::declaration()'.format(type)
 endforeach
+configure_file(output: 'declarations.inc', command: ['echo', declarations], capture: true)
 
-configure_file(input: 'declarations.inc.in', output: 'declarations.inc', configuration: {'LIST': ',\n'.join(declarations)})
-sources += files('catalog.cpp')
+names = ['checks', 'elementwise', 'hog', 'picture', 'product', 'trailing_norm', 'window']
+shared = configure_file(output: 'shared.cpp', command: [unity, 'operators', names], capture: true)
+sources += [shared, files('catalog.cpp')]

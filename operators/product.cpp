@@ -1,6 +1,6 @@
 #include "operators/product.hpp"
 
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
 #include "kernels/arguments.hpp"
 #include "operators/checks.hpp"

@@ -6,7 +6,7 @@
 #include <cleat/operands.hpp>
 
 #include "helpers/declaration/option_text.hpp"
-#include "helpers/runtime/builder.hpp"
+#include "helpers/recipe/builder.hpp"
 
 #include <array>
 

@@ -1,8 +1,8 @@
 #include "operators/trailing_norm.hpp"
 
-#include "helpers/memory/layout.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/normalize.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/movement/copy.hpp"
+#include "kernels/reduce/normalize.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat::detail {

@@ -7,7 +7,7 @@
 
 namespace cleat::detail {
 
-/// `name` is also the kind in cl_kernels/normalize.h.
+/// `name` is also the kind in cl_kernels/reduce/normalize.h.
 Definition<LayerNormOptions> define_trailing_norm(std::string_view name, std::string_view summary);
 
 } // namespace cleat::detail

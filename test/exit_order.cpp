@@ -2,7 +2,8 @@
 // the driver is loaded, and so destroyed after the driver's own statics.
 #include "common/device.hpp"
 
-#include <cleat/cleat.hpp>
+#include <cleat/tensor/fill.hpp>
+#include <cleat/workspace_pool.hpp>
 
 #include <optional>
 

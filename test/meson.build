@@ -6,37 +6,30 @@ endif
 test_deps = [tools_common_dep.partial_dependency(includes: true, links: true), cleat_dep, dependency('fmt')]
 
 # The loops that touch every element. All else is unoptimized, to build quickly.
-references = files('support/image.cpp', 'support/rig.cpp', 'support/trial.cpp', 'support/waves.cpp')
-references += files(
-  'reference/activation.cpp',
-  'reference/array.cpp',
-  'reference/detections.cpp',
-  'reference/gradient.cpp',
-  'reference/hog.cpp',
-  'reference/output_stage.cpp',
-  'reference/picture.cpp',
-  'reference/quantization.cpp',
-  'reference/real.cpp',
-  'reference/tracker.cpp',
-  'reference/winograd.cpp',
-)
-references += files('nn/norm_suite.cpp', 'reference/lines.cpp')
+references = files('operators/nn/norm_suite.cpp')
 operator_names = []
-foreach operator : operators
-  references += files(operator + '.cpp')
-  operator_names += fs.name(operator)
+foreach group, names : operators
+  references += configure_file(output: group + '.cpp', command: [unity, 'test/operators' / group, names], capture: true)
+  operator_names += names
+endforeach
+foreach folder, names : {
+  'test/random': ['mutation', 'random', 'random_product', 'random_vision', 'waves'],
+  'test/reference': ['activation', 'array', 'lines', 'output_stage', 'quantization', 'real', 'winograd'],
+  'test/reference/vision': ['detections', 'gradient', 'hog', 'picture', 'tracker'],
+  'test/support': ['case', 'device', 'errors', 'image', 'layouts', 'network', 'rig', 'suite', 'trial', 'variants'],
+}
+  references += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
 endforeach
 
 configure_file(
-  input: 'core/tuning_samples.hpp.in',
+  input: 'helpers/select/tuning_samples.hpp.in',
   output: 'tuning_samples.hpp',
-  configuration: {'V1': fs.read('core/tuning_v1.json')},
+  configuration: {'V1': fs.read('helpers/select/tuning_v1.json')},
 )
 
 references_lib = static_library(
   'references',
   references,
-  cpp_pch: standard_headers,
   dependencies: test_deps,
   override_options: ['optimization=1'],
 )
@@ -48,69 +41,33 @@ suite_deps = [
   cpp.find_library('onnx_proto'),
 ]
 
+checks = files('main.cpp')
+others = ['operators/composition', 'operators/vision/picture_limit', 'releases/fragments', 'tools/command/variant_search']
+checks += configure_file(output: 'others.cpp', command: [unity, 'test', others], capture: true)
+foreach folder, names : {
+  'test/contract': ['concurrency', 'contract', 'dependence', 'memory', 'properties', 'results', 'validation'],
+  'test/kernels': [
+    'drift', 'exact_bits', 'hog_sharing', 'lstm_sequences', 'phase_steps', 'tensor_cores', 'tracking', 'winograd',
+  ],
+  'test/onnx': ['adapters', 'node', 'vectors'],
+  'test/spy': ['faults', 'spy'],
+  'test/helpers/tensor': ['descriptors', 'quantization'],
+  'test/helpers/device': ['device_limits', 'drivers', 'faults'],
+  'test/helpers/compile': ['context', 'folder_store', 'program_store'],
+  'test/helpers/memory': ['large', 'planner', 'workspace_pool'],
+  'test/helpers/execute': ['prepared', 'run'],
+  'test/helpers/select': ['fallback', 'tuning', 'without_compiling'],
+  'test/helpers/declaration': ['limits', 'numbered_slots'],
+  'test/helpers/graph': ['declared_steps', 'sequence'],
+}
+  checks += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
+endforeach
 cleat_tests = executable(
   'cleat_tests',
-  files(
-    'contract/concurrency.cpp',
-    'contract/contract.cpp',
-    'contract/dependence.cpp',
-    'contract/memory.cpp',
-    'contract/properties.cpp',
-    'contract/results.cpp',
-    'contract/validation.cpp',
-    'core/composition.cpp',
-    'core/context.cpp',
-    'core/declared_steps.cpp',
-    'core/descriptors.cpp',
-    'core/device_limits.cpp',
-    'core/drift.cpp',
-    'core/drivers.cpp',
-    'core/exact_bits.cpp',
-    'core/fallback.cpp',
-    'core/faults.cpp',
-    'core/folder_store.cpp',
-    'core/large.cpp',
-    'core/limits.cpp',
-    'core/numbered_slots.cpp',
-    'core/planner.cpp',
-    'core/prepared.cpp',
-    'core/program_store.cpp',
-    'core/quantization.cpp',
-    'core/run.cpp',
-    'core/sequence.cpp',
-    'core/tuning.cpp',
-    'core/variant_search.cpp',
-    'core/without_compiling.cpp',
-    'core/workspace_pool.cpp',
-    'main.cpp',
-    'nn/lstm_sequences.cpp',
-    'nn/tensor_cores.cpp',
-    'nn/winograd.cpp',
-    'onnx/adapters.cpp',
-    'onnx/node.cpp',
-    'onnx/vectors.cpp',
-    'support/case.cpp',
-    'support/device.cpp',
-    'support/errors.cpp',
-    'support/faults.cpp',
-    'support/layouts.cpp',
-    'support/mutation.cpp',
-    'support/network.cpp',
-    'support/random.cpp',
-    'support/random_product.cpp',
-    'support/random_vision.cpp',
-    'support/spy.cpp',
-    'support/suite.cpp',
-    'support/variants.cpp',
-    'vision/hog_sharing.cpp',
-    'vision/phase_steps.cpp',
-    'vision/picture_limit.cpp',
-    'vision/tracking.cpp',
-  ),
+  checks,
   link_whole: references_lib,
   link_with: variant_search,
   cpp_args: ['-DONNX_ML', '-DONNX_NAMESPACE=onnx'],
-  cpp_pch: standard_headers,
   dependencies: suite_deps,
   override_options: ['optimization=0'],
 )
@@ -135,7 +92,8 @@ foreach name : operator_names
     timeout: 1200,
   )
 endforeach
-test('core', cleat_tests, args: '~[contract]~[vision]~[tensor_cores]~[.]', suite: 'core', timeout: 1200)
+core_filter = '~[contract]~[vision]~[tensor_cores]~[.]'
+test('core', cleat_tests, args: core_filter, suite: 'core', timeout: 1200)
 test('drivers', cleat_tests, args: '[drivers]', env: {'POCL_MAX_PTHREAD_COUNT': '8'}, suite: 'core', timeout: 300)
 test('core races', python, args: [under_oclgrind, '[small]~[contract]~[tensor_cores]'], suite: 'oclgrind', timeout: 1200)
 
@@ -152,7 +110,9 @@ test(
 exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])
 test('exit order', exit_order, suite: 'core', timeout: 300)
 
-subdir('c')
+pytest = find_program('pytest-3', 'pytest')
+pytest_flags = ['-q', '-p', 'no:cacheprovider']
+subdir('api/c')
 subdir('fuzz')
 subdir('install')
 subdir('onnxruntime')
@@ -160,8 +120,16 @@ subdir('sanitizers')
 subdir('structure')
 subdir('tools')
 if get_option('python')
-  subdir('python')
+  subdir('api/python')
 endif
 
-# These run only when named, as in `meson test --suite oclgrind`. No test touches the user's cache of programs.
-add_test_setup('default', exclude_suites: ['install', 'oclgrind'], env: {'CLEAT_CACHE_DIR': ''}, is_default: true)
+# The linters are tests too, so that CI has one pool of jobs.
+foreach linter : ['clang-tidy', 'clang-format', 'layering', 'mypy', 'ruff', 'shellcheck']
+  lint = find_program('../tools/tasks/lint')
+  test(linter, lint, args: [linter, meson.project_build_root()], suite: 'lint', priority: 3, timeout: 1800)
+endforeach
+
+# No test touches the user's cache of programs, or writes among the sources.
+isolated = {'CLEAT_CACHE_DIR': '', 'PYTHONDONTWRITEBYTECODE': '1'}
+add_test_setup('default', exclude_suites: ['install', 'lint', 'oclgrind', 'sanitizers'], env: isolated, is_default: true)
+add_test_setup('everything', env: isolated)

@@ -1,4 +1,4 @@
-#include "c/shelf.hpp"
+#include "c/keep_alive.hpp"
 #include "c/status.hpp"
 
 #include <algorithm>
@@ -8,40 +8,40 @@ using namespace cleat::c;
 
 namespace {
 
-const cleat_slot_info* const* show_slots(Shelf& shelf, const std::vector<SlotInfo>& slots) {
-    return shelf.list(slots, [&](const SlotInfo& one) {
+const cleat_slot_info* const* show_slots(KeepAlive& kept, const std::vector<SlotInfo>& slots) {
+    return kept.list(slots, [&](const SlotInfo& one) {
         const auto flags = static_cast<std::uint32_t>((one.optional ? CLEAT_SLOT_OPTIONAL : 0) |
                                                       (one.numbered ? CLEAT_SLOT_NUMBERED : 0) |
                                                       (one.per_axis ? CLEAT_SLOT_PER_AXIS : 0));
-        return shelf.keep(cleat_slot_info{shelf.text(one.slot.name()), shelf.text(one.help), flags,
-                                          shelf.names(one.in_place_of), shelf.text(one.fault)});
+        return kept.keep(cleat_slot_info{kept.text(one.slot.name()), kept.text(one.help), flags,
+                                         kept.names(one.in_place_of), kept.text(one.fault)});
     });
 }
 
-const cleat_declaration* show_declaration(Shelf& shelf, const Declaration& kind) {
+const cleat_declaration* show_declaration(KeepAlive& kept, const Declaration& kind) {
     const auto show_option = [&](const OptionInfo& one) {
-        return shelf.keep(cleat_option_info{shelf.text(one.name), shelf.text(one.help), shelf.text(one.syntax),
-                                            shelf.text(one.default_value)});
+        return kept.keep(cleat_option_info{kept.text(one.name), kept.text(one.help), kept.text(one.syntax),
+                                           kept.text(one.default_value)});
     };
-    return shelf.keep(cleat_declaration{
-        .name = shelf.text(kind.name),
-        .summary = shelf.text(kind.summary),
-        .types = shelf.text(kind.types),
-        .workspace = shelf.text(kind.workspace),
-        .limits = shelf.text(kind.limits),
-        .inputs = show_slots(shelf, kind.inputs),
-        .outputs = show_slots(shelf, kind.outputs),
-        .options = shelf.list(kind.options, show_option),
-        .variants = shelf.list(kind.variants, [&](std::string_view name) { return shelf.text(name); }),
+    return kept.keep(cleat_declaration{
+        .name = kept.text(kind.name),
+        .summary = kept.text(kind.summary),
+        .types = kept.text(kind.types),
+        .workspace = kept.text(kind.workspace),
+        .limits = kept.text(kind.limits),
+        .inputs = show_slots(kept, kind.inputs),
+        .outputs = show_slots(kept, kind.outputs),
+        .options = kept.list(kind.options, show_option),
+        .variants = kept.list(kind.variants, [&](std::string_view name) { return kept.text(name); }),
     });
 }
 
 /// In the order of `catalog()`.
 const cleat_declaration* const* all_declarations() {
     struct Shown {
-        Shelf shelf;
+        KeepAlive kept;
         const cleat_declaration* const* list =
-            shelf.list(catalog(), [&](const Declaration* kind) { return show_declaration(shelf, *kind); });
+            kept.list(catalog(), [&](const Declaration* kind) { return show_declaration(kept, *kind); });
     };
     static const Shown shown;
     return shown.list;

@@ -1,5 +1,5 @@
 // The calls that need no device.
-#include "c/shelf.hpp"
+#include "c/keep_alive.hpp"
 #include "c/status.hpp"
 
 #include <algorithm>
@@ -8,9 +8,9 @@ using namespace cleat;
 using namespace cleat::c;
 
 struct cleat_operands {
-    explicit cleat_operands(const Operands& operands) : list{shelf.operands(operands)} {}
+    explicit cleat_operands(const Operands& operands) : list{kept.operands(operands)} {}
 
-    Shelf shelf;
+    KeepAlive kept;
     const cleat_operand* const* list;
 };
 

@@ -4,7 +4,7 @@
 #include <cleat.h>
 #include <cleat/operator.hpp>
 
-#include "c/shelf.hpp"
+#include "c/keep_alive.hpp"
 
 struct cleat_context {
     cleat::Context value;
@@ -14,6 +14,6 @@ struct cleat_operator {
     explicit cleat_operator(cleat::Operator configured);
 
     cleat::Operator value;
-    cleat::c::Shelf shelf;
+    cleat::c::KeepAlive kept;
     cleat_operator_info info;
 };

@@ -12,24 +12,24 @@ static_assert(MemoryLifetime{CLEAT_TEMPORARY} == MemoryLifetime::Temporary &&
               MemoryLifetime{CLEAT_PREPARE} == MemoryLifetime::Prepare &&
               MemoryLifetime{CLEAT_PERSISTENT} == MemoryLifetime::Persistent);
 
-cleat_operator_info show_operator(Shelf& shelf, const Operator& op) {
+cleat_operator_info show_operator(KeepAlive& kept, const Operator& op) {
     const auto show_need = [&](const MemoryInfo& need) {
-        return shelf.keep(cleat_memory_info{shelf.text(need.slot.name()), static_cast<cleat_lifetime>(need.lifetime),
-                                            need.size, need.alignment});
+        return kept.keep(cleat_memory_info{kept.text(need.slot.name()), static_cast<cleat_lifetime>(need.lifetime),
+                                           need.size, need.alignment});
     };
     return {
-        .name = shelf.text(op.name()),
-        .inputs = shelf.operands(op.inputs()),
-        .outputs = shelf.operands(op.outputs()),
-        .workspace = shelf.list(op.workspace(), show_need),
-        .unused_after_prepare = shelf.names(op.unused_after_prepare()),
+        .name = kept.text(op.name()),
+        .inputs = kept.operands(op.inputs()),
+        .outputs = kept.operands(op.outputs()),
+        .workspace = kept.list(op.workspace(), show_need),
+        .unused_after_prepare = kept.names(op.unused_after_prepare()),
         .temporary_size = total_size(op.workspace(), MemoryLifetime::Temporary),
     };
 }
 
 } // namespace
 
-cleat_operator::cleat_operator(Operator configured) : value{std::move(configured)}, info{show_operator(shelf, value)} {}
+cleat_operator::cleat_operator(Operator configured) : value{std::move(configured)}, info{show_operator(kept, value)} {}
 
 cleat_status* cleat_configure(const cleat_context* context, const cleat_call* call, cleat_operator** op) {
     return produce(op, [&] {

@@ -8,7 +8,7 @@ using namespace cleat::c;
 
 struct cleat_sequence {
     Sequence value;
-    Shelf shelf{};
+    KeepAlive kept{};
 };
 
 namespace {
@@ -69,7 +69,7 @@ cleat_status* cleat_sequence_append_operator(cleat_sequence* sequence, const cle
 cleat_status* cleat_sequence_get_info(cleat_sequence* sequence, const char* tensor, const cleat_tensor_info** info) {
     return produce(info, [&] {
         const TensorInfo found = read_sequence(sequence).info(read_name(tensor));
-        return sequence->shelf.info(found);
+        return sequence->kept.info(found);
     });
 }
 

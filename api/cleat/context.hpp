@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cleat/opencl.hpp>
+#include <cleat/variant.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -33,6 +34,7 @@ public:
 
     [[nodiscard]] cl_context handle() const noexcept;
     [[nodiscard]] cl_device_id device() const noexcept;
+    [[nodiscard]] bool has(Capability capability) const noexcept;
     [[nodiscard]] const std::string& variant() const noexcept { return variant_; }
     /// Null if it has none.
     [[nodiscard]] const Tuning* tuning() const noexcept { return tuning_.get(); }

@@ -53,7 +53,7 @@ public:
     std::vector<SlotInfo> inputs;
     std::vector<SlotInfo> outputs;
     std::vector<OptionInfo> options;
-    /// The kernel variants, in the order they are tried. See `Context::with_variant`.
+    /// The kernel variants, in the order they are tried. See `find_variant` and `Context::with_variant`.
     std::vector<std::string_view> variants;
 
     virtual ~Declaration() = default;

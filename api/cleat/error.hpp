@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace [[gnu::visibility("default")]] cleat {
@@ -20,11 +21,19 @@ enum class ErrorCode {
 class Error : public std::runtime_error {
 public:
     Error(ErrorCode code, const std::string& message) : std::runtime_error{message}, code_{code} {}
+    /// The same error, said of `subject`.
+    Error(std::string_view subject, const Error& inner)
+        : std::runtime_error{std::string{subject} + ": " + inner.what()}, code_{inner.code_}, cause_at_{
+                                                                                                  subject.size() + 2 +
+                                                                                                  inner.cause_at_} {}
 
     [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+    /// The end of `what`, without the subjects that lead up to it.
+    [[nodiscard]] const char* cause() const noexcept { return what() + cause_at_; }
 
 private:
     ErrorCode code_;
+    std::size_t cause_at_ = 0;
 };
 
 /// The verdict of `validate`: what `configure` would have thrown, as a value.

@@ -49,6 +49,17 @@ struct OperatorStats {
     std::size_t peak_live_bytes = 0;
 };
 
+/// One kernel launch. Names and labels may change in any release.
+struct LaunchInfo {
+    std::string kernel;
+    /// Its program's file and defines, and in a Sequence its step.
+    std::string label;
+    std::size_t groups = 0, group_size = 0;
+    bool in_prepare = false;
+
+    bool operator==(const LaunchInfo&) const = default;
+};
+
 /// A configured operator. It is immutable and cheap to copy, keeps its context alive, and serves any number of threads.
 class Operator {
 public:
@@ -60,6 +71,10 @@ public:
     /// The constant inputs that may be freed once the work of `prepare` has finished.
     [[nodiscard]] const std::vector<Slot>& unused_after_prepare() const noexcept;
     [[nodiscard]] const OperatorStats& stats() const noexcept;
+    /// The variants that were taken or turned down, in order.
+    [[nodiscard]] const std::vector<Choice>& choices() const noexcept;
+    /// Those of `prepare`, then those of a prepared run. A launch that repeats is listed once.
+    [[nodiscard]] std::vector<LaunchInfo> launches() const;
     /// For people: the operands, the variants chosen and declined, the launches and the workspace table.
     [[nodiscard]] std::string describe() const;
 

@@ -1,5 +1,4 @@
-// The list of operators. The build reads it too: a line here brings in the operator's file, its kernel file if it has
-// one of the same name, its test and its entry in the catalog.
+// Every operator.
 #pragma once
 
 #include <cleat/nn/conv2d.hpp>

@@ -16,32 +16,32 @@ BEGIN_SHARED
 /// Divides numbers below 2^31 with a multiplication and a shift.
 typedef struct {
     unsigned value, magic, shift;
-} Divisor;
+} FastDivisor;
 
-enum { WALK_RANK = 8, WALK_TENSORS = 4 };
+enum { OFFSET_RANK = 8, OFFSET_TENSORS = 4 };
 
 /// Turns one flat index into an offset in each of several tensors. Axes are innermost first.
 typedef struct {
     int rank;
-    unsigned origins[WALK_TENSORS]; ///< Where index 0 is: not at the start, in a tensor that is read backwards.
-    Divisor sizes[WALK_RANK];
-    unsigned strides[WALK_RANK * WALK_TENSORS]; ///< For each axis, those of all tensors.
-} Walk;
+    unsigned origins[OFFSET_TENSORS]; ///< Where index 0 is: not at the start, in a tensor that is read backwards.
+    FastDivisor sizes[OFFSET_RANK];
+    unsigned strides[OFFSET_RANK * OFFSET_TENSORS]; ///< For each axis, those of all tensors.
+} OffsetCalculator;
 
 /// How the lanes of a vector lie in a tensor. If `dense`, one vector access reaches them all.
 typedef struct {
     unsigned stride;
     int dense;
-} Step;
+} LaneStride;
 
 /// Covers several tensors of one shape with `count` vectors: `chunks` to each line of `length` elements.
 typedef struct {
     unsigned count;
     int length;
-    Divisor chunks;
-    Step steps[WALK_TENSORS];
-    Walk lines;
-} Sweep;
+    FastDivisor chunks;
+    LaneStride steps[OFFSET_TENSORS];
+    OffsetCalculator lines;
+} IterSpace;
 
 typedef struct {
     float alpha, beta;
@@ -49,15 +49,15 @@ typedef struct {
 
 /// The integer q stands for scale (q - zero).
 typedef struct {
-    float scale, zero;
-} Affine;
+    float scale, zero_point;
+} QuantParams;
 
 enum { ROUND_ONCE, ROUND_TWICE };
 
 /// The last step of a product: an activation for floats; for integers, sum multiplier 2^-(31 + shift) + zero, clamped.
 typedef struct {
     ActivationArgs activation;
-    int rounding, multiplier, shift, zero, lowest, highest;
+    int rounding, multiplier, shift, zero_point, lowest, highest;
     int per_channel; ///< A table replaces `multiplier` and `shift`.
 } OutputStageArgs;
 

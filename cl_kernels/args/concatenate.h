@@ -4,20 +4,20 @@
 
 BEGIN_SHARED
 
-enum { JOINED_PARTS = 8, PART_RANK = 3 };
+enum { CONCAT_MAX_INPUTS = 8, CONCAT_RANK = 3 };
 
 /// One input and its place in dst. Axes are innermost first, and the first counts vectors.
 typedef struct {
     unsigned end_group, count;
-    Divisor sizes[PART_RANK - 1];
-    unsigned src_strides[PART_RANK], dst_strides[PART_RANK];
+    FastDivisor sizes[CONCAT_RANK - 1];
+    unsigned src_strides[CONCAT_RANK], dst_strides[CONCAT_RANK];
     unsigned dst_at;
-    Affine affine;
-} JoinedPart;
+    QuantParams params;
+} ConcatInput;
 
 typedef struct {
-    JoinedPart parts[JOINED_PARTS];
-    Affine dst;
+    ConcatInput parts[CONCAT_MAX_INPUTS];
+    QuantParams dst;
 } ConcatenateArgs;
 
 END_SHARED

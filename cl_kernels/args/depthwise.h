@@ -6,11 +6,11 @@ BEGIN_SHARED
 
 typedef struct {
     unsigned count;
-    Divisor vectors, rows, strips;
+    FastDivisor vectors, rows, strips;
     WindowAxis y, x;
     ImageStrides src, weights, residual, dst;
     unsigned bias_stride, multiplier_stride;
-    int src_zero, weights_zero;
+    int src_zero_point, weights_zero_point;
     int has_bias, has_residual;
     OutputStageArgs stage;
 } DepthwiseArgs;

@@ -5,32 +5,32 @@
 BEGIN_SHARED
 
 /// The vectors along a line that one work-item of a CPU takes, because finding its place costs as much as several do.
-enum { CPU_STRETCH = 16 };
+enum { CPU_VECTORS_PER_ITEM = 16 };
 
 typedef struct {
-    Sweep sweep; ///< Over dst, then the inputs.
+    IterSpace space; ///< Over dst, then the inputs.
     ActivationArgs function, activation;
-    Affine dst, a, b;
+    QuantParams dst, a, b;
 } ElementwiseArgs;
 
 /// What a comparison gives, 0 or 1, for each way that two values can stand. A NaN is unordered.
 typedef struct {
     int less, equal, greater, unordered;
-} Verdicts;
+} TruthTable;
 
 typedef struct {
-    Sweep sweep; ///< Over dst, a and b.
-    Verdicts verdicts;
+    IterSpace space; ///< Over dst, a and b.
+    TruthTable truth_table;
 } CompareArgs;
 
 typedef struct {
-    Sweep sweep;
+    IterSpace space;
     unsigned bits[2];
 } FillArgs;
 
 typedef struct {
-    Sweep sweep; ///< Over dst, src, and their tables of Affines, where they have them.
-    Affine dst, src;
+    IterSpace space; ///< Over dst, src, and their tables of QuantParams, where they have them.
+    QuantParams dst, src;
 } RequantizeArgs;
 
 /// As many as fit in the 1024 bytes of arguments that every device allows.
@@ -44,10 +44,10 @@ typedef struct {
 /// Rows run along the axis that is contiguous in dst, columns along the one that is contiguous in src.
 typedef struct {
     int rows, columns;
-    Divisor row_tiles, column_tiles;
-    Step src_step, dst_step;
+    FastDivisor row_tiles, column_tiles;
+    LaneStride src_step, dst_step;
     unsigned src_row_stride, dst_column_stride;
-    Walk planes; ///< Over dst and src.
+    OffsetCalculator planes; ///< Over dst and src.
 } TransposeArgs;
 
 END_SHARED

@@ -17,8 +17,8 @@ typedef struct {
     HogAxis y, x;
     Rows gradient;
     int width;
-    int blocks_to_a_span;
-    Divisor spans;
+    int blocks_per_span;
+    FastDivisor spans;
     float falloff; ///< -1 / (2 sigma sigma)
 } HogCellsArgs;
 
@@ -26,7 +26,7 @@ typedef struct {
 enum { HOG_L2HYS, HOG_L2, HOG_L1 };
 
 typedef struct {
-    Raster blocks;
+    VectorGrid blocks;
     Rows histograms, dst;
     /// Of a block's cells, outer axis first, and of their bins.
     int sizes[3];
@@ -43,10 +43,10 @@ typedef struct {
     int window_stride, size, picture_size;
 } ScanAxis;
 
-enum { HOG_WINDOWS_TO_A_GROUP = 32 };
+enum { HOG_WINDOWS_PER_GROUP = 32 };
 
 typedef struct {
-    Raster windows;
+    VectorGrid windows;
     Rows descriptor; ///< From window to window.
     ScanAxis y, x;
     int values;
@@ -54,7 +54,7 @@ typedef struct {
     float threshold;
     int takes_equal;
     unsigned kind;
-    Factor scale;
+    Fixed32x64 scale;
 } HogScanArgs;
 
 /// A detection, until it is reported.

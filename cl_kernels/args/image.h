@@ -7,7 +7,7 @@ BEGIN_SHARED
 /// How a matrix lies in memory.
 typedef struct {
     unsigned stride;
-    Step step;
+    LaneStride step;
 } Rows;
 
 /// In the order of cleat::Border.
@@ -24,20 +24,20 @@ typedef struct {
 typedef struct {
     unsigned count;
     int width;
-    Divisor chunks;
-} Raster;
+    FastDivisor chunks;
+} VectorGrid;
 
 /// A double of at least 1, exactly: a whole part, and a fraction in units of 2^-64.
 typedef struct {
     unsigned whole, fraction[2];
-} Factor;
+} Fixed32x64;
 
 enum { FILTER_TILE_HEIGHT = 32, FILTER_TILE_WIDTH = 128, FILTER_MAX_SIDE = 9 };
 
 typedef struct {
     Picture src;
     Rows dst;
-    Divisor tiles_across, scale;
+    FastDivisor tiles_across, scale;
     /// Row by row, as the bits of the kernel's lanes. If the matrix is separable, its row and then its column.
     unsigned matrix[FILTER_MAX_SIDE * FILTER_MAX_SIDE];
 } FilterArgs;
@@ -45,20 +45,20 @@ typedef struct {
 /// For a kernel from one picture to one or two planes.
 typedef struct {
     Picture src;
-    Raster raster;
+    VectorGrid grid;
     Rows dst[2];
 } PlaneArgs;
 
 enum { SHRINK_STRIP = 4 };
 
 typedef struct {
-    PlaneArgs planes; ///< Its raster is over strips of rows.
+    PlaneArgs planes; ///< Its grid is over strips of rows.
     int height;
-    Factor y, x; ///< 128 times the size of src over that of dst.
+    Fixed32x64 y, x; ///< 128 times the size of src over that of dst.
 } ShrinkArgs;
 
 typedef struct {
-    Sweep sweep; ///< Over gx, gy, magnitude and phase.
+    IterSpace space; ///< Over gx, gy, magnitude and phase.
     int l1, signed_phase;
 } MagnitudePhaseArgs;
 

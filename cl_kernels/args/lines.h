@@ -6,32 +6,32 @@ BEGIN_SHARED
 
 /// The lines of a tensor along one axis.
 typedef struct {
-    Sweep starts; ///< Where they start in dst and src.
+    IterSpace starts; ///< Where they start in dst and src.
     int length;
-    Step dst_step, src_step;
+    LaneStride dst_step, src_step;
     /// Work-items to a line, as a power of two. A line is cut into `segments` of `segment_length` elements.
     int team_shift;
-    Divisor segments;
+    FastDivisor segments;
     unsigned segment_length;
 } LinesArgs;
 
 typedef struct {
     LinesArgs lines;
     float beta, epsilon;
-    float least_peak;
-    Step scale_step, bias_step;
+    float initial_max;
+    LaneStride scale_step, bias_step;
     int has_bias;
-    Affine dst;
+    QuantParams dst;
 } NormalizeArgs;
 
 typedef struct {
     LinesArgs lines;
     int prefers_last;
-    Affine src;
+    QuantParams src;
     /// The total is divided by `count`, and as a real value it is worth `unit` times that.
     int count;
     float unit;
-    Affine dst;
+    QuantParams dst;
 } ReduceArgs;
 
 END_SHARED

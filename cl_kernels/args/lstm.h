@@ -10,27 +10,27 @@ enum { CHAIN_HEADER = 32 };
 /// An optional tensor of one axis.
 typedef struct {
     int present;
-    Step step;
+    LaneStride step;
 } OptionalRow;
 
 /// One direction of an LSTM. Sums and state are dense f32.
 typedef struct {
-    int streams, cells, outputs;
+    int batch_size, cells, outputs;
     int steps, backwards;
     int first_step; ///< Of these steps, in the whole sequence.
     float clip, cell_clip;
     ActivationArgs gate, candidate, cell;
     OptionalRow bias, peephole, norm_weights, lengths;
-    unsigned dst_step_stride, dst_stream_stride;
-    Step dst;
+    unsigned dst_step_stride, dst_batch_stride;
+    LaneStride dst;
 } CellArgs;
 
 typedef struct {
     CellArgs cell;
     unsigned recurrence_row_stride, recurrence_column_stride;
-    /// A step is cut into slices of cells by bands of streams.
-    Divisor slices, bands;
-    int band_streams;
+    /// A step is cut into slices of cells by tiles of the batch.
+    FastDivisor slices, batch_tiles;
+    int batch_tile;
 } ChainArgs;
 
 END_SHARED

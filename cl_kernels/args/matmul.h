@@ -7,12 +7,12 @@ BEGIN_SHARED
 typedef struct {
     int present;
     unsigned row_stride;
-    Step column;
+    LaneStride column;
 } ResultLayout;
 
 /// Rows that are the pixels of images, with a gap after each line and a further one after each image.
 typedef struct {
-    Divisor width, height;
+    FastDivisor width, height;
     unsigned after_line, after_image; ///< In elements, and modulo 2^32.
 } RowGaps;
 
@@ -29,26 +29,26 @@ typedef struct {
 typedef struct {
     int lines;
     unsigned line_stride, k_stride;
-    int zero;
+    int zero_point;
 } OperandLayout;
 
 /// A as the im2col matrix of an image: a row for each output pixel, and k running over [kernel y, kernel x, channel].
 typedef struct {
     WindowAxis y, x;
     ImageStrides strides;
-    Divisor output_height, output_width, kernel_width, channels;
-} ImageOperand;
+    FastDivisor output_height, output_width, kernel_width, channels;
+} Im2colLayout;
 
 typedef struct {
     int k;
     OperandLayout a, b;
-    ImageOperand image;
-    Walk batch;     ///< Over a, b, c and dst.
-    unsigned tiles; ///< Of all batch items and splits.
+    Im2colLayout image;
+    OffsetCalculator batch; ///< Over a, b, c and dst.
+    unsigned tiles;         ///< Of all batch items and splits.
     int tile_m, tile_n;
-    Divisor tiles_m, tiles_n;
+    FastDivisor tiles_m, tiles_n;
     /// Each of `splits` work-groups sums `split_k` products, into results `split_stride` apart.
-    Divisor splits;
+    FastDivisor splits;
     int split_k;
     unsigned split_stride;
     EpilogueArgs epilogue;
@@ -57,21 +57,21 @@ typedef struct {
 /// Sums dense partial results [split, batch, m, n rounded up to whole vectors].
 typedef struct {
     unsigned count;
-    Divisor vectors, rows;
+    FastDivisor vectors, rows;
     int splits;
-    Walk batch;
+    OffsetCalculator batch;
     EpilogueArgs epilogue;
 } SplitSumArgs;
 
 typedef struct {
     unsigned count;
     /// Over src, dst, the position in the line, and either that in the row or, for a stage, the line's number.
-    Walk chunks;
+    OffsetCalculator chunks;
     int length; ///< Of a line in src.
-    Step step;
+    LaneStride step;
     /// Lines may be overlapping stretches of a row, which start `margin` elements early and may leave it.
     unsigned margin, row_length;
-    int zero; ///< What stands outside them.
+    int zero_point; ///< What stands outside them.
 } PackArgs;
 
 END_SHARED

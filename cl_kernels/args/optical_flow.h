@@ -12,9 +12,9 @@ typedef struct {
 typedef struct {
     Picture old_level, new_level;
     CornerRange old_range, new_range;
-    int height, width;     ///< Of the window.
-    Divisor chunks;        ///< Vectors to a row of the window,
-    Divisor staged_chunks; ///< and to a row of it with its margin.
+    int height, width;         ///< Of the window.
+    FastDivisor chunks;        ///< Vectors to a row of the window,
+    FastDivisor staged_chunks; ///< and to a row of it with its margin.
     Rows points, guesses, dst;
     unsigned status_stride, error_stride;
     float point_scale, guess_scale;

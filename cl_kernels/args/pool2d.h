@@ -6,12 +6,12 @@ BEGIN_SHARED
 
 typedef struct {
     unsigned count;
-    Divisor vectors, width, height;
+    FastDivisor vectors, width, height;
     int channels_innermost;
     WindowAxis y, x;
     int count_include_pad;
     ImageStrides src, dst, indices;
-    Affine src_affine, dst_affine;
+    QuantParams src_params, dst_params;
 } Pool2dArgs;
 
 END_SHARED

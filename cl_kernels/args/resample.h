@@ -15,7 +15,7 @@ typedef struct {
     unsigned stride;
     /// Padding: src starts at `before`, and its elements are `spacing` apart.
     int before;
-    Divisor spacing;
+    FastDivisor spacing;
     /// Resizing: position p is at (p slope + intercept) / denominator. To the nearest, a remainder of `round_up_from`
     /// or more rounds up.
     unsigned slope[2], intercept[2], denominator[2], round_up_from[2];
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     /// Over dst; src without its mapped axes; and the positions along those two.
-    Sweep sweep;
+    IterSpace space;
     AxisMap axes[2];
     unsigned fill[2];
 } ResampleArgs;

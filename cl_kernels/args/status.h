@@ -5,7 +5,7 @@
 BEGIN_SHARED
 
 typedef struct {
-    Walk elements; ///< In row-major order.
+    OffsetCalculator elements; ///< In row-major order.
     /// Each work-group takes `share` of `count` candidates.
     unsigned count, share;
     /// The candidates are those that an earlier pass found, and not all elements.

@@ -7,14 +7,14 @@ BEGIN_SHARED
 /// Where the transformed values lie: a matrix for each point of a tile, whose rows are dense.
 typedef struct {
     unsigned count; ///< Of vectors in one matrix.
-    Divisor vectors;
+    FastDivisor vectors;
     unsigned point_stride, row_stride;
 } PointMatrices;
 
 /// A run of tiles, from `first` on, in the order [image, down, across].
 typedef struct {
     unsigned first;
-    Divisor down, across;
+    FastDivisor down, across;
     WindowAxis y, x;
 } TileRun;
 

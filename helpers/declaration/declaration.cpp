@@ -2,11 +2,12 @@
 #include "helpers/declaration/definition.hpp"
 
 #include "helpers/declaration/outline.hpp"
-#include "helpers/memory/layout.hpp"
-#include "helpers/runtime/fork.hpp"
-#include "helpers/runtime/plan.hpp"
-#include "helpers/runtime/signature.hpp"
-#include "helpers/runtime/tuning.hpp"
+#include "helpers/device/fork.hpp"
+#include "helpers/memory/plan.hpp"
+#include "helpers/select/signature.hpp"
+#include "helpers/select/tuning.hpp"
+#include "helpers/select/variant.hpp"
+#include "helpers/tensor/layout.hpp"
 
 #include <algorithm>
 
@@ -97,15 +98,15 @@ Recipe write_recipe(const Declaration& declaration, const Context& context, cons
     Recipe recipe = outline(declaration, context, operands);
     const bool has_work = std::ranges::any_of(recipe.outputs, [](const Operand& o) { return o.info.elements() > 0; });
     Builder builder{std::move(recipe)};
-    if (builder.cpu_shaped() && builder.device().cuts_loops_short)
-        fail(ErrorCode::unsupported, "variant '{}' declines: this driver cuts long loops short", context.variant());
+    const Variant* const forced = builder.forced_variant();
+    if (forced != nullptr && forced->needs == Capability::long_loops && !builder.device().has_long_loops)
+        decline(*forced, "this driver cuts long loops short");
     if (has_work)
         builder.fit_groups([&] { build(builder); });
-    const bool cpu_shaped = builder.cpu_shaped();
+    const Variant& plain = find_variant(builder.target() == Target::cpu ? "cpu" : "gpu");
     recipe = std::move(builder).finish();
-    if (has_work && recipe.notes.empty()) // One kernel, in either shape.
-        recipe.notes.push_back(
-            text("{}: {}", cpu_shaped ? "cpu" : "gpu", context.variant().empty() ? "chosen" : "forced"));
+    if (has_work && recipe.choices.empty()) // One kernel, for either target.
+        recipe.choices.push_back({&plain, forced != nullptr ? Choice::Outcome::forced : Choice::Outcome::chosen});
     return recipe;
 }
 
@@ -118,12 +119,12 @@ Operands without_status(const Declaration& declaration, const Operands& operands
     return rest;
 }
 
-/// With the tuning's variant if that can be had, and otherwise by the built-in rule and with a note of why.
+/// With the tuning's variant if that can be had, and otherwise by the built-in rule and saying why.
 Recipe write_tuned(const Declaration& declaration, const Context& context, const std::string& signature,
                    const std::function<Recipe(const Context&)>& write) {
     const auto by_rule = [&](std::string_view reason) {
         Recipe recipe = write(context);
-        recipe.notes.insert(recipe.notes.begin(), text("tuning: not used: {}", reason));
+        recipe.choices.insert(recipe.choices.begin(), {nullptr, Choice::Outcome::not_tuned, std::string{reason}});
         return recipe;
     };
     const auto [variant, absence] = TunedChoice::find(context, signature);
@@ -135,7 +136,9 @@ Recipe write_tuned(const Declaration& declaration, const Context& context, const
     try {
         Recipe recipe = write(context.with_variant(variant));
         recipe.context = context;
-        std::ranges::replace(recipe.notes, variant + ": forced", variant + ": tuned");
+        for (Choice& choice : recipe.choices)
+            if (choice.outcome == Choice::Outcome::forced)
+                choice.outcome = Choice::Outcome::tuned;
         return recipe;
     } catch (const Error& error) {
         if (error.code() != ErrorCode::unsupported && error.code() != ErrorCode::build_failed)
@@ -147,7 +150,7 @@ Recipe write_tuned(const Declaration& declaration, const Context& context, const
 } // namespace
 
 Operands Declaration::infer(const Operands& operands, const std::any& options) const {
-    return on_behalf_of(name, [&] {
+    return with_error_prefix(name, [&] {
         check_operands(*this, operands);
         Operands inferred = infer_outputs(operands, options);
         for (const auto& [slot, info] : inferred)
@@ -160,7 +163,7 @@ Operands Declaration::infer(const Operands& operands, const std::any& options) c
 Status Declaration::validate(const Operands& operands, const std::any& options) const {
     try {
         const Operands inferred = infer(operands, options);
-        on_behalf_of(name, [&] { check_outputs(*this, operands, inferred); });
+        with_error_prefix(name, [&] { check_outputs(*this, operands, inferred); });
         return {};
     } catch (const Error& error) {
         return {error.code(), error.what()};
@@ -171,7 +174,7 @@ Operator Declaration::configure(const Context& context, const Operands& operands
     if (const Status status = validate(operands, options); !status)
         throw Error{status.code(), status.message()};
     check_not_forked();
-    return on_behalf_of(name, [&] { return build(context, operands, options); });
+    return with_error_prefix(name, [&] { return build(context, operands, options); });
 }
 
 bool detail::is_output(const Declaration& declaration, Slot slot) {
@@ -214,7 +217,7 @@ std::vector<std::size_t> detail::match_options(const Declaration& declaration, c
         names.push_back(option.name);
 
     std::vector<std::size_t> matches;
-    on_behalf_of(declaration.name, [&] {
+    with_error_prefix(declaration.name, [&] {
         for (const auto& [name, value] : texts) {
             matches.push_back(index_of_name(name, names, "option"));
             if (std::ranges::count(matches, matches.back()) > 1)

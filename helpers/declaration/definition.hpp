@@ -4,7 +4,7 @@
 #include <cleat/declaration.hpp>
 
 #include "helpers/declaration/option_text.hpp"
-#include "helpers/runtime/builder.hpp"
+#include "helpers/recipe/builder.hpp"
 
 #include <functional>
 
@@ -75,8 +75,8 @@ public:
         Options values;
         const std::vector<std::size_t> matches = match_options(*this, texts);
         for (std::size_t i = 0; i < texts.size(); ++i)
-            on_behalf_of(text("{}: option '{}'", name, texts[i].first),
-                         [&] { definition_.options[matches[i]].set(values, texts[i].second); });
+            with_error_prefix(text("{}: option '{}'", name, texts[i].first),
+                              [&] { definition_.options[matches[i]].set(values, texts[i].second); });
         return values;
     }
 

@@ -50,9 +50,9 @@ struct OptionText<bool> {
 };
 
 template <class T>
-concept Choice = std::is_enum_v<T>;
+concept NamedEnum = std::is_enum_v<T>;
 
-template <Choice Enum>
+template <NamedEnum Enum>
 struct OptionText<Enum> {
     static std::string syntax() { return join(choice_names<Enum>, "|"); }
     static Enum parse(std::string_view name) {

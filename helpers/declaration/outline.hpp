@@ -3,7 +3,7 @@
 
 #include <cleat/declaration.hpp>
 
-#include "helpers/runtime/recipe.hpp"
+#include "helpers/recipe/recipe.hpp"
 
 namespace cleat::detail {
 

@@ -1,8 +1,8 @@
 #include <cleat/host.hpp>
 
-#include "helpers/memory/headroom.hpp"
-#include "helpers/runtime/context_state.hpp"
-#include "helpers/runtime/fork.hpp"
+#include "helpers/compile/context_state.hpp"
+#include "helpers/device/fork.hpp"
+#include "helpers/device/headroom.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>

@@ -57,20 +57,20 @@ struct Timeline {
             position_of[by_start[position]] = position;
             const auto end = std::ranges::upper_bound(firsts, ranges[by_start[position]].last);
             ends[position] = static_cast<std::size_t>(end - firsts.begin());
-            meetings += ends[position] - position - 1;
+            interferences += ends[position] - position - 1;
         }
     }
 
     std::vector<std::size_t> by_start, position_of, ends;
     /// The pairs of ranges that are live at once.
-    std::size_t meetings = 0;
+    std::size_t interferences = 0;
 };
 
 /// For each position in a timeline, all those that it meets.
-class Neighbours {
+class InterferenceGraph {
 public:
-    explicit Neighbours(const Timeline& timeline) : timeline_{timeline} {
-        earlier_.reserve(timeline.meetings);
+    explicit InterferenceGraph(const Timeline& timeline) : timeline_{timeline} {
+        earlier_.reserve(timeline.interferences);
         std::vector<std::size_t> live;
         for (std::size_t position = 0; position < timeline.ends.size(); ++position) {
             std::erase_if(live, [&](std::size_t other) { return timeline.ends[other] <= position; });
@@ -120,7 +120,7 @@ std::optional<Placement> best_fit(const LiveRange& range, const std::vector<Exte
     return best;
 }
 
-void settle(MemoryPlan& plan, std::size_t index, Placement place, std::size_t size) {
+void assign_placement(MemoryPlan& plan, std::size_t index, Placement place, std::size_t size) {
     plan.blobs.resize(std::max(plan.blobs.size(), place.blob + 1));
     plan.blobs[place.blob] = std::max(plan.blobs[place.blob], place.offset + size);
     plan.placements[index] = place;
@@ -128,8 +128,9 @@ void settle(MemoryPlan& plan, std::size_t index, Placement place, std::size_t si
 
 /// A range's place depends only on the neighbours that come before it in `order`. So this goes along the timeline and
 /// places those first, which gives the same plan and stays in the cache. Its time grows with the number of meetings.
-MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Timeline& timeline, const Neighbours& neighbours,
-                          const std::vector<std::size_t>& order, std::size_t max_blob_size) {
+MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Timeline& timeline,
+                          const InterferenceGraph& neighbours, const std::vector<std::size_t>& order,
+                          std::size_t max_blob_size) {
     std::vector<std::size_t> turn_of(ranges.size());
     for (std::size_t turn = 0; turn < order.size(); ++turn)
         turn_of[timeline.position_of[order[turn]]] = turn;
@@ -157,16 +158,16 @@ MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Timeline& tim
         const std::size_t index = timeline.by_start[position];
         const Placement place =
             best_fit(ranges[index], taken, plan.blobs.size(), max_blob_size).value_or(Placement{plan.blobs.size(), 0});
-        settle(plan, index, place, ranges[index].size);
+        assign_placement(plan, index, place, ranges[index].size);
         placed[position] = {place.blob, place.offset, place.offset + ranges[index].size};
     }
     return plan;
 }
 
 /// A heap: the gaps that are free at one moment, by address and by size.
-class Gaps {
+class FreeList {
 public:
-    explicit Gaps(std::size_t max_blob_size) : max_blob_size_{max_blob_size} {}
+    explicit FreeList(std::size_t max_blob_size) : max_blob_size_{max_blob_size} {}
 
     /// The range and the padding before it, from the tightest gap or else from a new blob.
     Extent take(const LiveRange& range) {
@@ -212,9 +213,9 @@ private:
 
 /// Allocates and frees as a run would. Its time does not depend on how many ranges are live, and the more of them
 /// there are, the better its gaps fit.
-MemoryPlan place_as_they_come(std::span<const LiveRange> ranges, const Timeline& timeline, std::size_t max_blob_size) {
+MemoryPlan place_linear_scan(std::span<const LiveRange> ranges, const Timeline& timeline, std::size_t max_blob_size) {
     MemoryPlan plan{.placements = std::vector<Placement>(ranges.size()), .blobs = {0}};
-    Gaps gaps{max_blob_size};
+    FreeList gaps{max_blob_size};
     using Held = std::pair<std::size_t, Extent>; // Until that step.
     std::priority_queue<Held, std::vector<Held>, std::greater<>> held;
     for (const std::size_t index : timeline.by_start) {
@@ -225,7 +226,7 @@ MemoryPlan place_as_they_come(std::span<const LiveRange> ranges, const Timeline&
             continue;
         const Extent taken = gaps.take(range);
         held.emplace(range.last, taken);
-        settle(plan, index, {taken.blob, taken.end - range.size}, range.size);
+        assign_placement(plan, index, {taken.blob, taken.end - range.size}, range.size);
     }
     return plan;
 }
@@ -240,12 +241,12 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
         if (ranges[i].size > max_blob_size)
             refuse("planner: range {} takes {} bytes, but a blob may take only {}", i, ranges[i].size, max_blob_size);
 
-    constexpr std::size_t most_meetings = std::size_t{1} << 20, more_for_each_range = 32;
+    constexpr std::size_t max_interferences = std::size_t{1} << 20, more_for_each_range = 32;
     const Timeline timeline{ranges};
-    if (timeline.meetings > most_meetings + more_for_each_range * ranges.size())
-        return place_as_they_come(ranges, timeline, max_blob_size);
+    if (timeline.interferences > max_interferences + more_for_each_range * ranges.size())
+        return place_linear_scan(ranges, timeline, max_blob_size);
 
-    const Neighbours neighbours{timeline};
+    const InterferenceGraph neighbours{timeline};
     const std::size_t goal = peak + peak / 100;
     const auto largest = [&](std::size_t i) { return std::pair{~ranges[i].size, ranges[i].first}; };
     MemoryPlan best =
@@ -254,13 +255,13 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
     // Largest first can strand a long life above a large, brief one. So start again from the longest lives, and each
     // time move whatever stuck out past the goal halfway to the front; all the way can go round in circles. The limits
     // keep large graphs quick.
-    constexpr std::size_t most_tries = 64;
-    constexpr std::size_t most_placements = 16384;
+    constexpr std::size_t max_tries = 64;
+    constexpr std::size_t max_placements = 16384;
     const auto longest = [&](std::size_t i) { return ~(ranges[i].last - ranges[i].first); };
     std::vector<std::size_t> order = indices_sorted_by(ranges.size(), longest);
     const auto may_try = [&](std::size_t tries) {
-        return tries <= most_tries && tries * ranges.size() <= most_placements &&
-               tries * timeline.meetings <= most_meetings;
+        return tries <= max_tries && tries * ranges.size() <= max_placements &&
+               tries * timeline.interferences <= max_interferences;
     };
     for (std::size_t tries = 1; total_size(best) > goal && may_try(tries); ++tries) {
         const MemoryPlan plan = place_in_order(ranges, timeline, neighbours, order, max_blob_size);

@@ -1,8 +1,8 @@
 #include <cleat/workspace_pool.hpp>
 
 #include "helpers/arithmetic.hpp"
-#include "helpers/runtime/fork.hpp"
-#include "helpers/runtime/opencl.hpp"
+#include "helpers/device/fork.hpp"
+#include "helpers/device/opencl.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #include <cleat/nn/conv2d.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/conv2d.hpp"
+#include "kernels/conv/conv2d.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 #include "operators/window.hpp"
@@ -19,7 +19,7 @@ Window window_of(const TensorInfo& src, const TensorInfo& weights, const Conv2dO
     return slide_window(src, {"the kernel of weights", kernel, options.strides, options.pads, options.dilations});
 }
 
-Operands infer_outputs(const Operands& operands, const Conv2dOptions& options) {
+Operands infer_conv2d(const Operands& operands, const Conv2dOptions& options) {
     checked_choice("math", options.math);
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
     const TensorInfo& weights = with_rank(operands, Slot::weights, 4, "[OC,IC/group,kh,kw]");
@@ -41,7 +41,7 @@ Operands infer_outputs(const Operands& operands, const Conv2dOptions& options) {
     return convolution_output(operands, shape, 0, options.activation, options.rounding);
 }
 
-void build(Builder& builder, const Conv2dOptions& options) {
+void build_conv2d(Builder& builder, const Conv2dOptions& options) {
     const View src = builder.operand(Slot::src);
     const View weights = builder.operand(Slot::weights);
     const View dst = builder.operand(Slot::dst);
@@ -82,8 +82,8 @@ const Declaration& Conv2d::declaration() {
                     {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"},
                     {"math", &Options::math, math_help}},
         .variants = names_of(convolution_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_conv2d,
+        .build = build_conv2d,
     }};
     return conv2d;
 }

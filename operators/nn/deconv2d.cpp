@@ -2,10 +2,10 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/conv2d.hpp"
-#include "kernels/copy.hpp"
+#include "kernels/conv/conv2d.hpp"
+#include "kernels/movement/copy.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 #include "operators/window.hpp"
@@ -18,7 +18,7 @@ using namespace detail;
 
 namespace {
 
-constexpr std::int64_t most_phases = 4096;
+constexpr std::int64_t max_phases = 4096;
 
 std::int64_t output_size(const TensorInfo& src, const TensorInfo& weights, const Deconv2dOptions& options,
                          std::size_t axis) {
@@ -36,15 +36,15 @@ void check_options(const Deconv2dOptions& options) {
     check_list("pads", options.pads, 4, 0);
     check_list("dilations", options.dilations, 2, 1);
     check_list("output_padding", options.output_padding, 2, 0);
-    if (options.strides[0] * options.strides[1] > most_phases)
-        refuse("the product of strides is limited to {}, got {}", most_phases, to_string(options.strides));
+    if (options.strides[0] * options.strides[1] > max_phases)
+        refuse("the product of strides is limited to {}, got {}", max_phases, to_string(options.strides));
     for (const std::size_t axis : {0, 1})
         if (options.output_padding[axis] >= std::max(options.strides[axis], options.dilations[axis]))
             refuse("output_padding must be less than the stride or the dilation, got {}",
                    to_string(options.output_padding));
 }
 
-Operands infer_outputs(const Operands& operands, const Deconv2dOptions& options) {
+Operands infer_deconv2d(const Operands& operands, const Deconv2dOptions& options) {
     checked_choice("math", options.math);
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
     const TensorInfo& weights = with_rank(operands, Slot::weights, 4, "[IC,OC/group,kh,kw]");
@@ -114,7 +114,7 @@ View flipped_taps(Builder& builder, const View& weights, std::int64_t groups, co
     return result;
 }
 
-void build(Builder& builder, const Deconv2dOptions& options) {
+void build_deconv2d(Builder& builder, const Deconv2dOptions& options) {
     const View src = builder.operand(Slot::src);
     const View weights = builder.operand(Slot::weights);
     const View dst = builder.operand(Slot::dst);
@@ -168,8 +168,8 @@ const Declaration& Deconv2d::declaration() {
                     {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"},
                     {"math", &Options::math, math_help}},
         .variants = names_of(convolution_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_deconv2d,
+        .build = build_deconv2d,
     }};
     return deconv2d;
 }

@@ -1,9 +1,9 @@
 #include <cleat/nn/gemm.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/matmul.hpp"
+#include "kernels/gemm/matmul.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 
@@ -15,7 +15,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const GemmOptions& options) {
+Operands infer_gemm(const Operands& operands, const GemmOptions& options) {
     checked_choice("math", options.math);
     const DataType type = float_output(operands, Slot::a);
     check_activation(options.activation);
@@ -27,19 +27,19 @@ Operands infer_outputs(const Operands& operands, const GemmOptions& options) {
     return {{Slot::dst, {shape, type}}};
 }
 
-void build(Builder& builder, const GemmOptions& options) {
+void build_gemm(Builder& builder, const GemmOptions& options) {
     const View dst = builder.operand(Slot::dst);
     const View c = options.beta != 0 ? builder.operand(Slot::c) : View{};
-    launch_product(builder, {
-                                .a = as_factor(builder.operand(Slot::a), options.trans_a, dst),
-                                .b = as_factor(builder.operand(Slot::b), options.trans_b, dst),
-                                .c = c.as(broadcast_to(c.info, dst.info.shape)),
-                                .dst = dst,
-                                .alpha = options.alpha,
-                                .beta = options.beta,
-                                .stage = {options.activation},
-                                .math = options.math,
-                            });
+    launch_matmul(builder, {
+                               .a = as_factor(builder.operand(Slot::a), options.trans_a, dst),
+                               .b = as_factor(builder.operand(Slot::b), options.trans_b, dst),
+                               .c = c.as(broadcast_to(c.info, dst.info.shape)),
+                               .dst = dst,
+                               .alpha = options.alpha,
+                               .beta = options.beta,
+                               .stage = {options.activation},
+                               .math = options.math,
+                           });
 }
 
 } // namespace
@@ -64,8 +64,8 @@ const Declaration& Gemm::declaration() {
                     {"activation", &Options::activation, "applied last; any kind of unary"},
                     {"math", &Options::math, math_help}},
         .variants = names_of(matmul_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_gemm,
+        .build = build_gemm,
     }};
     return gemm;
 }

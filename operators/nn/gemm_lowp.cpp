@@ -2,7 +2,7 @@
 
 #include "helpers/declaration/definition.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/matmul.hpp"
+#include "kernels/gemm/matmul.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 
@@ -12,7 +12,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const GemmLowpOptions& options) {
+Operands infer_gemm_lowp(const Operands& operands, const GemmLowpOptions& options) {
     const Dims shape = product_shape(operands, false, options.trans_b);
     const auto column_axis = static_cast<std::int64_t>(operands.at(Slot::b).rank()) - (options.trans_b ? 2 : 1);
     const TensorInfo dst =
@@ -21,20 +21,20 @@ Operands infer_outputs(const Operands& operands, const GemmLowpOptions& options)
     return {{Slot::dst, TensorInfo{shape, dst.type}.quantized(dst.quantization)}};
 }
 
-void build(Builder& builder, const GemmLowpOptions& options) {
+void build_gemm_lowp(Builder& builder, const GemmLowpOptions& options) {
     const View a = builder.operand(Slot::a);
     const View b = builder.operand(Slot::b);
     const View dst = builder.operand(Slot::dst);
     OutputStage stage =
         OutputStage::of(builder, a.info, b.info, dst.info, dst.info.shape.back(), options.activation, options.rounding);
     stage.multipliers = for_every_batch(stage.multipliers);
-    launch_product(builder, {
-                                .a = as_factor(a, false, dst),
-                                .b = as_factor(with_one_zero_point(builder, b), options.trans_b, dst),
-                                .bias = for_every_batch(builder.operand(Slot::bias)),
-                                .dst = dst,
-                                .stage = stage,
-                            });
+    launch_matmul(builder, {
+                               .a = as_factor(a, false, dst),
+                               .b = as_factor(with_one_zero_point(builder, b), options.trans_b, dst),
+                               .bias = for_every_batch(builder.operand(Slot::bias)),
+                               .dst = dst,
+                               .stage = stage,
+                           });
 }
 
 } // namespace
@@ -59,8 +59,8 @@ const Declaration& GemmLowp::declaration() {
                     {"rounding", &Options::rounding, "of the requantization: once as in ONNX, or twice as in TFLite"},
                     {"activation", &Options::activation, "a clamp on real values"}},
         .variants = names_of(matmul_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_gemm_lowp,
+        .build = build_gemm_lowp,
     }};
     return gemm_lowp;
 }

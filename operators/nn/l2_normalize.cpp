@@ -1,8 +1,8 @@
 #include <cleat/nn/l2_normalize.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/normalize.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/reduce/normalize.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -11,7 +11,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const L2NormalizeOptions& options) {
+Operands infer_l2_normalize(const Operands& operands, const L2NormalizeOptions& options) {
     const DataType type = float_output(operands, Slot::src);
     const TensorInfo& src = operands.at(Slot::src);
     checked_axis("axis", options.axis, src.rank());
@@ -19,7 +19,7 @@ Operands infer_outputs(const Operands& operands, const L2NormalizeOptions& optio
     return {{Slot::dst, dense_like(src, src.shape, type)}};
 }
 
-void build(Builder& builder, const L2NormalizeOptions& options) {
+void build_l2_normalize(Builder& builder, const L2NormalizeOptions& options) {
     const View src = builder.operand(Slot::src);
     build_best(builder, normalization_variants(),
                {.src = src,
@@ -42,8 +42,8 @@ const Declaration& L2Normalize::declaration() {
         .options = {{"axis", &Options::axis, "negative counts from the end"},
                     {"epsilon", &Options::epsilon, "the least sum of squares"}},
         .variants = names_of(normalization_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_l2_normalize,
+        .build = build_l2_normalize,
     }};
     return l2_normalize;
 }

@@ -1,10 +1,10 @@
 #include <cleat/nn/locally_connected.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/matmul.hpp"
-#include "kernels/resample.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/gemm/matmul.hpp"
+#include "kernels/movement/copy.hpp"
+#include "kernels/movement/resample.hpp"
 #include "operators/checks.hpp"
 #include "operators/window.hpp"
 
@@ -19,7 +19,7 @@ Window window_of(const TensorInfo& src, const TensorInfo& weights, const Locally
         src, {"the kernel of weights", {weights.shape[3], weights.shape[4]}, options.strides, options.pads, {1, 1}});
 }
 
-Operands infer_outputs(const Operands& operands, const LocallyConnectedOptions& options) {
+Operands infer_locally_connected(const Operands& operands, const LocallyConnectedOptions& options) {
     const DataType type = common_float_type(operands, Slot::src);
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
     const TensorInfo& weights = with_rank(operands, Slot::weights, 5, "[OH OW,OC,IC,kh,kw]");
@@ -44,7 +44,7 @@ View padded(Builder& builder, const View& src, const Window& window) {
 }
 
 /// One product for each output pixel. Its patches are written out, which costs little beside reading its weights.
-void build(Builder& builder, const LocallyConnectedOptions& options) {
+void build_locally_connected(Builder& builder, const LocallyConnectedOptions& options) {
     View weights = builder.operand(Slot::weights);
     const View dst = builder.operand(Slot::dst);
     const Window window = window_of(builder.operand(Slot::src).info, weights.info, options);
@@ -69,14 +69,14 @@ void build(Builder& builder, const LocallyConnectedOptions& options) {
     b.info.shape[0] = y.output;
     b.info.shape[1] = x.output;
     b.info.strides[0] *= x.output;
-    launch_product(builder,
-                   {
-                       .a = patches.restrided({y.output, x.output, images, channels * y.kernel_size * x.kernel_size},
-                                              followed_by(patches.info.strides, 3, {1})),
-                       .b = b,
-                       .bias = builder.operand(Slot::bias),
-                       .dst = dst.as(select_axes(dst.info, {2, 3, 0, 1})),
-                   });
+    launch_matmul(builder,
+                  {
+                      .a = patches.restrided({y.output, x.output, images, channels * y.kernel_size * x.kernel_size},
+                                             followed_by(patches.info.strides, 3, {1})),
+                      .b = b,
+                      .bias = builder.operand(Slot::bias),
+                      .dst = dst.as(select_axes(dst.info, {2, 3, 0, 1})),
+                  });
 }
 
 } // namespace
@@ -96,8 +96,8 @@ const Declaration& LocallyConnected::declaration() {
         .options = {{"strides", &Options::strides, "height, width"},
                     {"pads", &Options::pads, "top, left, bottom, right"}},
         .variants = names_of(matmul_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_locally_connected,
+        .build = build_locally_connected,
     }};
     return locally_connected;
 }

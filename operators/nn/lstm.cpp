@@ -1,11 +1,11 @@
 #include <cleat/nn/lstm.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/lstm.hpp"
-#include "kernels/matmul.hpp"
-#include "kernels/status.hpp"
+#include "kernels/gemm/matmul.hpp"
+#include "kernels/reduce/status.hpp"
+#include "kernels/rnn/lstm.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 
@@ -45,7 +45,7 @@ void check_options(const LstmOptions& options) {
         checked_choice("activations", kind);
 }
 
-Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
+Operands infer_lstm(const Operands& operands, const LstmOptions& options) {
     checked_choice("math", options.math);
     const DataType type = common_float_type(operands, Slot::src, {Lstm::lengths, Slot::status});
     check_options(options);
@@ -56,7 +56,7 @@ Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
         refuse("weights must have a positive multiple of {} rows, one block to a gate, got {}", gates, rows);
 
     const std::int64_t directions = directions_of(options);
-    const std::int64_t streams = src[1];
+    const std::int64_t batch_size = src[1];
     const std::int64_t cells = rows / gates;
     const bool projects = operands.find(Lstm::projection) != nullptr;
     const std::int64_t outputs = projects ? with_rank(operands, Lstm::projection, 3, "[D,P,H]").shape[1] : cells;
@@ -73,26 +73,26 @@ Operands infer_outputs(const Operands& operands, const LstmOptions& options) {
     check_shape(operands, Slot::bias, {directions, 2 * rows});
     check_shape(operands, Lstm::peephole, {directions, rows - cells});
     check_shape(operands, Lstm::norm_weights, {directions, rows});
-    check_shape(operands, Lstm::lengths, {streams});
-    check_shape(operands, Lstm::h0, {directions, streams, outputs});
-    check_shape(operands, Lstm::c0, {directions, streams, cells});
-    check_descriptor({{streams, rows}, DataType::f32}, "one step's product of src and weights", true);
+    check_shape(operands, Lstm::lengths, {batch_size});
+    check_shape(operands, Lstm::h0, {directions, batch_size, outputs});
+    check_shape(operands, Lstm::c0, {directions, batch_size, cells});
+    check_descriptor({{batch_size, rows}, DataType::f32}, "one step's product of src and weights", true);
     if (operands.find(Slot::status) != nullptr && operands.find(Lstm::lengths) == nullptr)
         refuse("status needs lengths");
-    return with_status({{Slot::dst, {{src[0], directions, streams, outputs}, type}},
-                        {Lstm::h, {{directions, streams, outputs}, type}},
-                        {Lstm::c, {{directions, streams, cells}, type}}},
+    return with_status({{Slot::dst, {{src[0], directions, batch_size, outputs}, type}},
+                        {Lstm::h, {{directions, batch_size, outputs}, type}},
+                        {Lstm::c, {{directions, batch_size, cells}, type}}},
                        operands);
 }
 
 float bound_of(float clip) { return clip == 0 ? std::numeric_limits<float>::infinity() : clip; }
 
-/// For all steps, and without its `input_sums`.
+/// For all steps, and without its `input_projection`.
 Recurrence recurrence_of(const Builder& builder, const LstmOptions& options, std::int64_t direction) {
     const auto own = [&](Slot slot) { return builder.operand(slot).at(0, direction); };
     const auto functions = std::span{options.activations}.subspan(3 * direction % options.activations.size());
     return {
-        .input_sums = {},
+        .input_projection = {},
         .recurrence = own(Slot::recurrence),
         .bias = own(Slot::bias),
         .peephole = own(Lstm::peephole),
@@ -119,8 +119,8 @@ Recurrence recurrence_of(const Builder& builder, const LstmOptions& options, std
 
 /// In as many parts as the workspace calls for, each of which hands its state to the next.
 void launch_direction(Builder& builder, const Recurrence& whole, const View& weights, Math math) {
-    const std::int64_t streams = whole.streams(), rows = weights.info.shape[0];
-    const std::int64_t longest = std::max<std::int64_t>(sums_at_once / (streams * rows), 1);
+    const std::int64_t batch_size = whole.batch_size(), rows = weights.info.shape[0];
+    const std::int64_t longest = std::max<std::int64_t>(sums_at_once / (batch_size * rows), 1);
     Recurrence part = whole;
     std::int64_t done = 0;
     do {
@@ -129,20 +129,20 @@ void launch_direction(Builder& builder, const Recurrence& whole, const View& wei
         done += steps;
         const bool is_last = done == whole.steps();
         part.dst = whole.dst.slice(0, part.first_step, steps);
-        part.h = is_last ? whole.h : builder.scratch({{streams, whole.outputs()}, DataType::f32});
-        part.c = is_last ? whole.c : builder.scratch({{streams, whole.cells()}, DataType::f32});
-        part.input_sums = builder.scratch({{steps, streams, rows}, DataType::f32});
-        launch_product(builder, {.a = builder.operand(Slot::src).slice(0, part.first_step, steps),
-                                 .b = as_factor(weights, true, part.input_sums),
-                                 .dst = part.input_sums,
-                                 .math = math});
+        part.h = is_last ? whole.h : builder.scratch({{batch_size, whole.outputs()}, DataType::f32});
+        part.c = is_last ? whole.c : builder.scratch({{batch_size, whole.cells()}, DataType::f32});
+        part.input_projection = builder.scratch({{steps, batch_size, rows}, DataType::f32});
+        launch_matmul(builder, {.a = builder.operand(Slot::src).slice(0, part.first_step, steps),
+                                .b = as_factor(weights, true, part.input_projection),
+                                .dst = part.input_projection,
+                                .math = math});
         build_best(builder, recurrence_variants(), part);
         part.h0 = part.h;
         part.c0 = part.c;
     } while (done < whole.steps());
 }
 
-void build(Builder& builder, const LstmOptions& options) {
+void build_lstm(Builder& builder, const LstmOptions& options) {
     const Dims shape = builder.operand(Slot::src).info.shape;
     launch_status(builder, builder.operand(Lstm::lengths), {0, static_cast<std::uint64_t>(shape[0]) + 1});
     for (std::int64_t direction = 0; direction < directions_of(options) && shape[1] > 0; ++direction)
@@ -185,8 +185,8 @@ const Declaration& Lstm::declaration() {
                     {"activations", &Options::activations, "for i, o and f; for g; for the cell on its way out"},
                     {"math", &Options::math, math_help}},
         .variants = names_of(recurrence_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_lstm,
+        .build = build_lstm,
     }};
     return lstm;
 }

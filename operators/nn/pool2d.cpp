@@ -1,9 +1,9 @@
 #include <cleat/nn/pool2d.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/pool2d.hpp"
-#include "kernels/reduce.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/conv/pool2d.hpp"
+#include "kernels/reduce/reduce.hpp"
 #include "operators/checks.hpp"
 #include "operators/window.hpp"
 
@@ -19,7 +19,7 @@ Window window_of(const TensorInfo& src, const Pool2dOptions& options) {
                               options.strides, options.pads, options.dilations, options.ceil_mode});
 }
 
-Operands infer_outputs(const Operands& operands, const Pool2dOptions& options) {
+Operands infer_pool2d(const Operands& operands, const Pool2dOptions& options) {
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,C,H,W]");
     const TensorInfo result = real_valued_output(operands, src.quantization);
     const std::string kind = checked_choice("kind", options.kind);
@@ -49,7 +49,7 @@ bool is_better_as_reduction(const Pooling& job) {
            job.dst.info.shape[2] * job.dst.info.shape[3] == 1 && job.kind != PoolKind::l2 && !job.indices;
 }
 
-void build(Builder& builder, const Pool2dOptions& options) {
+void build_pool2d(Builder& builder, const Pool2dOptions& options) {
     const View src = builder.operand(Slot::src);
     const Pooling job{
         src,          builder.operand(Slot::dst), builder.operand(Slot::indices), window_of(src.info, options),
@@ -81,8 +81,8 @@ const Declaration& Pool2d::declaration() {
                     {"dilations", &Options::dilations, "height, width"},
                     {"ceil_mode", &Options::ceil_mode, "rounds the output size up"},
                     {"count_include_pad", &Options::count_include_pad, "avg and l2 count padding as zeros"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_pool2d,
+        .build = build_pool2d,
     }};
     return pool2d;
 }

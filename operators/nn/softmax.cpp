@@ -1,8 +1,8 @@
 #include <cleat/nn/softmax.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/normalize.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/reduce/normalize.hpp"
 #include "operators/checks.hpp"
 
 #include <cmath>
@@ -19,7 +19,7 @@ Quantization usual_quantization(DataType type, bool log) {
     return {{log ? 16.0F / 256 : 1.0F / 256}, {static_cast<std::int32_t>(log ? highest : lowest)}};
 }
 
-Operands infer_outputs(const Operands& operands, const SoftmaxOptions& options) {
+Operands infer_softmax(const Operands& operands, const SoftmaxOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     const TensorInfo result = real_valued_output(operands, usual_quantization(src.type, options.log));
     checked_axis("axis", options.axis, src.rank());
@@ -28,7 +28,7 @@ Operands infer_outputs(const Operands& operands, const SoftmaxOptions& options) 
     return {{Slot::dst, dense_like(src, src.shape, result.type).quantized(result.quantization)}};
 }
 
-void build(Builder& builder, const SoftmaxOptions& options) {
+void build_softmax(Builder& builder, const SoftmaxOptions& options) {
     const View src = builder.operand(Slot::src);
     build_best(builder, normalization_variants(),
                {src, builder.operand(Slot::dst), checked_axis("axis", options.axis, src.info.rank()),
@@ -51,8 +51,8 @@ const Declaration& Softmax::declaration() {
                     {"beta", &Options::beta, "multiplies the input; positive"},
                     {"log", &Options::log, "gives the logarithm"}},
         .variants = names_of(normalization_variants()),
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_softmax,
+        .build = build_softmax,
     }};
     return softmax;
 }

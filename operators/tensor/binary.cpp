@@ -1,9 +1,9 @@
 #include <cleat/tensor/binary.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/elementwise.hpp"
-#include "kernels/status.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/elementwise/elementwise.hpp"
+#include "kernels/reduce/status.hpp"
 #include "operators/checks.hpp"
 #include "operators/elementwise.hpp"
 
@@ -52,7 +52,7 @@ TensorInfo result_type(const Operands& operands, const BinaryOptions& options) {
     return dst != nullptr ? *dst : a;
 }
 
-Operands infer_outputs(const Operands& operands, const BinaryOptions& options) {
+Operands infer_binary(const Operands& operands, const BinaryOptions& options) {
     checked_choice("kind", options.kind);
     check_activation(options.activation);
     const TensorInfo result = result_type(operands, options);
@@ -60,7 +60,7 @@ Operands infer_outputs(const Operands& operands, const BinaryOptions& options) {
     return with_status({{Slot::dst, dst}}, operands);
 }
 
-void build(Builder& builder, const BinaryOptions& options) {
+void build_binary(Builder& builder, const BinaryOptions& options) {
     const View b = builder.operand(Slot::b);
     launch_status(builder, b, {1, std::numeric_limits<std::uint64_t>::max()}); // First, since dst may be b.
     if (const View dst = builder.operand(Slot::dst); dst.info.elements() > 0)
@@ -84,8 +84,8 @@ const Declaration& Binary::declaration() {
                     status_slot("integer division by zero", "s64 [2], for an integer div: the first 0 in b, or -1")},
         .options = {{"kind", &Options::kind, "the operation; for prelu, b is the slope"},
                     {"activation", &Options::activation, "applied last; any kind of unary"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_binary,
+        .build = build_binary,
     }};
     return binary;
 }

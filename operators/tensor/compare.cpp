@@ -1,7 +1,7 @@
 #include <cleat/tensor/compare.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "operators/checks.hpp"
 #include "operators/elementwise.hpp"
 
@@ -11,13 +11,13 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const CompareOptions& options) {
+Operands infer_compare(const Operands& operands, const CompareOptions& options) {
     checked_choice("kind", options.kind);
     check_plain_pair(operands);
     return {{Slot::dst, broadcast_output(operands, {Slot::a, Slot::b}, DataType::u8)}};
 }
 
-void build(Builder& builder, const CompareOptions& options) {
+void build_compare(Builder& builder, const CompareOptions& options) {
     launch_compare(builder, builder.operand(Slot::a), builder.operand(Slot::b), builder.operand(Slot::dst),
                    options.kind);
 }
@@ -35,8 +35,8 @@ const Declaration& Compare::declaration() {
                      .help = "the broadcast shape; 1 where it holds, else 0",
                      .in_place_of = {Slot::a, Slot::b}}},
         .options = {{"kind", &Options::kind, "what a is to b"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_compare,
+        .build = build_compare,
     }};
     return compare;
 }

@@ -1,8 +1,8 @@
 #include <cleat/tensor/concatenate.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/concatenate.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/movement/concatenate.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -11,7 +11,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const ConcatenateOptions& options) {
+Operands infer_concatenate(const Operands& operands, const ConcatenateOptions& options) {
     const TensorInfo& first = operands.at(Slot::src[0]);
     const TensorInfo* given = operands.find(Slot::dst);
     if (const std::size_t count = operands.size() - (given != nullptr ? 1 : 0); count > Concatenate::max_inputs)
@@ -35,7 +35,7 @@ Operands infer_outputs(const Operands& operands, const ConcatenateOptions& optio
              dense_like(first, shape, first.type).quantized(is_given ? given->quantization : first.quantization)}};
 }
 
-void build(Builder& builder, const ConcatenateOptions& options) {
+void build_concatenate(Builder& builder, const ConcatenateOptions& options) {
     const View dst = builder.operand(Slot::dst);
     launch_concatenate(builder, builder.numbered_operands(Slot::src), dst,
                        checked_axis("axis", options.axis, dst.info.rank()));
@@ -53,8 +53,8 @@ const Declaration& Concatenate::declaration() {
         .inputs = {{.slot = Slot::src, .help = "shapes that agree except along axis", .numbered = true}},
         .outputs = {{Slot::dst, "the inputs in order"}},
         .options = {{"axis", &Options::axis, "negative counts from the end"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_concatenate,
+        .build = build_concatenate,
     }};
     return concatenate;
 }

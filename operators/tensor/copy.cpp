@@ -1,8 +1,8 @@
 #include <cleat/tensor/copy.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/quantization.hpp"
+#include "kernels/movement/copy.hpp"
+#include "kernels/movement/quantization.hpp"
 
 namespace cleat {
 
@@ -10,14 +10,14 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const CopyOptions& /*options*/) {
+Operands infer_copy(const Operands& operands, const CopyOptions& /*options*/) {
     const TensorInfo& src = operands.at(Slot::src);
     const TensorInfo* dst = operands.find(Slot::dst);
     const TensorInfo& model = dst != nullptr ? *dst : src;
     return {{Slot::dst, TensorInfo{src.shape, model.type}.quantized(model.quantization)}};
 }
 
-void build(Builder& builder, const CopyOptions& options) {
+void build_copy(Builder& builder, const CopyOptions& options) {
     const View src = builder.operand(Slot::src);
     const View dst = builder.operand(Slot::dst);
     const bool is_plain = src.info.quantization.empty() && dst.info.quantization.empty();
@@ -41,8 +41,8 @@ const Declaration& Copy::declaration() {
         .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}, .per_axis = true}},
         .options = {{"saturate", &Options::saturate,
                      "otherwise a cast between plain integer types keeps the low bits, as ONNX's Cast does"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_copy,
+        .build = build_copy,
     }};
     return copy;
 }

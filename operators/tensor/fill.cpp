@@ -1,8 +1,8 @@
 #include <cleat/tensor/fill.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/copy.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/movement/copy.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -11,7 +11,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const FillOptions& options) {
+Operands infer_fill(const Operands& operands, const FillOptions& options) {
     const TensorInfo* given = operands.find(Slot::dst);
     const TensorInfo hint = given != nullptr ? *given : TensorInfo{};
     const TensorInfo dst =
@@ -21,7 +21,7 @@ Operands infer_outputs(const Operands& operands, const FillOptions& options) {
     return {{Slot::dst, dst}};
 }
 
-void build(Builder& builder, const FillOptions& options) {
+void build_fill(Builder& builder, const FillOptions& options) {
     launch_fill(builder, builder.operand(Slot::dst), options.value);
 }
 
@@ -35,8 +35,8 @@ const Declaration& Fill::declaration() {
         .outputs = {{Slot::dst, "any shape"}},
         .options = {{"value", &Options::value, "a real value; for a plain integer type, a whole number in its range"},
                     {"shape", &Options::shape, "if left out, the shape of dst"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_fill,
+        .build = build_fill,
     }};
     return fill;
 }

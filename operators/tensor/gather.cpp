@@ -1,8 +1,8 @@
 #include <cleat/tensor/gather.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/resample.hpp"
-#include "kernels/status.hpp"
+#include "kernels/movement/resample.hpp"
+#include "kernels/reduce/status.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -11,7 +11,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const GatherOptions& options) {
+Operands infer_gather(const Operands& operands, const GatherOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     const TensorInfo& indices = operands.at(Slot::indices);
     if (indices.type != DataType::s32 && indices.type != DataType::s64)
@@ -24,7 +24,7 @@ Operands infer_outputs(const Operands& operands, const GatherOptions& options) {
     return with_status(moved_from(src, shape), operands);
 }
 
-void build(Builder& builder, const GatherOptions& options) {
+void build_gather(Builder& builder, const GatherOptions& options) {
     const View src = builder.operand(Slot::src);
     const View indices = builder.operand(Slot::indices);
     const std::int64_t axis = checked_axis("axis", options.axis, src.info.rank());
@@ -47,8 +47,8 @@ const Declaration& Gather::declaration() {
         .outputs = {{Slot::dst, "src with axis replaced by the axes of indices"},
                     status_slot("index out of range", "s64 [2]: the place and value of the first bad index, or -1")},
         .options = {{"axis", &Options::axis, "negative counts from the end"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_gather,
+        .build = build_gather,
     }};
     return gather;
 }

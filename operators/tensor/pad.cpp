@@ -1,7 +1,7 @@
 #include <cleat/tensor/pad.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/resample.hpp"
+#include "kernels/movement/resample.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -44,7 +44,7 @@ std::vector<Margins> margins_of(const TensorInfo& src, const PadOptions& options
     return all;
 }
 
-Operands infer_outputs(const Operands& operands, const PadOptions& options) {
+Operands infer_pad(const Operands& operands, const PadOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     checked_choice("mode", options.mode);
     for (const Slot slot : {Slot::src, Slot::dst})
@@ -56,7 +56,7 @@ Operands infer_outputs(const Operands& operands, const PadOptions& options) {
     return moved_from(src, shape);
 }
 
-void build(Builder& builder, const PadOptions& options) {
+void build_pad(Builder& builder, const PadOptions& options) {
     View src = builder.operand(Slot::src);
     std::vector<MappedAxis> padded;
     for (const Margins& margins : margins_of(src.info, options)) {
@@ -83,8 +83,8 @@ const Declaration& Pad::declaration() {
                     {"constant_value", &Options::constant_value,
                      "a real value; for a plain integer type, a whole number in its range"},
                     {"axes", &Options::axes, "if left out, all"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_pad,
+        .build = build_pad,
     }};
     return pad;
 }

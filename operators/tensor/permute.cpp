@@ -1,9 +1,9 @@
 #include <cleat/tensor/permute.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/arguments.hpp"
-#include "kernels/copy.hpp"
+#include "kernels/movement/copy.hpp"
 
 #include <algorithm>
 
@@ -21,12 +21,12 @@ TensorInfo permuted(const TensorInfo& src, const PermuteOptions& options) {
     return select_axes(src, perm);
 }
 
-Operands infer_outputs(const Operands& operands, const PermuteOptions& options) {
+Operands infer_permute(const Operands& operands, const PermuteOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     return {{Slot::dst, TensorInfo{permuted(src, options).shape, src.type}.quantized(src.quantization)}};
 }
 
-void build(Builder& builder, const PermuteOptions& options) {
+void build_permute(Builder& builder, const PermuteOptions& options) {
     const View src = builder.operand(Slot::src);
     launch_copy(builder, src.as(permuted(src.info, options)), builder.operand(Slot::dst));
 }
@@ -41,8 +41,8 @@ const Declaration& Permute::declaration() {
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{Slot::dst, "axis i is axis perm[i] of src"}},
         .options = {{"perm", &Options::perm, "if left out, the axes reversed"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_permute,
+        .build = build_permute,
     }};
     return permute;
 }

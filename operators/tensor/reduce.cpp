@@ -1,9 +1,9 @@
 #include <cleat/tensor/reduce.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/reduce.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/movement/copy.hpp"
+#include "kernels/reduce/reduce.hpp"
 #include "operators/checks.hpp"
 
 #include <algorithm>
@@ -25,7 +25,7 @@ bool has_neutral_element(ReduceKind kind) {
            kind == ReduceKind::prod;
 }
 
-Operands infer_outputs(const Operands& operands, const ReduceOptions& options) {
+Operands infer_reduce(const Operands& operands, const ReduceOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     const std::string kind = checked_choice("kind", options.kind);
     if (src.type == DataType::s16 || (src.type == DataType::s32 && !src.quantization.empty()))
@@ -48,7 +48,7 @@ Operands infer_outputs(const Operands& operands, const ReduceOptions& options) {
     return {{Slot::dst, options.keepdims ? dst : select_axes(dst, axes_up_to(dst.rank(), axes))}};
 }
 
-void build(Builder& builder, const ReduceOptions& options) {
+void build_reduce(Builder& builder, const ReduceOptions& options) {
     const View src = builder.operand(Slot::src);
     View dst = builder.operand(Slot::dst);
     if (src.info.elements() == 0)
@@ -82,8 +82,8 @@ const Declaration& Reduce::declaration() {
                     {"axes", &Options::axes, "if left out, all; for argmin and argmax one, by default 0"},
                     {"keepdims", &Options::keepdims, "keeps the reduced axes at size 1"},
                     {"select_last_index", &Options::select_last_index, "argmin and argmax take the last among equals"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_reduce,
+        .build = build_reduce,
     }};
     return reduce;
 }

@@ -2,9 +2,9 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/arguments.hpp"
-#include "kernels/resample.hpp"
+#include "kernels/movement/resample.hpp"
 #include "operators/checks.hpp"
 
 #include <cmath>
@@ -86,7 +86,7 @@ std::vector<Stretch> stretches_of(const TensorInfo& src, const ResizeOptions& op
     return all;
 }
 
-Operands infer_outputs(const Operands& operands, const ResizeOptions& options) {
+Operands infer_resize(const Operands& operands, const ResizeOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     checked_choice("mode", options.mode);
     checked_choice("coordinate_transformation_mode", options.coordinate_transformation_mode);
@@ -159,7 +159,7 @@ std::int64_t round_up_from(std::int64_t denominator, NearestMode mode) {
     }
 }
 
-void build(Builder& builder, const ResizeOptions& options) {
+void build_resize(Builder& builder, const ResizeOptions& options) {
     const View src = builder.operand(Slot::src);
     std::vector<MappedAxis> axes;
     for (const Stretch& stretch : stretches_of(src.info, options)) {
@@ -170,10 +170,10 @@ void build(Builder& builder, const ResizeOptions& options) {
             map.in_f32 = float_coordinates_of(stretch, options.coordinate_transformation_mode);
             map.least_to_round_up = least_to_round_up(options.nearest_mode);
         }
-        set_wide(map.slope, slope);
-        set_wide(map.intercept, intercept);
-        set_wide(map.denominator, denominator);
-        set_wide(map.round_up_from, round_up_from(denominator, options.nearest_mode));
+        write_i64(map.slope, slope);
+        write_i64(map.intercept, intercept);
+        write_i64(map.denominator, denominator);
+        write_i64(map.round_up_from, round_up_from(denominator, options.nearest_mode));
     }
     launch_resample(builder, src, builder.operand(Slot::dst), axes, OptionText<ResizeMode>::print(options.mode));
 }
@@ -199,8 +199,8 @@ const Declaration& Resize::declaration() {
                     {"coordinate_transformation_mode", &Options::coordinate_transformation_mode, "as in ONNX"},
                     {"nearest_mode", &Options::nearest_mode, "as in ONNX"},
                     {"f32_coordinates", &Options::f32_coordinates, "nearest computes them in f32 from sizes too"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_resize,
+        .build = build_resize,
     }};
     return resize;
 }

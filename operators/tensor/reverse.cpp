@@ -1,7 +1,7 @@
 #include <cleat/tensor/reverse.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/copy.hpp"
+#include "kernels/movement/copy.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -10,13 +10,13 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const ReverseOptions& options) {
+Operands infer_reverse(const Operands& operands, const ReverseOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     checked_axes(options.axes, src.rank());
     return moved_from(src, src.shape);
 }
 
-void build(Builder& builder, const ReverseOptions& options) {
+void build_reverse(Builder& builder, const ReverseOptions& options) {
     const View src = builder.operand(Slot::src);
     launch_reverse(builder, src, builder.operand(Slot::dst), checked_axes(options.axes, src.info.rank()));
 }
@@ -31,8 +31,8 @@ const Declaration& Reverse::declaration() {
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{Slot::dst, "the shape of src"}},
         .options = {{"axes", &Options::axes, "if left out, all"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_reverse,
+        .build = build_reverse,
     }};
     return reverse;
 }

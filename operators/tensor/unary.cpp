@@ -1,8 +1,8 @@
 #include <cleat/tensor/unary.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/elementwise.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -38,16 +38,16 @@ Activation bounded_by(DataType type, Activation function) {
     return {function.kind, function.alpha.value_or(-largest), function.beta.value_or(largest)};
 }
 
-Operands infer_outputs(const Operands& operands, const UnaryOptions& options) {
+Operands infer_unary(const Operands& operands, const UnaryOptions& options) {
     const DataType type = float_output(operands, Slot::src);
     const Activation function = function_of(options);
-    on_behalf_of("kind", [&] { device_function(function); });
+    with_error_prefix("kind", [&] { device_function(function); });
     check_activation(options.activation);
     const TensorInfo& src = operands.at(Slot::src);
     return {{Slot::dst, dense_like(src, src.shape, type)}};
 }
 
-void build(Builder& builder, const UnaryOptions& options) {
+void build_unary(Builder& builder, const UnaryOptions& options) {
     const View src = builder.operand(Slot::src);
     launch_unary(builder, src, builder.operand(Slot::dst), bounded_by(src.info.type, function_of(options)),
                  options.activation);
@@ -71,8 +71,8 @@ const Declaration& Unary::declaration() {
                     {"min", &Options::min, "the lower bound of clip"},
                     {"max", &Options::max, "the upper bound of clip"},
                     {"activation", &Options::activation, "a second function, applied to the result"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_unary,
+        .build = build_unary,
     }};
     return unary;
 }

@@ -1,7 +1,7 @@
 #include <cleat/tensor/upsample_zeros.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/resample.hpp"
+#include "kernels/movement/resample.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -10,7 +10,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const UpsampleZerosOptions& options) {
+Operands infer_upsample_zeros(const Operands& operands, const UpsampleZerosOptions& options) {
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,C,H,W]");
     check_list("the plane of src", {src.shape[2], src.shape[3]}, 2, 1);
     check_list("strides", options.strides, 2, 1);
@@ -22,7 +22,7 @@ Operands infer_outputs(const Operands& operands, const UpsampleZerosOptions& opt
     return moved_from(src, shape);
 }
 
-void build(Builder& builder, const UpsampleZerosOptions& options) {
+void build_upsample_zeros(Builder& builder, const UpsampleZerosOptions& options) {
     launch_resample(
         builder, builder.operand(Slot::src), builder.operand(Slot::dst),
         {padded_axis(2, options.pads[0], options.strides[0]), padded_axis(3, options.pads[1], options.strides[1])},
@@ -40,8 +40,8 @@ const Declaration& UpsampleZeros::declaration() {
         .outputs = {{Slot::dst, "a side of n becomes (n - 1) stride + 1 and its pads"}},
         .options = {{"strides", &Options::strides, "height, width"},
                     {"pads", &Options::pads, "top, left, bottom, right"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_upsample_zeros,
+        .build = build_upsample_zeros,
     }};
     return upsample_zeros;
 }

@@ -1,7 +1,7 @@
 #include <cleat/tensor/where.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "operators/checks.hpp"
 #include "operators/elementwise.hpp"
 
@@ -11,7 +11,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const WhereOptions&) {
+Operands infer_where(const Operands& operands, const WhereOptions&) {
     check_type(operands, Where::condition, DataType::u8);
     check_unquantized(operands, Where::condition);
     const TensorInfo& a = operands.at(Slot::a);
@@ -22,7 +22,7 @@ Operands infer_outputs(const Operands& operands, const WhereOptions&) {
     return {{Slot::dst, dst.quantized(a.quantization)}};
 }
 
-void build(Builder& builder, const WhereOptions&) {
+void build_where(Builder& builder, const WhereOptions&) {
     launch_where(builder, builder.operand(Where::condition), builder.operand(Slot::a), builder.operand(Slot::b),
                  builder.operand(Slot::dst));
 }
@@ -39,8 +39,8 @@ const Declaration& Where::declaration() {
                    {Slot::a, "broadcasts against condition"},
                    {Slot::b, "broadcasts against both"}},
         .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {condition, Slot::a, Slot::b}}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_where,
+        .build = build_where,
     }};
     return where;
 }

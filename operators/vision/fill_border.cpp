@@ -1,7 +1,7 @@
 #include <cleat/vision/fill_border.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/resample.hpp"
+#include "kernels/movement/resample.hpp"
 #include "operators/picture.hpp"
 
 namespace cleat {
@@ -10,7 +10,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const FillBorderOptions& options) {
+Operands infer_fill_border(const Operands& operands, const FillBorderOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     if (src.rank() < 2)
         refuse("src must have rank 2 or more, as [...,H,W], got {}", to_string(src.shape));
@@ -29,7 +29,7 @@ Operands infer_outputs(const Operands& operands, const FillBorderOptions& option
     return moved_from(src, shape);
 }
 
-void build(Builder& builder, const FillBorderOptions& options) {
+void build_fill_border(Builder& builder, const FillBorderOptions& options) {
     const View src = builder.operand(Slot::src);
     const auto y = static_cast<std::int64_t>(src.info.rank()) - 2;
     const char* const mode = options.border == Border::reflect101  ? "reflect"
@@ -51,8 +51,8 @@ const Declaration& FillBorder::declaration() {
         .options = {{"pads", &Options::pads, "top, left, bottom, right"},
                     {"border", &Options::border, border_help},
                     {"border_value", &Options::border_value, border_value_help}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_fill_border,
+        .build = build_fill_border,
     }};
     return fill_border;
 }

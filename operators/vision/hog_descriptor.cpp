@@ -13,7 +13,7 @@ BlockGeometry geometry_of(const HogDescriptorOptions& options) {
     return checked_blocks(options.voting, options.cell, options.block, options.block_stride, options.bins);
 }
 
-Operands infer_outputs(const Operands& operands, const HogDescriptorOptions& options) {
+Operands infer_hog_descriptor(const Operands& operands, const HogDescriptorOptions& options) {
     checked_method(options);
     const Dims& picture = picture_shape(operands, Slot::src);
     const BlockGeometry geometry = geometry_of(options);
@@ -21,7 +21,7 @@ Operands infer_outputs(const Operands& operands, const HogDescriptorOptions& opt
     return {{Slot::dst, {geometry.descriptor_shape(picture), DataType::f32}}};
 }
 
-void build(Builder& builder, const HogDescriptorOptions& options) {
+void build_hog_descriptor(Builder& builder, const HogDescriptorOptions& options) {
     HogFeatures{builder, builder.operand(Slot::src), checked_method(options)}.describe(geometry_of(options),
                                                                                        builder.operand(Slot::dst));
 }
@@ -46,8 +46,8 @@ const Declaration& HogDescriptor::declaration() {
                     {"clip", &Options::clip, hog_help::clip},
                     {"gamma", &Options::gamma, hog_help::gamma},
                     {"signed_phase", &Options::signed_phase, hog_help::signed_phase}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_hog_descriptor,
+        .build = build_hog_descriptor,
     }};
     return hog_descriptor;
 }

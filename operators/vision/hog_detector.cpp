@@ -1,8 +1,8 @@
 #include <cleat/vision/hog_detector.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/copy.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/movement/copy.hpp"
 #include "operators/hog.hpp"
 
 #include <algorithm>
@@ -25,7 +25,7 @@ Dims covered_by(const Dims& descriptor, const BlockGeometry& blocks) {
             (descriptor[1] - 1) * blocks.x.stride + blocks.x.block};
 }
 
-Operands infer_outputs(const Operands& operands, const HogDetectorOptions& options) {
+Operands infer_hog_detector(const Operands& operands, const HogDetectorOptions& options) {
     const WindowGeometry geometry = geometry_of(options);
     const Dims& shape = with_rank(operands, HogDetector::descriptor, 3, "[BY,BX,n]").shape;
     check_type(operands, HogDetector::descriptor, DataType::f32);
@@ -38,7 +38,7 @@ Operands infer_outputs(const Operands& operands, const HogDetectorOptions& optio
     return infer_detections(options.threshold, options.capacity);
 }
 
-void build(Builder& builder, const HogDetectorOptions& options) {
+void build_hog_detector(Builder& builder, const HogDetectorOptions& options) {
     const WindowGeometry geometry = geometry_of(options);
     const View descriptor = builder.operand(HogDetector::descriptor);
     const Dims& shape = descriptor.info.shape;
@@ -74,8 +74,8 @@ const Declaration& HogDetector::declaration() {
                     {"window_stride", &Options::window_stride, hog_help::window_stride},
                     {"threshold", &Options::threshold, hog_help::threshold},
                     {"capacity", &Options::capacity, hog_help::capacity}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_hog_detector,
+        .build = build_hog_detector,
     }};
     return hog_detector;
 }

@@ -1,7 +1,7 @@
 #include <cleat/vision/hog_gradient.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/gradient.hpp"
+#include "kernels/vision/gradient.hpp"
 #include "operators/picture.hpp"
 
 namespace cleat {
@@ -10,13 +10,13 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const HogGradientOptions& options) {
+Operands infer_hog_gradient(const Operands& operands, const HogGradientOptions& options) {
     const Dims& shape = picture_shape(operands, Slot::src);
     check_border(options.border, options.border_value);
     return {{HogGradient::magnitude, {shape, DataType::s16}}, {HogGradient::phase, {shape, DataType::u8}}};
 }
 
-void build(Builder& builder, const HogGradientOptions& options) {
+void build_hog_gradient(Builder& builder, const HogGradientOptions& options) {
     launch_gradient(builder, {builder.operand(Slot::src), options.border, options.border_value},
                     builder.operand(HogGradient::magnitude), builder.operand(HogGradient::phase),
                     {"polar", options.signed_phase});
@@ -35,8 +35,8 @@ const Declaration& HogGradient::declaration() {
         .options = {{"signed_phase", &Options::signed_phase, "as for magnitude_phase"},
                     {"border", &Options::border, border_help},
                     {"border_value", &Options::border_value, border_value_help}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_hog_gradient,
+        .build = build_hog_gradient,
     }};
     return hog_gradient;
 }

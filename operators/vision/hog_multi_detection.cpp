@@ -1,7 +1,7 @@
 #include <cleat/vision/hog_multi_detection.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/shrink.hpp"
+#include "kernels/vision/shrink.hpp"
 #include "operators/hog.hpp"
 
 #include <cmath>
@@ -74,7 +74,7 @@ std::int64_t windows_in(const std::vector<Level>& levels) {
     return windows;
 }
 
-Operands infer_outputs(const Operands& operands, const Options& options) {
+Operands infer_hog_multi_detection(const Operands& operands, const Options& options) {
     const Dims& picture = picture_shape(operands, Slot::src, HogLimits::max_side);
     std::size_t models = 0;
     while (operands.find(HogMultiDetection::model[models]) != nullptr)
@@ -94,7 +94,7 @@ Operands infer_outputs(const Operands& operands, const Options& options) {
     return infer_detections(options.threshold, options.capacity);
 }
 
-void build(Builder& builder, const Options& options) {
+void build_hog_multi_detection(Builder& builder, const Options& options) {
     const View src = builder.operand(Slot::src);
     const std::vector<View> models = builder.numbered_operands(HogMultiDetection::model);
     const std::vector<WindowGeometry> geometries = geometries_of(options, models.size());
@@ -151,8 +151,8 @@ const Declaration& HogMultiDetection::declaration() {
                     {"suppress", &Options::suppress,
                      "in sorted order, each detection left removes the later ones of its class that are too near"},
                     {"min_distance", &Options::min_distance, "between centres, in pixels"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_hog_multi_detection,
+        .build = build_hog_multi_detection,
     }};
     return hog_multi_detection;
 }

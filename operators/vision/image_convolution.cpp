@@ -1,7 +1,7 @@
 #include <cleat/vision/image_convolution.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/image_convolution.hpp"
+#include "kernels/vision/image_convolution.hpp"
 #include "operators/picture.hpp"
 
 #include <cmath>
@@ -36,7 +36,7 @@ Filter checked_filter(const ImageConvolutionOptions& options) {
     return {shape[0], shape[1], options.matrix, options.scale == 0 ? automatic : options.scale};
 }
 
-Operands infer_outputs(const Operands& operands, const ImageConvolutionOptions& options) {
+Operands infer_image_convolution(const Operands& operands, const ImageConvolutionOptions& options) {
     const Dims& shape = picture_shape(operands, Slot::src);
     checked_filter(options);
     check_border(options.border, options.border_value);
@@ -47,7 +47,7 @@ Operands infer_outputs(const Operands& operands, const ImageConvolutionOptions& 
     return {{Slot::dst, {shape, type}}};
 }
 
-void build(Builder& builder, const ImageConvolutionOptions& options) {
+void build_image_convolution(Builder& builder, const ImageConvolutionOptions& options) {
     launch_filter(builder, {builder.operand(Slot::src), options.border, options.border_value},
                   builder.operand(Slot::dst), checked_filter(options));
 }
@@ -69,8 +69,8 @@ const Declaration& ImageConvolution::declaration() {
                      "divides each sum, toward zero; 0 stands for max(1, |the matrix's sum|)"},
                     {"border", &Options::border, border_help},
                     {"border_value", &Options::border_value, border_value_help}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_image_convolution,
+        .build = build_image_convolution,
     }};
     return image_convolution;
 }

@@ -1,7 +1,7 @@
 #include <cleat/vision/image_gradient.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/gradient.hpp"
+#include "kernels/vision/gradient.hpp"
 #include "operators/picture.hpp"
 
 namespace cleat {
@@ -19,14 +19,14 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const ImageGradientOptions& options) {
+Operands infer_image_gradient(const Operands& operands, const ImageGradientOptions& options) {
     const TensorInfo plane{picture_shape(operands, Slot::src), DataType::s16};
     checked_choice("kind", options.kind);
     check_border(options.border, options.border_value);
     return {{ImageGradient::gx, plane}, {ImageGradient::gy, plane}};
 }
 
-void build(Builder& builder, const ImageGradientOptions& options) {
+void build_image_gradient(Builder& builder, const ImageGradientOptions& options) {
     launch_gradient(builder, {builder.operand(Slot::src), options.border, options.border_value},
                     builder.operand(ImageGradient::gx), builder.operand(ImageGradient::gy),
                     {OptionText<GradientKind>::print(options.kind)});
@@ -46,8 +46,8 @@ const Declaration& ImageGradient::declaration() {
         .options = {{"kind", &Options::kind, "scharr sums the differences across, with the weights 3, 10, 3"},
                     {"border", &Options::border, border_help},
                     {"border_value", &Options::border_value, border_value_help}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_image_gradient,
+        .build = build_image_gradient,
     }};
     return image_gradient;
 }

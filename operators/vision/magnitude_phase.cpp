@@ -1,8 +1,8 @@
 #include <cleat/vision/magnitude_phase.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "helpers/memory/layout.hpp"
-#include "kernels/magnitude_phase.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/vision/magnitude_phase.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat {
@@ -20,7 +20,7 @@ using namespace detail;
 
 namespace {
 
-Operands infer_outputs(const Operands& operands, const MagnitudePhaseOptions& options) {
+Operands infer_magnitude_phase(const Operands& operands, const MagnitudePhaseOptions& options) {
     const TensorInfo& gx = operands.at(MagnitudePhase::gx);
     if (gx.type != DataType::s16 && gx.type != DataType::s32)
         refuse("gx must have the type s16 or s32, got {}", to_string(gx.type));
@@ -31,7 +31,7 @@ Operands infer_outputs(const Operands& operands, const MagnitudePhaseOptions& op
             {MagnitudePhase::phase, dense_like(gx, gx.shape, DataType::u8)}};
 }
 
-void build(Builder& builder, const MagnitudePhaseOptions& options) {
+void build_magnitude_phase(Builder& builder, const MagnitudePhaseOptions& options) {
     launch_magnitude_phase(builder, builder.operand(MagnitudePhase::gx), builder.operand(MagnitudePhase::gy),
                            builder.operand(MagnitudePhase::magnitude), builder.operand(MagnitudePhase::phase), options);
 }
@@ -51,8 +51,8 @@ const Declaration& MagnitudePhase::declaration() {
                     {"signed_phase", &Options::signed_phase,
                      "the whole circle in 256 steps, rounded; otherwise degrees, rounded down, with 180 added to a "
                      "negative angle"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_magnitude_phase,
+        .build = build_magnitude_phase,
     }};
     return magnitude_phase;
 }

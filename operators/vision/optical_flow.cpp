@@ -3,8 +3,8 @@
 #include <cleat/vision/gaussian_pyramid.hpp>
 
 #include "helpers/declaration/definition.hpp"
-#include "kernels/optical_flow.hpp"
-#include "kernels/shrink.hpp"
+#include "kernels/vision/optical_flow.hpp"
+#include "kernels/vision/shrink.hpp"
 #include "operators/picture.hpp"
 
 #include <algorithm>
@@ -41,14 +41,14 @@ Slot checked_frame(const Operands& operands, Slot frame) {
     const Slot finest = is_pyramid ? frame[0] : frame;
     Dims shape = picture_shape(operands, finest);
     for (std::size_t level = 1; operands.find(frame[level]) != nullptr; ++level) {
-        shape = halved(shape);
+        shape = pyr_down_shape(shape);
         check_type(operands, frame[level], DataType::u8);
         check_shape(operands, frame[level], shape);
     }
     return finest;
 }
 
-Operands infer_outputs(const Operands& operands, const OpticalFlowOptions& options) {
+Operands infer_optical_flow(const Operands& operands, const OpticalFlowOptions& options) {
     const Slot old_finest = checked_frame(operands, OpticalFlow::old_image);
     const TensorInfo& picture = operands.at(old_finest);
     check_shape(operands, checked_frame(operands, OpticalFlow::new_image), picture.shape);
@@ -80,7 +80,7 @@ std::vector<View> given_levels(const Builder& builder, Slot frame) {
     return picture ? std::vector{picture} : builder.numbered_operands(frame);
 }
 
-void build(Builder& builder, OpticalFlowOptions options) {
+void build_optical_flow(Builder& builder, OpticalFlowOptions options) {
     options.window = checked_window(options);
     const auto pairs = [&](Slot slot) {
         const View view = builder.operand(slot);
@@ -100,17 +100,17 @@ void build(Builder& builder, OpticalFlowOptions options) {
         return builder.operand(frame) || builder.operand(frame[level]);
     };
     std::size_t levels = 1;
-    for (Dims shape = halved(job.old_levels[0].info.shape);
+    for (Dims shape = pyr_down_shape(job.old_levels[0].info.shape);
          std::cmp_less(levels, options.levels) && shape[0] > options.window[0] && shape[1] > options.window[1] &&
          has_level(OpticalFlow::old_image, levels) && has_level(OpticalFlow::new_image, levels);
-         shape = halved(shape))
+         shape = pyr_down_shape(shape))
         ++levels;
 
     for (std::vector<View>* pyramid : {&job.old_levels, &job.new_levels}) {
         while (pyramid->size() < levels) {
             const View finer = pyramid->back();
-            pyramid->push_back(builder.scratch({halved(finer.info.shape), DataType::u8}));
-            launch_halve(builder, {finer, options.border}, pyramid->back());
+            pyramid->push_back(builder.scratch({pyr_down_shape(finer.info.shape), DataType::u8}));
+            launch_pyr_down(builder, {finer, options.border}, pyramid->back());
         }
         pyramid->resize(levels);
     }
@@ -150,8 +150,8 @@ const Declaration& OpticalFlow::declaration() {
              {"epsilon", &Options::epsilon, "a step this short ends a level's search"},
              {"termination", &Options::termination, "which of the two ends it; epsilon stops at 1000 iterations"},
              {"border", &Options::border, "the constant is 0; under undefined, a window may not leave its level"}},
-        .infer = infer_outputs,
-        .build = build,
+        .infer = infer_optical_flow,
+        .build = build_optical_flow,
     }};
     return optical_flow;
 }

@@ -1,6 +1,6 @@
 // Threads, queues and events.
 #include "contract/contract.hpp"
-#include "support/spy.hpp"
+#include "spy/spy.hpp"
 #include "support/threads.hpp"
 
 namespace cleat::test {
@@ -61,7 +61,7 @@ void orders_its_work(const Subject& subject) {
     trial.check(unwatched.collect(queue()));
 }
 
-const Promise promises[]{
+const ContractTest concurrency_tests[]{
     {"serves eight threads at once", "[threads]",
      [](const Declaration& d) { for_each_contract_case(d, serves_threads); }},
     {"is right on an out-of-order queue", "", [](const Declaration& d) { for_each_contract_case(d, orders_its_work); }},

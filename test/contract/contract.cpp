@@ -9,8 +9,8 @@ namespace {
 struct Entry {
     const char* promise;
     const char* tags;
-    Promise::Check check;
-    Promise::Filter applies_to;
+    ContractTest::Check check;
+    ContractTest::Filter applies_to;
 };
 
 std::vector<Entry>& entries() {
@@ -20,11 +20,11 @@ std::vector<Entry>& entries() {
 
 class Invoker final : public Catch::ITestInvoker {
 public:
-    Invoker(Promise::Check check, const Declaration& declaration) : check_{check}, declaration_{&declaration} {}
+    Invoker(ContractTest::Check check, const Declaration& declaration) : check_{check}, declaration_{&declaration} {}
     void invoke() const override { check_(*declaration_); }
 
 private:
-    Promise::Check check_;
+    ContractTest::Check check_;
     const Declaration* declaration_;
 };
 
@@ -48,11 +48,11 @@ std::optional<Operator> configure_unless_declined(const Case& test_case, std::st
 
 } // namespace
 
-Promise::Promise(const char* promise, const char* tags, Check check, Filter applies_to) {
+ContractTest::ContractTest(const char* promise, const char* tags, Check check, Filter applies_to) {
     entries().push_back({promise, tags, check, applies_to});
 }
 
-void register_promises() {
+void register_contract_tests() {
     for (const Declaration* declaration : catalog())
         for (const Entry& entry : entries()) {
             if (entry.applies_to && !entry.applies_to(*declaration))

@@ -9,14 +9,14 @@
 namespace cleat::test {
 
 /// Define one of these to get a test named "OPERATOR promise" for each operator, tagged with its name too.
-struct Promise {
+struct ContractTest {
     using Check = void (*)(const Declaration&);
     using Filter = bool (*)(const Declaration&);
-    Promise(const char* promise, const char* tags, Check check, Filter applies_to = nullptr);
+    ContractTest(const char* promise, const char* tags, Check check, Filter applies_to = nullptr);
 };
 
 /// Hands those tests to Catch. The catalog is not safe to read before `main`.
-void register_promises();
+void register_contract_tests();
 
 /// A completed case, configured.
 struct Subject {

@@ -86,8 +86,8 @@ bool reads_floats(const Declaration& declaration) {
            });
 }
 
-const Promise promise{"keeps a poisoned element to the outputs that depend on it", "[dependence]",
-                      keeps_poison_to_what_depends_on_it, reads_floats};
+const ContractTest promise{"keeps a poisoned element to the outputs that depend on it", "[dependence]",
+                           keeps_poison_to_what_depends_on_it, reads_floats};
 
 } // namespace
 } // namespace cleat::test

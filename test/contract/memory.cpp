@@ -1,7 +1,7 @@
 // What an operator may do with the caller's memory, and which packs it must refuse.
 #include "contract/contract.hpp"
+#include "spy/spy.hpp"
 #include "support/errors.hpp"
-#include "support/spy.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -115,7 +115,7 @@ void refuses_bad_packs(const Subject& subject) {
         }
 }
 
-const Promise promises[]{
+const ContractTest memory_tests[]{
     {"remembers nothing and ignores what memory held", "", remembers_nothing},
     {"only enqueues and allocates only what is absent", "", allocates_only_what_is_absent},
     {"works in place where it says so", "", works_in_place},

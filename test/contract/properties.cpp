@@ -1,8 +1,8 @@
 // Whatever `validate` accepts configures, runs and is right. Whatever it refuses comes with a message.
 #include "contract/contract.hpp"
+#include "random/mutation.hpp"
+#include "spy/spy.hpp"
 #include "support/errors.hpp"
-#include "support/mutation.hpp"
-#include "support/spy.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -21,9 +21,9 @@ bool suits_reference(const Case& whole) {
 }
 
 /// Checks any number of cases, but compiles programs for only a few: the rest run if theirs are there already.
-class Examiner {
+class PropertyChecker {
 public:
-    explicit Examiner(const Declaration& declaration) : declaration_{declaration} {
+    explicit PropertyChecker(const Declaration& declaration) : declaration_{declaration} {
         for (const std::string& text : suite_of(declaration).contract) {
             Case& valid = seeds_.emplace_back(parse_case(declaration, text));
             std::erase_if(valid.values, [&](const auto& known) { return valid.is_output(known.first); });
@@ -79,7 +79,7 @@ private:
             static_cast<void>(whole.configure(runtime().context));
         } catch (const Error& error) {
             const bool is_too_large = error.code() == ErrorCode::unsupported && !suits_reference(whole);
-            if (!is_too_large && (may_build || !mentions(error.what(), "CL_COMPILER_NOT_AVAILABLE")))
+            if (!is_too_large && (may_build || error.code() != ErrorCode::opencl || spy.builds_to_refuse == refusable))
                 FAIL_CHECK(error.what());
             return false;
         }
@@ -93,7 +93,7 @@ private:
 };
 
 void is_right_or_refuses_mutations(const Declaration& declaration) {
-    Examiner examiner{declaration};
+    PropertyChecker examiner{declaration};
     examiner.builds_left = effort() * effort();
     for (int round = 0; round < 300 * effort(); ++round) {
         Random random{declaration.name, static_cast<std::uint64_t>(round)};
@@ -109,7 +109,7 @@ void is_right_or_refuses_mutations(const Declaration& declaration) {
 }
 
 void is_right_or_refuses_extremes(const Declaration& declaration) {
-    Examiner examiner{declaration};
+    PropertyChecker examiner{declaration};
     examiner.builds_left = effort() * effort();
     for (const Case& valid : examiner.seeds())
         for (const Case& extreme : extremes_of(valid))
@@ -132,7 +132,7 @@ void refuses_sizes_that_wrap(const Declaration& declaration) {
             }
 }
 
-const Promise promises[]{
+const ContractTest properties_tests[]{
     {"is right on mutated cases or refuses them", "[properties]", is_right_or_refuses_mutations},
     {"is right on extreme numbers or refuses them", "[properties]", is_right_or_refuses_extremes},
     {"refuses sizes whose product wraps", "[properties]", refuses_sizes_that_wrap},

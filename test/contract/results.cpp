@@ -195,7 +195,7 @@ void takes_any_mix_of_floats(const Declaration& declaration) {
     CHECK(taken == 2);
 }
 
-const Promise promises[]{
+const ContractTest results_tests[]{
     {"stays inside buffers of exact size", "[small]", stays_inside_exact_buffers},
     {"is right at its edges", "[edges]", is_right_at_its_edges},
     {"is right on random cases", "[random]", is_right_on_random_cases},

@@ -134,7 +134,7 @@ void describes_itself(const Declaration& declaration) {
     });
 }
 
-const Promise promises[]{
+const ContractTest validation_tests[]{
     {"refuses what its table lists", "[validation]", refuses_its_table},
     {"refuses malformed operands", "[validation]", refuses_malformed_operands},
     {"needs its required slots", "[validation]", needs_its_required_slots},

@@ -44,7 +44,7 @@ def options(**values: str) -> Samples:
 
 
 JPEG = b"\xff\xd8\xff\xe1\0\4\xff\xd9\xff\xda\0\3\1scan\xff\0\xff\xd0more\xff\xff\xd9"
-TUNING = (HERE.parent / "core/tuning_v1.json").read_bytes()
+TUNING = (HERE.parent / "helpers/select/tuning_v1.json").read_bytes()
 ENTRY = b"cleat-program 1\n" + bytes.fromhex("431f06ef4ce4b2b0874e1586bb4a1592") + b"binary"
 
 CORPUS: dict[str, Samples] = {

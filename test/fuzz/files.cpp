@@ -3,10 +3,10 @@
 #include "targets.hpp"
 
 #include "common/errors.hpp"
-#include "common/netpbm.hpp"
 #include "common/npy.hpp"
-#include "common/orientation.hpp"
-#include "common/picture_damage.hpp"
+#include "common/picture/netpbm.hpp"
+#include "common/picture/orientation.hpp"
+#include "common/picture/picture_damage.hpp"
 #include "examples/resnet50/safetensors.hpp"
 
 #include <algorithm>

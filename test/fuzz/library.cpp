@@ -2,8 +2,8 @@
 #include "require.hpp"
 #include "targets.hpp"
 
+#include "helpers/compile/stored_program.hpp"
 #include "helpers/declaration/option_text.hpp"
-#include "helpers/runtime/stored_program.hpp"
 
 #include <cleat/declaration.hpp>
 #include <cleat/planner.hpp>

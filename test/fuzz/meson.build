@@ -1,9 +1,9 @@
-fuzz_sources = files('call.cpp', 'call_mutator.cpp', 'files.cpp', 'library.cpp')
+names = ['call', 'call_mutator', 'files', 'library']
+fuzz_sources = configure_file(output: 'test_fuzz.cpp', command: [unity, 'test/fuzz', names], capture: true)
 fuzz_targets = declare_dependency(
   link_with: static_library(
     'fuzz_targets',
     fuzz_sources,
-    include_directories: include_directories('../..'),
     dependencies: [pictures_dep.partial_dependency(includes: true), cleat_dep, fmt_headers],
     override_options: ['optimization=1'],
   ),
@@ -13,7 +13,7 @@ fuzz_targets = declare_dependency(
 fuzz_corpus = custom_target(
   input: 'corpus.py',
   output: 'corpus',
-  depend_files: files('calls.txt', '../core/tuning_v1.json'),
+  depend_files: files('calls.txt', '../helpers/select/tuning_v1.json'),
   command: [python, '@INPUT@', '@OUTPUT@'],
   build_by_default: true,
 )

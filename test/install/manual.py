@@ -10,6 +10,8 @@ import numpy as np
 ROOT = Path(__file__).parents[2]
 # With the main build's flags, a build finds its objects in ccache.
 WERROR = f"-Dwerror={os.environ['CLEAT_WERROR']}"
+# One that cannot is quickest as a single translation unit.
+ONE_UNIT = ("-Dunity=on", "-Dunity_size=100")
 
 
 def snippet(heading: str, language: str = "sh", **placeholders: object) -> str:

@@ -2,13 +2,12 @@
 foreach name : ['cross', 'subproject', 'prefix', 'pip']
   test(
     name,
-    find_program('pytest-3', 'pytest'),
-    args: ['-q', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
+    pytest,
+    args: [pytest_flags, files('test_@0@.py'.format(name))],
     env: {
       'CLEAT_BUILD_DIR': meson.project_build_root(),
       'CLEAT_ONNXRUNTIME_PREFIX': is_variable('provider') ? get_option('onnxruntime_prefix') : '',
       'CLEAT_WERROR': get_option('werror').to_string(),
-      'PYTHONDONTWRITEBYTECODE': '1',
     },
     suite: 'install',
     priority: 2,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from manual import assert_softmax, example, libraries_needed, shell, snippet, with_options
+from manual import ONE_UNIT, assert_softmax, example, libraries_needed, shell, snippet, with_options
 
 HEADING = "As a Meson subproject"
 
@@ -17,7 +17,7 @@ def project(checkout: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     (folder / "subprojects/cleat.wrap").write_text(snippet(HEADING, "ini", URL=checkout.as_uri()))
     (folder / "meson.build").write_text(snippet(HEADING, "meson"))
     (folder / "main.cpp").write_text(example("softmax.cpp"))
-    options = ["--force-fallback-for=cleat", "--buildtype=plain"]
+    options = ["--force-fallback-for=cleat", "--buildtype=plain", *ONE_UNIT]
     shell(with_options(snippet(HEADING), *options), folder)
     return folder
 

@@ -149,7 +149,7 @@ bool has_vectors(const Declaration& declaration) {
                                [&](const Mapping& m) { return parse_case(m.line).declaration == &declaration; });
 }
 
-const Promise promise{"agrees with ONNX's vectors", "[onnx]", agrees_with_onnx, has_vectors};
+const ContractTest onnx_test{"agrees with ONNX's vectors", "[onnx]", agrees_with_onnx, has_vectors};
 
 } // namespace
 } // namespace cleat::test

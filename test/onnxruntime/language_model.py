@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime as ort
 from onnxruntime.transformers import float16
 
 PROMPT = "Why does the sky look blue by day, and red when the sun sets? Answer in two sentences."
 
 
 def narrow_throughout(model: onnx.ModelProto) -> onnx.ModelProto:
-    """PyTorch casts to F32 around each norm. A model that was converted to F16, as most published ones are, does not."""
+    """PyTorch casts to F32 around each norm. A model converted to F16, as most published ones are, does not."""
     return float16.convert_float_to_float16(model, disable_shape_infer=True, op_block_list=[])
 
 
@@ -42,11 +43,12 @@ def export(name: str, file: Path) -> None:
 
 
 def check(file: Path, options: dict[str, str]) -> bool:
-    from sessions import cpu_session, left_to_cpu, open_session, subgraphs
+    from sessions import left_to_cpu, open_session, subgraphs
 
     feed = {"tokens": np.load(file.with_suffix(".npy"))}
     session = open_session(file, **options)
-    actual, expected = (np.float32(each.run(None, feed)[0][0]) for each in (session, cpu_session(file)))
+    reference = ort.InferenceSession(file, providers=["CPUExecutionProvider"])
+    actual, expected = (np.float32(each.run(None, feed)[0][0]) for each in (session, reference))
     agree = actual.argmax(-1) == expected.argmax(-1)
     print(f"{len(subgraphs(session))} subgraphs; left to the CPU: {', '.join(left_to_cpu(session)) or 'nothing'}")
     print(f"The most likely token agrees at {agree.sum()} of {agree.size} positions")

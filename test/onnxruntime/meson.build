@@ -11,34 +11,18 @@ if get_option('python')
 endif
 
 # Few processes, because each compiles its programs anew.
+here = meson.current_source_dir()
 provider_tests = {
-  'node cases': ['node_cases'],
-  'models': ['lstm', 'minilm', 'quantized', 'resnet50'],
-  'limits': ['precision', 'sizes', 'values'],
-  'graphs': [
-    'corners',
-    'fusion',
-    'lifetimes',
-    'options',
-    'outputs',
-    'page',
-    'partitions',
-    'patterns',
-    'processes',
-    'random_graphs',
-    'shapes',
-    'weights',
-  ],
+  'node cases': [here / 'import/test_node_cases.py'],
+  'import': [here / 'import', '--ignore', here / 'import/test_node_cases.py'],
+  'models': [here / 'models'],
+  'runtime': [here / 'runtime', here / 'test_page.py', '--ignore', here / 'runtime/test_growing_shapes.py'],
 }
-foreach name, modules : provider_tests
-  module_files = []
-  foreach module : modules
-    module_files += files('test_@0@.py'.format(module))
-  endforeach
+foreach name, arguments : provider_tests
   test(
     'provider ' + name,
     find_program('run'),
-    args: module_files,
+    args: arguments,
     env: provider_environment,
     depends: provider_targets,
     suite: 'onnxruntime',
@@ -53,7 +37,7 @@ crowded_environment.set('POCL_MAX_PTHREAD_COUNT', '8')
 test(
   'provider growing shapes',
   find_program('run'),
-  args: files('test_growing_shapes.py'),
+  args: files('runtime/test_growing_shapes.py'),
   env: crowded_environment,
   depends: provider_targets,
   suite: 'onnxruntime',

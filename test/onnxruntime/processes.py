@@ -1,1 +1,1 @@
-../python/processes.py
+../api/python/processes.py

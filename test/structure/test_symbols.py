@@ -30,4 +30,4 @@ def test_every_opencl_call_of_the_library_can_be_made_to_fail() -> None:
     used = symbols(LIBRARY, "cl[A-Z]", "--dynamic", "--undefined-only")
     interposed = symbols(os.environ["CLEAT_TESTS"], "cl[A-Z]", "--defined-only")
     assert "clEnqueueNDRangeKernel" in used
-    assert used - interposed == set(), "add these to test/support/spy.cpp, and reach them in test/core/faults.cpp"
+    assert used - interposed == set(), "add these to test/spy/spy.cpp, and reach them in test/helpers/device/faults.cpp"

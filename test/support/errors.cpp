@@ -1,7 +1,7 @@
 #include "support/errors.hpp"
 
+#include "spy/spy.hpp"
 #include "support/catch.hpp"
-#include "support/spy.hpp"
 
 #include <cctype>
 

@@ -2,7 +2,12 @@
 
 #include "support/device.hpp"
 
-#include <cleat/cleat.hpp>
+#include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/gemm.hpp>
+#include <cleat/nn/pool2d.hpp>
+#include <cleat/nn/softmax.hpp>
+#include <cleat/sequence.hpp>
+#include <cleat/tensor/unary.hpp>
 
 namespace cleat::test {
 

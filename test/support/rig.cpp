@@ -1,7 +1,7 @@
 #include "support/rig.hpp"
 
+#include "random/random.hpp"
 #include "support/image.hpp"
-#include "support/random.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 // What an operator's test file supplies. The checks in contract/ do the rest, for each of its kernel variants.
 #pragma once
 
+#include "random/random.hpp"
 #include "reference/array.hpp"
 #include "support/case.hpp"
-#include "support/random.hpp"
 
 #include <cleat/math.hpp>
 
@@ -32,7 +32,7 @@ struct Problem {
 };
 
 /// Throws unless these outputs are right.
-using Judge = std::function<void(const HostTensors&)>;
+using OutputChecker = std::function<void(const HostTensors&)>;
 
 struct Refusal {
     std::string text;
@@ -46,7 +46,7 @@ struct Suite {
     /// Plain loops, written apart from the kernels. It works out the outputs' shapes and types for itself.
     Expectations (*reference)(const Problem&) = nullptr;
     /// In its place, where rounding may change which elements there are, or their order. Known answers are then exact.
-    Judge (*judge)(const Problem&) = nullptr;
+    OutputChecker (*checker)(const Problem&) = nullptr;
     /// Its floating-point operands may differ in type, and then `dst` has the one that the case gives it.
     bool mixes_floats = false;
     /// A few tiny cases for the whole contract, and for Oclgrind. Between them they reach every variant, every slot and

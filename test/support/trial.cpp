@@ -1,9 +1,9 @@
 #include "support/trial.hpp"
 
 #include "common/elements.hpp"
+#include "random/waves.hpp"
 #include "reference/quantization.hpp"
 #include "support/image.hpp"
-#include "support/waves.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -45,7 +45,7 @@ void compare(Slot slot, const HostTensor& actual, const Expected& expected, std:
             fmt::format("{} differs from {} in {} of {} elements:{}", slot.name(), source, wrong, position, shown)};
 }
 
-Judge comparing_with(Expectations expected) {
+OutputChecker comparing_with(Expectations expected) {
     return [expected = std::move(expected)](const HostTensors& outputs) {
         for (const auto& [slot, actual] : outputs)
             compare(slot, actual, expected.at(slot), "the reference");
@@ -101,7 +101,7 @@ Trial::Trial(const Case& test_case, std::uint64_t data_set) {
         if (!test_case.is_output(operand.slot))
             problem.inputs[operand.slot] = input_for(test_case, operand, data_set);
     const Suite& suite = suite_of(*test_case.declaration);
-    Expectations expected = suite.judge ? zeros_like(test_case.operands) : suite.reference(problem);
+    Expectations expected = suite.checker ? zeros_like(test_case.operands) : suite.reference(problem);
     if (suite.mixes_floats && is_float(expected.at(Slot::dst).type))
         expected.at(Slot::dst).type = test_case.operands.at(Slot::dst).type;
 
@@ -112,12 +112,12 @@ Trial::Trial(const Case& test_case, std::uint64_t data_set) {
         for (Real& answer : (answers_[slot] = expected.at(slot)).values)
             answer = {list[i++ % list.size()], 2 * answer.error}; // It may itself have been computed in f32.
     }
-    judge_ = suite.judge ? suite.judge(problem) : comparing_with(std::move(expected));
+    checker_ = suite.checker ? suite.checker(problem) : comparing_with(std::move(expected));
     inputs_ = std::move(problem.inputs);
 }
 
 void Trial::check(const HostTensors& outputs) const {
-    judge_(outputs);
+    checker_(outputs);
     for (const auto& [slot, answer] : answers_)
         compare(slot, outputs.at(slot), answer, "the known answer");
 }

@@ -16,7 +16,7 @@ public:
 
 private:
     HostTensors inputs_;
-    Judge judge_;
+    OutputChecker checker_;
     Expectations answers_;
 };
 

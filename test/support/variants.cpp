@@ -12,6 +12,13 @@ namespace {
 
 const char* selection() { return std::getenv("CLEAT_TEST_VARIANTS"); }
 
+bool lacks_capability(std::string_view variant) {
+    const std::optional<Capability> needs = find_variant(variant).needs;
+    return needs && !runtime().context.has(*needs);
+}
+
+bool is_winograd(std::string_view variant) { return find_variant(variant).family == "winograd"; }
+
 Case with_math(Case test_case, const char* math) {
     test_case.options.emplace_back("math", math);
     return test_case;
@@ -35,18 +42,11 @@ bool has_infinity(const Case& test_case) {
 
 } // namespace
 
-bool runs_on_twins(std::string_view variant) { return tools::is_emulated(variant, runtime().device); }
+bool uses_tensor_cores(std::string_view variant) { return find_variant(variant).uses_tensor_cores(); }
 
-bool is_unsafe(std::string_view variant) {
-    constexpr cl_uint volta = 7;
-    const cl::Device& device = runtime().device;
-    if (variant.starts_with("cpu"))
-        return tools::name_of(device).starts_with("llvmpipe") && std::stoi(device.getInfo<CL_DRIVER_VERSION>()) < 25;
-    if (variant != "gpu-chained" || (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0)
-        return false;
-    return device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_compiler_options") == std::string::npos ||
-           device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() < volta;
-}
+bool runs_emulated(std::string_view variant) { return uses_tensor_cores(variant) && lacks_capability(variant); }
+
+bool is_unsafe(std::string_view variant) { return !uses_tensor_cores(variant) && lacks_capability(variant); }
 
 std::vector<std::string_view> selected_variants(const Declaration& declaration) {
     if (!selection())
@@ -65,14 +65,14 @@ std::vector<std::string_view> selected_variants(const Declaration& declaration) 
 std::vector<std::string_view> tested_variants(const Declaration& declaration) {
     std::vector<std::string_view> variants = selected_variants(declaration);
     if (!selection())
-        std::erase_if(variants, runs_on_twins);
+        std::erase_if(variants, runs_emulated);
     std::erase_if(variants, is_unsafe);
     return variants;
 }
 
 std::vector<Case> forms_for(std::string_view variant, const Case& test_case) {
     const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
-    if (variant.ends_with("winograd") && !has_math)
+    if (is_winograd(variant) && !has_math)
         return {test_case, with_math(test_case, "winograd")};
     if (!uses_tensor_cores(variant))
         return {test_case};
@@ -87,20 +87,24 @@ std::vector<Case> forms_for(std::string_view variant, const Case& test_case) {
     return forms;
 }
 
-std::vector<std::string> variants_in(const Operator& op) {
-    std::vector<std::string> variants;
-    std::istringstream words{op.describe()};
-    for (std::string previous, word; words >> word; previous = word)
-        if (previous.ends_with(':') && (word == "chosen" || word == "forced"))
-            variants.push_back(previous.substr(0, previous.size() - 1));
+std::vector<std::string_view> variants_in(const Operator& op, std::optional<Choice::Outcome> outcome) {
+    std::vector<std::string_view> variants;
+    for (const Choice& choice : op.choices())
+        if (outcome ? choice.outcome == outcome : choice.is_taken())
+            variants.push_back(choice.variant->name);
     return variants;
 }
 
+bool has_define(const Operator& op, std::string_view define) {
+    return std::ranges::any_of(op.launches(), [&](const LaunchInfo& launch) {
+        return (launch.label + " ").find(" -D" + std::string{define} + " ") != std::string::npos;
+    });
+}
+
 Methods methods_of(const Operator& op) {
-    const std::vector<std::string> variants = variants_in(op);
+    const std::vector<std::string_view> variants = variants_in(op);
     return {.tensor_cores = std::ranges::any_of(variants, uses_tensor_cores),
-            .winograd = std::ranges::any_of(
-                variants, [](const std::string& name) { return name.find("winograd") != std::string::npos; })};
+            .winograd = std::ranges::any_of(variants, is_winograd)};
 }
 
 } // namespace cleat::test

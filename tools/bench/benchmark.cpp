@@ -52,10 +52,10 @@ void Benchmark::add_provider(const std::function<Peer()>& make) { provider_ = st
 std::vector<std::string> Benchmark::variants_of(const Problem& problem) const {
     const auto asked_for = [&](std::string_view name) { return std::ranges::count(variants_, name) > 0; };
     std::vector<std::string> chosen;
-    if (variants_.empty() || asked_for(all_variants))
+    if (variants_.empty() || asked_for(every_variant))
         chosen.emplace_back();
     for (const std::string_view variant : problem.variants)
-        if (asked_for(variant) || asked_for(all_variants))
+        if (asked_for(variant) || asked_for(every_variant))
             chosen.emplace_back(variant);
     return chosen;
 }
@@ -182,8 +182,8 @@ void Benchmark::run_workload(const Workload& workload, std::future<Problem> pend
                 if (!peers)
                     peers = measure_peers(workload, problem);
                 report_.row(workload, problem, variant, ours, agreeing(name, problem, ours, *peers));
-                if (is_vision(workload))
-                    report_.arena(name, op);
+                if (is_vision(workload) && total_size(op.workspace(), MemoryLifetime::Temporary) > 0)
+                    report_.probe("arena/" + name.substr(name.find('/') + 1), measure_arena(op));
             });
         }
     });

@@ -14,7 +14,7 @@
 namespace cleat::bench {
 
 /// As a variant's name: cleat's own choice, and then each variant that can do the row.
-inline constexpr const char* all_variants = "all";
+inline constexpr const char* every_variant = "all";
 
 class Benchmark {
 public:

@@ -1,5 +1,5 @@
 // OpenCL's own figure will not do: NVIDIA's driver gives the L1 caches, and PoCL one L3 of a CPU that may have several.
-#include "cache.hpp"
+#include "device.hpp"
 
 #include "common/device.hpp"
 

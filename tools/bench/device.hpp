@@ -1,12 +1,17 @@
 #pragma once
 
 #include "common/device.hpp"
+#include "common/timing.hpp"
 #include "host_tensor.hpp"
-#include "timing.hpp"
 
 #include <functional>
 
 namespace cleat::bench {
+
+using tools::geometric_mean;
+using tools::median;
+using tools::Stopwatch;
+using tools::Timing;
 
 /// The device under test, with the one queue that ours and the OpenCL peers share.
 struct Device : tools::Runtime {
@@ -29,5 +34,8 @@ struct Device : tools::Runtime {
     unsigned cores;
     Timing timing;
 };
+
+/// The bytes of the device's last-level cache. Where nothing tells, more than it is likely to have.
+[[nodiscard]] std::size_t last_level_cache(const cl::Device& device);
 
 } // namespace cleat::bench

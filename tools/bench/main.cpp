@@ -1,11 +1,10 @@
 #include "benchmark.hpp"
-#include "cache.hpp"
 #include "common/command_line.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
+#include "device.hpp"
 #include "probes/probes.hpp"
-#include "random_gemm.hpp"
-#include "soak.hpp"
+#include "problems/random_gemm.hpp"
 
 #include <CLI/CLI.hpp>
 #include <cleat/declaration.hpp>
@@ -14,7 +13,7 @@
 
 #include <algorithm>
 #include <regex>
-#include <set>
+#include <tuple>
 
 namespace cleat::bench {
 namespace {
@@ -91,19 +90,14 @@ bool parse(Arguments& arguments, int argc, const char* const* argv) {
 }
 
 void check_variants(const std::vector<std::string>& variants) {
-    std::set<std::string> known{all_variants};
-    for (const Declaration* declaration : catalog())
-        for (const std::string_view variant : declaration->variants)
-            known.emplace(variant);
     for (const std::string& variant : variants)
-        if (!known.contains(variant))
-            throw tools::InputError{fmt::format("unknown variant '{}'; {}", variant,
-                                                tools::suggest(variant, {known.begin(), known.end()}))};
+        if (variant != every_variant)
+            std::ignore = find_variant(variant);
 }
 
 std::vector<Workload> all_workloads(const Arguments& arguments) {
     if (arguments.soak)
-        return soak_workloads();
+        return tools::read_workloads(beside_program("soak.json"));
     if (!arguments.workloads.empty())
         return tools::read_workloads(arguments.workloads);
     std::vector<Workload> workloads = tools::read_workloads(beside_program("workloads.json"));
@@ -207,7 +201,7 @@ int run(int argc, const char* const* argv) {
         add_provider(benchmark, device, arguments);
     benchmark.run_workloads(workloads);
     for (const Probe& probe : probes)
-        benchmark.attempt(probe.name, [&] { probe.run(device, report); });
+        benchmark.attempt(probe.name, [&] { report.probe(probe.name, probe.measure(device)); });
 
     report.print_summary();
     if (!arguments.json.empty())

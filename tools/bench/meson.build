@@ -1,36 +1,13 @@
-bench_sources = files(
-  'benchmark.cpp',
-  'cache.cpp',
-  'check.cpp',
-  'child.cpp',
-  'device.cpp',
-  'encoder.cpp',
-  'gemm.cpp',
-  'host_tensor.cpp',
-  'lstm.cpp',
-  'main.cpp',
-  'network.cpp',
-  'peers/absent.cpp',
-  'peers/blas.cpp',
-  'peers/copy.cpp',
-  'peers/python.cpp',
-  'probes/overhead.cpp',
-  'probes/planning.cpp',
-  'probes/probes.cpp',
-  'probes/reconfigure.cpp',
-  'probes/recorder.cpp',
-  'probes/startup.cpp',
-  'problem.cpp',
-  'random_gemm.cpp',
-  'report.cpp',
-  'runner.cpp',
-  'soak.cpp',
-  'timing.cpp',
-  'vision/filter.cpp',
-  'vision/people.cpp',
-  'vision/scene.cpp',
-  'vision/tracking.cpp',
-)
+bench_sources = []
+foreach folder, names : {
+  'tools/bench': ['benchmark', 'cache', 'device', 'host_tensor', 'main', 'report', 'runner', 'subprocess'],
+  'tools/bench/peers': ['absent', 'blas', 'copy', 'python'],
+  'tools/bench/probes': ['overhead', 'planning', 'probes', 'reconfigure', 'recorder', 'soak', 'startup'],
+  'tools/bench/problems': ['check', 'encoder', 'gemm', 'lstm', 'network', 'problem', 'random_gemm'],
+  'tools/bench/problems/vision': ['filter', 'people', 'scene', 'tracking'],
+}
+  bench_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
+endforeach
 bench_sources += vcs_tag(
   command: ['git', 'describe', '--always', '--dirty', '--abbrev=12', '--exclude=*'],
   fallback: 'unknown',
@@ -53,17 +30,10 @@ if openblas.found()
   bench_args += '-DOPENBLAS_RELEASE="@0@"'.format(openblas.version())
 endif
 
-bench_sources += fs.copyfile('workloads.json')
+bench_sources += [fs.copyfile('workloads.json'), fs.copyfile('soak.json')]
 peer_scripts = [
-  'onnx_models',
-  'onnx_rows',
-  'onnxruntime_peer',
-  'opencv_peer',
-  'protocol',
-  'provider_peer',
-  'pytorch_networks',
-  'pytorch_operators',
-  'pytorch_peer',
+  'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_peer', 'pytorch_networks',
+  'pytorch_operators', 'pytorch_peer',
 ]
 foreach script : peer_scripts
   bench_sources += fs.copyfile('peers' / script + '.py')
@@ -81,11 +51,11 @@ foreach name : ['launch_watch', 'transfer_switch']
 endforeach
 
 # Apart, because they take seconds even with their loops vectorized.
+names = ['encoder_reference', 'network_reference', 'vision/people_reference']
+slow_references = configure_file(output: 'references.cpp', command: [unity, 'tools/bench/problems', names], capture: true)
 references = static_library(
   'references',
-  'encoder_reference.cpp',
-  'network_reference.cpp',
-  'vision/people_reference.cpp',
+  slow_references,
   dependencies: resnet50_dep,
   override_options: ['optimization=3'],
   build_by_default: false,

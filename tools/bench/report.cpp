@@ -2,8 +2,8 @@
 
 #include "commit.hpp"
 #include "common/files.hpp"
-#include "random_gemm.hpp"
-#include "timing.hpp"
+#include "device.hpp"
+#include "problems/random_gemm.hpp"
 
 #include <fmt/format.h>
 
@@ -14,7 +14,7 @@
 namespace cleat::bench {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 void print_line(std::string_view name, std::string_view text) {
     fmt::print("{:<40} {}\n", name, text);
@@ -71,9 +71,9 @@ Report::Report(const Device& device, std::size_t cache_bytes)
             {"driver", device.device.getInfo<CL_DRIVER_VERSION>()},
             {"tuned", device.context.tuning() != nullptr},
             {"cache_bytes", cache_bytes},
-            {"peers", Json::object()}} {
-    for (const char* list : {"rows", "arenas", "overheads", "startups", "reconfigurations", "plans", "failures"})
-        json_[list] = Json::array();
+            {"peers", OrderedJson::object()}} {
+    for (const char* list : {"rows", "probes", "failures"})
+        json_[list] = OrderedJson::array();
     fmt::print("cleat {} on {}, driver {}{}\n", commit, json_["device"].get<std::string>(),
                json_["driver"].get<std::string>(), json_["tuned"].get<bool>() ? ", with a tuning file" : "");
     fmt::print("Times are in microseconds. A ratio is the peer's time over ours: above 1, ours is faster.\n"
@@ -93,7 +93,7 @@ void Report::row(const Workload& workload, const Problem& problem, const std::st
                  const PeerMeasurements& peers) {
     const double us = ours.us;
     const Speed speed = speed_of(problem, us);
-    Json row{{"name", workload.name}, {"us", us}, {"peers", Json::object()}, {speed.key, speed.value}};
+    OrderedJson row{{"name", workload.name}, {"us", us}, {"peers", OrderedJson::object()}, {speed.key, speed.value}};
     if (!variant.empty())
         row["variant"] = variant;
     row["sets"] = problem.sets;
@@ -128,65 +128,9 @@ void Report::row(const Workload& workload, const Problem& problem, const std::st
     print_line(with_variant(workload.name, variant), text);
 }
 
-void Report::arena(const std::string& name, const Operator& op) {
-    const std::size_t arena = total_size(op.workspace(), MemoryLifetime::Temporary);
-    const OperatorStats& stats = op.stats();
-    json_["arenas"].push_back({{"name", name},
-                               {"arena_bytes", arena},
-                               {"peak_live_bytes", stats.peak_live_bytes},
-                               {"intermediate_bytes", stats.intermediate_bytes}});
-    if (arena == 0)
-        return print_line(name, "no workspace");
-    const auto megabytes = [](std::size_t bytes) { return static_cast<double>(bytes) / 1e6; };
-    print_line(name, fmt::format("workspace {:.2f} MB, {:.3f}x the {:.2f} MB live at once; all intermediates {:.2f} MB",
-                                 megabytes(arena), megabytes(arena) / megabytes(stats.peak_live_bytes),
-                                 megabytes(stats.peak_live_bytes), megabytes(stats.intermediate_bytes)));
-}
-
-void Report::overhead(const std::string& name, const Overhead& overhead) {
-    json_["overheads"].push_back({{"name", name},
-                                  {"launches", overhead.launches},
-                                  {"run_us", overhead.run_us},
-                                  {"raw_us", overhead.raw_us},
-                                  {"added_us", overhead.added_us}});
-    print_line(name, fmt::format("{:.3f} added a launch: run {:.3f}, raw OpenCL {:.3f}; launches: {}",
-                                 overhead.added_us, overhead.run_us, overhead.raw_us, overhead.launches));
-}
-
-void Report::startup(const std::string& name, const Startup& startup) {
-    json_["startups"].push_back({{"name", name},
-                                 {"programs", startup.programs},
-                                 {"cold_us", startup.cold_us},
-                                 {"warm_us", startup.warm_us},
-                                 {"slowest_warm_us", startup.slowest_warm_us}});
-    print_line(name, fmt::format("{:.1f} ms warm, at most {:.1f}; {:.0f} ms cold; programs: {}", startup.warm_us / 1e3,
-                                 startup.slowest_warm_us / 1e3, startup.cold_us / 1e3, startup.programs));
-}
-
-void Report::reconfiguration(const std::string& name, const Reconfiguration& sweep) {
-    json_["reconfigurations"].push_back({{"name", name},
-                                         {"sizes", sweep.sizes},
-                                         {"compiling", sweep.compiling},
-                                         {"median_us", sweep.median_us},
-                                         {"slowest_us", sweep.slowest_us},
-                                         {"mean_speed", sweep.mean_speed},
-                                         {"least_speed", sweep.least_speed}});
-    print_line(name, fmt::format("{:.1f} for a new batch size, at most {:.1f}; runs at {:.2f} (at worst {:.2f}) of the "
-                                 "best kernels, which compile at {} of {} sizes",
-                                 sweep.median_us, sweep.slowest_us, sweep.mean_speed, sweep.least_speed,
-                                 sweep.compiling, sweep.sizes));
-}
-
-void Report::planning(const std::string& name, const std::pair<Planning, Planning>& plans) {
-    const auto& [graph, tenfold] = plans;
-    json_["plans"].push_back({{"name", name},
-                              {"us", graph.us},
-                              {"over_peak", graph.over_peak},
-                              {"tenfold_us", tenfold.us},
-                              {"tenfold_over_peak", tenfold.over_peak}});
-    print_line(name,
-               fmt::format("{:.1f} ms, {:.3f}x the peak; ten times the tensors take {:.1f}x that, {:.3f}x the peak",
-                           graph.us / 1e3, graph.over_peak, tenfold.us / graph.us, tenfold.over_peak));
+void Report::probe(const std::string& name, const Figure& figure) {
+    json_["probes"].push_back({{"name", name}, {"value", figure.value}, {"detail", figure.detail}});
+    print_line(name, fmt::format("{}; {}", figure.value, figure.detail));
 }
 
 void Report::failure(const std::string& name) {
@@ -221,12 +165,12 @@ void Report::print_summary() const {
     }
     print_random_quotients();
 
-    for (const Json& failure : json_.at("failures"))
+    for (const OrderedJson& failure : json_.at("failures"))
         fmt::print("FAILED: {}\n", failure.at("name").get<std::string>());
 }
 
 void Report::save(const std::filesystem::path& file) const {
-    const std::string text = json_.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+    const std::string text = json_.dump(1, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
     tools::StagedFile{file, {std::as_bytes(std::span{text})}}.commit();
 }
 

@@ -1,11 +1,7 @@
 // The results: printed as they come, then summed up and saved.
 #pragma once
 
-#include "probes/overhead.hpp"
-#include "probes/planning.hpp"
-#include "probes/reconfigure.hpp"
-#include "probes/startup.hpp"
-#include "problem.hpp"
+#include "probes/probes.hpp"
 
 #include <filesystem>
 #include <map>
@@ -26,12 +22,7 @@ public:
     void peer(const std::string& name, const std::string& about);
     void row(const Workload& workload, const Problem& problem, const std::string& variant, const Measurement& ours,
              const PeerMeasurements& peers);
-    void arena(const std::string& name, const Operator& op);
-    void overhead(const std::string& name, const Overhead& overhead);
-    void startup(const std::string& name, const Startup& startup);
-    void reconfiguration(const std::string& name, const Reconfiguration& sweep);
-    /// Of one graph, and of another like it with ten times the tensors.
-    void planning(const std::string& name, const std::pair<Planning, Planning>& plans);
+    void probe(const std::string& name, const Figure& figure);
     /// Reports the exception that is being handled.
     void failure(const std::string& name);
 

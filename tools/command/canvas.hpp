@@ -1,7 +1,7 @@
 // Smooth lines over a picture.
 #pragma once
 
-#include "common/picture.hpp"
+#include "common/picture/picture.hpp"
 
 #include <array>
 #include <complex>

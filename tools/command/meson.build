@@ -1,26 +1,23 @@
 # A library, so that the tests can give it operators that misbehave.
+names = ['agreement', 'harness', 'search']
+search = configure_file(output: 'search.cpp', command: [unity, 'tools/command/tune', names], capture: true)
 variant_search = static_library(
   'variant_search',
-  files('tune/agreement.cpp', 'tune/rig.cpp', 'tune/search.cpp', 'tune/timing.cpp', 'tune/variant_names.cpp'),
+  search,
   implicit_include_directories: false,
   dependencies: tools_common_dep,
 )
 
-command_sources = files(
-  'call.cpp',
-  'call_syntax.cpp',
-  'canvas.cpp',
-  'drawing.cpp',
-  'execute.cpp',
-  'listings.cpp',
-  'main.cpp',
-  'manual.cpp',
-  'markdown.cpp',
-  'quantization.cpp',
-  'tensor_file.cpp',
-  'tune/tasks.cpp',
-  'tune/tune.cpp',
-)
+command_sources = []
+foreach folder, names : {
+  'tools/command': [
+    'call', 'call_syntax', 'canvas', 'drawing', 'execute', 'listings', 'main', 'manual', 'markdown', 'quantization',
+    'tensor_file',
+  ],
+  'tools/command/tune': ['tasks', 'tune'],
+}
+  command_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
+endforeach
 command_deps = [
   pictures_dep,
   cli11,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/npy.hpp"
-#include "common/picture.hpp"
+#include "common/picture/picture.hpp"
 
 #include <cleat/slot.hpp>
 

@@ -15,38 +15,21 @@ if wanted.disabled()
   subdir_done()
 endif
 
-provider_sources = files(
-  'graph/claim.cpp',
-  'graph/patterns.cpp',
-  'graph/trial.cpp',
-  'plugin/factory.cpp',
-  'plugin/ort.cpp',
-  'plugin/provider.cpp',
-  'plugin/reading.cpp',
-  'program/assembly.cpp',
-  'program/evaluator.cpp',
-  'program/fusion.cpp',
-  'program/host_calls.cpp',
-  'program/integer_calls.cpp',
-  'program/program.cpp',
-  'program/views.cpp',
-  'program/widening.cpp',
-  'rules/elementwise.cpp',
-  'rules/lowering.cpp',
-  'rules/movement.cpp',
-  'rules/normalization.cpp',
-  'rules/products.cpp',
-  'rules/quantized.cpp',
-  'rules/recurrent.cpp',
-  'rules/reductions.cpp',
-  'rules/views.cpp',
-  'rules/windows.cpp',
-  'runtime/configuration.cpp',
-  'runtime/engine.cpp',
-  'runtime/options.cpp',
-  'runtime/subgraph.cpp',
-  'text.cpp',
-)
+provider_sources = files('text.cpp')
+foreach folder, names : {
+  'tools/onnxruntime/program': [
+    'assembly', 'evaluator', 'fusion', 'host_calls', 'integer_calls', 'program', 'promotion', 'views',
+  ],
+  'tools/onnxruntime/import/rules': [
+    'elementwise', 'lowering', 'movement', 'normalization', 'products', 'quantized', 'recurrent', 'reductions', 'views',
+    'windows',
+  ],
+  'tools/onnxruntime/import': ['claim', 'dry_run', 'patterns'],
+  'tools/onnxruntime/runtime': ['configuration', 'engine', 'options', 'subgraph'],
+  'tools/onnxruntime/plugin': ['factory', 'ort', 'provider', 'reading'],
+}
+  provider_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
+endforeach
 provider_args = [onnxruntime_args, '-DCLEAT_VERSION="@0@"'.format(meson.project_version())]
 provider_link_args = ['-Wl,--no-undefined', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']
 provider = shared_module(

@@ -7,6 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PUBLIC = ("api/cleat/", "api/cleat.h")
+FAMILIES = ["movement", "elementwise", "reduce", "gemm", "conv", "rnn", "vision"]
+# The rooms of a folder, from the bottom up. A file may include its own room, those below, and the folder's own files.
+ROOMS = {
+    "helpers/": ["tensor", "device", "compile", "recipe", "memory", "execute", "select", "declaration", "graph"],
+    "kernels/": FAMILIES,
+    "cl_kernels/": ["arch", *FAMILIES],
+    "tools/onnxruntime/": ["program", "import", "runtime", "plugin"],
+}
 # What the files under each key may include of the project.
 LAYERS = {
     **dict.fromkeys(PUBLIC, PUBLIC),
@@ -24,8 +32,23 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.+?)[>"]')
 PUBLIC_DEPENDENCY = re.compile(r"[a-z_]+|std(def|int|bool)\.h|CL/cl\.h")
 
 
+def height(file: str, folder: str) -> int:
+    """0 for what the whole folder shares, as it does cl_kernels/args/. A room that is not listed is an error."""
+    room, *inside = file.removeprefix(folder).split("/")
+    if not inside or room == "args":
+        return 0
+    if room not in ROOMS[folder]:
+        sys.exit(f"{file}: it is in none of the layers")
+    return 1 + ROOMS[folder].index(room)
+
+
+def goes_upwards(file: str, target: str) -> bool:
+    shared = (folder for folder in ROOMS if file.startswith(folder) and target.startswith(folder))
+    return any(height(target, folder) > height(file, folder) for folder in shared)
+
+
 def find_in_project(name: str, includer: Path) -> str | None:
-    candidates = (os.path.normpath(Path(folder, name)) for folder in (includer.parent, *SEARCHED))
+    candidates = (os.path.normpath(Path(folder, name)) for folder in (includer.parent, includer.parts[0], *SEARCHED))
     return next(filter(os.path.isfile, candidates), None)
 
 
@@ -40,6 +63,8 @@ def violations(file: str) -> Iterator[str]:
         if target := find_in_project(include[1], Path(file)):
             if not target.startswith(LAYERS[layer]):
                 yield f"{file}:{number}: {layer} may not include {target}"
+            elif goes_upwards(file, target):
+                yield f"{file}:{number}: it lies below {target}"
         elif layer in PUBLIC and not PUBLIC_DEPENDENCY.fullmatch(include[1]):
             yield f"{file}:{number}: a public header may not depend on {include[1]}"
 

@@ -4,17 +4,28 @@ test_packages=(catch2 libonnx-dev libonnx-testdata libprotobuf-dev oclgrind pyth
 install_test_packages=(cmake g++-aarch64-linux-gnu git python3-venv)
 opencv_wheel=opencv-python-headless==4.11.0.86
 
-# OpenCV's own wheel needs only NumPy, which the tests have, where python3-opencv brings over 150 packages.
-provide_opencv() {
-    local venv=$build/venv-opencv modules
-    install_python_packages "$venv" --no-deps "$opencv_wheel"
-    modules=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
-    CLEAT_PICTURES=$(sample_pictures) || refuse "cannot get the sample pictures from the package opencv-doc"
+# provide_for TESTS: gets what those need, as `meson test --list` names them.
+provide_for() {
+    if [[ $1 == *opencv* ]]; then
+        # OpenCV's own wheel needs only NumPy, which the tests have, where python3-opencv brings over 150 packages.
+        install_python_packages "$build/venv-opencv" --no-deps "$opencv_wheel"
+        sample_pictures >/dev/null || refuse "cannot get the sample pictures from the package opencv-doc"
+    fi
+    [[ $1 != *:install* ]] || install_packages "${install_test_packages[@]}"
+    [[ $1 != *:lint* ]] || provide_linters "$1"
+    [[ ! $1 =~ [:+](onnxruntime|python|sanitizers) ]] || test_python >/dev/null ||
+        refuse "cannot install test/requirements.txt"
+}
+
+use_opencv() {
+    local modules
+    modules=$("$build/venv-opencv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+    CLEAT_PICTURES=$(sample_pictures)
     export CLEAT_PICTURES PYTHONPATH=$modules${PYTHONPATH:+:$PYTHONPATH}
 }
 
 task_test() {
-    local chosen driver='' arguments=()
+    local chosen driver='' arguments=() targets=(all)
     while (($# > 0)); do
         case $1 in
         --driver=*) set -- --driver "${1#*=}" "${@:2}" && continue ;;
@@ -33,19 +44,23 @@ task_test() {
     [[ $driver != oclgrind || $* != *--suite* ]] || refuse "--driver oclgrind has a suite of its own, and takes no other"
 
     install_packages "${build_packages[@]}" "${test_packages[@]}"
+    [[ ! $* =~ everything|lint|tidy ]] || install_packages "${bench_packages[@]}" # Their peers' sources are linted too.
     configure_everything -Dtests=true
-    compile
+    [[ $driver != oclgrind ]] || set -- --suite oclgrind "$@" # Its suite has the small shapes, and starts it.
+    chosen=$(meson test -C "$build" --no-rebuild --list "$@")
+    [[ $chosen != *:sanitizers* ]] || targets+=(sanitized)
+    [[ $chosen != *clang-tidy* ]] || targets+=(tools/bench/commit.hpp)
+    # Downloads wait for the network, so they go on beside the build.
+    provide_for "$chosen" &
+    compile "${targets[@]}"
+    wait $!
+
     case $driver in
     '') ensure_device ;;
-    oclgrind) set -- --suite oclgrind "$@" ;; # Its suite has the small shapes, and starts it.
+    oclgrind) ;;
     *) use_driver "$driver" ;;
     esac
-    chosen=$(meson test -C "$build" --no-rebuild --list "$@")
-    [[ $chosen != *opencv* ]] || provide_opencv
-    [[ $chosen != *:install* ]] || install_packages "${install_test_packages[@]}"
-    if [[ $chosen =~ [:+](onnxruntime|python) ]]; then
-        CLEAT_TEST_PYTHON=$(test_python) || refuse "cannot install test/requirements.txt"
-        export CLEAT_TEST_PYTHON
-    fi
+    export CLEAT_TEST_PYTHON=$build/venv-test/bin/python
+    [[ $chosen != *opencv* ]] || use_opencv
     "${on_driver[@]}" meson test -C "$build" --no-rebuild --print-errorlogs "$@"
 }

@@ -127,7 +127,9 @@ def _describe_outputs(
     return outputs
 
 
-def _unasked_status(kind: Declaration, operands: dict[str, TensorInfo], options: Mapping[str, object]) -> SlotInfo | None:
+def _unasked_status(
+    kind: Declaration, operands: dict[str, TensorInfo], options: Mapping[str, object]
+) -> SlotInfo | None:
     """The status of a call that can meet bad data, unless the caller has asked for it and so reads it."""
     for slot in kind.outputs:
         if slot.fault and slot.name not in operands:

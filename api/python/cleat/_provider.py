@@ -1,7 +1,7 @@
 """The plug-in for ONNX Runtime, under the names that its packaging guidance recommends."""
 
-from ._capi import FOLDER
 from ._error import Error, ErrorCode
+from ._header import FOLDER
 
 
 def get_library_path() -> str:

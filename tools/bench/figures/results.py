@@ -131,30 +131,7 @@ class Results:
         self.rows |= rows
         self.failures = [failure for failure in self.failures if failure.split(" ")[0] not in rows]
         self.failures += [failure["name"] for failure in run["failures"]]
-        self._read_others(run)
-
-    def _read_others(self, run: dict[str, Any]) -> None:
-        for arena in run["arenas"]:
-            size, live, total = (arena[f"{key}_bytes"] / 1e6 for key in ("arena", "peak_live", "intermediate"))
-            if size > 0:
-                name = "arena/" + arena["name"].split("/", 1)[1]
-                self.others[name] = (f"{size:,.2f} MB", f"{live:,.2f} live at once, {total:,.1f} in all")
-        for host in run["overheads"]:
-            beside = f"{host['raw_us']:.2f} in OpenCL; launches: {host['launches']}"
-            self.others[host["name"]] = (f"{host['added_us']:.2f} µs", beside)
-        for start in run.get("startups", []):
-            beside = f"at most {duration(start['slowest_warm_us'])}; cold {start['cold_us'] / 1e6:.1f} s"
-            self.others[start["name"]] = (duration(start["warm_us"]), f"{beside}; programs: {start['programs']}")
-        for sweep in run.get("reconfigurations", []):
-            beside = f"at most {duration(sweep['slowest_us'])}"
-            if sweep["compiling"] > 0:
-                beside += f"; runs at {sweep['mean_speed']:.2f} (at worst {sweep['least_speed']:.2f}) of the best"
-                beside += f", which compiles at {sweep['compiling']} of {sweep['sizes']} sizes"
-            self.others[sweep["name"]] = (duration(sweep["median_us"]), beside)
-        for plan in run.get("plans", []):
-            growth = f"{plan['tenfold_us'] / plan['us']:.1f}{TIMES} that for 100,000"
-            sizes = f"arenas {plan['over_peak']:.2f} and {plan['tenfold_over_peak']:.2f} of the peak"
-            self.others[plan["name"]] = (duration(plan["us"]), f"{growth}; {sizes}")
+        self.others |= {probe["name"]: (probe["value"], probe["detail"]) for probe in run["probes"]}
 
     def _read_row(self, row: dict[str, Any]) -> Row:
         names = PEER_NAMES.copy()

@@ -2,7 +2,7 @@
 // if it misses the samples.
 #pragma once
 
-#include "problem.hpp"
+#include "problems/problem.hpp"
 
 #include <filesystem>
 #include <functional>

@@ -1,7 +1,7 @@
 // Drives a peer's script. protocol.py describes the messages.
 #include "peers/peer.hpp"
 
-#include "child.hpp"
+#include "subprocess.hpp"
 
 #include <set>
 #include <system_error>
@@ -11,15 +11,15 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::shared_ptr<const Child> start(std::vector<std::string> command) {
+std::shared_ptr<const Subprocess> start(std::vector<std::string> command) {
     try {
-        return std::make_shared<const Child>(std::move(command));
+        return std::make_shared<const Subprocess>(std::move(command));
     } catch (const std::system_error& error) {
         throw PeerAbsent{error.what()};
     }
 }
 
-Json ask(const Child& child, const char* task, const Workload& workload, const Problem& problem) {
+Json ask(const Subprocess& child, const char* task, const Workload& workload, const Problem& problem) {
     Json request{{"task", task}, {"op", workload.op}, {"fields", workload.fields}, {"sets", problem.sets}};
     request["inputs"] = Json::array();
     for (const auto& [name, tensor] : problem.inputs)
@@ -41,7 +41,7 @@ Json ask(const Child& child, const char* task, const Workload& workload, const P
     return reply;
 }
 
-void compile(const Child& child, std::span<const Workload> workloads) {
+void compile(const Subprocess& child, std::span<const Workload> workloads) {
     for (const Workload& workload : workloads)
         try {
             ask(child, "compile", workload, make_problem(workload));
@@ -51,7 +51,7 @@ void compile(const Child& child, std::span<const Workload> workloads) {
     ask(child, "wait", {}, {});
 }
 
-std::optional<Measurement> measure(const Child& child, const Workload& workload, const Problem& problem) {
+std::optional<Measurement> measure(const Subprocess& child, const Workload& workload, const Problem& problem) {
     const Json reply = ask(child, "time", workload, problem);
     if (!reply.contains("us"))
         return std::nullopt;

@@ -1,4 +1,4 @@
-#include "probes/overhead.hpp"
+#include "probes/probes.hpp"
 
 #include "probes/recorder.hpp"
 
@@ -33,7 +33,7 @@ private:
 
 } // namespace
 
-Overhead measure_overhead(const Device& device, const Runner& runner) {
+Figure measure_overhead(const Device& device, const Runner& runner) {
     runner.run();
     const Recording recording{[&] { runner.run(); }};
     device.queue.finish();
@@ -51,7 +51,7 @@ Overhead measure_overhead(const Device& device, const Runner& runner) {
     const auto ours = [&] { return sample([&] { runner.run(); }); };
     const auto raw = [&] { return sample([&] { recording.replay(device.queue()); }); };
 
-    std::vector<double> run_us, raw_us, added_us;
+    std::vector<double> raw_us, added_us;
     const Stopwatch watch;
     for (int burst = 0; burst < fewest_bursts || (burst < most_bursts && watch.us() < patience_us); ++burst) {
         {
@@ -63,13 +63,14 @@ Overhead measure_overhead(const Device& device, const Runner& runner) {
             raw();
             // Those two warmed the caches. The mirrored order cancels any cost that grows with the queue.
             const double first = ours(), second = raw(), third = raw(), fourth = ours();
-            run_us.push_back((first + fourth) / 2);
             raw_us.push_back((second + third) / 2);
-            added_us.push_back(run_us.back() - raw_us.back());
+            added_us.push_back((first + fourth) / 2 - raw_us.back());
         }
         device.queue.finish();
     }
-    return {launches, median(run_us), median(raw_us), median(added_us)};
+    // The median of the differences between neighbouring samples is steadier than the difference of their medians.
+    return {fmt::format("{:.2f} µs", median(added_us)),
+            fmt::format("{:.2f} in OpenCL; launches: {}", median(raw_us), launches)};
 }
 
 } // namespace cleat::bench

@@ -1,6 +1,4 @@
-#include "probes/planning.hpp"
-
-#include "timing.hpp"
+#include "probes/probes.hpp"
 
 #include <cleat/planner.hpp>
 #include <fmt/core.h>
@@ -46,9 +44,8 @@ void check_plan(const std::vector<LiveRange>& ranges, const MemoryPlan& plan) {
     }
 }
 
-} // namespace
-
-Planning measure_planning(std::size_t tensors, double long_lived) {
+/// Milliseconds, and the arena's size over the most that is live at once.
+std::pair<double, double> time_planning(std::size_t tensors, double long_lived) {
     const std::vector<LiveRange> ranges = random_graph(tensors, long_lived);
     MemoryPlan plan;
     std::vector<double> us;
@@ -58,7 +55,16 @@ Planning measure_planning(std::size_t tensors, double long_lived) {
         us.push_back(watch.us());
     }
     check_plan(ranges, plan);
-    return {median(us), static_cast<double>(plan.blobs.at(0)) / static_cast<double>(peak_live_bytes(ranges))};
+    return {median(us) / 1e3, static_cast<double>(plan.blobs.at(0)) / static_cast<double>(peak_live_bytes(ranges))};
+}
+
+} // namespace
+
+Figure measure_planning(double long_lived) {
+    const auto [ms, arena] = time_planning(10'000, long_lived);
+    const auto [tenfold_ms, tenfold_arena] = time_planning(100'000, long_lived);
+    return {fmt::format("{:.1f} ms", ms), fmt::format("{:.1f}× that for 100,000; arenas {:.2f} and {:.2f} of the peak",
+                                                      tenfold_ms / ms, arena, tenfold_arena)};
 }
 
 } // namespace cleat::bench

@@ -1,6 +1,6 @@
-#include "probes/reconfigure.hpp"
+#include "probes/probes.hpp"
 
-#include "random_gemm.hpp"
+#include "problems/random_gemm.hpp"
 
 #include <cleat/nn/layer_norm.hpp>
 #include <cleat/tensor/binary.hpp>
@@ -108,7 +108,7 @@ std::vector<double> relative_speeds(const Device& device, const Sweep& sweep) {
     for (const std::int64_t batch : run_batches) {
         const OperatorCall call = with_batch(sweep.call, batch);
         const Operator stand_in = call.configure(sweep.settled), best = call.configure(sweep.open);
-        if (stand_in.describe() == best.describe()) {
+        if (stand_in.launches() == best.launches()) {
             speeds.push_back(1);
             continue;
         }
@@ -146,7 +146,7 @@ std::map<std::string, std::vector<Workload>> reconfiguration_rows(std::span<cons
     return rows;
 }
 
-Reconfiguration measure_reconfiguration(const Device& device, std::span<const Workload> cases) {
+Figure measure_reconfiguration(const Device& device, std::span<const Workload> cases) {
     std::vector<std::shared_future<Sweep>> sweeps;
     for (const Workload& workload : cases)
         sweeps.emplace_back(std::async(std::launch::async, [&] { return Sweep{device, workload}; }));
@@ -163,7 +163,11 @@ Reconfiguration measure_reconfiguration(const Device& device, std::span<const Wo
         sizes += sweep.calls.size();
         compiling += sweep.compiling;
     }
-    return {sizes, compiling, median(us), std::ranges::max(us), geometric_mean(speeds), std::ranges::min(speeds)};
+    Figure figure{fmt::format("{:.1f} µs", median(us)), fmt::format("at most {:.1f} µs", std::ranges::max(us))};
+    if (compiling > 0)
+        figure.detail += fmt::format("; runs at {:.2f} (at worst {:.2f}) of the best, which compiles at {} of {} sizes",
+                                     geometric_mean(speeds), std::ranges::min(speeds), compiling, sizes);
+    return figure;
 }
 
 } // namespace cleat::bench

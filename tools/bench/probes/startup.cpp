@@ -1,8 +1,8 @@
-#include "probes/startup.hpp"
+#include "probes/probes.hpp"
 
-#include "child.hpp"
 #include "examples/resnet50/network.hpp"
-#include "network.hpp"
+#include "problems/makers.hpp"
+#include "subprocess.hpp"
 
 #include <fmt/core.h>
 
@@ -56,14 +56,14 @@ private:
 
 } // namespace
 
-Startup measure_startup(const Device& device, DataType type) {
+Figure measure_startup(const Device& device, DataType type) {
     const Problem problem = resnet50_problem({{"batch", 1}, {"size", resnet50::NetworkOptions{}.size}}, type);
     const TemporaryFolder folder;
     const auto start = [&](bool cold) {
-        const Child child{{"env", "CUDA_CACHE_PATH=" + folder.path() + "/nvidia",
-                           "POCL_CACHE_DIR=" + folder.path() + "/pocl", std::filesystem::read_symlink("/proc/self/exe"),
-                           "--device", std::to_string(device.number()), start_once_command,
-                           std::string{to_string(type)}, folder.path() + "/cleat"}};
+        const Subprocess child{
+            {"env", "CUDA_CACHE_PATH=" + folder.path() + "/nvidia", "POCL_CACHE_DIR=" + folder.path() + "/pocl",
+             std::filesystem::read_symlink("/proc/self/exe"), "--device", std::to_string(device.number()),
+             start_once_command, std::string{to_string(type)}, folder.path() + "/cleat"}};
         nlohmann::json reply = child.receive();
         const std::size_t programs = reply.at("programs"), compiled = reply.at("compiled");
         if (compiled != (cold ? programs : 0))
@@ -76,7 +76,9 @@ Startup measure_startup(const Device& device, DataType type) {
     const nlohmann::json cold = start(true);
     std::vector<double> warm_us(warm_starts);
     std::ranges::generate(warm_us, [&]() -> double { return start(false).at("us"); });
-    return {cold.at("programs"), cold.at("us"), median(warm_us), std::ranges::max(warm_us)};
+    return {fmt::format("{:.1f} ms", median(warm_us) / 1e3),
+            fmt::format("at most {:.1f} ms; cold {:.1f} s; programs: {}", std::ranges::max(warm_us) / 1e3,
+                        cold.at("us").get<double>() / 1e6, cold.at("programs").get<int>())};
 }
 
 void start_once(Device& device, DataType type, const std::string& folder) {

@@ -1,7 +1,7 @@
 // Whether two variants computed the same thing.
 #pragma once
 
-#include "command/tune/rig.hpp"
+#include "command/tune/harness.hpp"
 #include "command/tune/task.hpp"
 
 #include <optional>

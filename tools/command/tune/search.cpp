@@ -1,8 +1,6 @@
 #include "command/tune/search.hpp"
 
 #include "command/tune/agreement.hpp"
-#include "command/tune/timing.hpp"
-#include "command/tune/variant_names.hpp"
 
 #include <fmt/core.h>
 
@@ -12,52 +10,41 @@
 namespace cleat::tools {
 namespace {
 
-constexpr std::string_view rule_name = "default";
+/// Stands for the built-in rule, which may give the parts of a composite operator different variants.
+constexpr Variant built_in_rule{"default", "default"};
 
-struct Contender {
-    std::string_view name;
+constexpr Timing timing{.sample_us = 5000, .samples = 13};
+
+struct Candidate {
+    const Variant* variant;
     PreparedOperator ready;
     /// Whether it is what the built-in rule gives.
     bool is_default = false;
-    std::optional<double> rough{};
+    std::optional<Sampler> sampler{};
     /// Kept only once it has served as a witness.
     std::optional<Results> results{};
-    Samples samples{};
+    std::vector<double> times{};
 
-    [[nodiscard]] bool is_portable() const { return name != rule_name && !uses_tensor_cores(name); }
+    [[nodiscard]] bool is_portable() const { return variant != &built_in_rule && !variant->uses_tensor_cores(); }
 };
 
-std::string format_seconds(double seconds) {
-    return seconds < 1e-3 ? fmt::format("{:.1f} us", seconds * 1e6) : fmt::format("{:.2f} ms", seconds * 1e3);
-}
-
-/// Without the names of the operator and the variant, which the reader has, and without a compiler's log.
-std::string_view reason_in(std::string_view message) {
-    constexpr std::string_view lead = " declines: ";
-    if (const std::size_t at = message.find(lead); at != std::string_view::npos)
-        message.remove_prefix(at + lead.size());
-    return message.substr(0, message.find('\n'));
-}
-
-/// The end of a description, after the variants: the kernels with their grids and defines, and the workspace.
-std::string work_of(const Operator& op) {
-    const std::string description = op.describe();
-    return description.substr(description.find("prepare kernels:"));
+std::string format_time(double us) {
+    return us < 1e3 ? fmt::format("{:.1f} us", us) : fmt::format("{:.2f} ms", us / 1e3);
 }
 
 class Search {
 public:
     Search(const Runtime& runtime, const Task& task, const Progress& progress)
         : runtime_{runtime}, task_{task}, progress_{progress}, by_rule_{task.configure(runtime.context)},
-          rig_{runtime, by_rule_} {}
+          harness_{runtime, by_rule_} {}
 
-    SearchOutcome run() && {
-        enter_all();
-        if (contenders_.size() == 1) {
-            report_time(contenders_.front(), rough(contenders_.front()));
+    SearchOutcome run(std::span<const Variant> variants) && {
+        enter_all(variants);
+        if (candidates_.size() == 1) {
+            report_time(candidates_.front(), rough(candidates_.front()));
             return {.conclusion = "kept the default: there is nothing to compare it with"};
         }
-        const std::vector<Contender*> right = check_all();
+        const std::vector<Candidate*> right = check_all();
         if (right.empty())
             outcome_.conclusion = "kept the default: no result was confirmed";
         else
@@ -66,126 +53,132 @@ public:
     }
 
 private:
-    /// Those shaped for this kind of device come first, because their times tell whether the others are bearable.
-    void enter_all() {
-        for (const bool foreign : {false, true})
-            for (const std::string_view variant : task_.declaration->variants)
-                if (is_foreign(variant, runtime_.device) == foreign)
-                    enter(variant);
-        // The rule may give the parts of a composite operator different variants.
-        if (std::ranges::none_of(contenders_, &Contender::is_default))
-            contenders_.push_back({rule_name, rig_.prepare(by_rule_), true});
+    [[nodiscard]] bool is_foreign(const Variant& variant) const {
+        return (variant.target == Target::cpu) != (kind_of(runtime_.device) == "CPU");
     }
 
-    void enter(std::string_view variant) {
-        if (is_emulated(variant, runtime_.device))
-            return progress_(variant, "skipped: the device has no such tensor cores");
-        if (is_foreign(variant, runtime_.device) && !foreign_is_bearable())
-            return progress_(variant, "skipped: shaped for another kind of device, and too slow at this size");
+    /// Those for this kind of device come first, because their times tell whether the others are bearable.
+    void enter_all(std::span<const Variant> variants) {
+        for (const bool foreign : {false, true})
+            for (const Variant& variant : variants)
+                if (is_foreign(variant) == foreign)
+                    enter(variant);
+        if (std::ranges::none_of(candidates_, &Candidate::is_default))
+            candidates_.push_back({&built_in_rule, harness_.prepare(by_rule_), true});
+    }
+
+    void enter(const Variant& variant) {
+        if (variant.uses_tensor_cores() && !runtime_.context.has(*variant.needs))
+            return progress_(variant.name, "skipped: the device has no such tensor cores");
+        if (is_foreign(variant) && !foreign_is_bearable())
+            return progress_(variant.name, "skipped: shaped for another kind of device, and too slow at this size");
         try {
-            const Operator op = task_.configure(runtime_.context.with_variant(std::string{variant}));
+            const Operator op = task_.configure(runtime_.context.with_variant(std::string{variant.name}));
             const bool is_default =
-                std::ranges::none_of(contenders_, &Contender::is_default) && work_of(op) == work_of(by_rule_);
-            contenders_.push_back({variant, rig_.prepare(op), is_default});
+                std::ranges::none_of(candidates_, &Candidate::is_default) && op.launches() == by_rule_.launches();
+            candidates_.push_back({&variant, harness_.prepare(op), is_default});
         } catch (const Error& error) {
             if (error.code() == ErrorCode::invalid_argument || error.code() == ErrorCode::opencl)
                 throw;
-            progress_(variant, fmt::format("skipped: {}", reason_in(error.what())));
+            const std::string_view cause = error.cause(); // A compiler's log follows its first line.
+            progress_(variant.name, fmt::format("skipped: {}", cause.substr(0, cause.find('\n'))));
         }
     }
 
     bool foreign_is_bearable() {
-        constexpr double longest_run = 5;
+        constexpr double longest_run_us = 5e6;
         const double likely_slowdown = kind_of(runtime_.device) == "CPU" ? 25 : 1000;
         double best = std::numeric_limits<double>::infinity();
-        for (Contender& contender : contenders_)
-            if (contender.is_portable() && !is_foreign(contender.name, runtime_.device))
-                best = std::min(best, rough(contender));
-        return best * likely_slowdown < longest_run;
+        for (Candidate& candidate : candidates_)
+            if (candidate.is_portable() && !is_foreign(*candidate.variant))
+                best = std::min(best, rough(candidate));
+        return best * likely_slowdown < longest_run_us;
     }
 
-    double rough(Contender& contender) const {
-        if (!contender.rough)
-            contender.rough = rough_seconds(rig_, contender.ready);
-        return *contender.rough;
+    double rough(Candidate& candidate) const {
+        if (!candidate.sampler)
+            candidate.sampler = harness_.sampler(timing, candidate.ready);
+        return candidate.sampler->rough();
     }
 
     /// The portable variants that may vouch for this one: its relatives only if there are no others.
-    std::vector<Contender*> witnesses_for(const Contender& contender) {
-        std::vector<Contender*> strangers;
-        std::vector<Contender*> relatives;
-        for (Contender& other : contenders_)
-            if (&other != &contender && other.is_portable())
-                (are_related(other.name, contender.name) ? relatives : strangers).push_back(&other);
+    std::vector<Candidate*> witnesses_for(const Candidate& candidate) {
+        std::vector<Candidate*> strangers;
+        std::vector<Candidate*> relatives;
+        for (Candidate& other : candidates_)
+            if (&other != &candidate && other.is_portable())
+                (other.variant->family == candidate.variant->family ? relatives : strangers).push_back(&other);
         return strangers.empty() ? relatives : strangers;
     }
 
     /// One witness is enough, so that a wrong variant does not take the right ones down with it.
-    bool is_confirmed(const Contender& contender) {
-        const Results own = contender.results ? *contender.results : rig_.results(contender.ready);
+    bool is_confirmed(const Candidate& candidate) {
+        const Results own = candidate.results ? *candidate.results : harness_.results(candidate.ready);
         std::string complaint;
-        for (Contender* witness : witnesses_for(contender)) {
+        for (Candidate* witness : witnesses_for(candidate)) {
             if (!witness->results)
-                witness->results = rig_.results(witness->ready);
+                witness->results = harness_.results(witness->ready);
             const std::optional<std::string> difference = find_difference(task_, own, *witness->results);
             if (!difference)
                 return true;
             if (complaint.empty())
-                complaint = fmt::format("WRONG, dropped: {} as from {}", *difference, witness->name);
+                complaint = fmt::format("WRONG, dropped: {} as from {}", *difference, witness->variant->name);
         }
-        outcome_.wrong += complaint.empty() ? 0 : 1;
-        progress_(contender.name, complaint.empty() ? "not checked: no other portable variant can run" : complaint);
+        if (!complaint.empty())
+            outcome_.wrong.push_back(candidate.variant->name);
+        progress_(candidate.variant->name,
+                  complaint.empty() ? "not checked: no other portable variant can run" : complaint);
         return false;
     }
 
     /// Those that remain in the running. A default that nothing can check is one of them.
-    std::vector<Contender*> check_all() {
-        std::vector<Contender*> right;
-        for (Contender& contender : contenders_)
-            if ((contender.is_default && witnesses_for(contender).empty()) || is_confirmed(contender))
-                right.push_back(&contender);
+    std::vector<Candidate*> check_all() {
+        std::vector<Candidate*> right;
+        for (Candidate& candidate : candidates_)
+            if ((candidate.is_default && witnesses_for(candidate).empty()) || is_confirmed(candidate))
+                right.push_back(&candidate);
         return right;
     }
 
     /// They take turns, so that a change of clock speed or of load falls on all alike.
-    std::vector<Contender*> time_finalists(const std::vector<Contender*>& right) const {
+    std::vector<Candidate*> time_finalists(const std::vector<Candidate*>& right) const {
         constexpr double out_of_reach = 3;
         double best = std::numeric_limits<double>::infinity();
-        for (Contender* contender : right)
-            best = std::min(best, rough(*contender));
+        for (Candidate* candidate : right)
+            best = std::min(best, rough(*candidate));
 
-        std::vector<Contender*> finalists;
-        for (Contender* contender : right)
-            if (contender->is_default || rough(*contender) <= out_of_reach * best)
-                finalists.push_back(contender);
+        std::vector<Candidate*> finalists;
+        for (Candidate* candidate : right)
+            if (candidate->is_default || rough(*candidate) <= out_of_reach * best)
+                finalists.push_back(candidate);
             else
-                report_time(*contender, rough(*contender));
+                report_time(*candidate, rough(*candidate));
 
-        const int rounds = finalists.size() == 1 ? 1 : best < 0.1 ? 13 : 5;
+        const int rounds = finalists.size() == 1 ? 1 : best < 1e5 ? timing.samples : 5;
         for (int round = 0; round < rounds; ++round)
-            for (Contender* finalist : finalists)
-                finalist->samples.add(sample_seconds(rig_, finalist->ready, rough(*finalist)));
-        for (const Contender* finalist : finalists)
-            report_time(*finalist, finalist->samples.median());
+            for (Candidate* finalist : finalists)
+                finalist->times.push_back(finalist->sampler->sample());
+        for (const Candidate* finalist : finalists)
+            report_time(*finalist, median(finalist->times));
         return finalists;
     }
 
-    void report_time(const Contender& contender, double seconds) const {
-        progress_(contender.name,
-                  fmt::format("{:>10}{}", format_seconds(seconds), contender.is_default ? "  (default)" : ""));
+    void report_time(const Candidate& candidate, double us) const {
+        progress_(candidate.variant->name,
+                  fmt::format("{:>10}{}", format_time(us), candidate.is_default ? "  (default)" : ""));
     }
 
-    void conclude(const std::vector<Contender*>& finalists) {
-        const Contender& fastest =
-            *std::ranges::min(finalists, {}, [](const Contender* one) { return one->samples.median(); });
-        const auto rule = std::ranges::find_if(finalists, &Contender::is_default);
+    void conclude(const std::vector<Candidate*>& finalists) {
+        const Candidate& fastest =
+            *std::ranges::min(finalists, {}, [](const Candidate* one) { return median(one->times); });
+        const auto rule = std::ranges::find_if(finalists, &Candidate::is_default);
         if (rule == finalists.end()) {
             outcome_.winner = fastest.ready.op;
-            outcome_.conclusion = fmt::format("chose {}: the default is wrong", fastest.name);
-        } else if (fastest.samples.clearly_beat((*rule)->samples)) {
+            outcome_.conclusion = fmt::format("chose {}: the default is wrong", fastest.variant->name);
+        } else if (clearly_faster(fastest.times, (*rule)->times)) {
             outcome_.winner = fastest.ready.op;
-            outcome_.conclusion = fmt::format("chose {}: {:.2f} times as fast as the default", fastest.name,
-                                              (*rule)->samples.median() / fastest.samples.median());
+            outcome_.conclusion = fmt::format("chose {}: {:.2f} times as fast as the default", fastest.variant->name,
+                                              median((*rule)->times) / median(fastest.times));
         } else {
             outcome_.conclusion = "kept the default: nothing is clearly faster";
         }
@@ -195,15 +188,16 @@ private:
     const Task& task_;
     const Progress& progress_;
     Operator by_rule_;
-    TuningRig rig_;
-    std::vector<Contender> contenders_;
+    TuningHarness harness_;
+    std::vector<Candidate> candidates_;
     SearchOutcome outcome_;
 };
 
 } // namespace
 
-SearchOutcome search_variants(const Runtime& runtime, const Task& task, const Progress& progress) {
-    return Search{runtime, task, progress}.run();
+SearchOutcome search_variants(const Runtime& runtime, const Task& task, std::span<const Variant> variants,
+                              const Progress& progress) {
+    return Search{runtime, task, progress}.run(variants);
 }
 
 } // namespace cleat::tools

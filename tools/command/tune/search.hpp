@@ -12,8 +12,8 @@ namespace cleat::tools {
 struct SearchOutcome {
     /// With its variant forced. Nothing if the built-in rule should stay.
     std::optional<Operator> winner{};
-    /// How many variants were dropped for their results.
-    std::size_t wrong = 0;
+    /// The variants that were dropped for their results.
+    std::vector<std::string_view> wrong{};
     /// For people.
     std::string conclusion{};
 };
@@ -23,6 +23,7 @@ using Progress = std::function<void(std::string_view variant, std::string_view n
 
 /// Checks and times every variant that can run in reasonable time. The fastest right one wins if it clearly beats the
 /// built-in rule, or if the rule's own result is wrong.
-[[nodiscard]] SearchOutcome search_variants(const Runtime& runtime, const Task& task, const Progress& progress);
+[[nodiscard]] SearchOutcome search_variants(const Runtime& runtime, const Task& task, std::span<const Variant> variants,
+                                            const Progress& progress);
 
 } // namespace cleat::tools

@@ -3,7 +3,7 @@
 #include "command/call_syntax.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
-#include "common/workload_call.hpp"
+#include "common/workloads/workload_call.hpp"
 
 #include <fmt/core.h>
 
@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view blanks = " \t\r\n";
 
 /// A call in a file of workloads.
-struct Entry {
+struct ListedCall {
     std::string name;
     /// Where to look for a mistake in it.
     std::string place;
@@ -33,8 +33,8 @@ std::string read_text(const std::filesystem::path& path) {
     return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
-std::vector<Entry> listed_lines(const std::string& text) {
-    std::vector<Entry> lines;
+std::vector<ListedCall> listed_lines(const std::string& text) {
+    std::vector<ListedCall> lines;
     std::istringstream stream{text};
     std::size_t number = 0;
     for (std::string line; std::getline(stream, line);) {
@@ -47,13 +47,10 @@ std::vector<Entry> listed_lines(const std::string& text) {
     return lines;
 }
 
-Task task_of(const Workload& row) {
-    const auto [declaration, operands, options] = call_of(row);
-    return {row.name, declaration, operands, options, row.fields.value("math", "") == "tf32"};
-}
+Task task_of(const Workload& row) { return {call_of(row), row.name, row.fields.value("math", "") == "tf32"}; }
 
-std::vector<Entry> benchmark_rows(const std::string& text, const std::filesystem::path& file) {
-    std::vector<Entry> rows;
+std::vector<ListedCall> benchmark_rows(const std::string& text, const std::filesystem::path& file) {
+    std::vector<ListedCall> rows;
     for (const Workload& row : parse_workloads(text, file))
         if (is_one_call(row))
             rows.push_back({row.name, row.name, [=] { return task_of(row); }});
@@ -64,27 +61,28 @@ std::vector<Entry> benchmark_rows(const std::string& text, const std::filesystem
 
 Task make_task(std::string name, const CallArguments& arguments) {
     const Call call{arguments, Purpose::tune};
-    return {std::move(name), &call.declaration, call.operands, call.options,
+    return {{&call.declaration, call.operands, call.options},
+            std::move(name),
             std::ranges::count(arguments.options, "math=tf32") > 0};
 }
 
 std::vector<Task> read_tasks(const std::filesystem::path& file, const std::vector<std::string>& filters) {
     const std::string text = read_text(file);
     const std::size_t first = text.find_first_not_of(blanks);
-    const std::vector<Entry> entries =
+    const std::vector<ListedCall> entries =
         first != std::string::npos && text[first] == '{' ? benchmark_rows(text, file) : listed_lines(text);
     if (entries.empty())
         throw InputError{file, "it has no workload to tune"};
 
-    const auto holds = [](const Entry& entry, const std::string& filter) {
+    const auto holds = [](const ListedCall& entry, const std::string& filter) {
         return entry.name.find(filter) != std::string::npos;
     };
     for (const std::string& filter : filters)
-        if (std::ranges::none_of(entries, [&](const Entry& entry) { return holds(entry, filter); }))
+        if (std::ranges::none_of(entries, [&](const ListedCall& entry) { return holds(entry, filter); }))
             throw InputError{file, fmt::format("no workload's name holds '{}'; --list prints them", filter)};
 
     std::vector<Task> tasks;
-    for (const Entry& entry : entries)
+    for (const ListedCall& entry : entries)
         try {
             if (filters.empty() || std::ranges::any_of(filters, [&](auto& filter) { return holds(entry, filter); }))
                 tasks.push_back(entry.make());

@@ -59,8 +59,11 @@ void show(const std::string& line) {
 
 /// Nothing if the task is too much for the device, which need not stop the others.
 std::optional<SearchOutcome> try_search(const Runtime& runtime, const Task& task) {
+    std::vector<Variant> variants;
+    for (const std::string_view name : task.declaration->variants)
+        variants.push_back(find_variant(name));
     try {
-        return search_variants(runtime, task, [](std::string_view variant, std::string_view news) {
+        return search_variants(runtime, task, variants, [](std::string_view variant, std::string_view news) {
             show(fmt::format("  {:<18} {}", variant, news));
         });
     } catch (const std::runtime_error& error) {
@@ -98,7 +101,7 @@ void tune(const TuneArguments& arguments, std::string_view device) {
         show("  " + outcome->conclusion);
         save(file, runtime, tasks[i], outcome->winner);
         tuned += outcome->winner ? 1 : 0;
-        wrong += outcome->wrong;
+        wrong += outcome->wrong.size();
     }
 
     show(fmt::format("Improved on the default for {} of {}. Entries in {}: {}", tuned, tasks.size(), file.string(),

@@ -2,7 +2,10 @@
 
 #include "common/elements.hpp"
 
-#include <cleat/cleat.hpp>
+#include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/gemm.hpp>
+#include <cleat/nn/pool2d.hpp>
+#include <cleat/sequence.hpp>
 
 #include <algorithm>
 #include <span>

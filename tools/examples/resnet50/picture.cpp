@@ -1,6 +1,6 @@
 #include "examples/resnet50/picture.hpp"
 
-#include "common/picture.hpp"
+#include "common/picture/picture.hpp"
 
 #include <stb_image_resize.h>
 

@@ -1,6 +1,6 @@
 #include "onnxruntime/plugin/provider.hpp"
 
-#include "onnxruntime/graph/claim.hpp"
+#include "onnxruntime/import/claim.hpp"
 #include "onnxruntime/plugin/reading.hpp"
 #include "onnxruntime/runtime/subgraph.hpp"
 #include "onnxruntime/text.hpp"

@@ -1,8 +1,8 @@
 // ONNX Runtime's graphs and tensors as the provider's own.
 #pragma once
 
-#include "onnxruntime/graph/graph.hpp"
 #include "onnxruntime/plugin/ort.hpp"
+#include "onnxruntime/program/graph.hpp"
 
 namespace cleat::onnx {
 

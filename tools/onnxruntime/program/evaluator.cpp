@@ -11,7 +11,7 @@
 namespace cleat::onnx {
 namespace {
 
-/// Thrown on reaching an input that a trial does not have.
+/// Thrown on reaching an input that a dry run does not have.
 struct Unknown {};
 
 const std::byte* host_data(Storage& storage) {

@@ -7,7 +7,7 @@
 
 namespace cleat::onnx {
 
-/// The elements in row-major order, or nothing if they come from an input that a trial does not have. Refuses a value
+/// The elements in row-major order, or nothing if they come from an input that a dry run does not have. Refuses a value
 /// that only the device can compute. Marks the inputs that it reads.
 std::optional<Dims> read_integers(Program& program, const Value& value);
 std::optional<std::vector<double>> read_reals(Program& program, const Value& value);

@@ -4,7 +4,11 @@
 #include "onnxruntime/program/integer_calls.hpp"
 #include "onnxruntime/program/views.hpp"
 
-#include <cleat/operators.hpp>
+#include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/deconv2d.hpp>
+#include <cleat/nn/gemm.hpp>
+#include <cleat/tensor/binary.hpp>
+#include <cleat/tensor/unary.hpp>
 
 #include <cmath>
 

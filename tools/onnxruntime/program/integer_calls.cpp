@@ -2,7 +2,14 @@
 
 #include "onnxruntime/program/views.hpp"
 
-#include <cleat/operators.hpp>
+#include <cleat/nn/gemm.hpp>
+#include <cleat/nn/gemm_lowp.hpp>
+#include <cleat/nn/pool2d.hpp>
+#include <cleat/nn/softmax.hpp>
+#include <cleat/tensor/copy.hpp>
+#include <cleat/tensor/pad.hpp>
+#include <cleat/tensor/reduce.hpp>
+#include <cleat/tensor/resize.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -80,7 +87,7 @@ std::optional<Call> on_integers(const Program& program, Call call) {
     const bool is_product = call.is_one_of<Conv2d, Deconv2d, Gemm>();
     if (!is_product && !call.is_one_of<Binary, Concatenate, Gather, Pad, Pool2d, Reduce, Resize, Softmax>())
         return std::nullopt;
-    for (auto& [slot, value, culprit] : call.inputs) {
+    for (auto& [slot, value, source_node] : call.inputs) {
         if (slot == Slot::indices)
             continue;
         const std::optional<Value> integers = integers_behind(program, value);

@@ -1,7 +1,7 @@
 // A subgraph at one set of shapes, as calls of cleat's operators. Making and rewriting one needs no device.
 #pragma once
 
-#include "onnxruntime/graph/graph.hpp"
+#include "onnxruntime/program/graph.hpp"
 
 #include <cleat/declaration.hpp>
 
@@ -24,7 +24,7 @@ struct Argument {
     Slot slot;
     Value value;
     /// Of an input whose values may make the call an error: the node to blame then. Otherwise empty.
-    std::string culprit{};
+    std::string source_node{};
 };
 using Arguments = std::vector<Argument>;
 
@@ -48,7 +48,7 @@ struct Call {
     [[nodiscard]] const Value* input(Slot slot) const;
     [[nodiscard]] const Value& result() const { return outputs.front().value; }
     /// That of any of its inputs.
-    [[nodiscard]] std::string culprit() const;
+    [[nodiscard]] std::string source_node() const;
     [[nodiscard]] Operands operands() const;
     [[nodiscard]] Status validate() const { return kind->validate(operands(), options); }
 };
@@ -60,7 +60,7 @@ struct Storage {
         input,   ///< ONNX Runtime hands it over in host memory. Initializers too.
         literal, ///< Known from the shapes alone.
         call,
-        opaque, ///< In a trial, something that cannot be read while configuring.
+        opaque, ///< In a dry run, something that cannot be read while configuring.
     };
     Origin origin;
     std::string name;
@@ -78,7 +78,7 @@ struct Storage {
 struct Check {
     std::size_t storage;
     const SlotInfo* status;
-    std::string culprit;
+    std::string source_node;
 };
 
 struct Program {

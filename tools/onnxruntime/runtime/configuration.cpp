@@ -114,21 +114,22 @@ bool Configuration::fits(std::span<const HostTensor> inputs) const {
 
 void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const OutputMemory& output_memory) const {
     std::vector statuses(checks_.size(), tools::StatusWords{-1, 0});
-    engine.run(buffer_sizes_, [&](const Lane& lane) {
+    engine.run(buffer_sizes_, [&](const RunContext& run_context) {
         const auto tensor_at = [&](const Placement& place, std::size_t further = 0) {
-            return Tensor{lane.buffers[place.blob](), place.offset + further};
+            return Tensor{run_context.buffers[place.blob](), place.offset + further};
         };
         const auto download = [&](const Placement& place, std::size_t size, void* memory) {
             if (size > 0)
-                lane.queue.enqueueReadBuffer(lane.buffers[place.blob], CL_FALSE, place.offset, size, memory);
+                run_context.queue.enqueueReadBuffer(run_context.buffers[place.blob], CL_FALSE, place.offset, size,
+                                                    memory);
         };
 
         Pack pack{resident_};
         for (const auto& [index, slot, info, place] : uploads_) {
             pack.add(slot, tensor_at(place));
             if (info.bytes() > 0)
-                lane.queue.enqueueWriteBuffer(lane.buffers[place.blob], CL_FALSE, place.offset, info.bytes(),
-                                              inputs[index].data);
+                run_context.queue.enqueueWriteBuffer(run_context.buffers[place.blob], CL_FALSE, place.offset,
+                                                     info.bytes(), inputs[index].data);
         }
         for (const Staged& output : downloads_)
             pack.add(output.slot, tensor_at(output.place));
@@ -137,7 +138,7 @@ void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, cons
         for (std::size_t i = 0; i < temporaries_.size(); ++i)
             pack.add(temporaries_[i], tensor_at({buffer_sizes_.size() - temporaries_.size() + i, 0}));
 
-        sequence_.run(lane.queue(), pack, {.prepared = &*prepared_, .allocate = false});
+        sequence_.run(run_context.queue(), pack, {.prepared = &*prepared_, .allocate = false});
 
         download(statuses_, std::span{statuses}.size_bytes(), statuses.data());
         for (const auto& [index, slot, info, place] : downloads_)
@@ -145,7 +146,7 @@ void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, cons
     });
     for (std::size_t i = 0; i < checks_.size(); ++i)
         if (const std::optional<std::string> fault = tools::fault_in(*checks_[i].status, statuses[i]))
-            refuse("{}: {}", checks_[i].culprit, *fault);
+            refuse("{}: {}", checks_[i].source_node, *fault);
 }
 
 } // namespace cleat::onnx

@@ -11,7 +11,7 @@
 namespace cleat::onnx {
 
 /// What one run has to itself.
-struct Lane {
+struct RunContext {
     cl::CommandQueue queue;
     std::vector<cl::Buffer> buffers;
     std::vector<std::size_t> sizes;
@@ -28,21 +28,21 @@ public:
     [[nodiscard]] std::size_t max_allocation() const { return options_.device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(); }
 
     /// Waits for a lane, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
-    void run(std::span<const std::size_t> sizes, const std::function<void(const Lane&)>& enqueue);
+    void run(std::span<const std::size_t> sizes, const std::function<void(const RunContext&)>& enqueue);
 
 private:
-    Lane take_lane();
-    void equip(Lane& lane, std::span<const std::size_t> sizes) const;
-    void give_back(Lane lane) noexcept;
+    RunContext acquire();
+    void reserve_buffers(RunContext& run_context, std::span<const std::size_t> sizes) const;
+    void release(RunContext run_context) noexcept;
 
     std::shared_ptr<const tools::Runtime> runtime_;
     Options options_;
     Context context_;
 
     std::mutex mutex_;
-    std::condition_variable lane_returned_;
+    std::condition_variable released_;
     /// The last is taken first, so the others, which start with no queue and no memory, wait until runs overlap.
-    std::vector<Lane> idle_lanes_;
+    std::vector<RunContext> idle_;
 };
 
 } // namespace cleat::onnx

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/opencl.hpp"
-#include "onnxruntime/program/widening.hpp"
+#include "onnxruntime/program/promotion.hpp"
 
 #include <cleat/declaration.hpp>
 #include <cleat/math.hpp>

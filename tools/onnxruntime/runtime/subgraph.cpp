@@ -1,9 +1,9 @@
 #include "onnxruntime/runtime/subgraph.hpp"
 
-#include "onnxruntime/graph/patterns.hpp"
+#include "onnxruntime/import/patterns.hpp"
+#include "onnxruntime/import/rules/lowering.hpp"
 #include "onnxruntime/program/fusion.hpp"
-#include "onnxruntime/program/widening.hpp"
-#include "onnxruntime/rules/lowering.hpp"
+#include "onnxruntime/program/promotion.hpp"
 #include "onnxruntime/text.hpp"
 
 #include <algorithm>
@@ -12,7 +12,7 @@ namespace cleat::onnx {
 
 Subgraph::Subgraph(Engine& engine, std::string name, Graph graph, const Initializers& initializers, Listener listener)
     : engine_{engine}, name_{std::move(name)}, graph_{std::move(graph)}, listener_{std::move(listener)} {
-    gather_patterns(graph_, initializers);
+    fuse_patterns(graph_, initializers);
     for (const std::string& input : graph_.inputs)
         is_constant_.push_back(initializers.contains(input));
     configure_ahead(initializers);
@@ -67,7 +67,7 @@ Program Subgraph::program_for(std::span<const HostTensor> inputs) const {
     for (const std::string& name : graph_.outputs)
         program.output(name, values.at(name));
     fuse(program);
-    widen(program, engine_.options().factors);
+    promote_to_f32(program, engine_.options().factors);
     program.add_checks();
     return program;
 }

@@ -1,0 +1,27 @@
+// Combining a value across a team of work-items. Define `ReduceValue` and `combine(int what, ReduceValue* total,
+// ReduceValue)` first.
+#pragma once
+
+#include "team.h"
+
+/// Gives every member the combination of all their values, in a fixed order: two rounds of at most 16 steps.
+/// `temp_storage` has GROUP_SIZE slots for each `what`, and two calls in a row must not use the same ones.
+INLINE ReduceValue team_all_reduce(Team team, int what, local ReduceValue* temp_storage, ReduceValue own) {
+    if (GROUP_SIZE == 1)
+        return own;
+    local ReduceValue* const slots = temp_storage + what * GROUP_SIZE + team.leader;
+    const uint collectors = min(team.size, 16U);
+    slots[team.member * team.spacing] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (team.member < collectors) {
+        ReduceValue part = own;
+        for (uint i = team.member + collectors; i < team.size; i += collectors)
+            combine(what, &part, slots[i * team.spacing]);
+        slots[team.member * team.spacing] = part;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ReduceValue total = slots[0];
+    for (uint i = 1; i < collectors; ++i)
+        combine(what, &total, slots[i * team.spacing]);
+    return total;
+}

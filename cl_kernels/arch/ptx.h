@@ -1,0 +1,166 @@
+// NVIDIA's asynchronous copies and tensor-core instructions, each named as in the PTX manual.
+// ptx_emulation.h says what they do.
+// The host defines MMA_K and MMA_TYPES as PTX spells them, such as 16 and f32.f16.f16.
+#pragma once
+
+#include "vector.h"
+
+#define STRINGIFY_NOW(words) #words
+#define STRINGIFY(words) STRINGIFY_NOW(words)
+
+#if QUANTIZED
+#define ACC(value) "+r"(value)
+#define MMA_C_TYPE ".s32"
+#else
+#define ACC(value) "+f"(value)
+#define MMA_C_TYPE ".f32"
+#endif
+
+typedef struct {
+    local uchar* bytes;
+} SharedMemory;
+
+#define DECLARE_SHARED(name, size)                                                                                     \
+    local uchar name##_bytes[size] __attribute__((aligned(1024)));                                                     \
+    const SharedMemory name = {name##_bytes}
+
+INLINE uint smem_address(SharedMemory shared, uint offset) { return (uint)(size_t)shared.bytes + offset; }
+
+INLINE SrcPtr opaque_pointer(SrcPtr pointer) {
+    __asm__("" : "+l"(pointer));
+    return pointer;
+}
+
+#define CP_ASYNC(caches)                                                                                               \
+    __asm__ volatile("cp.async." caches ".shared.global [%0], [%1], 16, %2;" ::"r"(smem_address(to, offset)),          \
+                     "l"(from), "r"(in_bounds ? 16 : 0))
+
+INLINE void cp_async(SharedMemory to, uint offset, SrcPtr from, bool in_bounds, bool cache_l1) {
+    if (cache_l1)
+        CP_ASYNC("ca");
+    else
+        CP_ASYNC("cg");
+}
+
+INLINE void cp_async_or_fill(SharedMemory to, uint offset, SrcPtr from, bool in_bounds, uchar fill) {
+    __asm__ volatile("{ .reg .pred exists; setp.ne.u32 exists, %2, 0;"
+                     "  @exists cp.async.cg.shared.global [%0], [%1], 16;"
+                     "  @!exists st.shared.v4.u32 [%0], {%3, %3, %3, %3}; }" ::"r"(smem_address(to, offset)),
+                     "l"(from), "r"((uint)in_bounds), "r"(fill * 0x01010101U));
+}
+
+INLINE void cp_async_commit_group(void) { __asm__ volatile("cp.async.commit_group;"); }
+
+#define cp_async_wait_group(pending) __asm__ volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
+
+INLINE void bar_warp_sync(void) { __asm__ volatile("bar.warp.sync 0xFFFFFFFF;" ::: "memory"); }
+
+// Ampere and later: a warp multiplies fragments in its registers.
+
+#define LDMATRIX(form)                                                                                                 \
+    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];"                        \
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)                                                              \
+                     : "r"(smem_address(from, offset)))
+
+INLINE uint4 ldmatrix_x4(SharedMemory from, uint offset, bool transposed) {
+    uint x, y, z, w;
+    if (transposed)
+        LDMATRIX(".trans");
+    else
+        LDMATRIX("");
+    return (uint4)(x, y, z, w);
+}
+
+INLINE void mma_sync(SharedMemory shared, scalar_t* acc, uint4 a, uint2 b) {
+    __asm__("mma.sync.aligned.m16n8k" STRINGIFY(MMA_K) ".row.col." STRINGIFY(MMA_TYPES) MMA_C_TYPE
+            " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+            : ACC(acc[0]), ACC(acc[1]), ACC(acc[2]), ACC(acc[3])
+            : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+}
+
+// Hopper: one work-item copies a whole block, and four warps multiply straight from local memory while they go on.
+// The compiler's target has no such multiplies, so they pass it as comments; see helpers/compile/compiler.cpp.
+
+#define SM_90A "//sm_90a "
+
+INLINE void mbarrier_init(SharedMemory shared, uint mbarrier) {
+    __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(smem_address(shared, mbarrier)));
+}
+
+INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, uint mbarrier) {
+    __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;"
+                     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                         smem_address(to, offset)),
+                     "l"(from), "r"(size), "r"(smem_address(to, mbarrier))
+                     : "memory");
+}
+
+INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
+    __asm__ volatile("{ .reg .pred done;"
+                     "  again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+                     "  @!done bra again; }" ::"r"(smem_address(shared, mbarrier)),
+                     "r"(parity)
+                     : "memory");
+}
+
+#define ACCS_4(s) ACC((s)[0]), ACC((s)[1]), ACC((s)[2]), ACC((s)[3])
+#define ACCS_32(s)                                                                                                     \
+    ACCS_4(s), ACCS_4(s + 4), ACCS_4(s + 8), ACCS_4(s + 12), ACCS_4(s + 16), ACCS_4(s + 20), ACCS_4(s + 24),           \
+        ACCS_4(s + 28)
+#define TEN(tens)                                                                                                      \
+    ",%" #tens "0,%" #tens "1,%" #tens "2,%" #tens "3,%" #tens "4,%" #tens "5,%" #tens "6,%" #tens "7,%" #tens         \
+    "8,%" #tens "9"
+#define FIRST_30 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9" TEN(1) TEN(2)
+
+#define ACCS_OF_64(s) ACCS_32(s)
+#define ACCS_OF_128(s) ACCS_OF_64(s), ACCS_OF_64(s + 32)
+#define ACCS_OF_256(s) ACCS_OF_128(s), ACCS_OF_128(s + 64)
+#define OPERANDS_OF_64 "{" FIRST_30 ",%30,%31}, %32, %33"
+#define OPERANDS_OF_128 "{" FIRST_30 TEN(3) TEN(4) TEN(5) ",%60,%61,%62,%63}, %64, %65"
+#define OPERANDS_OF_256                                                                                                \
+    "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                                              \
+        TEN(11) ",%120,%121,%122,%123,%124,%125,%126,%127}, %128, %129"
+
+#if QUANTIZED
+#define MODIFIERS ""
+#elif MMA_K == 8
+#define MODIFIERS ", 1, 1"
+#else
+#define MODIFIERS ", 1, 1, " STRINGIFY(A_TRANSPOSED) ", " STRINGIFY(B_TRANSPOSED)
+#endif
+
+#define WGMMA_MMA_ASYNC(accumulate)                                                                                    \
+    __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n" STRINGIFY(TILE_N) "k" STRINGIFY(MMA_K) "." STRINGIFY(  \
+                         MMA_TYPES) " " CONCAT(OPERANDS_OF_, TILE_N) ", " accumulate MODIFIERS ";"                     \
+                     : CONCAT(ACCS_OF_, TILE_N)(acc)                                                                   \
+                     : "l"(a), "l"(b))
+
+INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b, bool accumulate) {
+    if (accumulate)
+        WGMMA_MMA_ASYNC("1");
+    else
+        WGMMA_MMA_ASYNC("0");
+}
+
+INLINE void fence_proxy_async(void) { __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+INLINE void wgmma_fence(void) { __asm__ volatile(SM_90A "wgmma.fence.sync.aligned;" ::: "memory"); }
+
+INLINE void wgmma_commit_group(void) { __asm__ volatile(SM_90A "wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+INLINE void wgmma_wait_group(bool all) {
+    if (all)
+        __asm__ volatile(SM_90A "wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    else
+        __asm__ volatile(SM_90A "wgmma.wait_group.sync.aligned 1;" ::: "memory");
+}
+
+INLINE void fence_operand(scalar_t* sum) { __asm__ volatile("" : ACC(*sum)); }
+
+INLINE int dp4a_sum(int type, uint bytes, int sum) {
+    if (type == s8)
+        __asm__("dp4a.s32.s32 %0, %1, 0x01010101, %0;" : "+r"(sum) : "r"(bytes));
+    else
+        __asm__("dp4a.u32.u32 %0, %1, 0x01010101, %0;" : "+r"(sum) : "r"(bytes));
+    return sum;
+}

@@ -1,0 +1,103 @@
+// The core that every matrix kernel shares: which part of the product a work-group owns, and where the elements of A
+// and B are. With A_IS_IM2COL, A is the im2col matrix of an image, which exists only as this addressing:
+// an implicit GEMM.
+#pragma once
+
+#include "gemm/matmul_epilogue.h"
+
+#define MATMUL_PARAMETERS INPUT(a), INPUT(b), EPILOGUE_PARAMETERS, const MatMulArgs args
+
+typedef struct {
+    uint row, column, k_begin, k_end;
+    uint batch;
+    uint4 at; ///< Where this batch item starts in a, b, c and dst.
+} Tile;
+
+/// Grouped rasterization: tiles are numbered `group_m` down before they go across, so that they share more in the
+/// cache.
+INLINE Tile tile_at(const MatMulArgs* args, uint index, uint group_m) {
+    Tile tile;
+    uint across = divmod(&index, args->tiles_n), down = divmod(&index, args->tiles_m);
+    if (group_m > 1) {
+        const uint top = down / group_m * group_m, height = min(group_m, args->tiles_m.value - top);
+        const uint in_group = (down - top) * args->tiles_n.value + across;
+        across = in_group / height;
+        down = top + in_group % height;
+    }
+    tile.column = across * args->tile_n;
+    tile.row = down * args->tile_m;
+    const uint split = divmod(&index, args->splits);
+    tile.k_begin = split * args->split_k;
+    tile.k_end = min(tile.k_begin + args->split_k, (uint)args->k);
+    tile.batch = index;
+    tile.at = offsets_at(&args->batch, index);
+    tile.at.s3 += split * args->split_stride;
+    return tile;
+}
+
+INLINE Tile own_tile(const MatMulArgs* args) { return tile_at(args, get_group_id(0), 1); }
+
+/// An element that does not exist, being padding or past an edge, counts as 0.
+typedef struct {
+    uint at;
+    bool in_bounds;
+} Element;
+
+INLINE Element matrix_element(OperandLayout layout, uint line, uint k) {
+    const Element element = {line * layout.line_stride + k * layout.k_stride, line < layout.lines};
+    return element;
+}
+
+/// A place in the image, or a step from one place to another.
+typedef struct {
+    uint at, y, x;
+} Pixel;
+
+INLINE Pixel window_of_row(const Im2colLayout* image, uint row) {
+    Pixel window;
+    window.x = window_start(image->x, divmod(&row, image->output_width));
+    window.y = window_start(image->y, divmod(&row, image->output_height));
+    window.at = image_offset(image->strides, row, 0, window.y, window.x);
+    return window;
+}
+
+INLINE Pixel filter_offset(const Im2colLayout* image, uint k) {
+    Pixel step;
+    const uint channel = divmod(&k, image->channels);
+    step.x = divmod(&k, image->kernel_width) * image->x.dilation;
+    step.y = k * image->y.dilation;
+    step.at = image_offset(image->strides, 0, channel, step.y, step.x);
+    return step;
+}
+
+/// The part that depends on `line` is apart from the part that depends on `k`, so that loops hoist the one and
+/// neighbouring loads share the other.
+INLINE Element im2col_element(const MatMulArgs* args, uint line, uint k) {
+    const Pixel window = window_of_row(&args->image, line);
+    const Pixel step = filter_offset(&args->image, k);
+    const bool inside = is_inside(args->image.y, window.y + step.y) & is_inside(args->image.x, window.x + step.x);
+    const Element element = {window.at + step.at, inside & (line < args->a.lines)};
+    return element;
+}
+
+enum { A, B };
+
+INLINE int type_of(int operand) { return operand == A ? A_TYPE : B_TYPE; }
+
+INLINE vec load_centered(int operand, const MatMulArgs* args, SrcPtr tensor, size_t at) {
+    return centered(load_vec(type_of(operand), tensor, at), operand == A ? args->a.zero_point : args->b.zero_point);
+}
+
+INLINE scalar_t load_one_centered(int operand, const MatMulArgs* args, SrcPtr tensor, size_t at) {
+    const scalar_t stored = load(type_of(operand), tensor, at);
+    return QUANTIZED ? stored - (operand == A ? args->a.zero_point : args->b.zero_point) : stored;
+}
+
+INLINE Element locate(int operand, const MatMulArgs* args, const Tile* tile, uint line, uint k) {
+    Element element = operand == B  ? matrix_element(args->b, line, k)
+                      : A_IS_IM2COL ? im2col_element(args, line, k)
+                                    : matrix_element(args->a, line, k);
+    element.at += operand == A ? tile->at.s0 : tile->at.s1;
+    element.in_bounds &= k < tile->k_end;
+    return element;
+}

@@ -1,0 +1,189 @@
+// The CPU product. One work-item owns a block of up to BLOCK_M x BLOCK_N results and takes BLOCK_K products a slice.
+// A slice's part of A is staged in the second-level cache. B is packed as [panel][k][NR]: one panel at a time stays
+// in the first-level cache and meets each strip of MR rows, whose sums are in registers. Meanwhile the next panel
+// and the strip's results are fetched, so that the multiplications hide the wait for memory.
+#include "gemm/matmul_cpu.h"
+
+#define PANEL_VECS (NR / VEC)
+#define STAGE_PITCH (BLOCK_K + 2 * VEC)
+#define CACHE_LINE 64
+#define LINE_FLOATS (CACHE_LINE / 4)
+// The inner loop takes this many products a turn, and fetches one line.
+#define K_UNROLL 4
+// The loops have constant bounds, because they are unrolled before `rows` is known.
+#define EACH_ACC(i, j)                                                                                                 \
+    UNROLL                                                                                                             \
+    for (int i = 0; i < MR; ++i)                                                                                       \
+        UNROLL                                                                                                         \
+    for (int j = 0; j < PANEL_VECS; ++j)                                                                               \
+        if (i < rows)
+
+typedef vec PanelRow[PANEL_VECS];
+
+// Integers are multiplied as floats too, which is faster and exact: 256 products of 255 by 255 stay below 2^24.
+#if QUANTIZED && BLOCK_K > 256
+#error "integer sums would round"
+#endif
+
+INLINE SrcPtr address_of(int type, SrcPtr tensor, size_t at) {
+    return tensor + at * (type == u8 || type == s8 ? 1 : type == f32 || type == s32 ? 4 : 2);
+}
+
+/// Only a hint, so any address will do. OpenCL's own `prefetch` does nothing on PoCL.
+INLINE void prefetch_line(SrcPtr address) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    __builtin_prefetch((const void*)(size_t)address, 0, 2);
+#endif
+}
+
+INLINE void prefetch_tile(int type, SrcPtr tensor, uint row_at, ResultLayout layout, uint column) {
+    UNROLL
+    for (int i = 0; i < MR; ++i) {
+        UNROLL
+        for (int j = 0; j < NR; j += LINE_FLOATS)
+            prefetch_line(address_of(type, tensor, row_at + result_offset(layout, i, column + j)));
+    }
+}
+
+INLINE void prefetch_outputs(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {
+    prefetch_tile(DST_TYPE, tensors.dst, dst_row_at(args, tensors, row), args->dst, column);
+    if (has_c(args))
+        prefetch_tile(C_TYPE, tensors.c, tensors.c_at + row * args->c.row_stride, args->c, column);
+}
+
+INLINE void multiply_step(int rows, const MatMulArgs* args, const float* staged, SrcPtr panel, size_t k,
+                          floats acc[MR][PANEL_VECS]) {
+    floats columns[PANEL_VECS];
+    UNROLL
+    for (int j = 0; j < PANEL_VECS; ++j)
+        columns[j] = VECTOR_OF(convert_float)(load_centered(B, args, panel, k * NR + j * VEC));
+    EACH_ACC (i, j) {
+        acc[i][j] += staged[i * STAGE_PITCH + k] * columns[j];
+    }
+}
+
+/// `c_tile = earlier + staged panel`, where `earlier` may be null. It fetches the lines from `ahead` on.
+INLINE void microkernel(int rows, const MatMulArgs* args, const float* staged, SrcPtr panel, SrcPtr ahead, size_t count,
+                        const PanelRow* earlier, PanelRow* c_tile) {
+    floats acc[MR][PANEL_VECS];
+    EACH_ACC (i, j) {
+        acc[i][j] = 0;
+    }
+    size_t k = 0;
+    NO_UNROLL
+    for (; k + K_UNROLL <= count; k += K_UNROLL) {
+        prefetch_line(ahead + k * (CACHE_LINE / K_UNROLL));
+        UNROLL
+        for (int step = 0; step < K_UNROLL; ++step)
+            multiply_step(rows, args, staged, panel, k + step, acc);
+    }
+    NO_UNROLL
+    for (; k < count; ++k)
+        multiply_step(rows, args, staged, panel, k, acc);
+    EACH_ACC (i, j) {
+        c_tile[i][j] = earlier ? earlier[i][j] + TO_VEC(acc[i][j]) : TO_VEC(acc[i][j]);
+    }
+}
+
+INLINE bool is_dense(ResultLayout layout) { return !layout.present || layout.column.dense; }
+
+/// A whole panel of dense results needs none of the tests that `apply_epilogue` makes for each vector.
+INLINE void epilogue_strip(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint rows, uint column,
+                           const PanelRow* c_tile) {
+    if (column + NR > args->n || !is_dense(args->c) || !is_dense(args->dst)) {
+        NO_UNROLL
+        for (uint i = 0; i < rows * PANEL_VECS; ++i)
+            apply_epilogue(args, tensors, row + i / PANEL_VECS, column + i % PANEL_VECS * VEC,
+                           c_tile[i / PANEL_VECS][i % PANEL_VECS]);
+        return;
+    }
+    const ResultLayout table = args->multipliers;
+    PanelRow bias;
+    UNROLL
+    for (int j = 0; j < PANEL_VECS; ++j)
+        bias[j] = load_bias(args, tensors, column + j * VEC);
+    NO_UNROLL
+    for (uint i = 0; i < rows; ++i) {
+        const size_t c_at = tensors.c_at + (row + i) * args->c.row_stride + column;
+        const size_t dst_at = dst_row_at(args, tensors, row + i) + column;
+        UNROLL
+        for (int j = 0; j < PANEL_VECS; ++j) {
+            vec value = add_bias(args, c_tile[i][j], bias[j]);
+            if (has_c(args))
+                value += (scalar_t)args->beta * load_vec(C_TYPE, tensors.c, c_at + j * VEC);
+            const uint table_at = result_offset(table, tensors.batch, column + j * VEC);
+            store_vec(DST_TYPE, tensors.dst, dst_at + j * VEC,
+                      output_stage(&args->stage, with_late_bias(value, bias[j]), tensors.multipliers, table_at,
+                                   table.column.stride, VEC));
+        }
+    }
+}
+
+INLINE uint strip_height(uint rows_left) {
+    return rows_left <= MR_TAIL || (rows_left > MR && rows_left <= 2 * MR_TAIL) ? MR_TAIL : MR;
+}
+
+/// BLOCK_K products of a block, or what is left of them.
+typedef struct {
+    uint rows, count;
+    bool is_first, is_last;
+    const float* staged;
+} Slice;
+
+/// Takes one panel down the block. Its sums wait in `partial` until the last slice, which finishes them.
+INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint top, uint column, Slice slice,
+                           SrcPtr panel, SrcPtr next_panel, PanelRow* partial) {
+    SrcPtr ahead = next_panel;
+    for (uint row = 0, height; row < slice.rows; row += height) {
+        height = strip_height(slice.rows - row);
+        if (slice.is_last)
+            prefetch_outputs(&args->epilogue, tensors, top + row, column);
+
+        PanelRow finished[MR];
+        const float* const strip = slice.staged + row * STAGE_PITCH;
+        const PanelRow* const earlier = slice.is_first ? 0 : partial + row;
+        PanelRow* const c_tile = slice.is_last ? finished : partial + row;
+        if (height == MR)
+            microkernel(MR, args, strip, panel, ahead, slice.count, earlier, c_tile);
+        else
+            microkernel(MR_TAIL, args, strip, panel, ahead, slice.count, earlier, c_tile);
+        if (slice.is_last)
+            epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice.rows - row), column, finished);
+
+        ahead += slice.count * (CACHE_LINE / K_UNROLL);
+        if (ahead >= address_of(B_TYPE, next_panel, slice.count * NR))
+            ahead = next_panel;
+    }
+}
+
+KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
+    // The last strip may run over the block, into rows of zeros.
+    PanelRow partial[BLOCK_N / NR][BLOCK_M + MR_TAIL];
+    float staged[(BLOCK_M + MR_TAIL) * STAGE_PITCH] __attribute__((aligned(CACHE_LINE)));
+    const Tile tile = own_tile(&args);
+    const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
+    const uint rows = min((uint)args.tile_m, args.epilogue.m - tile.row);
+    const uint columns = min((uint)args.tile_n, args.epilogue.n - tile.column);
+    const SrcPtr panels = address_of(B_TYPE, TENSOR(b), tile.at.s1 + tile.column * args.k);
+
+    uint k = tile.k_begin;
+    do {
+        const uint count = min((uint)BLOCK_K, tile.k_end - k);
+        const Slice slice = {rows, count, k == tile.k_begin, k + count == tile.k_end, staged};
+        NO_UNROLL
+        for (uint row = 0; row < rows + MR_TAIL - 1; ++row)
+            stage_row(TENSOR(a), &args, &tile, row < rows ? tile.row + row : args.epilogue.m, k, count,
+                      staged + row * STAGE_PITCH);
+
+        for (uint column = 0; column < columns; column += NR) {
+            const uint at = column * args.k + k * NR;
+            // After a slice's last panel comes the first of the next slice, or of the next block.
+            const uint next = column + NR < columns ? at + NR * args.k
+                              : slice.is_last       ? at + NR * count
+                                                    : (k + count) * NR;
+            multiply_panel(&args, tensors, tile.row, tile.column + column, slice, address_of(B_TYPE, panels, at),
+                           address_of(B_TYPE, panels, next), partial[column / NR]);
+        }
+        k += count;
+    } while (k < tile.k_end);
+}

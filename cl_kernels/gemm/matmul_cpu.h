@@ -1,0 +1,65 @@
+// How CPU kernels read A: a stretch of one row at a time, into a private array of floats. After that, types, strides
+// and im2col cost the inner loop nothing.
+#pragma once
+
+#include "gemm/matmul.h"
+
+// PoCL's `vstore` would write a vector in halves.
+typedef floats __attribute__((aligned(4))) UnalignedFloats;
+
+INLINE void stage_vector(SrcPtr a, const MatMulArgs* args, size_t at, float* staged) {
+    *(UnalignedFloats*)staged = VECTOR_OF(convert_float)(load_centered(A, args, a, at));
+}
+
+/// Stages `length` evenly spaced elements, or else zeros, of which it may write up to VEC - 1 more.
+INLINE void stage_run(SrcPtr a, const MatMulArgs* args, Element first, size_t length, float* staged) {
+    const uint stride = args->a.k_stride;
+    if (!first.in_bounds) {
+        for (size_t i = 0; i < length; i += VEC)
+            *(UnalignedFloats*)(staged + i) = 0;
+    } else if (stride == 1 && length >= VEC) {
+        // The last vector may overlap the one before it.
+        for (size_t i = 0; i < length - VEC; i += VEC)
+            stage_vector(a, args, first.at + i, staged + i);
+        stage_vector(a, args, first.at + length - VEC, staged + length - VEC);
+    } else {
+        NO_UNROLL
+        for (size_t i = 0; i < length; ++i)
+            staged[i] = load_one_centered(A, args, a, first.at + i * stride);
+    }
+}
+
+/// A run is the channels of one pixel, or of all that abut in one row of the window.
+INLINE void stage_window(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint row, uint k, uint count,
+                         float* staged) {
+    const Im2colLayout* image = &args->image;
+    const uint channels = image->channels.value;
+    const bool pixels_abut = image->x.dilation == 1 && image->strides.x == channels * image->strides.channel;
+    const Pixel window = window_of_row(image, row);
+    uint channel = divmod(&k, image->channels), kernel_x = divmod(&k, image->kernel_width), kernel_y = k;
+    while (count > 0) {
+        const uint down = kernel_y * image->y.dilation, across = kernel_x * image->x.dilation, x = window.x + across;
+        const Element first = {tile->at.s0 + window.at + image_offset(image->strides, 0, channel, down, across),
+                               is_inside(image->y, window.y + down) & is_inside(image->x, x) & (row < args->a.lines)};
+        const uint pixels =
+            first.in_bounds && pixels_abut ? min(image->x.kernel_size - kernel_x, image->x.input - x) : 1;
+        const uint length = min(pixels * channels - channel, count);
+        stage_run(a, args, first, length, staged);
+        staged += length;
+        count -= length;
+        channel = 0;
+        kernel_x += pixels;
+        if (kernel_x == image->x.kernel_size) {
+            kernel_x = 0;
+            ++kernel_y;
+        }
+    }
+}
+
+/// Fills `staged` with the `count` elements of a row from `k` on. It may write up to VEC - 1 more.
+INLINE void stage_row(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint row, uint k, uint count, float* staged) {
+    if (A_IS_IM2COL)
+        stage_window(a, args, tile, row, k, count, staged);
+    else
+        stage_run(a, args, locate(A, args, tile, row, k), count, staged);
+}

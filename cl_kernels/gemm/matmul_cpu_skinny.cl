@@ -1,0 +1,70 @@
+// The CPU product for at most ROWS rows, whose time is that of reading B once: B is read once, in long runs
+// the way it is contiguous. One work-item owns up to BLOCK_N columns.
+#include "gemm/matmul_cpu.h"
+
+#define STAGE_PITCH (BLOCK_K + VEC)
+
+typedef struct {
+    SrcPtr tensor;
+    uint at, columns, count;
+    OperandLayout layout;
+} Slab;
+
+INLINE vec read_slab(Slab b, uint column, uint k, LaneStride step, int count) {
+    const uint at = b.at + matrix_element(b.layout, column, k).at;
+    return centered(load_strided(B_TYPE, b.tensor, at, step, count), b.layout.zero_point);
+}
+
+/// Adds a multiple of each row of B.
+INLINE void add_rows(const float* staged, int rows, Slab b, Lanes acc[][BLOCK_N / VEC]) {
+    const LaneStride step = {b.layout.line_stride, b.layout.line_stride == 1};
+    for (uint k = 0; k < b.count; ++k)
+        for (int row = 0; row < rows; ++row) {
+            const scalar_t factor = staged[row * STAGE_PITCH + k];
+            for (uint column = 0; column < b.columns; column += VEC)
+                acc[row][column / VEC].whole += factor * read_slab(b, column, k, step, b.columns - column);
+        }
+}
+
+/// Adds the dot product with each column of B.
+INLINE void add_dots(const float* staged, int rows, Slab b, Lanes acc[][BLOCK_N / VEC]) {
+    const LaneStride step = {b.layout.k_stride, b.layout.k_stride == 1};
+    for (uint column = 0; column < b.columns; ++column)
+        for (int row = 0; row < rows; ++row) {
+            vec sum = 0;
+            for (uint k = 0; k < b.count; k += VEC)
+                sum += TO_VEC(VECTOR_OF(vload)(0, staged + row * STAGE_PITCH + k)) *
+                       read_slab(b, column, k, step, b.count - k);
+            acc[row][column / VEC].lanes[column % VEC] += sum_lanes(sum);
+        }
+}
+
+KERNEL void matmul_cpu_skinny(MATMUL_PARAMETERS) {
+    Lanes acc[ROWS][BLOCK_N / VEC];
+    float staged[ROWS * STAGE_PITCH];
+    const Tile tile = own_tile(&args);
+    const int rows = args.epilogue.m;
+    const uint columns = min((uint)args.tile_n, args.epilogue.n - tile.column);
+
+    for (int row = 0; row < rows; ++row)
+        for (uint column = 0; column < columns; column += VEC)
+            acc[row][column / VEC].whole = 0;
+
+    for (uint k = tile.k_begin; k < tile.k_end; k += BLOCK_K) {
+        const uint count = min((uint)BLOCK_K, tile.k_end - k);
+        for (int row = 0; row < rows; ++row) {
+            stage_row(TENSOR(a), &args, &tile, row, k, count, staged + row * STAGE_PITCH);
+            VECTOR_OF(vstore)((floats)0, 0, staged + row * STAGE_PITCH + count);
+        }
+        const Slab b = {TENSOR(b), locate(B, &args, &tile, tile.column, k).at, columns, count, args.b};
+        if (B_ALONG_K)
+            add_dots(staged, rows, b, acc);
+        else
+            add_rows(staged, rows, b, acc);
+    }
+
+    const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
+    for (int row = 0; row < rows; ++row)
+        for (uint column = 0; column < columns; column += VEC)
+            apply_epilogue(&args.epilogue, tensors, row, tile.column + column, acc[row][column / VEC].whole);
+}

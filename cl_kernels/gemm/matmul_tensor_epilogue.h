@@ -1,0 +1,116 @@
+// From the accumulators of tensor cores to dst.
+#pragma once
+
+#include "gemm/matmul_tensor_load.h"
+
+// Tensor cores multiply the stored values. The zero point of each factor is made up for by the sums of the other's
+// lines, which the work-items keep between them.
+#define OWN_LINES ((LINES + GROUP_SIZE - 1) / GROUP_SIZE)
+
+INLINE void accumulate_row_sums(const Loader* loader, uint stage, int row_sums[OWN_LINES]) {
+    UNROLL
+    for (int i = 0; i < OWN_LINES; ++i) {
+        const uint row = get_local_id(0) + i * GROUP_SIZE;
+        const int operand = row < TILE_M ? A : B, type = type_of(operand);
+        if (row >= LINES || zero_point_of(operand == A ? B : A, loader->args) == 0)
+            continue;
+        UNROLL
+        for (uint chunk = 0; chunk < 8; ++chunk) {
+            const uint4 words = *(local const uint4*)(loader->shared.bytes + stage + chunk_offset(A, row, chunk));
+            row_sums[i] = dp4a_sum(type, words.x, dp4a_sum(type, words.y, row_sums[i]));
+            row_sums[i] = dp4a_sum(type, words.z, dp4a_sum(type, words.w, row_sums[i]));
+        }
+    }
+}
+
+/// (a - za) (b - zb) is a b, less zb (a - za), less za b. The stages must be idle.
+INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const int row_sums[OWN_LINES],
+                                 uint products) {
+    local uint* const corrections = (local uint*)loader->shared.bytes;
+    const uint za = zero_point_of(A, loader->args), zb = zero_point_of(B, loader->args);
+    UNROLL
+    for (int i = 0; i < OWN_LINES; ++i) {
+        const uint row = get_local_id(0) + i * GROUP_SIZE;
+        if (row < LINES)
+            corrections[row] = row < TILE_M ? zb * (row_sums[i] - products * za) : za * row_sums[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_ACC (fragment, i, 1) {
+        const uint2 coord = acc_coord(i) + (uint2)(warp_line(A) + fragment * M_FRAGMENT_STRIDE, warp_line(B));
+        acc->fragments[fragment][i] -= corrections[coord.x] + corrections[TILE_M + coord.y];
+    }
+}
+
+// A work-item's accumulators are scattered in pairs. Each warp passes them through a staging tile of its own in local
+// memory, a subtile at a time, and takes them out as whole vectors.
+#define SUBTILE_N (VEC == 8 && WARP_N >= 64 ? 64 : 32)
+#define STAGING_BYTES (16 * SUBTILE_N * 4)
+#define SUBTILE_VECTORS (SUBTILE_N / VEC)
+#define ROW_STEP (32 / SUBTILE_VECTORS)
+#define OWN_VECTORS (16 / ROW_STEP)
+
+typedef CONCAT(SCALAR, 2) ScalarPair;
+typedef CONCAT(SCALAR, 4) ScalarQuad;
+
+/// Quads are swizzled within their rows, so that neither the writes nor the reads meet in a bank.
+INLINE local scalar_t* staging_at(local scalar_t* staging, uint row, uint column) {
+    return staging + row * SUBTILE_N + (column ^ row % 4 * 8 ^ column / 32 * 4);
+}
+
+INLINE vec load_staged(local scalar_t* staging, uint row, uint column) {
+#if VEC == 8
+    return (vec)(*(local ScalarQuad*)staging_at(staging, row, column),
+                 *(local ScalarQuad*)staging_at(staging, row, column + 4));
+#else
+    return *(local vec*)staging_at(staging, row, column);
+#endif
+}
+
+/// The 16 x SUBTILE_N results from `row` and `column` on.
+INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column,
+                             const scalar_t* acc, local scalar_t* staging) {
+    const uint own_row = get_local_id(0) % 32 / SUBTILE_VECTORS, own_column = get_local_id(0) % SUBTILE_VECTORS * VEC;
+    row += own_row;
+    column += own_column;
+    const vec bias = load_bias(args, tensors, column);
+
+    UNROLL
+    for (int i = 0; i < SUBTILE_N / 2; i += 2)
+        *(local ScalarPair*)staging_at(staging, acc_coord(i).x, acc_coord(i).y) = (ScalarPair)(acc[i], acc[i + 1]);
+    bar_warp_sync();
+    vec values[OWN_VECTORS];
+    UNROLL
+    for (int i = 0; i < OWN_VECTORS; ++i)
+        values[i] = add_bias(args, load_staged(staging, own_row + i * ROW_STEP, own_column), bias);
+    bar_warp_sync();
+
+    // All loads come before the first store, because c may be dst.
+    if (has_c(args)) {
+        UNROLL
+        for (int i = 0; i < OWN_VECTORS; ++i)
+            values[i] = add_c(args, tensors, row + i * ROW_STEP, column, values[i]);
+    }
+    UNROLL
+    for (int i = 0; i < OWN_VECTORS; ++i)
+        store_result(args, tensors, row + i * ROW_STEP, column, with_late_bias(values[i], bias));
+}
+
+/// Each subtile is taken from the front, and the rest move up. Unrolled, the moves vanish; rolled, which keeps a heavy
+/// epilogue to one copy, they leave the accumulators in registers.
+INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, const Tile* tile, Accumulators* acc,
+                          local uchar* staging_tiles) {
+    scalar_t* const all = (scalar_t*)acc;
+#if HEAVY_EPILOGUE
+    NO_UNROLL
+#else
+    UNROLL
+#endif
+    for (int first = 0; first < M_FRAGMENTS * WARP_N; first += SUBTILE_N) {
+        epilogue_subtile(args, tensors, tile->row + warp_line(A) + first / WARP_N * M_FRAGMENT_STRIDE,
+                         tile->column + warp_line(B) + first % WARP_N, all,
+                         (local scalar_t*)(staging_tiles + get_local_id(0) / 32 * STAGING_BYTES));
+        UNROLL
+        for (int i = SUBTILE_N / 2; i < M_FRAGMENTS * FRAGMENT_ACCS; ++i)
+            all[i - SUBTILE_N / 2] = all[i];
+    }
+}

@@ -1,0 +1,59 @@
+// Filling the stages of a product on tensor cores.
+#pragma once
+
+#include "gemm/matmul_tensor.h"
+
+/// Where a tile's operands come from, and where they go.
+typedef struct {
+    const MatMulArgs* args;
+    Tile tile;
+    SrcPtr a, b;
+    SharedMemory shared;
+    uint mbarriers; ///< One for each stage.
+} Loader;
+
+// The work-group copies this many rows at once, and takes as many rounds for a stage.
+#define ROUND_ROWS (GROUP_SIZE / 8)
+#define ROUNDS ((B_BULK_COPY ? TILE_M : LINES) / ROUND_ROWS)
+// What does not exist becomes 0, except that an image's padding is its zero point.
+#define PADS_WITH_ZERO_POINT (ZERO_POINTS && A_IS_IM2COL)
+
+INLINE int zero_point_of(int operand, const MatMulArgs* args) {
+    return operand == A ? args->a.zero_point : args->b.zero_point;
+}
+
+/// One of several parts of the step from `k` on.
+INLINE void load_stage(const Loader* loader, uint k, uint stage, int part, int parts) {
+    const uint chunk = get_local_id(0) % 8, own_row = get_local_id(0) / 8;
+    const int rounds = (ROUNDS + parts - 1) / parts;
+    UNROLL
+    for (int i = 0; i < rounds; ++i) {
+        const int round = part * rounds + i;
+        if (round >= ROUNDS)
+            continue;
+        const int operand = round * ROUND_ROWS < TILE_M ? A : B;
+        const uint rows = round * ROUND_ROWS - (operand == A ? 0 : TILE_M);
+        const uint2 coord = is_transposed(operand) ? (uint2)(rows / 64 * 64 + chunk * CHUNK, own_row + rows % 64)
+                                                   : (uint2)(own_row + rows, chunk * CHUNK);
+        const uint line = (operand == A ? loader->tile.row : loader->tile.column) + coord.x;
+        const Element element = locate(operand, loader->args, &loader->tile, line, k + coord.y);
+        const SrcPtr from = (operand == A ? loader->a : loader->b) + (ulong)element.at * ELEMENT_SIZE;
+        const uint to = stage * STAGE_BYTES + chunk_offset(operand, own_row, chunk) + rows * ROW_BYTES;
+        if (PADS_WITH_ZERO_POINT && operand == A)
+            cp_async_or_fill(loader->shared, to, from, element.in_bounds,
+                             k + coord.y < loader->tile.k_end ? zero_point_of(A, loader->args) : 0);
+        else
+            cp_async(loader->shared, to, from, element.in_bounds, operand == A && A_CACHE_L1);
+    }
+}
+
+/// With B_BULK_COPY, B lies in memory as it will in the stage. Lines past its last keep what they held, which reaches
+/// no result.
+INLINE void load_stage_bulk(const Loader* loader, uint k, uint stage) {
+    if (!B_BULK_COPY || get_local_id(0) != 0)
+        return;
+    const Element first = locate(B, loader->args, &loader->tile, loader->tile.column, k);
+    cp_async_bulk(loader->shared, stage * STAGE_BYTES + TILE_M * ROW_BYTES, loader->b + (ulong)first.at * ELEMENT_SIZE,
+                  min((uint)TILE_N, loader->args->b.lines - loader->tile.column) * ROW_BYTES,
+                  loader->mbarriers + 8 * stage);
+}

@@ -1,0 +1,122 @@
+// A team of work-items holds a segment of a line in registers, VECTORS_PER_ITEM vectors each. A line that is one
+// segment is read once and written once. A longer one takes three launches: summarize each segment, merge the
+// summaries, apply.
+#include "reduce/normalize.h"
+
+typedef Stat ReduceValue;
+enum { PEAKS, MEANS, SPREADS = MEANS + MEAN_PASSES, STATISTICS };
+
+INLINE void combine(int what, Stat* a, Stat b) { *a = what == PEAKS ? fmax(*a, b) : *a + b; }
+
+#include "all_reduce.h"
+
+#define EACH_HELD(i)                                                                                                   \
+    UNROLL                                                                                                             \
+    for (int i = 0; i < VECTORS_PER_ITEM; ++i)
+
+INLINE uint position_of(Team team, int held) {
+    return ((team.segment * VECTORS_PER_ITEM + held) * team.size + team.member) * ADVANCE;
+}
+
+INLINE float length_of_segment(const LinesArgs* args, uint segment) {
+    return min(args->length - segment * args->segment_length, args->segment_length);
+}
+
+INLINE void hold(SrcPtr src, Team team, Line line, vec* held) {
+    EACH_HELD (i) {
+        held[i] = read_line(SRC_TYPE, src, line, position_of(team, i));
+    }
+}
+
+INLINE LineStats summarize(const NormalizeArgs* args, Team team, Line line, local Stat* temp_storage, const vec* held) {
+    vec highest = args->initial_max;
+    EACH_HELD (i) {
+        highest = fmax(highest, within(line, position_of(team, i), height(held[i]), args->initial_max));
+    }
+    LineStats summary = {peak_from(team_all_reduce(team, PEAKS, temp_storage, highest_of_lanes(highest))), 0, 0};
+
+    UNROLL
+    for (int pass = 0; pass < MEAN_PASSES; ++pass) {
+        vec sum = 0;
+        EACH_HELD (i) {
+            sum += within(line, position_of(team, i), deviation(held[i], summary), 0);
+        }
+        summary.mean += team_all_reduce(team, MEANS + pass, temp_storage, total_of_lanes(sum)) /
+                        length_of_segment(&args->lines, team.segment);
+    }
+
+    vec terms = 0;
+    EACH_HELD (i) {
+        terms += within(line, position_of(team, i), term(args, held[i], summary), 0);
+    }
+    summary.term_sum = team_all_reduce(team, SPREADS, temp_storage, total_of_lanes(terms));
+    return summary;
+}
+
+INLINE void apply(const NormalizeArgs* args, SrcPtr scale, SrcPtr bias, DstPtr dst, Team team, Line line, vec* held,
+                  LineStats summary) {
+    EACH_HELD (i) {
+        held[i] = result_at(args, scale, bias, line, position_of(team, i), held[i], summary);
+    }
+    EACH_HELD (i) {
+        write_line(DST_TYPE, dst, line, position_of(team, i), held[i]);
+    }
+}
+
+KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), const NormalizeArgs args) {
+    local Stat temp_storage[STATISTICS * GROUP_SIZE];
+    const Team team = own_team(&args.lines, get_group_id(0), true);
+    const Line line = line_at(&args.lines, team.line, VEC);
+    vec held[VECTORS_PER_ITEM];
+    hold(TENSOR(src), team, line, held);
+    apply(&args, TENSOR(scale), TENSOR(bias), TENSOR(dst), team, line, held,
+          summarize(&args, team, line, temp_storage, held));
+}
+
+KERNEL void summarize_segments(INPUT(src), OUTPUT(parts), const NormalizeArgs args) {
+    local Stat temp_storage[STATISTICS * GROUP_SIZE];
+    const Team team = own_team(&args.lines, get_group_id(0), false);
+    const Line line = line_at(&args.lines, team.line, VEC);
+    vec held[VECTORS_PER_ITEM];
+    hold(TENSOR(src), team, line, held);
+    const LineStats summary = summarize(&args, team, line, temp_storage, held);
+    if (team.member == 0 && line.length > 0)
+        ((global LineStats*)TENSOR(parts))[team.line * args.lines.segments.value + team.segment] = summary;
+}
+
+KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs args) {
+    local Stat temp_storage[STATISTICS * GROUP_SIZE];
+    const Team team = own_team(&args.lines, get_group_id(0), true);
+    const uint count = team.line < args.lines.starts.count ? args.lines.segments.value : 0;
+    global const LineStats* const parts = (global const LineStats*)TENSOR(parts) + team.line * count;
+
+    LineStats summary = {args.initial_max, 0, 0};
+    for (uint i = team.member; i < count; i += team.size)
+        summary.max_value = fmax(summary.max_value, parts[i].max_value);
+    summary.max_value = peak_from(team_all_reduce(team, PEAKS, temp_storage, summary.max_value));
+    UNROLL
+    for (int pass = 0; pass < MEAN_PASSES; ++pass) {
+        Stat sum = 0;
+        for (uint i = team.member; i < count; i += team.size)
+            sum += (mean_of_part(parts[i], summary) - summary.mean) * length_of_segment(&args.lines, i);
+        summary.mean += team_all_reduce(team, MEANS + pass, temp_storage, sum) / (float)args.lines.length;
+    }
+    for (uint i = team.member; i < count; i += team.size)
+        summary.term_sum += spread_of_part(&args, parts[i], length_of_segment(&args.lines, i), summary);
+    summary.term_sum = team_all_reduce(team, SPREADS, temp_storage, summary.term_sum);
+    if (team.member == 0 && count > 0)
+        ((global LineStats*)TENSOR(summaries))[team.line] = summary;
+}
+
+KERNEL void normalize_segments(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, INPUT(summaries), OUTPUT(dst),
+                               const NormalizeArgs args) {
+    // Backwards, to start with what the first launch has left in the cache.
+    const Team team = own_team(&args.lines, get_num_groups(0) - 1 - get_group_id(0), false);
+    if (team.line >= args.lines.starts.count)
+        return;
+    const Line line = line_at(&args.lines, team.line, VEC);
+    vec held[VECTORS_PER_ITEM];
+    hold(TENSOR(src), team, line, held);
+    apply(&args, TENSOR(scale), TENSOR(bias), TENSOR(dst), team, line, held,
+          ((global const LineStats*)TENSOR(summaries))[team.line]);
+}

@@ -1,0 +1,46 @@
+// One work-item takes a segment with ACCUMULATORS independent results, so that it never waits for an addition. Along a
+// line they take turns; across lines they stand side by side, which also makes each row's read a long one.
+#include "reduce/reduce.h"
+
+INLINE Line neighbours_of(Line line, int chain) {
+    Line next = line;
+    next.src_at += chain * VEC * line.src_lanes.stride;
+    next.dst_at += chain * VEC * line.dst_lanes.stride;
+    next.neighbours -= chain * VEC;
+    return next;
+}
+
+KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
+    const Team team = own_team(&args.lines, get_group_id(0), false);
+    const uint begin = team.segment * args.lines.segment_length;
+    Line line = line_at(&args.lines, team.line, ACCUMULATORS * VEC);
+    line.length = min(line.length, begin + args.lines.segment_length);
+    const SrcPtr src = TENSOR(src);
+    const SrcPtr auxes = TENSOR(src_aux);
+
+    Partial totals[ACCUMULATORS];
+    const int chains = LANES_ALONG ? ACCUMULATORS : min((line.neighbours - 1) / VEC + 1, ACCUMULATORS);
+    for (int i = 0; i < chains; ++i)
+        clear(&totals[i]);
+
+    if (LANES_ALONG) {
+        uint position = begin;
+        for (; position + ACCUMULATORS * VEC <= line.length; position += ACCUMULATORS * VEC) {
+            UNROLL
+            for (int i = 0; i < ACCUMULATORS; ++i)
+                merge(&totals[i], read_partial(&args, src, auxes, line, position + i * VEC));
+        }
+        for (; position < line.length; position += VEC)
+            merge(&totals[0], read_partial(&args, src, auxes, line, position));
+        UNROLL
+        for (int i = 1; i < ACCUMULATORS; ++i)
+            merge(&totals[0], totals[i]);
+        write_partial(&args, TENSOR(dst), TENSOR(dst_aux), line, team.segment, merge_lanes(totals[0]));
+    } else {
+        for (uint position = begin; position < line.length; ++position)
+            for (int i = 0; i < chains; ++i)
+                merge(&totals[i], read_partial(&args, src, auxes, neighbours_of(line, i), position));
+        for (int i = 0; i < chains; ++i)
+            write_partial(&args, TENSOR(dst), TENSOR(dst_aux), neighbours_of(line, i), team.segment, totals[i]);
+    }
+}

@@ -1,0 +1,38 @@
+#include "helpers/compile/kernel.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+
+Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size)
+    : program_{program}, name_{std::move(name)}, group_size_{group_size} {
+    const cl::Kernel& handle = idle_.emplace_back(create_handle());
+    check(handle.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &group_limit_), "clGetKernelWorkGroupInfo");
+    group_limit_ = std::max<std::size_t>(group_limit_, 1);
+}
+
+cl::Kernel Kernel::create_handle() const {
+    cl_int status = CL_SUCCESS;
+    cl::Kernel handle{program_, name_.c_str(), &status};
+    check(status, "clCreateKernel");
+    return handle;
+}
+
+Kernel::Borrowed::Borrowed(const Kernel& owner) : owner_{owner} {
+    const std::lock_guard lock{owner_.mutex_};
+    if (owner_.idle_.empty()) {
+        // Room for its return, so that the destructor cannot fail.
+        owner_.idle_.reserve(owner_.idle_.capacity() + 1);
+        handle_ = owner_.create_handle();
+    } else {
+        handle_ = std::move(owner_.idle_.back());
+        owner_.idle_.pop_back();
+    }
+}
+
+Kernel::Borrowed::~Borrowed() {
+    const std::lock_guard lock{owner_.mutex_};
+    owner_.idle_.push_back(std::move(handle_));
+}
+
+} // namespace cleat::detail

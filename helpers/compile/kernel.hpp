@@ -1,0 +1,48 @@
+#pragma once
+
+#include "helpers/device/opencl.hpp"
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace cleat::detail {
+
+/// One entry point of a built program. A `cl_kernel`'s arguments are shared state, so each launch borrows a handle
+/// that no other thread holds; there are as many as there have ever been concurrent launches.
+class Kernel {
+public:
+    class Borrowed {
+    public:
+        explicit Borrowed(const Kernel& owner);
+        Borrowed(const Borrowed&) = delete;
+        Borrowed& operator=(const Borrowed&) = delete;
+        ~Borrowed();
+
+        [[nodiscard]] cl_kernel get() const { return handle_(); }
+
+    private:
+        const Kernel& owner_;
+        cl::Kernel handle_;
+    };
+
+    /// The program must outlive it.
+    Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size);
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] std::size_t group_size() const { return group_size_; }
+    /// The largest work-group that the device allows this kernel, which may be less than the one it was built for.
+    [[nodiscard]] std::size_t group_limit() const { return group_limit_; }
+
+private:
+    [[nodiscard]] cl::Kernel create_handle() const;
+
+    const cl::Program& program_;
+    std::string name_;
+    std::size_t group_size_;
+    std::size_t group_limit_ = 0;
+    mutable std::mutex mutex_;
+    mutable std::vector<cl::Kernel> idle_;
+};
+
+} // namespace cleat::detail

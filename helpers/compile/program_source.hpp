@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cleat::detail {
+
+/// The text of a file in cl_kernels/, with its includes expanded. The build generates this function.
+std::string_view embedded_source(std::string_view file);
+
+/// A program's compile key. Whatever varies from shape to shape belongs in kernel arguments instead.
+struct ProgramSource {
+    std::string_view file;
+    std::string options{};
+    /// The options define it too, as GROUP_SIZE.
+    std::size_t group_size = 1;
+    /// It has instructions that NVIDIA's compiler must not see; see cl_kernels/arch/ptx.h. The options tell it apart
+    /// too.
+    bool needs_sm_90a = false;
+
+    /// `symbol` is one of the library's own words, never a user's text.
+    ProgramSource& define(std::string_view name, std::string_view symbol) {
+        options.append(" -D").append(name).append("=").append(symbol);
+        return *this;
+    }
+    ProgramSource& define(std::string_view name, std::int64_t value) { return define(name, std::to_string(value)); }
+};
+
+} // namespace cleat::detail

@@ -1,0 +1,70 @@
+#include "helpers/device/device.hpp"
+
+#include "helpers/device/opencl.hpp"
+
+#include <charconv>
+
+namespace cleat::detail {
+namespace {
+
+/// NVIDIA's major compute capabilities.
+constexpr unsigned sm_volta = 7, sm_ampere = 8, sm_hopper = 9;
+
+/// 0 if it does not start with a number.
+int driver_major_version(const cl::Device& device) {
+    const std::string version = query<CL_DRIVER_VERSION>(device);
+    int major = 0;
+    std::from_chars(version.data(), version.data() + version.size(), major);
+    return major;
+}
+
+Device::Kind kind_of(cl_device_type type) {
+    if ((type & CL_DEVICE_TYPE_CPU) == 0)
+        return Device::Kind::gpu;
+    return (type & CL_DEVICE_TYPE_GPU) == 0 ? Device::Kind::cpu : Device::Kind::simulator;
+}
+
+} // namespace
+
+Device Device::inspect(cl_device_id handle) {
+    const auto device = retained<cl::Device>(handle);
+    const std::string platform = query<CL_PLATFORM_NAME>(cl::Platform{query<CL_DEVICE_PLATFORM>(device)});
+    const bool is_mesa = platform == "rusticl", is_pocl = platform == "Portable Computing Language";
+    const Kind kind = kind_of(query<CL_DEVICE_TYPE>(device));
+    const bool on_cpu = kind != Kind::gpu;
+    // Other drivers for these cards have NVIDIA's vendor id, but not its compiler.
+    const bool has_ptx = query<CL_DEVICE_EXTENSIONS>(device).find("cl_nv_compiler_options") != std::string::npos;
+    const unsigned sm = has_ptx ? query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) : 0;
+    const CpuProfile& native = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device) < 16 ? avx2 : avx512;
+    return {
+        .name = query<CL_DEVICE_NAME>(device),
+        .kind = kind,
+        .compute_units = query<CL_DEVICE_MAX_COMPUTE_UNITS>(device),
+        .max_group_size = query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
+        .local_memory = query<CL_DEVICE_LOCAL_MEM_SIZE>(device),
+        .max_allocation = query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device),
+        .has_ptx = has_ptx,
+        .has_cvt_bf16 = sm >= sm_ampere,
+        .has_mma = sm >= sm_ampere,
+        .has_wgmma = sm == sm_hopper,
+        // NVIDIA documents it. On a CPU, the operating system schedules the groups' threads.
+        .has_forward_progress = sm >= sm_volta || on_cpu,
+        .has_long_loops = !(on_cpu && is_mesa && driver_major_version(device) < 25),
+        .groups_along_z = on_cpu && is_pocl && driver_major_version(device) < 6,
+        .avoids_forced_inlining = is_mesa,
+        .gpu = &hopper,
+        .cpu = kind == Kind::cpu ? &native : &cpu_on_gpu,
+    };
+}
+
+bool Device::has(Capability capability) const {
+    switch (capability) {
+    case Capability::long_loops: return has_long_loops;
+    case Capability::forward_progress: return has_forward_progress;
+    case Capability::mma: return has_mma;
+    case Capability::wgmma: return has_wgmma;
+    }
+    return false;
+}
+
+} // namespace cleat::detail

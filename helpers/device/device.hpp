@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cleat/opencl.hpp>
+#include <cleat/variant.hpp>
+
+#include "helpers/device/profile.hpp"
+
+#include <cstddef>
+#include <string>
+
+namespace cleat::detail {
+
+/// What a device can do. Kernels are chosen by this, and never by a vendor's name.
+struct Device {
+    /// A simulator runs a GPU's kernels on a CPU.
+    enum class Kind { gpu, cpu, simulator };
+
+    [[nodiscard]] static Device inspect(cl_device_id handle);
+
+    [[nodiscard]] bool has(Capability capability) const;
+    [[nodiscard]] bool runs_on_cpu() const { return kind != Kind::gpu; }
+    /// Of the variants that suit it.
+    [[nodiscard]] Target target() const { return kind == Kind::cpu && has_long_loops ? Target::cpu : Target::gpu; }
+
+    std::string name;
+    Kind kind;
+    std::int64_t compute_units;
+    std::size_t max_group_size, local_memory, max_allocation;
+
+    /// Its compiler takes inline PTX, and the card has these instructions.
+    bool has_ptx, has_cvt_bf16, has_mma, has_wgmma;
+    /// OpenCL itself promises no such thing.
+    bool has_forward_progress;
+    /// Older llvmpipe ends a work-item's loops after 65,535 turns, which the kernels for CPUs soon take.
+    bool has_long_loops;
+    /// Two ways round a driver's faults, which cl_kernels/common.h explains.
+    bool groups_along_z, avoids_forced_inlining;
+
+    /// For the variants of either target, since any can be forced.
+    const GpuProfile* gpu;
+    const CpuProfile* cpu;
+};
+
+} // namespace cleat::detail

@@ -1,0 +1,45 @@
+#include "helpers/device/profile.hpp"
+
+namespace cleat::detail {
+
+constinit const GpuProfile hopper{
+    .costs = {.enqueue = 6.5, .launch = 2.1, .macs_per_us = 1.9e5, .bytes_per_us = 2.8e6},
+    .winograd = {.element = 35, .weight = 35, .sum = 24, .rows = 64, .columns = 64, .pass_bytes = 256 << 20},
+    .simt = {.tiles = {{{"gpu-128x128", 128, 128, 16, 8, 8, 1.0, 0.85},
+                        {"gpu-128x64", 128, 64, 16, 8, 8, 0.95, 0.95},
+                        {"gpu-64x64", 64, 64, 16, 8, 4, 0.8, 0.8}}},
+             .full_occupancy = 384,
+             .ramp = 0.53,
+             .tile_steps = 24,
+             .partial_macs = 40,
+             .weights_per_us = 7.5e5},
+    .tensor = {.wgmma_tiles = {{{"wgmma-128x256", 128, 256, 16, 256, 4, true, 0.64, 0.62},
+                                {"wgmma-128x128", 128, 128, 16, 128, 3, false, 0.47, 0.43},
+                                {"wgmma-128x64", 128, 64, 32, 64, 3, false, 0.33, 0.30},
+                                {"wgmma-64x128", 64, 128, 16, 128, 3, false, 0.30, 0.245},
+                                {"wgmma-64x128-deep", 64, 128, 16, 128, 4, true, 0.25, 0.25},
+                                {"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.20}}},
+               .mma_tiles = {{{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
+                              {"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25}}},
+               .unit_registers = 65536,
+               .unit_local_bytes = 228 << 10,
+               .item_registers = 255,
+               .prologue = 1.25,
+               .lone_store = 8e-5,
+               .shared_store = 6e-5,
+               .heavy_epilogue = 0.12,
+               .partial_sum = 1.2e-6,
+               .preference = 0.4},
+};
+
+constexpr Costs cpu_costs{.enqueue = 10, .launch = 10, .macs_per_us = 3e4, .bytes_per_us = 1e4};
+constexpr WinogradProfile cpu_winograd{
+    .element = 8, .weight = 12, .sum = 8, .rows = 6, .columns = 16, .pass_bytes = 8 << 20};
+
+// Twelve accumulators, two vectors of B and one of A fill AVX2's sixteen registers.
+constinit const CpuProfile avx2{cpu_costs, cpu_winograd, {8, 6, 16, 108, 256, 256}};
+constinit const CpuProfile avx512{cpu_costs, cpu_winograd, {16, 8, 32, 112, 256, 256}};
+// A GPU reserves the private arrays for every work-item that it could hold, so there they stay small.
+constinit const CpuProfile cpu_on_gpu{cpu_costs, cpu_winograd, {8, 6, 16, 12, 32, 32}};
+
+} // namespace cleat::detail

@@ -1,0 +1,107 @@
+// What the choice of kernels assumes of a family of devices: its costs and its tiles. All times are microseconds.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace cleat::detail {
+
+/// The terms that every estimate is made of.
+struct Costs {
+    double enqueue;      ///< What the host spends on a launch.
+    double launch;       ///< What the device does.
+    double macs_per_us;  ///< The f32 multiply-adds of one compute unit at its best.
+    double bytes_per_us; ///< Of the device's memory.
+
+    [[nodiscard]] double of_macs(double macs) const { return macs / macs_per_us; }
+    [[nodiscard]] double of_bytes(double bytes) const { return bytes / bytes_per_us; }
+    /// A run of small launches is bound by the host. The device's time still breaks ties.
+    [[nodiscard]] double with_host(double launches, double on_device) const {
+        return std::max(on_device, launches * enqueue + on_device / 64);
+    }
+};
+
+/// What Winograd's transforms are weighed by. Each cost is so many multiply-adds.
+struct WinogradProfile {
+    double element;             ///< Reading or writing one element of an image or of its transform.
+    double weight;              ///< Reading one weight, which no cache is likely to hold.
+    double sum;                 ///< The start and end of one result.
+    std::int64_t rows, columns; ///< A product is rounded up to these.
+    std::int64_t pass_bytes;    ///< The most workspace that transformed images should take.
+};
+
+/// Of gemm/matmul_tiled.cl.
+struct SimtTile {
+    std::string_view name;
+    std::int64_t m, n, k;
+    std::int64_t item_m, item_n;
+    /// Its share of `macs_per_us` on a full device: plain, and under im2col, whose addressing takes registers.
+    double efficiency, im2col_efficiency;
+
+    [[nodiscard]] std::int64_t group_size() const { return (m / item_m) * (n / item_n); }
+};
+
+struct SimtProfile {
+    std::array<SimtTile, 3> tiles;
+    double full_occupancy; ///< The work-items that keep a compute unit busy.
+    double ramp;           ///< Until a kernel's first loads arrive.
+    double tile_steps;     ///< A tile's prologue and epilogue, in steps of one k.
+    double partial_macs;   ///< Writing one partial result and reading it back.
+    double weights_per_us; ///< What the skinny kernel reads.
+};
+
+/// Of gemm/matmul_tensor.cl.
+struct TensorTile {
+    std::string_view name;
+    std::int64_t m, n;
+    std::int64_t warp_m, warp_n;
+    std::int64_t stages;
+    /// A step's multiplies run on into the next, at the price of a stage.
+    bool mma_in_flight;
+    /// The time of a step: alone on its compute unit, and for each of several that fill one.
+    double lone_step, shared_step;
+
+    [[nodiscard]] std::int64_t group_size() const { return (m / warp_m) * (n / warp_n) * 32; }
+};
+
+struct TensorProfile {
+    std::array<TensorTile, 6> wgmma_tiles;
+    std::array<TensorTile, 2> mma_tiles;
+    std::int64_t unit_registers, unit_local_bytes, item_registers;
+    double prologue;       ///< Until a tile's first stage arrives.
+    double lone_store;     ///< Of one result, by a tile that is alone on its compute unit.
+    double shared_store;   ///< Of one byte, by each of several.
+    double heavy_epilogue; ///< Of each of a work-item's results, where it is more than a clamp.
+    double partial_sum;    ///< Adding one partial result of a split K.
+    double preference;     ///< A portable kernel must be faster by this much.
+};
+
+struct GpuProfile {
+    Costs costs;
+    WinogradProfile winograd;
+    SimtProfile simt;
+    TensorProfile tensor;
+};
+
+/// Of gemm/matmul_cpu.cl, in the words of BLIS.
+struct Blocking {
+    std::int64_t lanes;
+    std::int64_t mr, nr;     ///< The accumulators of the microkernel.
+    std::int64_t mc, nc, kc; ///< The most that one work-item takes at a time.
+};
+
+struct CpuProfile {
+    Costs costs;
+    WinogradProfile winograd;
+    Blocking blocking;
+};
+
+/// Fitted to an H100. It serves every GPU, as no other has been measured.
+extern const GpuProfile hopper;
+extern const CpuProfile avx2, avx512;
+/// For the CPU's variants where a GPU is made to run them.
+extern const CpuProfile cpu_on_gpu;
+
+} // namespace cleat::detail

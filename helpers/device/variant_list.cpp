@@ -1,0 +1,48 @@
+#include <cleat/variant.hpp>
+
+#include "helpers/device/profile.hpp"
+#include "helpers/text.hpp"
+
+#include <vector>
+
+namespace cleat {
+
+// Tuning files store these names, so each keeps its meaning.
+std::span<const Variant> all_variants() {
+    static const std::vector<Variant> all = [] {
+        using enum Capability;
+        std::vector<Variant> variants{
+            {"gpu", "gpu"},
+            {"cpu", "cpu", Target::cpu, long_loops},
+            {"gpu-skinny", "skinny"},
+            {"cpu-skinny", "skinny", Target::cpu, long_loops},
+            {"gpu-depthwise", "depthwise"},
+            {"cpu-depthwise", "depthwise", Target::cpu, long_loops},
+            {"gpu-winograd", "winograd"},
+            {"cpu-winograd", "winograd", Target::cpu, long_loops},
+            {"gpu-split", "split"},
+            {"gpu-chained", "chained", Target::gpu, forward_progress},
+        };
+        const auto add_tiles = [&](const auto& tiles, std::string_view family, std::optional<Capability> needs) {
+            for (const auto& tile : tiles)
+                variants.push_back({tile.name, family, Target::gpu, needs, tile.m, tile.n});
+        };
+        add_tiles(detail::hopper.simt.tiles, "tiled", {});
+        add_tiles(detail::hopper.tensor.mma_tiles, "mma", mma);
+        add_tiles(detail::hopper.tensor.wgmma_tiles, "wgmma", wgmma);
+        return variants;
+    }();
+    return all;
+}
+
+const Variant& find_variant(std::string_view name) {
+    static const std::vector<std::string_view> names = [] {
+        std::vector<std::string_view> all;
+        for (const Variant& variant : all_variants())
+            all.push_back(variant.name);
+        return all;
+    }();
+    return all_variants()[detail::index_of_name(name, names, "variant")];
+}
+
+} // namespace cleat

@@ -1,0 +1,118 @@
+#include "helpers/execute/executor.hpp"
+
+#include "helpers/compile/context_state.hpp"
+#include "helpers/execute/pack_check.hpp"
+#include "helpers/text.hpp"
+
+#include <array>
+
+namespace cleat::detail {
+namespace {
+
+cl_uint count(std::span<const cl_event> events) { return static_cast<cl_uint>(events.size()); }
+
+const cl_event* first(std::span<const cl_event> events) { return events.empty() ? nullptr : events.data(); }
+
+bool is_ready(const PreparedState& prepared) {
+    if (prepared.seen_ready.load(std::memory_order_acquire))
+        return true;
+    const cl_int status = query<CL_EVENT_COMMAND_EXECUTION_STATUS>(prepared.ready);
+    if (status < 0)
+        fail_call(status, "the work of prepare");
+    if (status == CL_COMPLETE)
+        prepared.seen_ready.store(true, std::memory_order_release);
+    return status == CL_COMPLETE;
+}
+
+} // namespace
+
+Executor::Executor(const Plan& plan, const Pass& pass, cl_command_queue queue, const ITensorPack& pack,
+                   bool may_allocate, const PreparedState* prepared)
+    : plan_{plan}, pass_{pass}, prepared_{prepared}, queue_{queue},
+      groups_along_z_{ContextState::of(plan.recipe.context).device.groups_along_z}, tensors_(plan.regions.size()) {
+    check_queue();
+    if (prepared != nullptr && prepared->fingerprint != plan.fingerprint)
+        fail(ErrorCode::invalid_pack, "the Prepared value comes from a differently configured operator");
+
+    for (const Pass::Use& use : pass.uses) {
+        const Region& region = plan.regions[use.region];
+        Tensor& tensor = tensors_[use.region];
+        if (!region.lifetime)
+            tensor = pack.find(region.slot);
+        else if (prepared != nullptr && region.lifetime == MemoryLifetime::Persistent)
+            tensor = prepared->tensors[use.region - plan.first_persistent];
+        else
+            tensor = workspace_.emplace_back(region, pack, plan.recipe.context.handle(), may_allocate).tensor();
+    }
+    check_tensors(plan, pass, tensors_);
+}
+
+void Executor::check_queue() {
+    if (queue_ == nullptr)
+        fail(ErrorCode::invalid_pack, "the queue is null");
+    const auto get = [&]<class T>(cl_command_queue_info name, T value) {
+        check(clGetCommandQueueInfo(queue_, name, sizeof(T), &value, nullptr), "clGetCommandQueueInfo");
+        return value;
+    };
+    if (get(CL_QUEUE_CONTEXT, cl_context{}) != plan_.recipe.context.handle())
+        fail(ErrorCode::invalid_pack, "the queue belongs to another OpenCL context");
+    if (get(CL_QUEUE_DEVICE, cl_device_id{}) != plan_.recipe.context.device())
+        fail(ErrorCode::invalid_pack, "the queue belongs to another device");
+    out_of_order_ = (get(CL_QUEUE_PROPERTIES, cl_ulong{}) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
+void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done) const {
+    std::vector<cl_event> with_prepared;
+    if (prepared_ != nullptr && !is_ready(*prepared_)) {
+        with_prepared.assign(wait_for.begin(), wait_for.end());
+        with_prepared.push_back(prepared_->ready());
+        wait_for = with_prepared;
+    }
+
+    if (pass_.launches.empty() && (done != nullptr || !wait_for.empty()))
+        check(clEnqueueMarkerWithWaitList(queue_, count(wait_for), first(wait_for), done), "clEnqueueMarker");
+
+    // Launches form a chain, which the planner's overlays rely on. Only an out-of-order queue needs events for it.
+    cl::Event previous;
+    for (std::size_t next = 0, repeats = 0; next < pass_.launches.size();) {
+        const Launch& launch = plan_.recipe.launches[pass_.launches[next++]];
+        if (launch.loop.launches > 0) {
+            repeats = repeats < launch.loop.repeats ? repeats + 1 : 0;
+            next -= repeats > 0 ? launch.loop.launches : 0;
+        }
+        cl::Event current;
+        const bool is_last = next == pass_.launches.size();
+        enqueue(launch, wait_for, is_last ? done : out_of_order_ ? &current() : nullptr);
+        previous = std::move(current);
+        wait_for = {&previous(), out_of_order_ ? 1U : 0U};
+    }
+}
+
+void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for, cl_event* done) const {
+    const Kernel::Borrowed kernel{*launch.kernel};
+    cl_uint position = 0;
+    const auto pass_argument = [&](const void* value, std::size_t size) {
+        check(clSetKernelArg(kernel.get(), position++, size, value), "clSetKernelArg");
+    };
+    for (const Binding& binding : launch.tensors) {
+        Tensor tensor;
+        if (binding.storage != no_storage) {
+            const Address& address = plan_.addresses[binding.storage];
+            tensor = tensors_[address.region];
+            tensor.offset += address.offset + binding.offset;
+        }
+        pass_argument(&tensor.buffer, sizeof(cl_mem));
+        pass_argument(&tensor.offset, sizeof(cl_ulong));
+    }
+    pass_argument(launch.scalars.data(), launch.scalars.size());
+
+    const std::array<std::size_t, 3> local{launch.kernel->group_size(), 1, 1};
+    const cl_uint rank = groups_along_z_ ? 3 : 1;
+    std::array global = local;
+    global[rank - 1] *= launch.groups;
+    check(clEnqueueNDRangeKernel(queue_, kernel.get(), rank, nullptr, global.data(), local.data(), count(wait_for),
+                                 first(wait_for), done),
+          "clEnqueueNDRangeKernel");
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,246 @@
+#include <cleat/sequence.hpp>
+
+#include "helpers/declaration/outline.hpp"
+#include "helpers/graph/splice.hpp"
+#include "helpers/memory/plan.hpp"
+#include "helpers/recipe/builder.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "helpers/text.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace cleat {
+
+using namespace detail;
+
+namespace {
+
+const std::string& wired_to(const Sequence::Wiring& wiring, Slot slot) {
+    const auto is_slot = [&](const auto& wire) { return wire.first == slot; };
+    if (const auto wires = std::ranges::count_if(wiring, is_slot); wires != 1)
+        refuse("slot '{}' must be wired once, got {} wires", slot.name(), wires);
+    return std::ranges::find_if(wiring, is_slot)->second;
+}
+
+bool overlap(const View& left, const View& right) {
+    return left.storage == right.storage &&
+           std::max(left.offset, right.offset) <
+               std::min(left.offset + left.info.bytes(), right.offset + right.info.bytes());
+}
+
+} // namespace
+
+struct Sequence::State {
+    /// The operands and the storages of the named tensors. `build` adds the steps to a copy.
+    Recipe recipe;
+    std::unordered_map<std::string, View> tensors{};
+    std::vector<Step> steps{};
+
+    const View& tensor(const std::string& name) const {
+        const auto found = tensors.find(name);
+        if (found == tensors.end())
+            refuse("no tensor is named '{}': it is not an input, and no operator has written it", name);
+        return found->second;
+    }
+
+    void check_new_name(const std::string& name) const {
+        if (tensors.contains(name))
+            refuse("a tensor named '{}' exists already", name);
+    }
+
+    bool is_input(const View& view) const {
+        const std::optional<Slot>& slot = recipe.storages[view.storage].slot;
+        return slot && recipe.inputs.find(*slot) != nullptr;
+    }
+
+    Slot free_slot(Slot wanted, Slot otherwise) const {
+        const Slot slot = wanted == Slot{} ? otherwise : wanted;
+        if (recipe.inputs.find(slot) != nullptr || recipe.outputs.find(slot) != nullptr)
+            refuse("slot '{}' is taken already", slot.name());
+        return slot;
+    }
+
+    /// Whether an operand that an operator was configured for may be this tensor.
+    void check_agreement(const Operand& operand, const std::string& name) const {
+        const View& view = tensor(name);
+        const TensorInfo& wanted = operand.info;
+        if (wanted.type != view.info.type || wanted.quantization != view.info.quantization ||
+            !same_addresses(wanted, view.info) || wanted.alignment > view.info.alignment ||
+            (wanted.constant && !view.info.constant))
+            refuse("slot '{}' was configured for {}, but '{}' is {}", operand.slot.name(), to_string(wanted), name,
+                   to_string(view.info));
+    }
+
+    void check_output(const Recipe& part, const Wiring& wiring, const Operand& output) const {
+        const std::string& name = wired_to(wiring, output.slot);
+        const auto existing = tensors.find(name);
+        if (existing != tensors.end()) {
+            check_agreement(output, name);
+            if (is_input(existing->second))
+                refuse("slot '{}' would write to '{}', which is an input", output.slot.name(), name);
+            if (recipe.storages[existing->second.storage].constant)
+                refuse("slot '{}' would write to '{}', which is constant", output.slot.name(), name);
+        }
+        for (const auto& [slot, other_name] : wiring) {
+            const auto other = tensors.find(other_name);
+            const bool both_exist = existing != tensors.end() && other != tensors.end();
+            if (slot == output.slot || !(both_exist ? overlap(existing->second, other->second) : name == other_name))
+                continue;
+            if (!both_exist || existing->second.offset != other->second.offset ||
+                std::ranges::count(part.in_place, InPlace{output.slot, slot}) == 0)
+                refuse("slot '{}' writes '{}', which overlaps '{}' in slot '{}'", output.slot.name(), name, other_name,
+                       slot.name());
+        }
+    }
+
+    void check_wiring(const Recipe& part, const Wiring& wiring) const {
+        if (part.context.handle() != recipe.context.handle() || part.context.device() != recipe.context.device())
+            refuse("it was configured for another context or device");
+        for (const auto& [slot, name] : wiring)
+            if (part.inputs.find(slot) == nullptr && part.outputs.find(slot) == nullptr)
+                refuse("it was configured without a slot '{}'", slot.name());
+        for (const Operand& input : part.inputs)
+            check_agreement(input, wired_to(wiring, input.slot));
+        for (const Operand& output : part.outputs)
+            check_output(part, wiring, output);
+    }
+
+    /// The operands that need no inferring. None of the outputs is constant, as `configure` demands.
+    Operands known_operands(const Declaration& kind, const Wiring& wiring, const Operands& outputs) const {
+        Operands operands;
+        for (auto [slot, info] : outputs) {
+            if (!is_output(kind, slot))
+                refuse("slot '{}' is not an output", slot.name());
+            info.constant = false;
+            operands.add(slot, info);
+        }
+        for (const auto& [slot, name] : wiring)
+            if (!is_output(kind, slot) || (tensors.contains(name) && operands.find(slot) == nullptr))
+                operands.add(slot, tensor(name).info);
+        return operands;
+    }
+
+    /// The operands of a valid call on the wired tensors.
+    Operands operands_for(const Declaration& kind, const Wiring& wiring, const std::any& options,
+                          const Operands& outputs) const {
+        Operands operands = with_error_prefix(kind.name, [&] { return known_operands(kind, wiring, outputs); });
+        const Operands inferred = kind.infer(operands, options);
+        for (const auto& [slot, name] : wiring)
+            if (operands.find(slot) == nullptr)
+                operands.add(slot, with_error_prefix(kind.name, [&, wanted = slot] { return inferred.at(wanted); }));
+        if (const Status status = kind.validate(operands, options); !status)
+            throw Error{status.code(), status.message()};
+        return operands;
+    }
+
+    void check_constant(const Recipe& part, const Wiring& wiring, const Operands& outputs) const {
+        for (const auto& [slot, info] : part.inputs)
+            if (!info.constant)
+                refuse("an output is constant, but '{}' in slot '{}' is not", wired_to(wiring, slot), slot.name());
+        for (const auto& [slot, info] : part.outputs)
+            if (outputs.find(slot) == nullptr || !outputs.at(slot).constant || tensors.contains(wired_to(wiring, slot)))
+                refuse("an output is constant, so slot '{}' must make a new constant tensor", slot.name());
+    }
+
+    /// Makes the new tensors that `part` writes, and records where its operands lie.
+    void add_step(const Recipe& part, const Wiring& wiring, Step step) {
+        for (const auto& [slot, info] : part.outputs)
+            if (const std::string& name = wired_to(wiring, slot); !tensors.contains(name))
+                tensors.emplace(name, add_storage(recipe, name, step.constant ? info.as_constant() : info));
+        for (const auto& [slot, name] : wiring)
+            step.operands.emplace(slot, Binding{tensor(name).storage, tensor(name).offset});
+        if (part.outputs.size() > 0)
+            step.result = wired_to(wiring, part.outputs.begin()->slot);
+        steps.push_back(std::move(step));
+    }
+};
+
+Sequence::Sequence(const Context& context, std::string name)
+    : state_{std::make_unique<State>(State{{std::move(name), context}})} {}
+Sequence::Sequence(Sequence&&) noexcept = default;
+Sequence& Sequence::operator=(Sequence&&) noexcept = default;
+Sequence::~Sequence() = default;
+
+Slot Sequence::input(const std::string& name, const TensorInfo& info, Slot slot) {
+    Recipe& recipe = state_->recipe;
+    return with_error_prefix(recipe.name, [&] {
+        state_->check_new_name(name);
+        check_descriptor(info, text("'{}'", name), false);
+        slot = state_->free_slot(slot, Slot{"input"}[recipe.inputs.size()]);
+        recipe.inputs.add(slot, info);
+        state_->tensors.emplace(name, add_storage(recipe, name, info, slot));
+        return slot;
+    });
+}
+
+Slot Sequence::output(const std::string& name, Slot slot) {
+    Recipe& recipe = state_->recipe;
+    return with_error_prefix(recipe.name, [&] {
+        const View& view = state_->tensor(name);
+        Storage& storage = recipe.storages[view.storage];
+        if (storage.slot)
+            refuse("'{}' cannot be an output: it is in slot '{}' already; append a copy", name, storage.slot->name());
+        if (storage.constant)
+            refuse("'{}' cannot be an output: it is constant, so no run would write it; append a copy", name);
+        const TensorInfo& whole = state_->tensor(storage.label).info;
+        check_descriptor(view.info, text("'{}'", name), true);
+        const bool fills_storage = view.info.elements() * size_of(view.info.type) == storage.size;
+        if (view.offset != 0 || !(fills_storage || same_addresses(view.info, whole)))
+            refuse("'{}' cannot be an output: it is only a part of '{}'; append a copy", name, storage.label);
+        slot = state_->free_slot(slot, Slot{"output"}[recipe.outputs.size()]);
+        storage.slot = slot;
+        storage.alignment = whole.alignment;
+        recipe.outputs.add(slot, view.info.with_alignment(storage.alignment));
+        return slot;
+    });
+}
+
+void Sequence::alias(const std::string& name, const std::string& of, const TensorInfo& info, std::uint64_t offset) {
+    with_error_prefix(state_->recipe.name, [&] {
+        state_->check_new_name(name);
+        check_descriptor(info, text("'{}'", name), false);
+        const View& base = state_->tensor(of);
+        if (offset > base.info.bytes() || info.bytes() > base.info.bytes() - offset)
+            refuse("'{}' spans {} bytes from offset {}, but '{}' has {}", name, info.bytes(), offset, of,
+                   base.info.bytes());
+        if (info.alignment > base.info.alignment || offset % info.alignment != 0)
+            refuse("'{}' promises an alignment of {}, but lies at offset {} in '{}', which promises {}", name,
+                   info.alignment, offset, of, base.info.alignment);
+        if (info.constant && !base.info.constant)
+            refuse("'{}' is constant, but '{}' is not", name, of);
+        state_->tensors.emplace(name, View{base.storage, base.offset + offset, info});
+    });
+}
+
+void Sequence::append(const Declaration& kind, const Wiring& wiring, const std::any& options, const Operands& outputs) {
+    with_error_prefix(state_->recipe.name, [&] {
+        const Context& context = state_->recipe.context;
+        const Operands operands = state_->operands_for(kind, wiring, options, outputs);
+        const Recipe part = outline(kind, context, operands);
+        const bool constant = std::ranges::any_of(outputs, [](const Operand& o) { return o.info.constant; });
+        with_error_prefix(kind.name, [&] {
+            state_->check_wiring(part, wiring);
+            if (constant)
+                state_->check_constant(part, wiring, outputs);
+        });
+        state_->add_step(part, wiring, {[=, &kind] { return kind.configure(context, operands, options); }, constant});
+    });
+}
+
+void Sequence::append(const Operator& op, const Wiring& wiring) {
+    const Recipe& part = Plan::of(op).recipe;
+    with_error_prefix(state_->recipe.name + ": " + part.name, [&] { state_->check_wiring(part, wiring); });
+    state_->add_step(part, wiring, {[op] { return op; }});
+}
+
+TensorInfo Sequence::info(const std::string& name) const {
+    return with_error_prefix(state_->recipe.name, [&] { return state_->tensor(name).info; });
+}
+
+Operator Sequence::build() const {
+    return with_error_prefix(state_->recipe.name,
+                             [&] { return Plan::to_operator(spliced(state_->recipe, state_->steps)); });
+}
+
+} // namespace cleat

@@ -1,0 +1,192 @@
+#include "helpers/memory/plan.hpp"
+
+#include <cleat/planner.hpp>
+
+#include "helpers/compile/context_state.hpp"
+#include "helpers/text.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+namespace {
+
+template <class Visit>
+void for_each_binding(const Launch& launch, const Visit& visit) {
+    for (const Binding& binding : launch.tensors)
+        if (binding.storage != no_storage)
+            visit(binding);
+}
+
+void split_into_passes(Plan& plan) {
+    const Recipe& recipe = plan.recipe;
+    for (std::size_t index = 0; index < recipe.launches.size(); ++index) {
+        bool writes_constant = false;
+        for_each_binding(recipe.launches[index], [&](const Binding& binding) {
+            writes_constant |= binding.writes && recipe.storages[binding.storage].constant;
+        });
+        (writes_constant ? plan.prepare : plan.run_prepared).launches.push_back(index);
+    }
+    std::vector<std::size_t>& all = plan.run_unprepared.launches;
+    all = plan.prepare.launches;
+    all.insert(all.end(), plan.run_prepared.launches.begin(), plan.run_prepared.launches.end());
+}
+
+/// For each storage, the first and last step of `run_unprepared` that touches it.
+using LiveRanges = std::vector<std::optional<LiveRange>>;
+
+LiveRanges compute_live_ranges(const Plan& plan) {
+    LiveRanges lives(plan.recipe.storages.size());
+    const auto launch_at = [&](std::size_t step) -> const Launch& {
+        return plan.recipe.launches[plan.run_unprepared.launches[step]];
+    };
+    for (std::size_t step = 0; step < plan.run_unprepared.launches.size(); ++step) {
+        for_each_binding(launch_at(step), [&](const Binding& binding) {
+            const Storage& storage = plan.recipe.storages[binding.storage];
+            std::optional<LiveRange>& life = lives[binding.storage];
+            life = LiveRange{storage.size, life ? life->first : step, step, storage.alignment};
+        });
+        // What a loop takes over from before it, each repeat needs again.
+        const std::size_t top = step + 1 - launch_at(step).loop.launches;
+        for (std::size_t inside = top; inside <= step; ++inside)
+            for_each_binding(launch_at(inside), [&](const Binding& binding) {
+                if (LiveRange& life = lives[binding.storage].value(); life.first < top)
+                    life.last = step;
+            });
+    }
+    return lives;
+}
+
+MemoryLifetime lifetime_of(const Plan& plan, const Storage& scratch, const LiveRange& life) {
+    if (!scratch.constant)
+        return MemoryLifetime::Temporary;
+    return life.last < plan.prepare.launches.size() ? MemoryLifetime::Prepare : MemoryLifetime::Persistent;
+}
+
+void place_operands(Plan& plan, const LiveRanges& lives) {
+    for (std::size_t index = 0; index < plan.recipe.storages.size(); ++index) {
+        const Storage& storage = plan.recipe.storages[index];
+        if (!storage.slot || storage.size == 0)
+            continue;
+        const std::string_view slot = storage.slot->name();
+        const std::string label = storage.label == slot ? text("'{}'", slot) : text("'{}' ({})", slot, storage.label);
+        plan.addresses[index].region = plan.regions.size();
+        plan.regions.push_back({*storage.slot, label, storage.size, storage.alignment, std::nullopt});
+        if (lives[index] && lifetime_of(plan, storage, *lives[index]) == MemoryLifetime::Prepare)
+            plan.unused_after_prepare.push_back(*storage.slot);
+    }
+}
+
+/// Overlays the scratch of one lifetime in as few slots as the device's largest allocation allows.
+void place_scratch(Plan& plan, const LiveRanges& lives, MemoryLifetime lifetime, Slot name) {
+    std::vector<std::size_t> members;
+    std::vector<LiveRange> ranges;
+    std::size_t alignment = 1;
+    for (std::size_t index = 0; index < lives.size(); ++index) {
+        const Storage& storage = plan.recipe.storages[index];
+        if (storage.slot || storage.size == 0 || !lives[index] || lifetime_of(plan, storage, *lives[index]) != lifetime)
+            continue;
+        members.push_back(index);
+        ranges.push_back(*lives[index]);
+        alignment = std::max(alignment, storage.alignment);
+        if (lifetime == MemoryLifetime::Persistent)
+            ranges.back().last = plan.recipe.launches.size();
+        if (lifetime == MemoryLifetime::Temporary)
+            plan.stats.intermediate_bytes += storage.size;
+    }
+    if (lifetime == MemoryLifetime::Temporary)
+        plan.stats.peak_live_bytes = peak_live_bytes(ranges);
+
+    const MemoryPlan memory = plan_memory(ranges, ContextState::of(plan.recipe.context).device.max_allocation);
+    for (std::size_t i = 0; i < members.size(); ++i)
+        plan.addresses[members[i]] = {plan.regions.size() + memory.placements[i].blob, memory.placements[i].offset};
+    for (std::size_t blob = 0; blob < memory.blobs.size(); ++blob) {
+        const Slot slot = name[blob];
+        if (plan.recipe.inputs.find(slot) != nullptr || plan.recipe.outputs.find(slot) != nullptr)
+            refuse("slot '{}' is reserved for the workspace", slot.name());
+        plan.workspace.push_back({slot, lifetime, memory.blobs[blob], alignment});
+        plan.regions.push_back({slot, text("'{}'", slot.name()), memory.blobs[blob], alignment, lifetime});
+    }
+}
+
+/// A run asks for every operand that it may need, touched or not, so what a pack must hold does not depend on which
+/// kernels were chosen.
+void list_uses(const Plan& plan, Pass& pass, bool is_run) {
+    std::vector<Pass::Use> uses;
+    for (std::size_t region = 0; region < plan.regions.size(); ++region)
+        uses.push_back({region});
+    for (const std::size_t launch : pass.launches)
+        for_each_binding(plan.recipe.launches[launch], [&](const Binding& binding) {
+            Pass::Use& use = uses[plan.addresses[binding.storage].region];
+            (binding.writes ? use.writes : use.reads) = true;
+        });
+    for (const Pass::Use& use : uses) {
+        const Region& region = plan.regions[use.region];
+        const bool released = std::ranges::count(plan.unused_after_prepare, region.slot) > 0;
+        if (use.reads || use.writes || (is_run && !region.lifetime && !released))
+            pass.uses.push_back(use);
+    }
+}
+
+std::size_t count_launches(const Plan& plan, const Pass& pass) {
+    std::size_t count = 0;
+    for (const std::size_t index : pass.launches) {
+        const Loop& loop = plan.recipe.launches[index].loop;
+        count += 1 + loop.launches * loop.repeats;
+    }
+    return count;
+}
+
+template <class Value>
+void append_bytes(std::string& signature, const Value& value) {
+    signature.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// What a pass does to the slots of a pack.
+std::string serialize_pass(const Plan& plan, const Pass& pass) {
+    std::string signature;
+    append_bytes(signature, plan.recipe.context.handle());
+    for (const std::size_t index : pass.launches) {
+        const Launch& launch = plan.recipe.launches[index];
+        append_bytes(signature, launch.kernel.get());
+        append_bytes(signature, launch.groups);
+        signature.append(reinterpret_cast<const char*>(launch.scalars.data()), launch.scalars.size());
+        for_each_binding(launch, [&](const Binding& binding) {
+            const Address& address = plan.addresses[binding.storage];
+            append_bytes(signature, plan.regions[address.region].slot);
+            append_bytes(signature, plan.regions[address.region].size);
+            append_bytes(signature, address.offset + binding.offset);
+        });
+    }
+    return signature;
+}
+
+std::size_t take_fingerprint(const Plan& plan) {
+    std::string signature = plan.recipe.name + serialize_pass(plan, plan.run_unprepared);
+    for (const Operands* operands : {&plan.recipe.inputs, &plan.recipe.outputs})
+        for (const auto& [slot, info] : *operands)
+            signature.append(slot.name()).append(to_string(info));
+    return std::hash<std::string>{}(signature);
+}
+
+} // namespace
+
+Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages.size()) {
+    split_into_passes(*this);
+    const LiveRanges lives = compute_live_ranges(*this);
+    place_operands(*this, lives);
+    place_scratch(*this, lives, MemoryLifetime::Temporary, Slot{"temporary"});
+    place_scratch(*this, lives, MemoryLifetime::Prepare, Slot{"prepare"});
+    first_persistent = regions.size();
+    place_scratch(*this, lives, MemoryLifetime::Persistent, Slot{"persistent"});
+
+    list_uses(*this, prepare, false);
+    list_uses(*this, run_prepared, true);
+    list_uses(*this, run_unprepared, true);
+
+    stats.run_launches = count_launches(*this, run_prepared);
+    stats.prepare_launches = count_launches(*this, prepare);
+    fingerprint = take_fingerprint(*this);
+    prepare_fingerprint = std::hash<std::string>{}(serialize_pass(*this, prepare));
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,193 @@
+#include "helpers/recipe/builder.hpp"
+
+#include "helpers/compile/context_state.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "helpers/text.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace cleat::detail {
+namespace {
+
+/// A GPU's cache line.
+constexpr std::size_t scratch_alignment = 128;
+
+/// A stride that is never taken, as along an axis of one element, may be anything. Kernels multiply it all the same.
+TensorInfo with_bounded_strides(TensorInfo info) {
+    for (std::int64_t& stride : info.strides)
+        stride = std::min(stride, max_elements);
+    return info;
+}
+
+/// From a launch to the nearest `fit_groups`. It is no Error, so that `attempt` lets it through.
+struct GroupTooLarge : std::exception {
+    explicit GroupTooLarge(std::size_t allowed) : limit{allowed} {}
+    std::size_t limit;
+};
+
+ProgramSource for_device(ProgramSource source, const Device& device) {
+    source.define("CPU_DEVICE", device.runs_on_cpu() ? 1 : 0).define("HAS_PTX", device.has_ptx ? 1 : 0);
+    if (device.has_cvt_bf16)
+        source.define("HAS_CVT_BF16", 1);
+    if (device.groups_along_z)
+        source.define("GROUPS_ALONG_Z", 1);
+    if (device.avoids_forced_inlining)
+        source.define("NO_FORCED_INLINING", 1);
+    return source;
+}
+
+} // namespace
+
+View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
+    const std::uint64_t step = static_cast<std::uint64_t>(first) * size_of(info.type);
+    // Field by field, because copying the lists that are replaced would be much of the time of a configure.
+    View view{storage, offset + step};
+    view.info.shape = std::move(shape);
+    view.info.type = info.type;
+    view.info.strides = std::move(strides);
+    view.info.alignment = alignment_after(info, first);
+    view.info.constant = info.constant;
+    view.info.quantization = info.quantization;
+    return view;
+}
+
+View View::slice(std::size_t axis, std::int64_t first, std::int64_t count, std::int64_t step) const {
+    if (!*this)
+        return *this;
+    View view = restrided(info.shape, info.strides, first * info.strides[axis]);
+    view.info.shape[axis] = count;
+    view.info.strides[axis] *= step;
+    return view;
+}
+
+View View::at(std::size_t axis, std::int64_t index) const {
+    View view = slice(axis, index, 1);
+    if (view)
+        for (Dims* dims : {&view.info.shape, &view.info.strides})
+            dims->erase(dims->begin() + static_cast<std::ptrdiff_t>(axis));
+    return view;
+}
+
+View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std::optional<Slot> slot) {
+    const std::size_t alignment = slot ? info.alignment : std::max(info.alignment, scratch_alignment);
+    recipe.storages.push_back({std::move(label), slot, info.bytes(), alignment, info.constant});
+    return {recipe.storages.size() - 1, 0, info};
+}
+
+Builder::Builder(Recipe recipe)
+    : recipe_{std::move(recipe)}, device_{&ContextState::of(recipe_.context).device},
+      forced_{recipe_.context.variant().empty() ? nullptr : &find_variant(recipe_.context.variant())} {
+    for (const Operands* operands : {&recipe_.inputs, &recipe_.outputs})
+        for (const auto& [slot, info] : *operands)
+            operands_.emplace_back(slot, add_storage(recipe_, to_string(slot), with_bounded_strides(info), slot));
+}
+
+View Builder::operand(Slot slot) const {
+    const auto found = std::ranges::find(operands_, slot, &std::pair<Slot, View>::first);
+    return found == operands_.end() ? View{} : found->second;
+}
+
+std::vector<View> Builder::numbered_operands(Slot slot) const {
+    std::vector<View> views;
+    while (View view = operand(slot[views.size()]))
+        views.push_back(std::move(view));
+    return views;
+}
+
+View Builder::scratch(const TensorInfo& info) {
+    if (info.elements() > max_elements || info.bytes() > device().max_allocation)
+        fail(ErrorCode::unsupported, "it needs {} as workspace, past the limit of {} elements or {} bytes",
+             to_string(info), max_elements, device().max_allocation);
+    return add_storage(recipe_, "scratch", info);
+}
+
+void Builder::add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars) {
+    if (call.groups == 0)
+        return;
+    if (source.group_size > device().max_group_size)
+        fail(ErrorCode::unsupported, "{} needs work-groups of {}; the device allows {}", call.name, source.group_size,
+             device().max_group_size);
+    Launch launch{
+        .kernel = ContextState::kernel(recipe_.context, for_device(source, device()), call.name),
+        .label = std::string{source.file} + source.options,
+        .groups = static_cast<std::size_t>(call.groups),
+        .tensors = {},
+        .scalars = {scalars.begin(), scalars.end()},
+    };
+    if (source.group_size > launch.kernel->group_limit())
+        throw GroupTooLarge{launch.kernel->group_limit()};
+    launch.tensors.reserve(call.reads.size() + call.writes.size());
+    for (const std::vector<View>* views : {&call.reads, &call.writes})
+        for (const View& view : *views) {
+            const bool has_memory = view && view.info.elements() > 0;
+            launch.tensors.push_back({has_memory ? view.storage : no_storage, view.offset, views == &call.writes});
+        }
+    recipe_.launches.push_back(std::move(launch));
+    for (const View& written : call.writes)
+        std::erase_if(derived_, [&](const Derived& derived) { return derived.source.storage == written.storage; });
+}
+
+void Builder::repeat(std::int64_t count, const std::function<void()>& body) {
+    if (count > 0)
+        body(); // Apart from the rest, because it may derive what they only use.
+    const std::size_t first = recipe_.launches.size();
+    if (count > 1)
+        body();
+    if (const std::size_t launches = recipe_.launches.size() - first; launches > 0)
+        recipe_.launches.back().loop = {launches, static_cast<std::size_t>(count - 2)};
+}
+
+View Builder::memoized(const View& source, std::int64_t key, const std::function<View()>& make) {
+    for (const Derived& derived : derived_)
+        if (derived.key == key && derived.source == source)
+            return derived.result;
+    View result = make();
+    derived_.push_back({source, key, result});
+    return result;
+}
+
+void Builder::record(Choice choice) {
+    if (std::ranges::count(recipe_.choices, choice) == 0)
+        recipe_.choices.push_back(std::move(choice));
+}
+
+Builder::Checkpoint Builder::checkpoint() const {
+    return {recipe_.storages.size(), recipe_.launches.size(), recipe_.choices.size()};
+}
+
+void Builder::roll_back(const Checkpoint& since) {
+    recipe_.storages.resize(since.storages);
+    recipe_.launches.resize(since.launches);
+    recipe_.choices.resize(since.choices);
+    std::erase_if(derived_, [&](const Derived& derived) { return derived.result.storage >= since.storages; });
+}
+
+std::optional<Error> Builder::attempt(const std::function<void()>& work) {
+    const Checkpoint start = checkpoint();
+    try {
+        work();
+        return std::nullopt;
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::unsupported && error.code() != ErrorCode::build_failed)
+            throw;
+        roll_back(start);
+        return error;
+    }
+}
+
+void Builder::fit_groups(const std::function<void()>& work) {
+    const Checkpoint start = checkpoint();
+    try {
+        work();
+    } catch (const GroupTooLarge& refusal) {
+        roll_back(start);
+        Device narrower = device();
+        narrower.max_group_size = refusal.limit;
+        const auto restore = [this](const Device* wider) { device_ = wider; };
+        const std::unique_ptr<const Device, decltype(restore)> wider{std::exchange(device_, &narrower), restore};
+        fit_groups(work);
+    }
+}
+
+} // namespace cleat::detail

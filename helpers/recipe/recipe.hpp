@@ -1,0 +1,73 @@
+// What `configure` produces, before any memory is planned: launches over numbered storages.
+#pragma once
+
+#include <cleat/context.hpp>
+#include <cleat/operands.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cleat::detail {
+
+class Kernel;
+
+inline constexpr std::size_t no_storage = std::numeric_limits<std::size_t>::max();
+
+/// A stretch of device memory: one of the caller's tensors, or scratch that ends up in the workspace.
+struct Storage {
+    std::string label;
+    std::optional<Slot> slot; ///< Nothing for scratch.
+    std::size_t size = 0;
+    std::size_t alignment = 0;
+    /// Holds the same values on every run. A launch that writes constant scratch belongs to `prepare`.
+    bool constant = false;
+};
+
+/// One tensor argument of a kernel: a buffer and a byte offset, or a null buffer for `no_storage`.
+struct Binding {
+    std::size_t storage = no_storage;
+    std::uint64_t offset = 0;
+    bool writes = false;
+};
+
+/// Once a launch is enqueued, the last `launches`, itself among them, are enqueued `repeats` more times.
+struct Loop {
+    std::size_t launches = 0;
+    std::size_t repeats = 0;
+};
+
+/// A one-dimensional grid of whole work-groups. The kernel takes its tensors, then one struct of scalars.
+struct Launch {
+    std::shared_ptr<const Kernel> kernel;
+    std::string label;
+    std::size_t groups = 0;
+    std::vector<Binding> tensors;
+    std::vector<std::byte> scalars;
+    Loop loop{};
+};
+
+/// An output that may have the very address of an input.
+struct InPlace {
+    Slot output;
+    Slot input;
+    bool operator==(const InPlace&) const = default;
+};
+
+struct Recipe {
+    std::string name;
+    Context context;
+    Operands inputs{};
+    Operands outputs{};
+    std::vector<InPlace> in_place{};
+    std::vector<Storage> storages{};
+    std::vector<Launch> launches{};
+    std::vector<Choice> choices{};
+    /// What a Tuning knows the operator by. Empty unless it was configured with a forced variant or a tuning.
+    std::string signature{};
+};
+
+} // namespace cleat::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cleat/math.hpp>
+
+#include "helpers/select/variant.hpp"
+#include "kernels/movement/quantization.hpp"
+#include "kernels/window.hpp"
+
+namespace cleat::detail {
+
+/// The views have Conv2d's shapes. Integer `weights` have one zero point. A window's padding may be negative.
+struct Convolution {
+    View src, weights, bias, residual, dst;
+    Window window;
+    std::int64_t groups;
+    OutputStage stage;
+    Math math = Math::f32;
+};
+
+const Variants<Convolution>& convolution_variants();
+
+/// The kernels work on channels-last images; any other layout goes through the workspace.
+void launch_convolution(Builder& builder, Convolution job);
+
+/// `images` where they lie, or else a channels-last copy.
+View with_channels_innermost(Builder& builder, const View& images);
+
+} // namespace cleat::detail

@@ -1,0 +1,63 @@
+#include "kernels/gemm/matmul.hpp"
+
+#include "helpers/tensor/layout.hpp"
+#include "kernels/gemm/matmul_core.hpp"
+
+namespace cleat::detail {
+namespace {
+
+/// A batch that shares its B is one taller product, if its rows are evenly spaced.
+MatMul with_batch_folded(const MatMul& job) {
+    const Dims batch = axes_up_to(job.batch_rank());
+    const Dims rows = axes_up_to(job.batch_rank() + 1);
+    if (select_axes(job.b.info, batch).bytes() > size_of(job.b.info.type) ||
+        (job.bias && job.bias.info.strides[0] != 0))
+        return job;
+
+    MatMul folded = job;
+    for (View* view : {&folded.a, &folded.c, &folded.dst}) {
+        if (!*view)
+            continue;
+        const std::optional<std::int64_t> stride = merged_stride(view->info, rows);
+        if (!stride)
+            return job;
+        *view =
+            view->restrided({job.batches() * job.m(), view->info.shape.back()}, {*stride, view->info.strides.back()});
+    }
+    folded.b.info = select_axes(job.b.info, axes_up_to(job.b.info.rank(), batch));
+    return folded;
+}
+
+/// The transposed product is the same product. It makes few columns few rows, and a column-major dst row-major.
+MatMul in_best_orientation(MatMul job) {
+    const bool is_skinny = std::min(job.m(), job.n()) <= skinny_rows;
+    const bool is_best = is_skinny ? job.m() <= skinny_rows : is_row_major(job.dst.info);
+    if (is_best || job.b.info.rank() != job.dst.info.rank() || job.bias || job.stage.multipliers)
+        return job;
+    std::swap(job.a, job.b);
+    for (View* view : {&job.a, &job.b, &job.c, &job.dst})
+        if (*view)
+            view->info = transposed(view->info);
+    return job;
+}
+
+} // namespace
+
+const Variants<MatMul>& matmul_variants() {
+    static const Variants<MatMul> all = [] {
+        Variants<MatMul> variants;
+        for (const Variants<MatMul>& family : {tensor_matmul_variants(), gpu_matmul_variants(), cpu_matmul_variants()})
+            variants.insert(variants.end(), family.begin(), family.end());
+        return variants;
+    }();
+    return all;
+}
+
+void launch_matmul(Builder& builder, const MatMul& job) {
+    if (job.dst.info.elements() > 0)
+        build_best(builder, matmul_variants(), in_best_orientation(with_batch_folded(job)));
+}
+
+View for_every_batch(const View& row) { return row ? row.as(broadcast_to(row.info, {1, row.info.shape[0]})) : row; }
+
+} // namespace cleat::detail

@@ -1,0 +1,66 @@
+// The host's side of cl_kernels/gemm/matmul.h: what the variants of the matrix product share.
+#pragma once
+
+#include "cl_kernels/args/matmul.h"
+#include "kernels/arguments.hpp"
+#include "kernels/gemm/matmul.hpp"
+
+namespace cleat::detail {
+
+Variants<MatMul> tensor_matmul_variants();
+Variants<MatMul> gpu_matmul_variants();
+Variants<MatMul> cpu_matmul_variants();
+
+/// Each tile is two members of its family: with K whole, and then with K split.
+template <class Tiles>
+std::vector<const Variant*> with_split_k_forms(const Tiles& tiles) {
+    std::vector<const Variant*> members;
+    for (const auto& tile : tiles)
+        members.insert(members.end(), 2, &find_variant(tile.name));
+    return members;
+}
+
+inline constexpr std::int64_t max_splits = 64;
+
+/// The microseconds that a tile would take in each of those forms.
+struct SplitKEstimate {
+    double unsplit;
+    double split; ///< Infinite if no split is worth weighing.
+    std::int64_t split_k;
+};
+
+/// What the best portable GPU variant would take, with the host's time.
+double portable_microseconds(const Device& device, const MatMul& job);
+
+MaybeRejection check_skinny(const Device& device, const MatMul& job);
+
+/// B as `[batch..., K, N]`, if the axes of K are evenly spaced.
+std::optional<View> flat_b(const MatMul& job);
+
+/// Dense workspace for a copy of an operand. The batch axes that it shares have size 1, so that it is copied once.
+View scratch_for(Builder& builder, const MatMul& job, const View& operand, Dims shape);
+
+/// B copied to the workspace as `[batch..., panel, K, width]`, with zeros after its last column.
+/// The result has the shape `[batch..., K, width]`: that of the first panel.
+View packed_b(Builder& builder, const MatMul& job, std::int64_t width);
+
+/// Whether the last axis of a matrix is more nearly contiguous than the one before it.
+bool is_row_major(const TensorInfo& matrix);
+
+/// How a product is dealt out to work-groups.
+struct Tiling {
+    std::int64_t m, n;
+    /// Products to each work-group; 0 for all. Less than K makes partial results in the workspace.
+    std::int64_t k = 0;
+    /// For a kernel whose work-groups take tile after tile.
+    std::int64_t max_groups = max_elements;
+};
+
+/// `Tiling::k`, or fewer where a sum that is to be requantized might pass 32 bits. Partial results add up in 64.
+std::int64_t k_per_split(const MatMul& job, std::int64_t k);
+
+/// `job.b` has one axis for K. `program` is `shape`'s, with the kernel's own defines.
+void launch_matmul_kernel(Builder& builder, const MatMul& job, const KernelConfig& config, ProgramSource program,
+                          std::string_view kernel, Tiling tiling);
+
+} // namespace cleat::detail

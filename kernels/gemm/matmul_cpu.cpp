@@ -1,0 +1,78 @@
+// The CPU variants of the matrix product.
+#include "helpers/arithmetic.hpp"
+#include "kernels/gemm/matmul_core.hpp"
+
+#include <numeric>
+
+namespace cleat::detail {
+namespace {
+
+/// The fewest rows whose sums hide the latency of a multiply-add. Such strips make up what full ones do not divide.
+constexpr std::int64_t mr_tail = 4;
+
+KernelConfig config_of(const Blocking& blocking) { return {.cpu = true, .group_size = 1, .lanes = blocking.lanes}; }
+
+/// The size of the equal parts, each a multiple of `unit`, that cut `size` into at most `parts`.
+std::int64_t even_part(std::int64_t size, std::int64_t parts, std::int64_t unit) {
+    return round_up(ceil_div(size, parts), unit);
+}
+
+/// Blocks as large as the caches allow, cut further until the cores have equal shares, or so many that it matters
+/// little. A cut between rows is the cheaper: B is then read again in the background, but A would be staged again.
+Tiling tiling_for(const Device& device, const MatMul& job, const Blocking& blocking) {
+    std::int64_t down = ceil_div(job.m(), blocking.mc);
+    std::int64_t across = ceil_div(job.n(), blocking.nc);
+    const auto is_fair = [&](std::int64_t blocks) {
+        return blocks % device.compute_units == 0 || blocks >= 8 * device.compute_units;
+    };
+    while (!is_fair(job.batches() * down * across)) {
+        const std::int64_t strips = job.m() / down / blocking.mr;
+        const std::int64_t panels = job.n() / across / blocking.nr;
+        if (strips < 4 && panels < 4)
+            break;
+        ++(2 * strips > panels && strips >= 4 ? down : across);
+    }
+    return {even_part(job.m(), down, std::gcd(blocking.mr, mr_tail)), even_part(job.n(), across, blocking.nr)};
+}
+
+void build_blocked(Builder& builder, const MatMul& plain) {
+    MatMul job = plain;
+    const Blocking blocking = builder.device().cpu->blocking;
+    job.b = packed_b(builder, job, blocking.nr);
+    const ProgramSource program = config_of(blocking)
+                                      .program("gemm/matmul_cpu.cl")
+                                      .define("MR", blocking.mr)
+                                      .define("MR_TAIL", mr_tail)
+                                      .define("NR", blocking.nr)
+                                      .define("BLOCK_M", blocking.mc)
+                                      .define("BLOCK_N", blocking.nc)
+                                      .define("BLOCK_K", blocking.kc);
+    launch_matmul_kernel(builder, job, config_of(blocking), program, "matmul_cpu",
+                         tiling_for(builder.device(), job, blocking));
+}
+
+void build_cpu_skinny(Builder& builder, const MatMul& plain) {
+    MatMul job = plain;
+    // Longer runs than the blocked kernel's, since nothing is read twice.
+    Blocking blocking = builder.device().cpu->blocking;
+    blocking.nc *= 8;
+    blocking.kc *= 8;
+    const std::optional<View> b = flat_b(job);
+    job.b = b ? *b : packed_b(builder, job, job.n());
+    const ProgramSource program = config_of(blocking)
+                                      .program("gemm/matmul_cpu_skinny.cl")
+                                      .define("B_ALONG_K", is_row_major(job.b.info) ? 0 : 1)
+                                      .define("ROWS", skinny_rows)
+                                      .define("BLOCK_N", blocking.nc)
+                                      .define("BLOCK_K", blocking.kc);
+    launch_matmul_kernel(builder, job, config_of(blocking), program, "matmul_cpu_skinny",
+                         tiling_for(builder.device(), job, blocking));
+}
+
+} // namespace
+
+Variants<MatMul> cpu_matmul_variants() {
+    return {{"cpu-skinny", build_cpu_skinny, check_skinny}, {"cpu", build_blocked}};
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,151 @@
+// The portable GPU variants of the matrix product, and the rule that picks among their tiles.
+#include "helpers/arithmetic.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/gemm/matmul_core.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace cleat::detail {
+namespace {
+
+constexpr std::int64_t quad = 4;
+/// The tiled kernel lays each warp of work-items out as 4 x 8. Neither kernel can do with fewer.
+constexpr std::int64_t warp_columns = 8, warp_size = 32;
+
+/// Halved until the device takes its work-group and its slices.
+SimtTile fitted(SimtTile tile, const Device& device) {
+    while (tile.group_size() > largest_group(device, warp_size))
+        (tile.n / tile.item_n > warp_columns ? tile.n : tile.m) /= 2;
+    if (2 * tile.k * (tile.m + tile.n + 2 * quad) * sizeof(float) > device.local_memory)
+        tile.k /= 2;
+    return tile;
+}
+
+/// By a model of the busiest compute unit. The launch of the product itself is left out.
+SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const SimtTile& tile) {
+    constexpr std::int64_t shortest_split = 32;
+    const Costs& costs = device.gpu->costs;
+    const SimtProfile& simt = device.gpu->simt;
+
+    const std::int64_t k = job.k(), results = job.dst.info.elements();
+    const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
+    const double efficiency = job.window ? tile.im2col_efficiency : tile.efficiency;
+    const auto time_of = [&](std::int64_t split_k, std::int64_t splits) {
+        const auto waves = static_cast<double>(ceil_div(count * splits, device.compute_units));
+        const double occupancy = std::min(1.0, waves * static_cast<double>(tile.group_size()) / simt.full_occupancy);
+        const double each = static_cast<double>(tile.m * tile.n) * (static_cast<double>(split_k) + simt.tile_steps);
+        return costs.of_macs(waves * each / (efficiency * (0.5 + 0.5 * occupancy)));
+    };
+    const double evenly_shared = costs.of_macs(static_cast<double>(count * tile.m * tile.n) * static_cast<double>(k) /
+                                               efficiency / static_cast<double>(device.compute_units));
+
+    SplitKEstimate best{time_of(k, 1), std::numeric_limits<double>::infinity(), round_up(ceil_div(k, 2), tile.k)};
+    for (std::int64_t wanted = 2; wanted <= std::min(k / shortest_split, max_splits); ++wanted) {
+        const std::int64_t split_k = round_up(ceil_div(k, wanted), tile.k), splits = ceil_div(k, split_k);
+        const std::int64_t partials = splits * results / device.compute_units;
+        const double sum = costs.launch + simt.ramp + costs.of_macs(simt.partial_macs * static_cast<double>(partials));
+        if (wanted > 2 && evenly_shared + sum >= std::min(best.unsplit, best.split))
+            break; // More splits only add to that.
+        if (const double time = time_of(split_k, splits) + sum; time < best.split)
+            best = {best.unsplit, time, split_k};
+    }
+    return best;
+}
+
+/// Whether quads along `axis` are aligned vectors that never straddle an edge.
+bool has_dense_quads(const TensorInfo& info, std::size_t axis) {
+    return info.shape[axis] % quad == 0 && is_vector_aligned(info, axis, quad);
+}
+
+/// B where it lies, unless it is constant and a packed copy would read faster.
+View readable_b(Builder& builder, const MatMul& job, bool along_k_is_as_fast) {
+    const std::size_t k_axis = job.batch_rank();
+    const std::optional<View> b = flat_b(job);
+    if (b && (!b->info.constant || has_dense_quads(b->info, k_axis + 1) ||
+              (along_k_is_as_fast && has_dense_quads(b->info, k_axis))))
+        return *b;
+    return packed_b(builder, job, round_up(job.n(), quad));
+}
+
+ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_along_k) {
+    const std::size_t first = job.batch_rank();
+    const bool b_along_k = !is_row_major(job.b.info);
+    return program.define("A_ALONG_K", a_along_k ? 1 : 0)
+        .define("A_DENSE", has_dense_quads(job.a.info, first + (a_along_k ? 1 : 0)) ? 1 : 0)
+        .define("B_ALONG_K", b_along_k ? 1 : 0)
+        .define("B_DENSE", has_dense_quads(job.b.info, first + (b_along_k ? 0 : 1)) ? 1 : 0);
+}
+
+void build_tiled(Builder& builder, MatMul job, std::size_t member) {
+    const SimtTile tile = fitted(builder.device().gpu->simt.tiles[member / 2], builder.device());
+    const std::int64_t split_k = member % 2 == 0 ? 0 : estimate_tile(builder.device(), job, tile).split_k;
+    job.b = readable_b(builder, job, false);
+
+    const KernelConfig config{.cpu = false, .group_size = tile.group_size(), .lanes = quad};
+    ProgramSource program = config.program("gemm/matmul_tiled.cl");
+    define_quads(program, job, job.window || is_row_major(job.a.info))
+        .define("TILE_M", tile.m)
+        .define("TILE_N", tile.n)
+        .define("TILE_K", tile.k)
+        .define("ITEM_M", tile.item_m)
+        .define("ITEM_N", tile.item_n);
+    launch_matmul_kernel(builder, job, config, std::move(program), "matmul_tiled", {tile.m, tile.n, split_k});
+}
+
+std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job) {
+    const auto& tiles = device.gpu->simt.tiles;
+    std::vector<Estimate> estimates;
+    estimates.reserve(2 * tiles.size());
+    for (const SimtTile& tile : tiles) {
+        const SplitKEstimate plan = estimate_tile(device, job, fitted(tile, device));
+        estimates.insert(estimates.end(), {{{}, plan.unsplit}, {{}, plan.split}});
+    }
+    return estimates;
+}
+
+double reading_b(const Device& device, const MatMul& job) {
+    return static_cast<double>(job.b.info.elements()) / device.gpu->simt.weights_per_us;
+}
+
+/// The first member takes a row at a time, and so reads B for each. The second takes all at once.
+std::vector<Estimate> evaluate_skinny(const Device& device, const MatMul& job) {
+    const MaybeRejection rejection = check_skinny(device, job);
+    const double once = reading_b(device, job);
+    return {{rejection, static_cast<double>(job.m()) * once}, {rejection, 1.5 * once}};
+}
+
+void build_gpu_skinny(Builder& builder, MatMul job, std::size_t member) {
+    const std::int64_t rows = member == 0 ? 1 : skinny_rows;
+    const std::int64_t group_size = largest_group(builder.device(), warp_size);
+    const std::int64_t items_n = job.n() > 4 * quad ? 8 : 4;
+    const std::int64_t step = group_size / items_n * quad;
+    job.b = readable_b(builder, job, true);
+
+    // Split K only as far as it takes to give every compute unit a couple of work-groups with some work in each.
+    const std::int64_t groups = job.batches() * ceil_div(job.n(), items_n * quad);
+    const std::int64_t splits = std::max<std::int64_t>(2 * builder.device().compute_units / groups, 1);
+    const std::int64_t split_k = std::max(round_up(ceil_div(job.k(), splits), step), 16 * step);
+
+    const KernelConfig config{.cpu = false, .group_size = group_size, .lanes = quad};
+    ProgramSource program = config.program("gemm/matmul_skinny.cl");
+    define_quads(program, job, true).define("ROWS", rows).define("ITEMS_N", items_n);
+    launch_matmul_kernel(builder, job, config, program, "matmul_skinny", {rows, items_n * quad, split_k});
+}
+
+} // namespace
+
+double portable_microseconds(const Device& device, const MatMul& job) {
+    const Costs& costs = device.gpu->costs;
+    if (job.m() <= skinny_rows)
+        return costs.enqueue + reading_b(device, job);
+    const double fastest = std::ranges::min(evaluate_tiles(device, job), {}, &Estimate::microseconds).microseconds;
+    return costs.with_host(1, costs.launch + device.gpu->simt.ramp + fastest);
+}
+
+Variants<MatMul> gpu_matmul_variants() {
+    return {{forms_of("gpu-skinny", 2), build_gpu_skinny, evaluate_skinny},
+            {with_split_k_forms(hopper.simt.tiles), build_tiled, evaluate_tiles}};
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,120 @@
+#include "kernels/reduce/normalize.hpp"
+
+#include "kernels/reduce/lines.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace cleat::detail {
+namespace {
+
+/// The most values that a work-item holds.
+constexpr std::int64_t max_values_per_item = 64;
+
+/// The vectors that it holds when the line allows: enough loads in flight, at no cost in occupancy.
+std::int64_t usually_held(const Lines& lines) { return std::min<std::int64_t>(32 / lines.config.lanes, 16); }
+
+Lines lines_of(const Device& device, bool cpu, const Normalization& job) {
+    KernelConfig config =
+        KernelConfig::of(device, cpu, std::max(size_of(job.src.info.type), size_of(job.dst.info.type)));
+    config.group_size = cpu ? 1 : config.group_size;
+    // A weight that is the same all along is read as one value.
+    const auto row = [](const View& view) { return view && view.info.strides[0] != 0 ? view : View{}; };
+    const Lines lines{config, job.src, job.dst, job.axis, true, {row(job.scale), row(job.bias)}};
+    if (cpu || lines.lanes_along || lines.config.lanes <= 4)
+        return lines;
+    config.lanes = 4; // Across the lines, each lane's statistics take registers too.
+    return {config, job.src, job.dst, job.axis, true};
+}
+
+float initial_max(const Normalization& job) {
+    if (job.kind.ends_with("softmax"))
+        return std::numeric_limits<float>::lowest();
+    // This keeps epsilon over the squared maximum from overflowing.
+    return std::max(std::sqrt(job.epsilon), 0x1p-100F);
+}
+
+NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
+    const auto step = [&](const View& row) { return row ? lines.config.lane_stride(row.info, 0) : LaneStride{}; };
+    return {
+        .lines = lines.args,
+        // Softmax takes no notice of a zero point. The cap leaves room to change the base of the exponential.
+        .beta = std::min(job.beta * job.src.info.quantization.scale(), 0x1p126F),
+        .epsilon = job.epsilon,
+        .initial_max = initial_max(job),
+        .scale_step = step(job.scale),
+        .bias_step = step(job.bias),
+        .has_bias = job.bias ? 1 : 0,
+        .dst = quant_params_of(job.dst.info),
+    };
+}
+
+ProgramSource program_of(const Normalization& job, const Lines& lines, std::string_view file) {
+    const View& scale = job.scale ? job.scale : job.src;
+    return lines.program(file)
+        .define("SRC_TYPE", to_string(job.src.info.type))
+        .define("SCALE_TYPE", to_string(scale.info.type))
+        .define("BIAS_TYPE", to_string((job.bias ? job.bias : scale).info.type))
+        .define("DST_TYPE", to_string(job.dst.info.type))
+        .define("KIND", job.kind);
+}
+
+bool fits(const Lines& lines, std::int64_t held) { return lines.vectors <= lines.largest_team * held; }
+
+/// Returns the work-groups that give each line one team.
+std::int64_t form_teams(Lines& lines, std::int64_t held) {
+    const std::int64_t team = lines.team_for(held);
+    lines.cut(team, team * held);
+    return lines.groups_for(team);
+}
+
+MaybeRejection check_whole(const Device& device, const Normalization& job) {
+    const Lines lines = lines_of(device, false, job);
+    return fits(lines, max_values_per_item / lines.config.lanes) ? MaybeRejection{}
+                                                                 : cannot("a line does not fit in registers");
+}
+
+void build_whole(Builder& builder, const Normalization& job) {
+    Lines lines = lines_of(builder.device(), false, job);
+    std::int64_t held = usually_held(lines);
+    while (!fits(lines, held))
+        held *= 2;
+    const std::int64_t groups = form_teams(lines, held);
+    builder.launch(program_of(job, lines, "reduce/normalize_gpu.cl").define("VECTORS_PER_ITEM", held),
+                   {"normalize_lines", groups, {job.src, job.scale, job.bias}, {job.dst}}, args_of(job, lines));
+}
+
+void build_split(Builder& builder, const Normalization& job) {
+    Lines lines = lines_of(builder.device(), false, job);
+    const std::int64_t held = usually_held(lines);
+    const std::int64_t groups = form_teams(lines, held);
+    const std::int64_t segments = lines.args.segments.value;
+    const std::int64_t summary = 3 * (lines.lanes_along ? 1 : lines.config.lanes);
+    const View parts = builder.scratch({{lines.args.starts.count, segments, summary}, DataType::f32});
+    const View summaries = builder.scratch({{lines.args.starts.count, summary}, DataType::f32});
+
+    const ProgramSource program = program_of(job, lines, "reduce/normalize_gpu.cl").define("VECTORS_PER_ITEM", held);
+    const NormalizeArgs args = args_of(job, lines);
+    builder.launch(program, {"summarize_segments", groups * segments, {job.src}, {parts}}, args);
+    builder.launch(program, {"merge_segments", groups, {parts}, {summaries}}, args);
+    builder.launch(
+        program, {"normalize_segments", groups * segments, {job.src, job.scale, job.bias, summaries}, {job.dst}}, args);
+}
+
+void build_cpu(Builder& builder, const Normalization& job) {
+    const Lines lines = lines_of(builder.device(), true, job);
+    builder.launch(program_of(job, lines, "reduce/normalize_cpu.cl"),
+                   {"normalize_cpu", lines.args.starts.count, {job.src, job.scale, job.bias}, {job.dst}},
+                   args_of(job, lines));
+}
+
+} // namespace
+
+const Variants<Normalization>& normalization_variants() {
+    static const Variants<Normalization> all{
+        {"gpu", build_whole, check_whole}, {"gpu-split", build_split}, {"cpu", build_cpu}};
+    return all;
+}
+
+} // namespace cleat::detail

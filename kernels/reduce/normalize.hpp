@@ -1,0 +1,21 @@
+#pragma once
+
+#include "helpers/select/variant.hpp"
+
+namespace cleat::detail {
+
+/// Rescales each line along `axis` by statistics of that line.
+struct Normalization {
+    View src, dst;
+    std::int64_t axis;
+    /// As cl_kernels/reduce/normalize.h names it.
+    std::string_view kind;
+    float beta = 1;
+    float epsilon = 0;
+    /// Optional: a value for each position along a line.
+    View scale{}, bias{};
+};
+
+const Variants<Normalization>& normalization_variants();
+
+} // namespace cleat::detail

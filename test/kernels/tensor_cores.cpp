@@ -1,0 +1,208 @@
+// The tensor-core variants, on any device. Where they are emulated, the contract suite leaves them out, and these
+// few cases check their indexing. Each costs a CPU several seconds, so each has several purposes.
+#include "contract/contract.hpp"
+#include "support/errors.hpp"
+
+#include <cleat/nn/gemm.hpp>
+
+namespace cleat::test::tensor_cores_test {
+namespace {
+
+struct Tile {
+    explicit Tile(std::string_view variant) : name{variant} {}
+
+    /// Each instruction has such a tile, which takes every type and math.
+    [[nodiscard]] bool is_smallest() const { return m == 64 && n == 64; }
+    [[nodiscard]] bool copies_in_bulk() const {
+        return find_variant(name).needs == Capability::wgmma && !is_smallest();
+    }
+
+    std::string_view name;
+    std::int64_t m = find_variant(name).tile_m, n = find_variant(name).tile_n;
+};
+
+std::vector<Tile> all_tiles() {
+    std::vector<Tile> tiles;
+    for (const std::string_view variant : selected_variants(Gemm::declaration()))
+        if (uses_tensor_cores(variant))
+            tiles.emplace_back(variant);
+    return tiles;
+}
+
+/// All that the device has the instructions for. Under emulation the smallest stand for the rest, which share their
+/// code.
+std::vector<Tile> main_tiles() {
+    std::vector<Tile> tiles = all_tiles();
+    std::erase_if(tiles, [](const Tile& tile) { return runs_emulated(tile.name) && !tile.is_smallest(); });
+    return tiles;
+}
+
+/// Under emulation, only the last and so the smallest.
+std::vector<Tile> bulk_tiles() {
+    std::vector<Tile> tiles = all_tiles();
+    std::erase_if(tiles, [](const Tile& tile) { return !tile.copies_in_bulk(); });
+    if (!tiles.empty() && runs_emulated(tiles.back().name))
+        return {tiles.back()};
+    return tiles;
+}
+
+/// The smallest tile takes 50 KB of local memory, and OpenCL promises 32.
+bool has_room_for(const Tile& tile) {
+    return !runs_emulated(tile.name) || runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() > cl_ulong{32} * 1024;
+}
+
+void check_takes(const Tile& tile, const std::string& line, const Visit& visit = check_result) {
+    INFO(line << " under " << tile.name);
+    const bool taken = with_case(parse_case(line), tile.name, visit);
+    // Split doubles the sums, for which a large tile has too few registers.
+    const bool may_decline = mentions(line, "split") && tile.m * tile.n >= std::int64_t{128} * 128;
+    CHECK((has_room_for(tile) ? taken || may_decline : !taken));
+}
+
+void check_all(std::initializer_list<const char*> lines) {
+    for (const Tile& tile : main_tiles())
+        for (const char* line : lines)
+            check_takes(tile, line);
+}
+
+std::string product(std::int64_t m, std::int64_t n, std::int64_t k, std::string_view b_terms = "") {
+    return fmt::format("gemm a=f16[{0},{2}] b=f16[{2},{1}]{3} c=f16[{0},{1}] alpha=0.5", m, n, k, b_terms);
+}
+
+/// With more tiles than run at once, so that work-groups take several. Its five steps leave a ring at another stage.
+std::string tall_product(const Tile& tile, std::string_view b_terms = "") {
+    const std::int64_t units = runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+    return product(tile.m * (3 * units + 1) + 5, 8, 264, b_terms);
+}
+
+double error_of(const std::string& line, std::string_view variant) {
+    double error = NAN;
+    with_case(parse_case(line), variant, [&](const Subject& subject) { error = rms_error(subject); });
+    return error;
+}
+
+// K is nine steps and a bit, which is more than any ring has stages.
+TEST_CASE("every tensor-core tile covers a ragged product", "[tensor_cores]") {
+    REQUIRE(!all_tiles().empty());
+    for (const Tile& tile : all_tiles())
+        check_takes(tile, product(tile.m + 9, tile.n + 24, 584));
+}
+
+TEST_CASE("tensor cores find their way through many tiles", "[tensor_cores]") {
+    for (const Tile& tile : main_tiles()) {
+        check_takes(tile, product(9 * tile.m + 5, tile.n + 8, 24)); // More rows of tiles than GROUP_M.
+        check_takes(tile, tall_product(tile));
+    }
+}
+
+TEST_CASE("tensor cores copy a constant b in bulk", "[tensor_cores]") {
+    const auto check_in_bulk = [](const Subject& subject) {
+        CHECK(has_define(subject.op, "B_BULK_COPY=1"));
+        check_result(subject);
+    };
+    for (const Tile& tile : bulk_tiles())
+        for (const std::string& line : {
+                 product(9, tile.n + 24, 584, ":const"),
+                 product(9, 24, 2056, ":const"), // Deep enough to be split.
+                 tall_product(tile, ":const"),
+                 fmt::format("gemm a=f32[9,85] b=f32[85,{}]:const math=split", tile.n + 5),
+                 fmt::format("gemm_lowp a=u8[9,661]:q[1,131] b=s8[661,{}]:const:q[1,-7]", tile.n + 5),
+             })
+            check_takes(tile, line, check_in_bulk);
+}
+
+TEST_CASE("tensor cores take 16-bit factors either way round", "[tensor_cores]") {
+    check_all({
+        "gemm a=bf16[2,200,72] b=bf16[88,200] c=bf16[88] trans_a=1 trans_b=1 activation=relu",
+        // Both factors are packed, and no vector of the results is whole.
+        "gemm a=f16[67,131]:align[2] b=f16[131,69]:const c=f16[67,1] beta=-2",
+        "gemm a=f16[9,2056] b=f16[2056,24] c=f16[9,24] alpha=0.5", // Deep enough to be split.
+        "gemm a=f16[8,8]:is[60000] b=f16[8,8]:is[2,2,2,2,2,2,2,2,-2,-2,-2,-2,-2,-2,-2,-2] dst=f16[8,8]:is[0]",
+    });
+}
+
+TEST_CASE("tensor cores take f32 under either math", "[tensor_cores]") {
+    check_all({
+        "gemm a=f32[70,164] b=f32[164,72] math=tf32",
+        "gemm a=f32[70,85] b=f32[85,72]:const math=split",
+        // Both keep the range of f32, and under tf32 an infinity stays in its row.
+        "gemm a=f32[8,12]:in[-1e30,1e30] b=f32[12,8]:in[-1e-25,1e-25] math=split",
+        "gemm a=f32[2,3]:is[1,2,3,inf,1,1] b=f32[3,8]:is[1] math=tf32",
+        "gemm a=f32[8,1]:is[3.4028234e38] b=f32[1,8]:is[0.5] math=tf32",
+    });
+}
+
+TEST_CASE("tensor cores take bytes in any mix", "[tensor_cores]") {
+    check_all({
+        "gemm_lowp a=s8[70,656] b=s8[72,656] trans_b=1",
+        "gemm_lowp a=u8[70,661]:q[0.01,131] b=u8[661,72]:scales[1,0.01,0.03,0.02]:zeros[120] "
+        "bias=s32[72]:in[-9000,9000] dst=s8[70,72]:q[1,-3]",
+        "gemm_lowp a=s8[5,4100] b=u8[4100,8]:q[1,255]", // One zero point alone, and deep enough to be split.
+    });
+}
+
+TEST_CASE("tensor cores convolve", "[tensor_cores]") {
+    check_all({
+        "conv2d src=f16[2,48,9,8]:last weights=f16[144,24,3,3]:const bias=f16[144] residual=f16[2,144,5,7]:last "
+        "group=2 strides=2,1 dilations=1,2 pads=1,2,1,1 activation=relu",
+        "conv2d src=f16[1,3,19,17] weights=f16[24,3,7,7] strides=2,2 pads=3,3,3,3", // Few channels are folded.
+        "deconv2d src=f16[1,16,5,6]:last weights=f16[16,24,4,4] bias=f16[24] strides=2,2 pads=1,1,1,1",
+        // Padding is the zero point, of the image and of its channels.
+        "conv2d src=u8[2,21,6,7]:last:q[0.02,131] weights=s8[24,21,3,3]:scales[0,0.01,0.03,0.02]:zeros[-7] "
+        "dst=u8[2,24,6,7]:last:q[0.5,120] pads=1,1,1,1",
+        "conv2d src=u8[1,3,11,9]:last:q[0.02,131] weights=s8[24,3,5,5]:q[0.01,-7] dst=u8[1,24,6,5]:last:q[0.5,120] "
+        "strides=2,2 pads=2,2,2,2",
+    });
+}
+
+TEST_CASE("split is as accurate as f32 and tf32 is not", "[tensor_cores]") {
+    const std::string line = "gemm a=f32[24,1024] b=f32[1024,24]";
+    // Summed in order. A kernel that splits K errs less, so it is no fair yardstick.
+    const double plain = error_of(line, "cpu");
+    for (const Tile& tile : all_tiles()) {
+        if (!tile.is_smallest() || !has_room_for(tile))
+            continue;
+        INFO(tile.name);
+        CHECK(error_of(line + " math=split", tile.name) < 2 * plain);
+        CHECK(error_of(line + " math=tf32", tile.name) > 100 * plain);
+    }
+}
+
+TEST_CASE("f32 stays off tensor cores unless math allows them", "[tensor_cores]") {
+    for (const char* line :
+         {"gemm a=f32[1024,1024] b=f32[1024,1024]", "conv2d src=f32[8,128,28,28]:last weights=f32[128,128,1,1]:const",
+          "deconv2d src=f32[8,128,28,28]:last weights=f32[128,128,2,2]:const strides=2,2",
+          "lstm src=f32[32,64,256] weights=f32[1,1024,256] recurrence=f32[1,1024,256]"}) {
+        INFO(line);
+        const Case test_case = parse_case(line);
+        const Operator op = configured(line);
+        CHECK(!variants_in(op).empty());
+        CHECK(!methods_of(op).tensor_cores);
+        // Unasked, nothing is emulated.
+        CHECK(methods_of(configured(line + std::string{" math=tf32"})).tensor_cores == !runs_emulated("mma-64x64"));
+        for (const std::string_view variant : test_case.declaration->variants)
+            if (uses_tensor_cores(variant))
+                check_refused(ErrorCode::unsupported, {variant, "math"}, [&] {
+                    static_cast<void>(configured(line, runtime().context.with_variant(std::string{variant})));
+                });
+    }
+}
+
+// Oclgrind takes seconds for each step. The emulation of mma has barriers of its own, which would hide a race.
+TEST_CASE("tensor cores stay inside buffers of exact size", "[tensor_cores][small]") {
+    const std::pair<const char*, const char*> cases[]{
+        {"wgmma-64x64", "gemm a=f32[5,196] b=f32[196,8] math=tf32"}, // Its last step reuses a stage.
+        {"wgmma-64x64", "conv2d src=u8[1,3,2,2]:last:q[1,131] weights=s8[5,3,2,2]:q[1,-7] pads=1,0,0,1"},
+        {"mma-64x64", "gemm a=f16[5,24] b=f16[24,8] c=f16[5,8]"},
+    };
+    const auto check_apart = [](const Subject& subject) {
+        check_run(subject.op, Trial{subject.test_case}, {.separate = true});
+    };
+    for (const Tile& tile : all_tiles())
+        for (const auto& [variant, line] : cases)
+            if (tile.name == variant)
+                check_takes(tile, line, check_apart);
+}
+
+} // namespace
+} // namespace cleat::test::tensor_cores_test

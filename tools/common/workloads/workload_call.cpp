@@ -1,0 +1,170 @@
+#include "common/workloads/workload_call.hpp"
+
+#include "common/errors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+namespace cleat::tools {
+namespace {
+
+/// The fields of one row, checked as they are read.
+class Row {
+public:
+    explicit Row(const Workload& workload) : workload_{workload} {}
+
+    /// Small enough that no product of two overflows.
+    [[nodiscard]] std::int64_t operator[](const char* key) const { return number(key, field(key)); }
+    [[nodiscard]] std::int64_t value_or(const char* key, std::int64_t otherwise) const {
+        return workload_.fields.contains(key) ? (*this)[key] : otherwise;
+    }
+    [[nodiscard]] Dims list(const char* key) const {
+        if (field(key).size() > max_rank)
+            throw InputError{fmt::format("\"{}\" has {} axes; the limit is {}", key, field(key).size(), max_rank)};
+        Dims numbers;
+        for (const nlohmann::json& item : field(key))
+            numbers.push_back(number(key, item));
+        return numbers;
+    }
+
+    /// The text of an option that has this field's value `count` times.
+    [[nodiscard]] std::string text(const char* key, std::size_t count = 1) const {
+        return fmt::format("{}", fmt::join(Dims(count, (*this)[key]), ","));
+    }
+
+    [[nodiscard]] TensorInfo tensor(Dims shape) const { return {std::move(shape), parse_data_type(workload_.type)}; }
+    [[nodiscard]] TensorInfo constant(Dims shape) const { return tensor(std::move(shape)).as_constant(); }
+
+private:
+    [[nodiscard]] const nlohmann::json& field(const char* key) const {
+        if (!workload_.fields.contains(key))
+            throw InputError{fmt::format("\"{}\" is missing", key)};
+        return workload_.fields.at(key);
+    }
+
+    static std::int64_t number(const char* key, const nlohmann::json& value) {
+        constexpr double limit = 0x1p31;
+        if (!value.is_number_integer() || std::abs(value.get<double>()) >= limit)
+            throw InputError{fmt::format("\"{}\" takes whole numbers below 2^31", key)};
+        return value;
+    }
+
+    const Workload& workload_;
+};
+
+struct Arguments {
+    Operands inputs;
+    OptionTexts options{};
+};
+
+/// A square window that slides over channels-last images.
+Arguments windowed(const Row& row, const Dims& images) {
+    return {{{Slot::src, TensorInfo::channels_last(images, row.tensor({}).type)}},
+            {{"strides", row.text("stride", 2)}, {"pads", row.text("pad", 4)}}};
+}
+
+/// `weights` is their shape but for the window's two axes.
+Arguments weighted(const Row& row, Dims weights) {
+    Arguments arguments = windowed(row, {row["batch"], row["in"], row["size"], row["size"]});
+    weights.resize(weights.size() + 2, row["kernel"]);
+    arguments.inputs.add(Slot::weights, row.constant(weights));
+    return arguments;
+}
+
+/// A lone B is a layer's weights. A batch of them is an activation, as in attention.
+Arguments gemm(const Row& row) {
+    const std::int64_t batch = row.value_or("batch", 1);
+    const Dims b{batch, row["k"], row["n"]};
+    return {
+        {{Slot::a, row.tensor({batch, row["m"], row["k"]})}, {Slot::b, batch == 1 ? row.constant(b) : row.tensor(b)}}};
+}
+
+Arguments conv2d(const Row& row) {
+    Arguments arguments = weighted(row, {row["out"], row["in"] / std::max<std::int64_t>(row["groups"], 1)});
+    arguments.options.emplace_back("group", row.text("groups"));
+    return arguments;
+}
+
+Arguments deconv2d(const Row& row) { return weighted(row, {row["in"], row["out"]}); }
+
+Arguments locally_connected(const Row& row) {
+    const std::int64_t span = row["size"] + 2 * row["pad"] - row["kernel"];
+    const std::int64_t side = std::clamp<std::int64_t>(span / std::max<std::int64_t>(row["stride"], 1) + 1, 0, 1 << 30);
+    return weighted(row, {side * side, row["out"], row["in"]});
+}
+
+Arguments lstm(const Row& row) {
+    const std::int64_t gate_rows = 4 * row["hidden"];
+    return {{{Slot::src, row.tensor({row["steps"], row["batch"], row["input"]})},
+             {Slot::weights, row.constant({1, gate_rows, row["input"]})},
+             {Slot::recurrence, row.constant({1, gate_rows, row["hidden"]})},
+             {Slot::bias, row.constant({1, 2 * gate_rows})}}};
+}
+
+Operands lone_src(const Row& row) { return {{Slot::src, row.tensor(row.list("shape"))}}; }
+
+Arguments along_axis(const Row& row) { return {lone_src(row), {{"axis", row.text("axis")}}}; }
+
+Arguments reduce(const Row& row) { return {lone_src(row), {{"axes", row.text("axis")}}}; }
+
+Arguments permute(const Row& row) {
+    return {lone_src(row), {{"perm", fmt::format("{}", fmt::join(row.list("perm"), ","))}}};
+}
+
+Arguments concatenate(const Row& row) {
+    constexpr std::int64_t most_inputs = 1024;
+    if (row["inputs"] > most_inputs)
+        throw InputError{fmt::format("\"inputs\" may be at most {}", most_inputs)};
+    Operands inputs;
+    for (std::int64_t i = 0; i < row["inputs"]; ++i)
+        inputs.add(Slot::src[i], row.tensor(row.list("shape")));
+    return {inputs, {{"axis", row.text("axis")}}};
+}
+
+Arguments pool2d(const Row& row) {
+    Arguments arguments = windowed(row, row.list("shape"));
+    arguments.options.emplace_back("kernel_shape", row.text("kernel", 2));
+    return arguments;
+}
+
+const std::map<std::string_view, Arguments (*)(const Row&)> translators{
+    {"concatenate", concatenate},
+    {"conv2d", conv2d},
+    {"deconv2d", deconv2d},
+    {"gemm", gemm},
+    {"gemm_lowp", gemm},
+    {"l2_normalize", along_axis},
+    {"locally_connected", locally_connected},
+    {"lstm", lstm},
+    {"permute", permute},
+    {"pool2d", pool2d},
+    {"reduce", reduce},
+    {"softmax", along_axis},
+};
+
+} // namespace
+
+bool is_one_call(const Workload& workload) {
+    return std::ranges::none_of(std::array{"vision/", "network/", "provider/", "provider_no_io/"},
+                                [&](const char* family) { return workload.name.starts_with(family); });
+}
+
+OperatorCall call_of(const Workload& workload) {
+    const auto translator = translators.find(workload.op);
+    if (translator == translators.end())
+        throw InputError{fmt::format("this format has no rows for '{}'", workload.op)};
+    auto [operands, texts] = translator->second(Row{workload});
+    if (workload.fields.contains("math"))
+        texts.emplace_back("math", workload.fields.at("math"));
+
+    const Declaration& declaration = find_operator(workload.op);
+    const std::any options = declaration.parse(texts);
+    const TensorInfo dst = declaration.infer(operands, options).at(Slot::dst);
+    return {&declaration, operands.add(Slot::dst, dst), options};
+}
+
+} // namespace cleat::tools

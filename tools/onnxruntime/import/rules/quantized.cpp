@@ -1,0 +1,154 @@
+// Quantized nodes. Most are lowered as ONNX defines them, through real values; fusion then finds the integer calls.
+#include "onnxruntime/import/rules/steps.hpp"
+
+#include <cleat/tensor/binary.hpp>
+#include <cleat/tensor/unary.hpp>
+
+namespace cleat::onnx {
+namespace {
+
+constexpr std::size_t absent = -1;
+
+/// From the inputs at those indices. Several values lie along `axis`.
+Quantization quantization_of(Lowering& node, std::size_t scale, std::size_t zero_point, const TensorInfo& tensor,
+                             std::int64_t axis) {
+    for (const std::size_t parameter : {scale, zero_point})
+        if (node.has_input(parameter) && node.input(parameter).info.rank() > 1)
+            refuse("input {} must be one value or a list, got {}", parameter, to_string(node.input(parameter).info));
+    const std::vector<double> scales = node.has_input(scale) ? node.reals(scale, 1) : std::vector{1.0};
+    const Dims zero_points = node.integers(zero_point, zeros);
+    Quantization quantization{{scales.begin(), scales.end()}, {zero_points.begin(), zero_points.end()}};
+    if (quantization.is_per_axis())
+        quantization.axis = static_cast<std::int64_t>(axis_index(axis, tensor.rank()));
+    return quantization;
+}
+
+Value dequantize(Lowering& node, Value x, Quantization quantization, DataType type = DataType::f32) {
+    x.info.quantization = std::move(quantization);
+    return node.copy(x, dense_like(x.info, type));
+}
+
+/// The input at `index`, whose scale and zero point follow it.
+Value real_input(Lowering& node, std::size_t index, std::int64_t axis = 0, DataType type = DataType::f32) {
+    const Value x = node.input(index);
+    return dequantize(node, x, quantization_of(node, index + 1, index + 2, x.info, axis), type);
+}
+
+/// Quantizes by the input `scale` and the zero point that follows it.
+void output_quantized(Lowering& node, const Value& x, std::size_t scale, std::int64_t axis = 0) {
+    if (!is_real(x.info.type))
+        refuse("it must quantize floats, got {}", to_string(x.info.type));
+    const Quantization quantization = quantization_of(node, scale, scale + 1, x.info, axis);
+    node.output(node.copy(x, dense_like(x.info, node.output_type()).quantized(quantization)));
+}
+
+/// Two factors at inputs 0 and 3, and a bias in the units of their sums.
+Factors real_factors(Lowering& node, std::int64_t channel_axis, std::size_t bias) {
+    Factors factors{real_input(node, 0), real_input(node, 3, channel_axis)};
+    if (node.has_input(bias)) {
+        const Value sums = node.input(bias);
+        Quantization unit = quantization_of(node, 4, absent, sums.info, -1);
+        const float left_scale = quantization_of(node, 1, absent, factors.left.info, 0).scale();
+        for (float& scale : unit.scales)
+            scale *= left_scale;
+        factors.addend = dequantize(node, sums, unit);
+    }
+    return factors;
+}
+
+/// Two factors at inputs 0 and 1, with their zero points at 2 and 3.
+Factors integer_factors(Lowering& node, std::int64_t channel_axis) {
+    Factors factors{node.input(0), node.input(1)};
+    factors.left.info.quantization = quantization_of(node, absent, 2, factors.left.info, 0);
+    factors.right.info.quantization = quantization_of(node, absent, 3, factors.right.info, channel_axis);
+    return factors;
+}
+
+std::int64_t linear_axis(Lowering& node) {
+    node.ignore({"output_dtype", "saturate"}); // The output's type tells the one; the other is of 8-bit floats.
+    node.require("block_size", 0);
+    node.require("precision", 0);
+    return node.integer("axis", 1);
+}
+
+void quantize_linear(Lowering& node) { output_quantized(node, node.input(0), 1, linear_axis(node)); }
+
+void dequantize_linear(Lowering& node) { node.output(real_input(node, 0, linear_axis(node), node.output_type())); }
+
+void conv_integer(Lowering& node) { node.output(convolve(node, integer_factors(node, 0))); }
+
+void matmul_integer(Lowering& node) {
+    const Factors factors = integer_factors(node, -1);
+    node.output(matmul(node, factors.left, factors.right));
+}
+
+void qlinear_conv(Lowering& node) { output_quantized(node, convolve(node, real_factors(node, 0, 8)), 6); }
+
+void qlinear_matmul(Lowering& node) {
+    const Factors factors = real_factors(node, -1, absent);
+    output_quantized(node, matmul(node, factors.left, factors.right), 6);
+}
+
+void qgemm(Lowering& node) {
+    if (node.real("alpha", 1) != 1)
+        refuse("alpha must be 1");
+    const Value result = gemm(node, real_factors(node, node.flag("transB") ? 0 : 1, 6));
+    node.has_input(7) ? output_quantized(node, result, 7) : node.output(result);
+}
+
+auto qlinear_binary(BinaryKind kind) {
+    return [=](Lowering& node) {
+        const Value a = real_input(node, 0);
+        output_quantized(node, combine(node, kind, a, real_input(node, 3)), 6);
+    };
+}
+
+auto qlinear_pool(Value (*pooling)(Lowering&, const Value&, PoolKind)) {
+    return [=](Lowering& node) {
+        node.require("channels_last", 0);
+        output_quantized(node, pooling(node, real_input(node, 0), PoolKind::avg), 3);
+    };
+}
+
+auto qlinear_function(UnaryKind kind) {
+    return [=](Lowering& node) {
+        output_quantized(node, apply(node, real_input(node, 0), {kind, node.attribute<float>("alpha")}), 3);
+    };
+}
+
+void qlinear_concat(Lowering& node) {
+    std::vector<Value> parts;
+    for (std::size_t index = 2; index < node.input_count(); index += 3)
+        parts.push_back(real_input(node, index));
+    output_quantized(node, concatenate(node, parts), 0);
+}
+
+void qlinear_softmax(Lowering& node) {
+    output_quantized(node, softmax(node, real_input(node, 0), node.integer("opset", 13), false), 3);
+}
+
+} // namespace
+
+Rules quantized_rules() {
+    return {
+        {"ConvInteger", conv_integer},
+        {"DequantizeLinear", dequantize_linear},
+        {"MatMulInteger", matmul_integer},
+        {"QLinearConv", qlinear_conv},
+        {"QLinearMatMul", qlinear_matmul},
+        {"QuantizeLinear", quantize_linear},
+        {"com.microsoft.DequantizeLinear", dequantize_linear},
+        {"com.microsoft.QGemm", qgemm},
+        {"com.microsoft.QLinearAdd", qlinear_binary(BinaryKind::add)},
+        {"com.microsoft.QLinearAveragePool", qlinear_pool(pool)},
+        {"com.microsoft.QLinearConcat", qlinear_concat},
+        {"com.microsoft.QLinearGlobalAveragePool", qlinear_pool(pool_globally)},
+        {"com.microsoft.QLinearLeakyRelu", qlinear_function(UnaryKind::leaky_relu)},
+        {"com.microsoft.QLinearMul", qlinear_binary(BinaryKind::mul)},
+        {"com.microsoft.QLinearSigmoid", qlinear_function(UnaryKind::sigmoid)},
+        {"com.microsoft.QLinearSoftmax", qlinear_softmax},
+        {"com.microsoft.QuantizeLinear", quantize_linear},
+    };
+}
+
+} // namespace cleat::onnx

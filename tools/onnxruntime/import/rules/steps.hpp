@@ -1,0 +1,54 @@
+// Steps that several rules share. ONNX's quantized operators are the plain ones, on operands of their own making.
+#pragma once
+
+#include "onnxruntime/import/rules/lowering.hpp"
+#include "onnxruntime/program/views.hpp"
+#include "onnxruntime/text.hpp"
+
+#include <cleat/nn/pool2d.hpp>
+#include <cleat/tensor/binary.hpp>
+#include <cleat/tensor/unary.hpp>
+
+namespace cleat::onnx {
+
+inline bool is_real(DataType type) { return type == DataType::f32 || is_narrow(type); }
+inline bool is_byte(DataType type) { return type == DataType::u8 || type == DataType::s8; }
+
+inline Value apply(Lowering& node, const Value& x, const UnaryOptions& function) {
+    return node.call<Unary>({{Slot::src, x}}, function);
+}
+
+inline Value cast(Lowering& node, const Value& x, DataType type) {
+    return x.info.type == type ? x : node.copy(x, dense_like(x.info, type));
+}
+
+/// The enumerator that ONNX calls `word`.
+template <class Choice>
+Choice choice(std::string_view word, std::initializer_list<std::pair<std::string_view, Choice>> choices) {
+    for (const auto& [name, value] : choices)
+        if (name == word)
+            return value;
+    refuse("cleat has no '{}'", word);
+}
+
+struct Factors {
+    Value left, right;
+    std::optional<Value> addend{};
+};
+
+/// Inputs 0, 1 and, if there is one, 2.
+inline Factors factors_of(const Lowering& node) {
+    return {node.input(0), node.input(1), node.has_input(2) ? std::optional{node.input(2)} : std::nullopt};
+}
+
+// Each reads its attributes from the node.
+Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b);
+Value concatenate(Lowering& node, const std::vector<Value>& parts);
+Value convolve(Lowering& node, const Factors& factors);
+Value gemm(Lowering& node, const Factors& factors);
+Value matmul(Lowering& node, const Value& a, const Value& b);
+Value pool(Lowering& node, const Value& x, PoolKind kind);
+Value pool_globally(Lowering& node, const Value& x, PoolKind kind);
+Value softmax(Lowering& node, const Value& x, std::int64_t opset, bool log);
+
+} // namespace cleat::onnx
