@@ -10,7 +10,7 @@
 
 namespace cleat::c {
 
-/// Owns what a C caller is shown. Nothing on it moves, even if the shelf does.
+/// Owns what a C caller is shown. Nothing in it moves, even if it does.
 class KeepAlive {
 public:
     template <class T>

@@ -23,9 +23,9 @@ public:
     Error(ErrorCode code, const std::string& message) : std::runtime_error{message}, code_{code} {}
     /// The same error, said of `subject`.
     Error(std::string_view subject, const Error& inner)
-        : std::runtime_error{std::string{subject} + ": " + inner.what()}, code_{inner.code_}, cause_at_{
-                                                                                                  subject.size() + 2 +
-                                                                                                  inner.cause_at_} {}
+        : Error{inner.code_, std::string{subject} + ": " + inner.what()} {
+        cause_at_ = subject.size() + 2 + inner.cause_at_;
+    }
 
     [[nodiscard]] ErrorCode code() const noexcept { return code_; }
     /// The end of `what`, without the subjects that lead up to it.

@@ -47,14 +47,15 @@ typedef struct {
     float alpha, beta;
 } ActivationArgs;
 
-/// The integer q stands for scale (q - zero).
+/// The integer q stands for scale (q - zero_point).
 typedef struct {
     float scale, zero_point;
 } QuantParams;
 
 enum { ROUND_ONCE, ROUND_TWICE };
 
-/// The last step of a product: an activation for floats; for integers, sum multiplier 2^-(31 + shift) + zero, clamped.
+/// The last step of a product: an activation for floats; for integers, sum multiplier 2^-(31 + shift) + zero_point,
+/// clamped.
 typedef struct {
     ActivationArgs activation;
     int rounding, multiplier, shift, zero_point, lowest, highest;

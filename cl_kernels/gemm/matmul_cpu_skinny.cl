@@ -1,4 +1,4 @@
-// The CPU product for at most ROWS rows, whose time is that of reading B once: B is read once, in long runs
+// The CPU product for at most ROWS rows, whose time is that of reading B once, in long runs
 // the way it is contiguous. One work-item owns up to BLOCK_N columns.
 #include "gemm/matmul_cpu.h"
 

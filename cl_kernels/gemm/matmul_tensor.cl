@@ -1,5 +1,5 @@
 // The product on tensor cores. Copies run several steps ahead of the multiplies, round a ring of STAGES stages, with
-// one barrier a step. A persistent work-group starts the copies of each before it stores the last one.
+// one barrier a step. A persistent work-group starts each tile's copies before it stores the last tile.
 #include "gemm/matmul_tensor_epilogue.h"
 
 #define GROUP_M 8
@@ -13,7 +13,7 @@
 /// How far a work-group has come with a tile.
 typedef struct {
     uint k;
-    uint read_stage, write_stage; ///< Stages.
+    uint read_stage, write_stage;
     Accumulators acc, latest;
     int row_sums[OWN_LINES];
 } MainloopState;

@@ -35,7 +35,7 @@ typedef struct {
 /// gives terms of 0.
 INLINE vec height(vec x) { return IS_SOFTMAX ? x : fabs(x); }
 
-INLINE Stat peak_from(Stat highest) {
+INLINE Stat max_from(Stat highest) {
     // The cap keeps the reciprocal a normal number.
     return IS_SOFTMAX ? highest : STAT(as_float)(STAT(as_uint)(fmin(highest, 0x1p100f)) & 0x7F800000U);
 }
@@ -54,7 +54,7 @@ INLINE vec term(const NormalizeArgs* args, vec x, LineStats line) {
 INLINE Stat mean_of_part(LineStats part, LineStats line) { return part.mean * (part.max_value / line.max_value); }
 
 /// The sum of the terms of `count` elements of a line, had it been measured with the whole line's maximum and mean.
-INLINE Stat spread_of_part(const NormalizeArgs* args, LineStats part, float count, LineStats line) {
+INLINE Stat term_sum_of_part(const NormalizeArgs* args, LineStats part, float count, LineStats line) {
     const Stat ratio = part.max_value / line.max_value;
     const Stat shift = mean_of_part(part, line) - line.mean;
     return IS_SOFTMAX ? part.term_sum * exp2(args->beta * M_LOG2E_F * (part.max_value - line.max_value))

@@ -28,7 +28,7 @@ KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), c
         const vec next = within(line, i, height(read_line(SRC_TYPE, src, line, i)), args.initial_max);
         highest = next > highest ? next : highest; // One instruction, which fmax is not.
     }
-    LineStats summary = {peak_from(highest_of_lanes(highest)), 0, 0};
+    LineStats summary = {max_from(highest_of_lanes(highest)), 0, 0};
     for (int pass = 0; pass < MEAN_PASSES; ++pass)
         summary.mean += total_over(&args, src, line, summary, false) / (float)line.length;
     summary.term_sum = total_over(&args, src, line, summary, true);

@@ -4,9 +4,9 @@
 #include "reduce/normalize.h"
 
 typedef Stat ReduceValue;
-enum { PEAKS, MEANS, SPREADS = MEANS + MEAN_PASSES, STATISTICS };
+enum { MAXIMA, MEANS, TERM_SUMS = MEANS + MEAN_PASSES, STATISTICS };
 
-INLINE void combine(int what, Stat* a, Stat b) { *a = what == PEAKS ? fmax(*a, b) : *a + b; }
+INLINE void combine(int what, Stat* a, Stat b) { *a = what == MAXIMA ? fmax(*a, b) : *a + b; }
 
 #include "all_reduce.h"
 
@@ -33,7 +33,7 @@ INLINE LineStats summarize(const NormalizeArgs* args, Team team, Line line, loca
     EACH_HELD (i) {
         highest = fmax(highest, within(line, position_of(team, i), height(held[i]), args->initial_max));
     }
-    LineStats summary = {peak_from(team_all_reduce(team, PEAKS, temp_storage, highest_of_lanes(highest))), 0, 0};
+    LineStats summary = {max_from(team_all_reduce(team, MAXIMA, temp_storage, highest_of_lanes(highest))), 0, 0};
 
     UNROLL
     for (int pass = 0; pass < MEAN_PASSES; ++pass) {
@@ -49,7 +49,7 @@ INLINE LineStats summarize(const NormalizeArgs* args, Team team, Line line, loca
     EACH_HELD (i) {
         terms += within(line, position_of(team, i), term(args, held[i], summary), 0);
     }
-    summary.term_sum = team_all_reduce(team, SPREADS, temp_storage, total_of_lanes(terms));
+    summary.term_sum = team_all_reduce(team, TERM_SUMS, temp_storage, total_of_lanes(terms));
     return summary;
 }
 
@@ -93,7 +93,7 @@ KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs 
     LineStats summary = {args.initial_max, 0, 0};
     for (uint i = team.member; i < count; i += team.size)
         summary.max_value = fmax(summary.max_value, parts[i].max_value);
-    summary.max_value = peak_from(team_all_reduce(team, PEAKS, temp_storage, summary.max_value));
+    summary.max_value = max_from(team_all_reduce(team, MAXIMA, temp_storage, summary.max_value));
     UNROLL
     for (int pass = 0; pass < MEAN_PASSES; ++pass) {
         Stat sum = 0;
@@ -102,8 +102,8 @@ KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs 
         summary.mean += team_all_reduce(team, MEANS + pass, temp_storage, sum) / (float)args.lines.length;
     }
     for (uint i = team.member; i < count; i += team.size)
-        summary.term_sum += spread_of_part(&args, parts[i], length_of_segment(&args.lines, i), summary);
-    summary.term_sum = team_all_reduce(team, SPREADS, temp_storage, summary.term_sum);
+        summary.term_sum += term_sum_of_part(&args, parts[i], length_of_segment(&args.lines, i), summary);
+    summary.term_sum = team_all_reduce(team, TERM_SUMS, temp_storage, summary.term_sum);
     if (team.member == 0 && count > 0)
         ((global LineStats*)TENSOR(summaries))[team.line] = summary;
 }

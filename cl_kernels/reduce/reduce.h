@@ -1,5 +1,5 @@
 // One pass of a reduction: each segment of each line becomes one value. The FIRST pass reads the caller's tensor and
-// the LAST writes it; between them, values have the type of a lane. With HAS_AUX, an integer travels beside each:
+// the LAST writes it; between them, values are `scalar_t`. With HAS_AUX, an integer travels beside each:
 //
 //     argmin, argmax    its position
 //     l2                an exponent e: the sum of squares is the value times 4^e, so that it stays in range

@@ -24,13 +24,13 @@ INLINE void write_dense(DstPtr row, uint first, uint index, int count, vec value
     store_strided(f32, row, first + index, (LaneStride){1, true}, count - index, value);
 }
 
-INLINE vec gate_sum(const CellArgs* args, BatchRow batch, int gate, Gate own, uint cell) {
-    const vec sum = read_dense(batch.sums, gate * args->cells, cell, args->cells) +
-                    read_dense(batch.input_projection, gate * args->cells, cell, args->cells);
-    return with_peephole(args, gate, own, sum, read_dense(batch.state, 0, cell, args->cells));
+INLINE vec gate_sum(const CellArgs* args, BatchRow row, int gate, Gate own, uint cell) {
+    const vec sum = read_dense(row.sums, gate * args->cells, cell, args->cells) +
+                    read_dense(row.input_projection, gate * args->cells, cell, args->cells);
+    return with_peephole(args, gate, own, sum, read_dense(row.state, 0, cell, args->cells));
 }
 
-INLINE void measure(const CellArgs* args, Parameters from, BatchRow batch, int gate, local float* temp_storage,
+INLINE void measure(const CellArgs* args, Parameters from, BatchRow row, int gate, local float* temp_storage,
                     Moments* moments) {
     moments->mean = 0;
     moments->scale = 1;
@@ -39,20 +39,20 @@ INLINE void measure(const CellArgs* args, Parameters from, BatchRow batch, int g
     const Team team = whole_group();
     vec total = 0;
     EACH_OWN (cell, args->cells) {
-        total += gate_sum(args, batch, gate, read_gate(args, from, gate, cell), cell);
+        total += gate_sum(args, row, gate, read_gate(args, from, gate, cell), cell);
     }
     moments->mean = team_all_reduce(team, 0, temp_storage, sum_lanes(total)) / args->cells;
     total = 0;
     EACH_OWN (cell, args->cells) {
-        const vec distance = gate_sum(args, batch, gate, read_gate(args, from, gate, cell), cell) - moments->mean;
+        const vec distance = gate_sum(args, row, gate, read_gate(args, from, gate, cell), cell) - moments->mean;
         total += first_lanes(distance * distance, args->cells - cell, 0);
     }
     moments->scale = rsqrt(team_all_reduce(team, 1, temp_storage, sum_lanes(total)) / args->cells + 1e-8f);
 }
 
-INLINE vec gate_value(const CellArgs* args, Parameters from, BatchRow batch, int gate, uint cell, Moments moments) {
+INLINE vec gate_value(const CellArgs* args, Parameters from, BatchRow row, int gate, uint cell, Moments moments) {
     const Gate own = read_gate(args, from, gate, cell);
-    return activate_gate(args, gate, own, gate_sum(args, batch, gate, own, cell), moments);
+    return activate_gate(args, gate, own, gate_sum(args, row, gate, own, cell), moments);
 }
 
 /// The step that this work-group's sequence has come to. The last kernel of a step moves the count on.
@@ -83,32 +83,32 @@ KERNEL void lstm_gates(INPUT(sums), INPUT(input_projection), CELL_PARAMETERS, OU
     const Parameters from = CELL_TENSORS;
     const int step = take_step(args, TENSOR(step_counters), !PROJECTED);
     const uint first = get_group_id(0) * args->cells;
-    const BatchRow batch = {TENSOR(sums) + sizeof(float) * GATES * first,
-                            TENSOR(input_projection) +
-                                sizeof(float) * GATES * (step * args->batch_size * args->cells + first),
-                            TENSOR(c) + sizeof(float) * first};
+    const BatchRow row = {TENSOR(sums) + sizeof(float) * GATES * first,
+                          TENSOR(input_projection) +
+                              sizeof(float) * GATES * (step * args->batch_size * args->cells + first),
+                          TENSOR(c) + sizeof(float) * first};
     const bool running = is_running(args, from, get_group_id(0), step);
 
     Moments moments[GATES];
     UNROLL
     for (int gate = 0; gate < GATES; ++gate)
         if (gate != GATE_O)
-            measure(args, from, batch, gate, temp_storage, &moments[gate]);
+            measure(args, from, row, gate, temp_storage, &moments[gate]);
     EACH_OWN (cell, running ? args->cells : 0) {
         vec activated[GATES];
         UNROLL
         for (int gate = 0; gate < GATES; ++gate)
             if (gate != GATE_O)
-                activated[gate] = gate_value(args, from, batch, gate, cell, moments[gate]);
-        const vec state = read_dense(batch.state, 0, cell, args->cells);
-        write_dense(batch.state, 0, cell, args->cells, next_state(args, activated, state));
+                activated[gate] = gate_value(args, from, row, gate, cell, moments[gate]);
+        const vec state = read_dense(row.state, 0, cell, args->cells);
+        write_dense(row.state, 0, cell, args->cells, next_state(args, activated, state));
     }
 
     // The output gate's peephole sees the new state.
-    measure(args, from, batch, GATE_O, temp_storage, &moments[GATE_O]);
+    measure(args, from, row, GATE_O, temp_storage, &moments[GATE_O]);
     EACH_OWN (cell, args->cells) {
-        const vec value = cell_output(args, gate_value(args, from, batch, GATE_O, cell, moments[GATE_O]),
-                                      read_dense(batch.state, 0, cell, args->cells));
+        const vec value = cell_output(args, gate_value(args, from, row, GATE_O, cell, moments[GATE_O]),
+                                      read_dense(row.state, 0, cell, args->cells));
         if (PROJECTED)
             write_dense(TENSOR(h), first, cell, args->cells, value);
         else

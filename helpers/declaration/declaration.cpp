@@ -149,6 +149,11 @@ Recipe write_tuned(const Declaration& declaration, const Context& context, const
 
 } // namespace
 
+void detail::check_call(const Declaration& declaration, const Operands& operands, const std::any& options) {
+    const Operands inferred = declaration.infer(operands, options);
+    with_error_prefix(declaration.name, [&] { check_outputs(declaration, operands, inferred); });
+}
+
 Operands Declaration::infer(const Operands& operands, const std::any& options) const {
     return with_error_prefix(name, [&] {
         check_operands(*this, operands);
@@ -162,8 +167,7 @@ Operands Declaration::infer(const Operands& operands, const std::any& options) c
 
 Status Declaration::validate(const Operands& operands, const std::any& options) const {
     try {
-        const Operands inferred = infer(operands, options);
-        with_error_prefix(name, [&] { check_outputs(*this, operands, inferred); });
+        check_call(*this, operands, options);
         return {};
     } catch (const Error& error) {
         return {error.code(), error.what()};
@@ -171,8 +175,7 @@ Status Declaration::validate(const Operands& operands, const std::any& options) 
 }
 
 Operator Declaration::configure(const Context& context, const Operands& operands, const std::any& options) const {
-    if (const Status status = validate(operands, options); !status)
-        throw Error{status.code(), status.message()};
+    check_call(*this, operands, options);
     check_not_forked();
     return with_error_prefix(name, [&] { return build(context, operands, options); });
 }

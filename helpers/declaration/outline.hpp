@@ -7,6 +7,9 @@
 
 namespace cleat::detail {
 
+/// Throws what `validate` returns.
+void check_call(const Declaration& declaration, const Operands& operands, const std::any& options);
+
 bool is_output(const Declaration& declaration, Slot slot);
 
 /// The recipe for valid operands, without its storages and launches.

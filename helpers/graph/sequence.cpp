@@ -129,8 +129,7 @@ struct Sequence::State {
         for (const auto& [slot, name] : wiring)
             if (operands.find(slot) == nullptr)
                 operands.add(slot, with_error_prefix(kind.name, [&, wanted = slot] { return inferred.at(wanted); }));
-        if (const Status status = kind.validate(operands, options); !status)
-            throw Error{status.code(), status.message()};
+        check_call(kind, operands, options);
         return operands;
     }
 

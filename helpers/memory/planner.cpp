@@ -127,7 +127,8 @@ void assign_placement(MemoryPlan& plan, std::size_t index, Placement place, std:
 }
 
 /// A range's place depends only on the neighbours that come before it in `order`. So this goes along the timeline and
-/// places those first, which gives the same plan and stays in the cache. Its time grows with the number of meetings.
+/// places those first, which gives the same plan and stays in the cache. Its time grows with the number of
+/// interferences.
 MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Timeline& timeline,
                           const InterferenceGraph& neighbours, const std::vector<std::size_t>& order,
                           std::size_t max_blob_size) {

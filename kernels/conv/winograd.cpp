@@ -16,10 +16,11 @@ constexpr std::array<std::int64_t, 2> tile_sides{2, 4};
 
 /// Of the device itself, whichever target the variant is for.
 struct WinogradCosts : WinogradProfile {
-    explicit WinogradCosts(const Device& device)
-        : WinogradProfile{device.kind == Device::Kind::cpu ? device.cpu->winograd : device.gpu->winograd},
-          costs{device.kind == Device::Kind::cpu ? device.cpu->costs : device.gpu->costs}, units{static_cast<double>(
-                                                                                               device.compute_units)} {}
+    static WinogradCosts of(const Device& device) {
+        const auto units = static_cast<double>(device.compute_units);
+        return device.kind == Device::Kind::cpu ? WinogradCosts{device.cpu->winograd, device.cpu->costs, units}
+                                                : WinogradCosts{device.gpu->winograd, device.gpu->costs, units};
+    }
 
     [[nodiscard]] double time_of(double launches, double macs) const {
         return launches * costs.enqueue + costs.of_macs(macs / units);
@@ -115,7 +116,7 @@ std::vector<Estimate> evaluate_winograd(const Device& device, const Convolution&
         return none_can("an empty image");
 
     // The margins keep the more accurate way where the gain is small: the direct product, and then the small tile.
-    const WinogradCosts costs{device};
+    const WinogradCosts costs = WinogradCosts::of(device);
     const double small = winograd_time(job, {job, tile_sides[0], costs}, costs);
     const double large = winograd_time(job, {job, tile_sides[1], costs}, costs);
     const double small_with_margin = 0.95 * small;
@@ -126,7 +127,7 @@ std::vector<Estimate> evaluate_winograd(const Device& device, const Convolution&
 }
 
 void build_winograd(Builder& builder, const Convolution& job, std::size_t member) {
-    const Tiles tiles{job, tile_sides[member], WinogradCosts{builder.device()}};
+    const Tiles tiles{job, tile_sides[member], WinogradCosts::of(builder.device())};
     const KernelConfig config = transform_config(builder, job);
     const ProgramSource program =
         job.stage.define_in(config.program("conv/winograd.cl"), job.src, job.weights, job.bias, job.dst)

@@ -59,7 +59,7 @@ struct Tiling {
 /// `Tiling::k`, or fewer where a sum that is to be requantized might pass 32 bits. Partial results add up in 64.
 std::int64_t k_per_split(const MatMul& job, std::int64_t k);
 
-/// `job.b` has one axis for K. `program` is `shape`'s, with the kernel's own defines.
+/// `job.b` has one axis for K. `program` is `config`'s, with the kernel's own defines.
 void launch_matmul_kernel(Builder& builder, const MatMul& job, const KernelConfig& config, ProgramSource program,
                           std::string_view kernel, Tiling tiling);
 

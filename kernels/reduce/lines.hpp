@@ -9,7 +9,7 @@ namespace cleat::detail {
 /// The lines of `src` along one axis, which way vectors lie in them, and the teams that share them.
 struct Lines {
     /// `dst` differs from `src` in shape along `axis` at most. Across the lines, a work-item takes `bundle` vectors.
-    /// On a GPU, `shape` is narrowed until the vectors of `src` are whole; with `in_vectors`, also those of `dst` and,
+    /// On a GPU, `config` is narrowed until the vectors of `src` are whole; with `in_vectors`, also those of `dst` and,
     /// along the lines, those of the `rows`, which have one axis.
     Lines(KernelConfig config, const View& src, const View& dst, std::int64_t axis, bool in_vectors,
           const std::vector<View>& rows = {}, std::int64_t bundle = 1);

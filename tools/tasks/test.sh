@@ -50,10 +50,8 @@ task_test() {
     chosen=$(meson test -C "$build" --no-rebuild --list "$@")
     [[ $chosen != *:sanitizers* ]] || targets+=(sanitized)
     [[ $chosen != *clang-tidy* ]] || targets+=(tools/bench/commit.hpp)
-    # Downloads wait for the network, so they go on beside the build.
-    provide_for "$chosen" &
+    provide_for "$chosen"
     compile "${targets[@]}"
-    wait $!
 
     case $driver in
     '') ensure_device ;;

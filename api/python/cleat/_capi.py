@@ -19,7 +19,7 @@ def __getattr__(name: str) -> Any:  # noqa: ANN401
     found = constants.get(name, types.get("cleat" + re.sub("(?=[A-Z])", "_", name).lower()))
     if found is None:
         raise AttributeError(name)
-    return found
+    return globals().setdefault(name, found)
 
 
 def _raise_for(status: object, *_: object) -> None:

@@ -1,4 +1,4 @@
-"""ResNet-50 and all-MiniLM-L6-v2 as ONNX models, from arrays with the names in network.hpp and encoder.hpp."""
+"""ResNet-50 and all-MiniLM-L6-v2 as ONNX models, from arrays with the names in problems/makers.hpp."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The networks in PyTorch, as written and after torch.compile. Their tensors are in network.hpp and encoder.hpp."""
+"""The networks in PyTorch, as written and after torch.compile. Their tensors are in problems/makers.hpp."""
 
 from __future__ import annotations
 

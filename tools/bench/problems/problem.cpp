@@ -1,4 +1,4 @@
-// The right answer for each operator. To measure another, add it here, in common/workload_call.cpp and to a peer.
+// The right answer for each operator. To measure another, add it here, in workload_call.cpp and to a peer.
 #include "problems/problem.hpp"
 
 #include "problems/makers.hpp"

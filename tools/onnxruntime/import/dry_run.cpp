@@ -68,8 +68,8 @@ private:
     void check_sizes(const Node& node, std::size_t first_call) const {
         const auto check = [&](const Value& value) {
             const TensorInfo& info = value.info;
-            const bool may_widen = is_narrow(info.type) && program_.writer_of(value) != nullptr;
-            const std::size_t element_size = size_of(may_widen ? DataType::f32 : info.type);
+            const bool may_promote = is_narrow(info.type) && program_.writer_of(value) != nullptr;
+            const std::size_t element_size = size_of(may_promote ? DataType::f32 : info.type);
             if (std::cmp_greater(info.elements(), max_allocation_ / element_size))
                 refuse("{} is past the device's largest allocation, of {} bytes", to_string(info), max_allocation_);
         };
@@ -176,10 +176,10 @@ std::vector<NodeSupport> check_support(const Graph& graph, const Initializers& i
                                        std::size_t max_allocation) {
     std::vector<NodeSupport> best;
     for (const Example example : examples) {
-        DryRun trial{graph, initializers, example, max_allocation};
+        DryRun dry_run{graph, initializers, example, max_allocation};
         std::vector<NodeSupport> verdicts;
         for (const Node& node : graph.nodes)
-            verdicts.push_back(trial.judge(node));
+            verdicts.push_back(dry_run.judge(node));
         if (best.empty() || refusals(verdicts) < refusals(best))
             best = std::move(verdicts);
         if (refusals(best) == 0)

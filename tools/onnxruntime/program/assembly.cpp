@@ -19,7 +19,7 @@ Operator assemble(const Context& context, const std::string& name, const Program
         if (!is_live(call, readers))
             continue;
         Sequence::Wiring wiring;
-        for (const auto& [slot, value, source_node] : call.inputs) {
+        for (const auto& [slot, value, blamed_node] : call.inputs) {
             const std::string& view = wiring.emplace_back(slot, text("{}.{}", name_of(value.storage), views++)).second;
             sequence.alias(view, name_of(value.storage), value.info, value.first * size_of(value.info.type));
         }

@@ -58,7 +58,7 @@ Dims paired(const Call& call, const Elements& elements_of) {
     const Dims b = operand(Slot::b);
     if (const BinaryOptions* binary = call.as<Binary>();
         binary != nullptr && binary->kind == BinaryKind::div && std::ranges::count(b, 0) > 0)
-        refuse("{}: integer division by zero", call.source_node());
+        refuse("{}: integer division by zero", call.blamed_node());
     const Dims condition = call.as<Where>() != nullptr ? operand(Where::condition) : Dims{};
     for (std::size_t i = 0; i < a.size(); ++i)
         if (const BinaryOptions* binary = call.as<Binary>())
@@ -94,7 +94,7 @@ Dims gathered(const Call& call, const Elements& elements_of) {
     for (std::int64_t outer = 0; outer < product(shape, 0, axis); ++outer)
         for (const std::int64_t index : indices) {
             if (index < -size || index >= size)
-                refuse("{}: index out of range: {}, for a size of {}", call.source_node(), index, size);
+                refuse("{}: index out of range: {}, for a size of {}", call.blamed_node(), index, size);
             const auto line = elements.begin() + (outer * size + (index + size) % size) * inner;
             results.insert(results.end(), line, line + inner);
         }

@@ -87,7 +87,7 @@ std::optional<Call> on_integers(const Program& program, Call call) {
     const bool is_product = call.is_one_of<Conv2d, Deconv2d, Gemm>();
     if (!is_product && !call.is_one_of<Binary, Concatenate, Gather, Pad, Pool2d, Reduce, Resize, Softmax>())
         return std::nullopt;
-    for (auto& [slot, value, source_node] : call.inputs) {
+    for (auto& [slot, value, blamed_node] : call.inputs) {
         if (slot == Slot::indices)
             continue;
         const std::optional<Value> integers = integers_behind(program, value);

@@ -22,9 +22,9 @@ const Value* Call::input(Slot slot) const {
     return found != inputs.end() ? &found->value : nullptr;
 }
 
-std::string Call::source_node() const {
-    const auto suspect = std::ranges::find_if(inputs, [](const Argument& one) { return !one.source_node.empty(); });
-    return suspect != inputs.end() ? suspect->source_node : "";
+std::string Call::blamed_node() const {
+    const auto suspect = std::ranges::find_if(inputs, [](const Argument& one) { return !one.blamed_node.empty(); });
+    return suspect != inputs.end() ? suspect->blamed_node : "";
 }
 
 Operands Call::operands() const {
@@ -88,12 +88,12 @@ void Program::add_checks() {
     const std::vector<std::size_t> readers = count_readers();
     for (std::size_t index = 0; index < calls.size(); ++index) {
         Call& call = calls[index];
-        if (call.source_node().empty() || !is_live(call, readers))
+        if (call.blamed_node().empty() || !is_live(call, readers))
             continue;
         if (const SlotInfo* status = tools::find_status(*call.kind, call.operands(), call.options)) {
             const Value words = add(*this, {Storage::Origin::call, "status", tools::status_info(), nullptr, {}, index});
             call.outputs.push_back({status->slot, words});
-            checks.push_back({words.storage, status, call.source_node()});
+            checks.push_back({words.storage, status, call.blamed_node()});
         }
     }
 }

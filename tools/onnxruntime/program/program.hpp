@@ -24,7 +24,7 @@ struct Argument {
     Slot slot;
     Value value;
     /// Of an input whose values may make the call an error: the node to blame then. Otherwise empty.
-    std::string source_node{};
+    std::string blamed_node{};
 };
 using Arguments = std::vector<Argument>;
 
@@ -48,7 +48,7 @@ struct Call {
     [[nodiscard]] const Value* input(Slot slot) const;
     [[nodiscard]] const Value& result() const { return outputs.front().value; }
     /// That of any of its inputs.
-    [[nodiscard]] std::string source_node() const;
+    [[nodiscard]] std::string blamed_node() const;
     [[nodiscard]] Operands operands() const;
     [[nodiscard]] Status validate() const { return kind->validate(operands(), options); }
 };
@@ -78,7 +78,7 @@ struct Storage {
 struct Check {
     std::size_t storage;
     const SlotInfo* status;
-    std::string source_node;
+    std::string blamed_node;
 };
 
 struct Program {
@@ -100,7 +100,7 @@ struct Program {
                             std::any options);
     /// Copies the value first, if it is not as `outputs` needs it.
     void output(const std::string& name, Value value);
-    /// Gives a status to each call that leads to an output and has an input with a culprit. It comes last.
+    /// Gives a status to each call that leads to an output and has an input with a `blamed_node`. It comes last.
     void add_checks();
 
     /// Null unless a call writes its storage.

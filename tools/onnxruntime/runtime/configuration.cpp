@@ -146,7 +146,7 @@ void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, cons
     });
     for (std::size_t i = 0; i < checks_.size(); ++i)
         if (const std::optional<std::string> fault = tools::fault_in(*checks_[i].status, statuses[i]))
-            refuse("{}: {}", checks_[i].source_node, *fault);
+            refuse("{}: {}", checks_[i].blamed_node, *fault);
 }
 
 } // namespace cleat::onnx

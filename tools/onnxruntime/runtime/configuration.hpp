@@ -34,7 +34,7 @@ private:
         /// Only if they went into the program.
         std::vector<std::byte> bytes;
     };
-    /// A tensor that passes through one of a lane's buffers.
+    /// A tensor that passes through one of a RunContext's buffers.
     struct Staged {
         std::size_t index;
         Slot slot;
@@ -51,7 +51,7 @@ private:
     std::vector<Check> checks_;
     /// Their statuses lie end to end, and so take one transfer.
     Placement statuses_;
-    /// Of a lane's buffers: those that stage, and then the Temporary workspace.
+    /// Of a RunContext's buffers: those that stage, and then the Temporary workspace.
     std::vector<std::size_t> buffer_sizes_;
     std::vector<Slot> temporaries_;
 

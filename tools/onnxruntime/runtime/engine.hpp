@@ -17,7 +17,7 @@ struct RunContext {
     std::vector<std::size_t> sizes;
 };
 
-/// Thread-safe. It has as many lanes as there have been runs at once, up to the option `workspaces`.
+/// Thread-safe. It has as many RunContexts as there have been runs at once, up to the option `workspaces`.
 class Engine {
 public:
     Engine(std::shared_ptr<const tools::Runtime> runtime, Options options);
@@ -27,7 +27,7 @@ public:
     [[nodiscard]] const Options& options() const { return options_; }
     [[nodiscard]] std::size_t max_allocation() const { return options_.device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(); }
 
-    /// Waits for a lane, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
+    /// Waits for a RunContext, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
     void run(std::span<const std::size_t> sizes, const std::function<void(const RunContext&)>& enqueue);
 
 private:
