@@ -242,6 +242,7 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
         if (ranges[i].size > max_blob_size)
             refuse("planner: range {} takes {} bytes, but a blob may take only {}", i, ranges[i].size, max_blob_size);
 
+    // Past so many pairs that are live at once, placing by size would turn quadratic.
     constexpr std::size_t max_interferences = std::size_t{1} << 20, more_for_each_range = 32;
     const Timeline timeline{ranges};
     if (timeline.interferences > max_interferences + more_for_each_range * ranges.size())

@@ -42,6 +42,18 @@ TEST_CASE("a refused program is not built again", "[fallback]") {
     CHECK(spy.slow_calls.empty());
 }
 
+TEST_CASE("an error gives its cause without the operator and the variant", "[fallback]") {
+    const auto cause_of = [](std::string_view refused, const char* variant) -> std::string {
+        try {
+            return parse_case(refused).configure(runtime().context.with_variant(variant)).name();
+        } catch (const Error& error) {
+            return error.cause();
+        }
+    };
+    CHECK(cause_of("gemm a=f32[9,9] b=f32[9,9] dst=f32[9,9]", "gpu-skinny") == "more than 4 rows");
+    CHECK(cause_of("gemm a=f32[9,9] b=f32[9,9] dst=f32[9,8]", "").starts_with("dst must"));
+}
+
 TEST_CASE("a refusal is an error if the variant was forced or none is left", "[fallback]") {
     const Context context = fresh_context();
     check_refused(ErrorCode::build_failed, {"gemm", "building"},

@@ -37,6 +37,12 @@ def assert_claims_pass(outcomes: list[Outcome]) -> None:
     assert any(each.verdict is Verdict.PASSED for each in outcomes)
 
 
+def skip_unless_pinned() -> None:
+    installed = {f"onnx=={onnx.__version__}", f"onnxruntime=={ort.__version__}"}
+    if unpinned := installed - set(REQUIREMENTS.read_text().split()):
+        pytest.skip(f"the counts are for the versions in {REQUIREMENTS.name}, not {', '.join(unpinned)}")
+
+
 def like_a_layer(case: TestCase) -> TestCase:
     """Its first input and its outputs have sizes that only a run tells, and its other inputs are initializers."""
     model = onnx.ModelProto.FromString(case.model.SerializeToString())
@@ -58,11 +64,10 @@ def test_they_pass_as_layers_of_a_network_too(outcomes: list[Outcome]) -> None:
     claimed = [each.case for each in outcomes if each.verdict is Verdict.PASSED and each.operator]
     layers = attempt_all([like_a_layer(case) for case in claimed])
     assert_claims_pass(layers)
+    skip_unless_pinned()
     assert Counter(each.operator for each in layers if each.verdict is not Verdict.PASSED) == UNCLAIMED_AS_LAYERS
 
 
 def test_the_page_gives_the_claims(outcomes: list[Outcome]) -> None:
-    installed = {f"onnx=={onnx.__version__}", f"onnxruntime=={ort.__version__}"}
-    if unpinned := installed - set(REQUIREMENTS.read_text().split()):
-        pytest.skip(f"the page's counts are for the versions in {REQUIREMENTS.name}, not {', '.join(unpinned)}")
+    skip_unless_pinned()
     assert PAGE.read_text() == current_page(outcomes), "if the change is meant, run test/onnxruntime/node_cases.py"
