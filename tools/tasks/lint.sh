@@ -19,7 +19,7 @@ task_lint() {
         [[ " ${linters[*]} " == *" $linter "* ]] || refuse "unknown linter '$linter'; expected one of: ${linters[*]}"
     done
     provide_linters "$@"
-    [[ $* != *clang-tidy* ]] || build_with_peers all tools/bench/cleat_bench # Some sources include generated headers.
+    [[ $* != *clang-tidy* ]] || build_with_peers all tools/bench/commit.hpp # Some sources include generated headers.
     for linter; do
         say "Linting with $linter"
         "$root/tools/tasks/lint" "$linter" "$build"
