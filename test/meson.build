@@ -16,7 +16,7 @@ foreach folder, names : {
   'test/random': ['mutation', 'random', 'random_product', 'random_vision', 'waves'],
   'test/reference': ['activation', 'array', 'lines', 'output_stage', 'quantization', 'real', 'winograd'],
   'test/reference/vision': ['detections', 'gradient', 'hog', 'picture', 'tracker'],
-  'test/support': ['case', 'device', 'errors', 'image', 'layouts', 'network', 'rig', 'suite', 'trial', 'variants'],
+  'test/support': ['case', 'device', 'errors', 'fixture', 'image', 'layouts', 'network', 'oracle', 'suite', 'variants'],
 }
   references += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
 endforeach

@@ -99,20 +99,20 @@ void for_each_contract_case(const Declaration& declaration, const Visit& visit) 
     }
 }
 
-void check_run(const Operator& op, const Trial& trial, const RigOptions& options) {
-    trial.check(Rig{op, trial.inputs(), options}.run(queue(), {.allocate = false}));
+void check_run(const Operator& op, const Oracle& oracle, const FixtureOptions& options) {
+    oracle.check(Fixture{op, oracle.inputs(), options}.run(queue(), {.allocate = false}));
     if (op.stats().prepare_launches > 0 ||
         std::ranges::any_of(op.inputs(), [](const Operand& input) { return input.info.constant; }))
-        trial.check(run_prepared(op, trial.inputs(), options));
+        oracle.check(run_prepared(op, oracle.inputs(), options));
 }
 
-void check_result(const Subject& subject) { check_run(subject.op, Trial{subject.test_case}); }
+void check_result(const Subject& subject) { check_run(subject.op, Oracle{subject.test_case}); }
 
-double rms_error(const Subject& subject, const RigOptions& options) {
+double rms_error(const Subject& subject, const FixtureOptions& options) {
     const Case& test_case = subject.test_case;
     const Problem problem{test_case.operands, test_case.parsed_options(), random_inputs(subject.op)};
     const Expected exact = suite_of(*test_case.declaration).reference(problem).at(Slot::dst);
-    const HostTensor actual = Rig{subject.op, problem.inputs, options}.run(queue()).at(Slot::dst);
+    const HostTensor actual = Fixture{subject.op, problem.inputs, options}.run(queue()).at(Slot::dst);
     double errors = 0, results = 0;
     for (std::size_t i = 0; i < exact.values.size(); ++i) {
         errors += std::pow(actual.values[i] - exact.values[i].value, 2);

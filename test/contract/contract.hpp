@@ -2,8 +2,8 @@
 #pragma once
 
 #include "support/catch.hpp"
-#include "support/rig.hpp"
-#include "support/trial.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 #include "support/variants.hpp"
 
 namespace cleat::test {
@@ -34,10 +34,10 @@ void for_each_variant(const Case& test_case, const Visit& visit);
 void for_each_contract_case(const Declaration& declaration, const Visit& visit);
 
 /// One run between guards with a dirty workspace, and one more from `prepare` if there is anything to prepare.
-void check_run(const Operator& op, const Trial& trial, const RigOptions& options = {});
+void check_run(const Operator& op, const Oracle& oracle, const FixtureOptions& options = {});
 /// The same, on the case's own data.
 void check_result(const Subject& subject);
 /// The root mean square of the errors in `dst` on random data, over that of the reference's results.
-[[nodiscard]] double rms_error(const Subject& subject, const RigOptions& options = {});
+[[nodiscard]] double rms_error(const Subject& subject, const FixtureOptions& options = {});
 
 } // namespace cleat::test

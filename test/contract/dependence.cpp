@@ -19,8 +19,8 @@ std::vector<double> poisons_for(const Operand& input) {
 class Poisoner {
 public:
     explicit Poisoner(const Subject& subject)
-        : subject_{subject}, clean_{Trial{subject.test_case}.inputs()}, expected_{reference_for(clean_)},
-          results_{Rig{subject.op, clean_}.run(queue())} {}
+        : subject_{subject}, clean_{Oracle{subject.test_case}.inputs()}, expected_{reference_for(clean_)},
+          results_{Fixture{subject.op, clean_}.run(queue())} {}
 
     /// Returns the number of outputs that do not depend on that element.
     [[nodiscard]] std::size_t check(const Operand& input, std::size_t position) const {
@@ -30,7 +30,7 @@ public:
             HostTensors inputs = clean_;
             inputs.at(input.slot).values[position] = poison;
             expected.push_back(reference_for(inputs));
-            results.push_back(Rig{subject_.op, inputs}.run(queue()));
+            results.push_back(Fixture{subject_.op, inputs}.run(queue()));
         }
         std::size_t independent = 0, disturbed = 0;
         for (const auto& [name, clean] : results_)

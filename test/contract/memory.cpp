@@ -18,37 +18,37 @@ bool may_take_over(const Subject& subject, const Operand& output, const Operand&
 
 void remembers_nothing(const Declaration& declaration) {
     for_each_contract_case(declaration, [](const Subject& subject) {
-        const Trial trial{subject.test_case}, other{subject.test_case, 1};
-        const HostTensors first = Rig{subject.op, trial.inputs()}.run(queue());
-        trial.check(first);
-        other.check(Rig{subject.op, other.inputs(), {.placement = 1}}.run(queue()));
+        const Oracle oracle{subject.test_case}, other{subject.test_case, 1};
+        const HostTensors first = Fixture{subject.op, oracle.inputs()}.run(queue());
+        oracle.check(first);
+        other.check(Fixture{subject.op, other.inputs(), {.placement = 1}}.run(queue()));
         for (const std::byte poison : {std::byte{0x00}, std::byte{0x7B}}) {
-            const Rig rig{
-                subject.op, trial.inputs(), {.poison = poison, .placement = 2 + static_cast<unsigned>(poison)}};
-            CHECK(identical(rig.run(queue()), first));
-            CHECK(identical(rig.run(queue()), first));
+            const Fixture fixture{
+                subject.op, oracle.inputs(), {.poison = poison, .placement = 2 + static_cast<unsigned>(poison)}};
+            CHECK(identical(fixture.run(queue()), first));
+            CHECK(identical(fixture.run(queue()), first));
         }
     });
 }
 
 void allocates_only_what_is_absent(const Declaration& declaration) {
     for_each_contract_case(declaration, [](const Subject& subject) {
-        const Trial trial{subject.test_case};
+        const Oracle oracle{subject.test_case};
         for (const MemoryInfo& need : subject.op.workspace()) {
             CHECK(need.size > 0);
             CHECK(std::has_single_bit(need.alignment));
         }
         for (const std::vector<Slot>& absent : {std::vector<Slot>{}, workspace_slots(subject.op)}) {
-            const Rig rig{subject.op, trial.inputs(), {.absent = absent}};
+            const Fixture fixture{subject.op, oracle.inputs(), {.absent = absent}};
             {
                 const Spy spy;
-                subject.op.run(queue()(), rig.pack());
+                subject.op.run(queue()(), fixture.pack());
                 CHECK(spy.slow_calls == std::vector<std::string_view>(absent.size(), "clCreateBuffer"));
                 CHECK(spy.commands.size() == subject.op.stats().run_launches + subject.op.stats().prepare_launches);
                 CHECK(spy.buffers_held == 0);
                 CHECK(spy.events_held == 0);
             }
-            trial.check(rig.collect(queue()));
+            oracle.check(fixture.collect(queue()));
         }
     });
 }
@@ -65,7 +65,7 @@ void works_in_place(const Declaration& declaration) {
                     const std::string pair =
                         *tried.insert(to_string(output.slot) + " over " + to_string(input.slot)).first;
                     INFO(pair);
-                    check_run(subject.op, Trial{subject.test_case}, {.in_place = {{output.slot, input.slot}}});
+                    check_run(subject.op, Oracle{subject.test_case}, {.in_place = {{output.slot, input.slot}}});
                 }
     });
     CHECK(tried == declared);
@@ -73,11 +73,11 @@ void works_in_place(const Declaration& declaration) {
 
 void refuses_bad_packs(const Subject& subject) {
     const Operator& op = subject.op;
-    const Rig rig{op, Trial{subject.test_case}.inputs()};
+    const Fixture fixture{op, Oracle{subject.test_case}.inputs()};
     const auto check_refuses = [&](const TensorPack& pack, std::initializer_list<std::string_view> words) {
         check_refused(ErrorCode::invalid_pack, words, [&] { op.run(queue()(), pack, {.allocate = false}); });
     };
-    const auto with = [&](Slot slot, Tensor tensor) { return TensorPack{rig.pack()}.add(slot, tensor); };
+    const auto with = [&](Slot slot, Tensor tensor) { return TensorPack{fixture.pack()}.add(slot, tensor); };
 
     const MemoryRequirements slots = all_slots(op);
     const std::size_t largest = std::ranges::max(slots, {}, &MemoryInfo::size).size;

@@ -48,12 +48,12 @@ Case randomly_relaid(Case test_case, Draw& draw) {
 }
 
 void check_under_each_variant(const Case& test_case) {
-    std::map<std::pair<std::string, Methods>, Trial> trials;
+    std::map<std::pair<std::string, Methods>, Oracle> oracles;
     for (const std::string_view variant : tested_variants(*test_case.declaration))
         for (const Case& form : forms_for(variant, test_case))
             with_case(form, variant, [&](const Subject& forced) {
                 const Case& whole = forced.test_case;
-                check_run(forced.op, trials.try_emplace({to_string(whole), whole.methods}, whole).first->second);
+                check_run(forced.op, oracles.try_emplace({to_string(whole), whole.methods}, whole).first->second);
             });
 }
 
@@ -133,10 +133,10 @@ void packs_only_constants_ahead(const Declaration& declaration) {
                 CHECK(subject.op.inputs().at(slot).constant);
             // Without a Prepared, even constants may change between runs.
             for (const std::uint64_t data_set : {0, 1}) {
-                const Trial trial{plain.test_case, data_set};
-                const HostTensors derived_anew = Rig{subject.op, trial.inputs()}.run(queue());
-                trial.check(derived_anew);
-                CHECK(identical(run_prepared(subject.op, trial.inputs()), derived_anew));
+                const Oracle oracle{plain.test_case, data_set};
+                const HostTensors derived_anew = Fixture{subject.op, oracle.inputs()}.run(queue());
+                oracle.check(derived_anew);
+                CHECK(identical(run_prepared(subject.op, oracle.inputs()), derived_anew));
             }
         });
     });
@@ -144,12 +144,12 @@ void packs_only_constants_ahead(const Declaration& declaration) {
 
 void stays_inside_exact_buffers(const Declaration& declaration) {
     for_each_contract_case(declaration, [](const Subject& subject) {
-        check_run(subject.op, Trial{subject.test_case}, {.separate = true});
+        check_run(subject.op, Oracle{subject.test_case}, {.separate = true});
         const std::string& variant = subject.op.context().variant();
         with_case(relaid(subject.test_case, unaligned), variant, check_result);
         with_case(with_constants(subject.test_case), variant, [](const Subject& constant) {
             if (constant.op.stats().prepare_launches > 0)
-                check_run(constant.op, Trial{constant.test_case}, {.separate = true});
+                check_run(constant.op, Oracle{constant.test_case}, {.separate = true});
         });
     });
 }

@@ -8,9 +8,9 @@ namespace {
 
 void check_exactly(std::string_view line, double expected) {
     const Case test_case = parse_case(line).completed();
-    const Trial trial{test_case};
+    const Oracle oracle{test_case};
     for_each_variant(test_case, [&](const Subject& subject) {
-        const std::vector<double> values = Rig{subject.op, trial.inputs()}.run(queue()).at(Slot::dst).values;
+        const std::vector<double> values = Fixture{subject.op, oracle.inputs()}.run(queue()).at(Slot::dst).values;
         CHECK(std::ranges::min(values) == expected);
         CHECK(std::ranges::max(values) == expected);
     });

@@ -12,7 +12,7 @@ constexpr std::size_t row_length = 6, class_column = 4;
 
 /// The rows that are in use, one after another.
 std::vector<double> detect(const Operator& op, const HostTensors& inputs) {
-    const HostTensors outputs = Rig{op, inputs}.run(queue());
+    const HostTensors outputs = Fixture{op, inputs}.run(queue());
     std::vector<double> rows = outputs.at(HogOutputs::detections).values;
     const auto used = static_cast<std::size_t>(outputs.at(HogOutputs::count)(0)) * row_length;
     REQUIRE(used > 0);

@@ -32,7 +32,7 @@ HostTensors step_by_step(const Subject& sequence, HostTensors inputs) {
     for (std::int64_t step = 0; step < src.shape[0]; ++step) {
         const auto first = src.values.begin() + step * step_size;
         inputs[Slot::src] = {src.type, op.inputs().at(Slot::src).shape, {first, first + step_size}};
-        const HostTensors outputs = Rig{op, inputs}.run(queue());
+        const HostTensors outputs = Fixture{op, inputs}.run(queue());
         std::ranges::copy(outputs.at(Slot::dst).values, std::back_inserter(dst.values));
         inputs[Lstm::h0] = outputs.at(Lstm::h);
         inputs[Lstm::c0] = outputs.at(Lstm::c);
@@ -49,9 +49,9 @@ void equals_its_steps(const Declaration& lstm) {
              "h0=f32[1,2,3] c0=f32[1,2,9] h=? c=? cifg=1",
          })
         for_each_variant(parse_case(lstm, text), [](const Subject& sequence) {
-            const Trial trial{sequence.test_case};
-            check_run(sequence.op, trial);
-            trial.check(step_by_step(sequence, trial.inputs()));
+            const Oracle oracle{sequence.test_case};
+            check_run(sequence.op, oracle);
+            oracle.check(step_by_step(sequence, oracle.inputs()));
         });
 }
 
@@ -61,7 +61,7 @@ void is_held_to_tight_bounds(const Declaration& lstm) {
     for (const std::vector<std::string>& table : {suite.contract, suite.edges, suite.features})
         for (const std::string& text : table) {
             const Case test_case = parse_case(lstm, text).completed();
-            const Problem problem{test_case.operands, test_case.parsed_options(), Trial{test_case}.inputs()};
+            const Problem problem{test_case.operands, test_case.parsed_options(), Oracle{test_case}.inputs()};
             double loosest = 0;
             for (const auto& [slot, expected] : suite.reference(problem))
                 for (const auto& [value, error] : expected.values)
@@ -93,7 +93,7 @@ void hands_its_state_from_part_to_part(const Declaration& lstm) {
             .completed();
     };
     constexpr int streams = 3 * 1400;
-    const Trial three{case_of(3)};
+    const Oracle three{case_of(3)};
     const Operator op = case_of(streams).configure(runtime().context);
     CHECK(total_size(op.workspace(), MemoryLifetime::Temporary) < std::size_t{40} * streams * 128 * sizeof(float));
     HostTensors inputs = three.inputs();
@@ -104,7 +104,7 @@ void hands_its_state_from_part_to_part(const Declaration& lstm) {
             repeated.values[i] = inputs.at(slot).values[i % 3];
         inputs[slot] = std::move(repeated);
     }
-    HostTensors last_three = Rig{op, inputs}.run(queue());
+    HostTensors last_three = Fixture{op, inputs}.run(queue());
     for (auto& [slot, output] : last_three) {
         std::vector<double> kept;
         for (std::size_t i = 0; i < output.values.size(); ++i)

@@ -58,7 +58,7 @@ void check_phases(std::string_view options, const std::vector<std::array<double,
         phases.push_back(phase);
     }
     for_each_variant(test_case, [&](const Subject& subject) {
-        CHECK(Rig{subject.op, inputs}.run(queue()).at(MagnitudePhase::phase).values == phases);
+        CHECK(Fixture{subject.op, inputs}.run(queue()).at(MagnitudePhase::phase).values == phases);
     });
 }
 

@@ -196,7 +196,7 @@ TEST_CASE("tensor cores stay inside buffers of exact size", "[tensor_cores][smal
         {"mma-64x64", "gemm a=f16[5,24] b=f16[24,8] c=f16[5,8]"},
     };
     const auto check_apart = [](const Subject& subject) {
-        check_run(subject.op, Trial{subject.test_case}, {.separate = true});
+        check_run(subject.op, Oracle{subject.test_case}, {.separate = true});
     };
     for (const Tile& tile : all_tiles())
         for (const auto& [variant, line] : cases)

@@ -21,7 +21,7 @@ TEST_CASE("a point that leaves the picture is lost", "[optical_flow][vision]") {
                              {OpticalFlow::points, {DataType::f32, {2, 2}, {32, 32, 2, 32}}}};
     const Case test_case = parse_case("optical_flow old=u8[64,64] new=u8[64,64] points=f32[2,2] window=15 levels=2");
     for_each_variant(test_case, [&](const Subject& subject) {
-        const HostTensors outputs = Rig{subject.op, inputs}.run(queue());
+        const HostTensors outputs = Fixture{subject.op, inputs}.run(queue());
         CHECK(outputs.at(OpticalFlow::status).values == std::vector<double>{1, 0});
         CHECK(std::hypot(outputs.at(Slot::dst)(0, 0) - 29, outputs.at(Slot::dst)(0, 1) - 32) <
               OpticalFlowOptions{}.epsilon);
@@ -30,11 +30,13 @@ TEST_CASE("a point that leaves the picture is lost", "[optical_flow][vision]") {
 
 // The reference may leave a track unspecified. It would check nothing if it often did.
 TEST_CASE("the reference settles ordinary tracks and finds their motion", "[optical_flow][vision]") {
-    const Trial trial{
+    const Oracle oracle{
         parse_case("optical_flow old=u8[96,96]:waves[0,0] new=u8[96,96]:waves[4.5,-2.25] points=f32[100,2]:in[20,76]")};
     const OpticalFlowOptions options;
-    const auto pyramid = [&](Slot slot) { return pyramid_of(trial.inputs().at(slot), options.levels, options.border); };
-    const HostTensor& points = trial.inputs().at(OpticalFlow::points);
+    const auto pyramid = [&](Slot slot) {
+        return pyramid_of(oracle.inputs().at(slot), options.levels, options.border);
+    };
+    const HostTensor& points = oracle.inputs().at(OpticalFlow::points);
     const std::vector<Track> tracks =
         track(pyramid(OpticalFlow::old_image), pyramid(OpticalFlow::new_image), points, points, options);
     int found = 0;
@@ -60,18 +62,18 @@ void check_video(const Subject& from_pictures, std::string_view border) {
     const Operator from_pyramids = ready.completed().configure(context);
 
     // Each frame's pyramid is built once, and serves as the new one and then as the old one.
-    HostTensors inputs = Trial{from_pictures.test_case}.inputs();
+    HostTensors inputs = Oracle{from_pictures.test_case}.inputs();
     for (std::int64_t frame = 0; frame < 4; ++frame) {
         const HostTensor picture{DataType::u8, {61, 67}, waves({61, 67}, {1.7 * static_cast<double>(frame), 0}, 0)};
-        const HostTensors pyramid = Rig{reduce, {{Slot::src, picture}}}.run(queue());
+        const HostTensors pyramid = Fixture{reduce, {{Slot::src, picture}}}.run(queue());
         inputs[OpticalFlow::old_image] = std::exchange(inputs[OpticalFlow::new_image], picture);
         for (std::size_t i = 0; i < levels; ++i)
             inputs[OpticalFlow::old_image[i]] =
                 std::exchange(inputs[OpticalFlow::new_image[i]], pyramid.at(Slot::dst[i]));
         if (frame == 0)
             continue;
-        const HostTensors tracks = Rig{from_pyramids, inputs}.run(queue());
-        CHECK(identical(tracks, Rig{from_pictures.op, inputs}.run(queue())));
+        const HostTensors tracks = Fixture{from_pyramids, inputs}.run(queue());
+        CHECK(identical(tracks, Fixture{from_pictures.op, inputs}.run(queue())));
         CHECK(std::ranges::count(tracks.at(OpticalFlow::status).values, 1) > 20);
         inputs[OpticalFlow::points] = tracks.at(Slot::dst);
     }

@@ -73,7 +73,7 @@ void keeps_a_bad_pixel_near(const Declaration& conv2d) {
         HostTensors inputs = random_inputs(subject.op);
         HostTensor& src = inputs.at(Slot::src);
         src.values[position_of({0, 0, y, x}, src.shape)] = value;
-        const HostTensor dst = Rig{subject.op, inputs}.run(queue()).at(Slot::dst);
+        const HostTensor dst = Fixture{subject.op, inputs}.run(queue()).at(Slot::dst);
         int wrong = 0;
         for_each_index(dst.shape, [&](const Dims& at) {
             const std::int64_t distance = std::max(std::abs(at[2] - y), std::abs(at[3] - x));
@@ -97,7 +97,7 @@ void needs_its_math(const Declaration& conv2d) {
         HostTensors inputs = random_inputs(op);
         HostTensor& src = inputs.at(Slot::src);
         src.values[position_of({0, 0, 8, 8}, src.shape)] = NAN;
-        const HostTensor dst = Rig{op, inputs}.run(queue()).at(Slot::dst);
+        const HostTensor dst = Fixture{op, inputs}.run(queue()).at(Slot::dst);
         return std::ranges::count_if(dst.values, [](double value) { return std::isnan(value); });
     };
     CHECK(count_nans(test_case.configure(runtime().context)) == 9 * 64);
@@ -122,12 +122,12 @@ void ignores_what_no_window_reaches(const Declaration& deconv2d) {
             // A GPU takes the small tile for so small an image. Both overhang the 29 outputs.
             const bool on_cpu = (runtime().device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) == 0;
             CHECK((has_define(subject.op, "TILE=4") || !on_cpu));
-            const Trial trial{subject.test_case};
-            HostTensors inputs = trial.inputs();
+            const Oracle oracle{subject.test_case};
+            HostTensors inputs = oracle.inputs();
             HostTensor& src = inputs.at(Slot::src);
             for (const Dims& at : {Dims{0, 0, 0, 9}, Dims{0, 1, 9, 0}, Dims{0, 2, 32, 9}, Dims{1, 3, 9, 32}})
                 src.values[position_of(at, src.shape)] = NAN;
-            trial.check(Rig{subject.op, inputs}.run(queue()));
+            oracle.check(Fixture{subject.op, inputs}.run(queue()));
         }));
 }
 

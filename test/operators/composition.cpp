@@ -1,7 +1,7 @@
 // Operators that others can be put together to imitate.
 #include "support/catch.hpp"
-#include "support/rig.hpp"
-#include "support/trial.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>
@@ -47,9 +47,9 @@ TEST_CASE("deconv2d equals upsample_zeros, reverse, permute and conv2d", "[compo
             const Case test_case = parse_case(line).completed();
             const Operator imitation =
                 spelled_out(test_case.operands, std::any_cast<Deconv2dOptions>(test_case.parsed_options()));
-            const HostTensors inputs = Trial{test_case}.inputs();
-            CHECK(Rig{configured(line), inputs}.run(queue()).at(Slot::dst).values ==
-                  Rig{imitation, inputs}.run(queue()).at(Slot::dst).values);
+            const HostTensors inputs = Oracle{test_case}.inputs();
+            CHECK(Fixture{configured(line), inputs}.run(queue()).at(Slot::dst).values ==
+                  Fixture{imitation, inputs}.run(queue()).at(Slot::dst).values);
         }
 }
 

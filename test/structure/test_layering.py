@@ -17,7 +17,7 @@ HEADERS = [
     "helpers/text.hpp",
     "kernels/movement/copy.hpp",
     "operators/checks.hpp",
-    "test/support/rig.hpp",
+    "test/support/fixture.hpp",
     "tools/common/npy.hpp",
 ]
 
@@ -68,7 +68,7 @@ def test_it_allows(tmp_path: Path, file: str, included: str) -> None:
         ("operators/new.cpp", '"common/npy.hpp"', "tools/common/npy.hpp"),
         ("cl_kernels/new.cl", '"../helpers/text.hpp"', "helpers/text.hpp"),
         ("tools/command/new.cpp", '"../../helpers/text.hpp"', "helpers/text.hpp"),
-        ("tools/command/new.cpp", '"support/rig.hpp"', "test/support/rig.hpp"),
+        ("tools/command/new.cpp", '"support/fixture.hpp"', "test/support/fixture.hpp"),
     ],
 )
 def test_it_refuses(tmp_path: Path, file: str, included: str, culprit: str) -> None:

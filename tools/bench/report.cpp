@@ -3,7 +3,6 @@
 #include "commit.hpp"
 #include "common/files.hpp"
 #include "device.hpp"
-#include "problems/random_gemm.hpp"
 
 #include <fmt/format.h>
 
@@ -139,21 +138,6 @@ void Report::failure(const std::string& name) {
     print_line(name, "FAILED: " + reason);
 }
 
-void Report::print_random_quotients() const {
-    for (const auto& [group, by_peer] : ratios_) {
-        if (!group.starts_with(random_gemm_family))
-            continue;
-        const auto stock = ratios_.find("gemm" + group.substr(random_gemm_family.size()));
-        if (stock == ratios_.end())
-            continue;
-        std::vector<std::string> quotients;
-        for (const auto& [peer, ratios] : by_peer)
-            if (stock->second.contains(peer))
-                quotients.push_back(fmt::format("{} {:.2f}", peer, mean_of(ratios) / mean_of(stock->second.at(peer))));
-        print_line(fmt::format("{} over {}", group, stock->first), fmt::format("{}", fmt::join(quotients, " | ")));
-    }
-}
-
 void Report::print_summary() const {
     if (!ratios_.empty())
         fmt::print("\nGeometric means of the ratios, with the number of rows:\n");
@@ -163,7 +147,6 @@ void Report::print_summary() const {
             means.push_back(fmt::format("{} {}", peer, summarize(ratios)));
         print_line(group, fmt::format("{}", fmt::join(means, " | ")));
     }
-    print_random_quotients();
 
     for (const OrderedJson& failure : json_.at("failures"))
         fmt::print("FAILED: {}\n", failure.at("name").get<std::string>());

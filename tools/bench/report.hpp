@@ -36,8 +36,6 @@ private:
     /// A peer's time over ours, by the name of the row.
     using Ratios = std::map<std::string, double>;
 
-    void print_random_quotients() const;
-
     nlohmann::ordered_json json_;
     /// By group and variant, then by peer.
     std::map<std::string, std::map<std::string, Ratios>> ratios_;

@@ -5,21 +5,21 @@ int main(int count, char** arguments) {
     test_descriptors();
 
     cl_device_id device = test_device();
-    Rig rig = {.opencl = clCreateContext(NULL, 1, &device, NULL, NULL, NULL)};
-    rig.queue = make_queue(&rig);
+    Fixture fixture = {.opencl = clCreateContext(NULL, 1, &device, NULL, NULL, NULL)};
+    fixture.queue = make_queue(&fixture);
     // This variant runs on any device, and always packs its weights.
     cleat_context* plain;
-    OK(cleat_context_create(rig.opencl, device, &plain));
-    OK(cleat_context_with_variant(plain, "cpu", &rig.context));
+    OK(cleat_context_create(fixture.opencl, device, &plain));
+    OK(cleat_context_with_variant(plain, "cpu", &fixture.context));
     cleat_context_release(plain);
 
-    test_refusals(&rig);
-    test_runs(&rig, arguments[1]);
-    test_sequences(&rig);
-    test_stores(&rig);
+    test_refusals(&fixture);
+    test_runs(&fixture, arguments[1]);
+    test_sequences(&fixture);
+    test_stores(&fixture);
 
-    cleat_context_release(rig.context);
-    clReleaseCommandQueue(rig.queue);
-    clReleaseContext(rig.opencl);
+    cleat_context_release(fixture.context);
+    clReleaseCommandQueue(fixture.queue);
+    clReleaseContext(fixture.opencl);
     return 0;
 }

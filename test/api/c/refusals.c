@@ -52,8 +52,8 @@ static void bad_calls(void) {
     REFUSED(validate_option("axis", "one"), "expected an integer");
 }
 
-static void null_handles(const Rig* rig) {
-    cleat_context* context = rig->context;
+static void null_handles(const Fixture* fixture) {
+    cleat_context* context = fixture->context;
     cleat_operator* op;
     cleat_prepared* prepared;
     cleat_pool* pool;
@@ -64,11 +64,11 @@ static void null_handles(const Rig* rig) {
     size_t size;
     REFUSED(cleat_context_create(NULL, test_device(), &context), "got null");
     CHECK(context == NULL);
-    REFUSED(cleat_context_create(rig->opencl, NULL, &context), "got null");
+    REFUSED(cleat_context_create(fixture->opencl, NULL, &context), "got null");
     REFUSED(cleat_context_with_variant(NULL, "cpu", &context), "the context is null");
-    REFUSED(cleat_context_with_variant(rig->context, NULL, &context), "the variant is null");
+    REFUSED(cleat_context_with_variant(fixture->context, NULL, &context), "the variant is null");
     REFUSED(cleat_context_with_tuning(NULL, "tuning.json", &context), "the context is null");
-    REFUSED(cleat_context_with_tuning(rig->context, NULL, &context), "the path is null");
+    REFUSED(cleat_context_with_tuning(fixture->context, NULL, &context), "the path is null");
     REFUSED(cleat_context_without_compiling(NULL, &context), "the context is null");
     REFUSED(cleat_context_program_count(NULL, &size), "the context is null");
     REFUSED(cleat_tensor_bytes(NULL, &size), "is null");
@@ -77,17 +77,17 @@ static void null_handles(const Rig* rig) {
     REFUSED(cleat_tensor_bytes(&open, &size), "a negative size");
     REFUSED(cleat_tensor_bytes(&endless, &size), "spans more than");
     REFUSED(cleat_configure(NULL, &softmax, &op), "the context is null");
-    REFUSED(cleat_configure(rig->context, &softmax, NULL), "the pointer for the result is null");
+    REFUSED(cleat_configure(fixture->context, &softmax, NULL), "the pointer for the result is null");
     REFUSED(cleat_operator_describe(NULL, &text), "the operator is null");
-    REFUSED(cleat_prepare(NULL, rig->queue, NULL, 0, NULL, &prepared), "the operator is null");
+    REFUSED(cleat_prepare(NULL, fixture->queue, NULL, 0, NULL, &prepared), "the operator is null");
     REFUSED(cleat_adopt(NULL, NULL, &prepared), "is null");
-    REFUSED(cleat_run(NULL, rig->queue, NULL, 0, NULL), "the operator is null");
+    REFUSED(cleat_run(NULL, fixture->queue, NULL, 0, NULL), "the operator is null");
     REFUSED(cleat_pool_create(NULL, 1, 1, &pool), "the context is null");
-    REFUSED(cleat_pool_from_buffers(rig->context, NULL, 1, &pool), "buffers is null");
+    REFUSED(cleat_pool_from_buffers(fixture->context, NULL, 1, &pool), "buffers is null");
     REFUSED(cleat_pool_acquire(NULL, &lease), "the pool is null");
     REFUSED(cleat_pool_try_acquire(NULL, &lease), "the pool is null");
-    REFUSED(cleat_lease_run(NULL, NULL, rig->queue, NULL, 0, NULL), "the lease is null");
-    REFUSED(cleat_sequence_create(rig->context, NULL, &sequence), "the name is null");
+    REFUSED(cleat_lease_run(NULL, NULL, fixture->queue, NULL, 0, NULL), "the lease is null");
+    REFUSED(cleat_sequence_create(fixture->context, NULL, &sequence), "the name is null");
     REFUSED(cleat_sequence_input(NULL, "x", &good, "src"), "the sequence is null");
     REFUSED(cleat_sequence_output(NULL, "x", "dst"), "the sequence is null");
     REFUSED(cleat_sequence_alias(NULL, "y", "x", &good, 0), "the sequence is null");
@@ -109,25 +109,25 @@ static void null_handles(const Rig* rig) {
     cleat_sequence_release(sequence);
 }
 
-static void bad_runs(const Rig* rig) {
-    cleat_operator* op = configure_product(rig->context, ROWS);
-    cl_mem small = make_buffer(rig, 16, NULL);
+static void bad_runs(const Fixture* fixture) {
+    cleat_operator* op = configure_product(fixture->context, ROWS);
+    cl_mem small = make_buffer(fixture, 16, NULL);
     const cleat_tensor pack[] = {{"a", small, 0}, {"b", small, 0}, {"dst", small, 0}, {NULL, small, 0}};
     FAILS(cleat_run(op, NULL, pack, 3, NULL), CLEAT_INVALID_PACK, "the queue is null");
-    FAILS(cleat_run(op, rig->queue, NULL, 0, NULL), CLEAT_INVALID_PACK, "is missing from the pack");
-    FAILS(cleat_run(op, rig->queue, pack, 3, NULL), CLEAT_INVALID_PACK, "its buffer has 16");
-    REFUSED(cleat_run(op, rig->queue, pack, 4, NULL), "slot's name is null");
-    REFUSED(cleat_run(op, rig->queue, NULL, 1, NULL), "the pack is null");
-    REFUSED(cleat_run(op, rig->queue, pack, 3, &(cleat_run_options){.wait_count = 1}), "the wait list is null");
-    REFUSED(cleat_run(op, rig->queue, pack, 3, &(cleat_run_options){.flags = 2}), "unknown flags 2");
-    REFUSED(cleat_run(op, rig->queue, pack, 3, &(cleat_run_options){.reserved = op}), "'reserved' must be null");
+    FAILS(cleat_run(op, fixture->queue, NULL, 0, NULL), CLEAT_INVALID_PACK, "is missing from the pack");
+    FAILS(cleat_run(op, fixture->queue, pack, 3, NULL), CLEAT_INVALID_PACK, "its buffer has 16");
+    REFUSED(cleat_run(op, fixture->queue, pack, 4, NULL), "slot's name is null");
+    REFUSED(cleat_run(op, fixture->queue, NULL, 1, NULL), "the pack is null");
+    REFUSED(cleat_run(op, fixture->queue, pack, 3, &(cleat_run_options){.wait_count = 1}), "the wait list is null");
+    REFUSED(cleat_run(op, fixture->queue, pack, 3, &(cleat_run_options){.flags = 2}), "unknown flags 2");
+    REFUSED(cleat_run(op, fixture->queue, pack, 3, &(cleat_run_options){.reserved = op}), "'reserved' must be null");
     clReleaseMemObject(small);
     cleat_operator_release(op);
 }
 
-void test_refusals(const Rig* rig) {
+void test_refusals(const Fixture* fixture) {
     bad_descriptors();
     bad_calls();
-    null_handles(rig);
-    bad_runs(rig);
+    null_handles(fixture);
+    bad_runs(fixture);
 }

@@ -11,24 +11,24 @@ typedef struct Product {
 
 enum { DST_OFFSET = 64 };
 
-static Product make_product(const Rig* rig) {
+static Product make_product(const Fixture* fixture) {
     float a[ROWS * DEPTH];
     float b[DEPTH * WIDTH];
     fill(a, COUNT(a), 1);
     fill(b, COUNT(b), 2);
     Product product = {
-        .op = configure_product(rig->context, ROWS),
-        .a = make_buffer(rig, sizeof a, a),
-        .b = make_buffer(rig, sizeof b, b),
-        .dst = make_buffer(rig, DST_OFFSET + sizeof product.expected, NULL),
+        .op = configure_product(fixture->context, ROWS),
+        .a = make_buffer(fixture, sizeof a, a),
+        .b = make_buffer(fixture, sizeof b, b),
+        .dst = make_buffer(fixture, DST_OFFSET + sizeof product.expected, NULL),
     };
     multiply(a, b, product.expected);
     return product;
 }
 
-static void check_and_release(const Rig* rig, Product* product) {
+static void check_and_release(const Fixture* fixture, Product* product) {
     float dst[ROWS * WIDTH];
-    download(rig->queue, product->dst, DST_OFFSET, sizeof dst, dst);
+    download(fixture->queue, product->dst, DST_OFFSET, sizeof dst, dst);
     for (size_t i = 0; i < COUNT(dst); ++i)
         CHECK(dst[i] == product->expected[i]);
     cleat_operator_release(product->op);
@@ -37,8 +37,8 @@ static void check_and_release(const Rig* rig, Product* product) {
     clReleaseMemObject(product->dst);
 }
 
-static void the_caller_supplies_the_workspace(const Rig* rig) {
-    Product product = make_product(rig);
+static void the_caller_supplies_the_workspace(const Fixture* fixture) {
+    Product product = make_product(fixture);
     const cleat_operator_info* info = cleat_operator_get_info(product.op);
     CHECK(same_text(info->name, "gemm") && same_text(info->outputs[0]->slot, "dst") && info->outputs[1] == NULL);
     CHECK(same_text(info->inputs[1]->slot, "b") && info->inputs[1]->info->flags == CLEAT_TENSOR_CONSTANT);
@@ -47,34 +47,34 @@ static void the_caller_supplies_the_workspace(const Rig* rig) {
     CHECK(need->lifetime == CLEAT_PERSISTENT && need->size >= sizeof(float[DEPTH][WIDTH]) &&
           info->workspace[1] == NULL);
 
-    cl_mem persistent = make_buffer(rig, need->alignment + need->size, NULL);
+    cl_mem persistent = make_buffer(fixture, need->alignment + need->size, NULL);
     const cleat_tensor constants[] = {{"b", product.b, 0}, {need->slot, persistent, need->alignment}};
     cleat_run_options options = {.flags = CLEAT_RUN_NO_ALLOCATION};
     cleat_prepared* prepared;
-    FAILS(cleat_prepare(product.op, rig->queue, constants, 1, &options, &prepared), CLEAT_INVALID_PACK, need->slot);
-    OK(cleat_prepare(product.op, rig->queue, constants, 2, &options, &prepared));
+    FAILS(cleat_prepare(product.op, fixture->queue, constants, 1, &options, &prepared), CLEAT_INVALID_PACK, need->slot);
+    OK(cleat_prepare(product.op, fixture->queue, constants, 2, &options, &prepared));
     clReleaseMemObject(persistent);
 
     const cleat_tensor pack[] = {{"a", product.a, 0}, {"dst", product.dst, DST_OFFSET}};
     options.prepared = prepared;
-    OK(cleat_run(product.op, rig->queue, pack, COUNT(pack), &options));
+    OK(cleat_run(product.op, fixture->queue, pack, COUNT(pack), &options));
     cleat_prepared_release(prepared);
-    check_and_release(rig, &product);
+    check_and_release(fixture, &product);
 }
 
-static void a_run_waits_for_its_list(const Rig* rig) {
-    Product product = make_product(rig);
-    cl_event gate = clCreateUserEvent(rig->opencl, NULL);
+static void a_run_waits_for_its_list(const Fixture* fixture) {
+    Product product = make_product(fixture);
+    cl_event gate = clCreateUserEvent(fixture->opencl, NULL);
     cl_event done;
     const cleat_tensor pack[] = {{"a", product.a, 0}, {"b", product.b, 0}, {"dst", product.dst, DST_OFFSET}};
-    OK(cleat_run(product.op, rig->queue, pack, COUNT(pack),
+    OK(cleat_run(product.op, fixture->queue, pack, COUNT(pack),
                  &(cleat_run_options){.wait_for = &gate, .wait_count = 1, .event = &done}));
 
     // The same work on another queue has time to finish, so this would have too.
-    Rig other = {rig->opencl, make_queue(rig), rig->context};
-    Product rival = make_product(rig);
+    Fixture other = {fixture->opencl, make_queue(fixture), fixture->context};
+    Product rival = make_product(fixture);
     const cleat_tensor its_pack[] = {{"a", rival.a, 0}, {"b", rival.b, 0}, {"dst", rival.dst, DST_OFFSET}};
-    clFlush(rig->queue);
+    clFlush(fixture->queue);
     OK(cleat_run(rival.op, other.queue, its_pack, COUNT(its_pack), NULL));
     check_and_release(&other, &rival);
     cl_int state = CL_COMPLETE;
@@ -83,38 +83,38 @@ static void a_run_waits_for_its_list(const Rig* rig) {
 
     clSetUserEventStatus(gate, CL_COMPLETE);
     CHECK(clWaitForEvents(1, &done) == CL_SUCCESS);
-    check_and_release(rig, &product);
+    check_and_release(fixture, &product);
     clReleaseEvent(gate);
     clReleaseEvent(done);
     clReleaseCommandQueue(other.queue);
 }
 
-static void another_batch_size_adopts_the_weights_and_compiles_nothing(const Rig* rig) {
-    Product product = make_product(rig);
+static void another_batch_size_adopts_the_weights_and_compiles_nothing(const Fixture* fixture) {
+    Product product = make_product(fixture);
     size_t before;
     size_t after;
-    OK(cleat_context_program_count(rig->context, &before));
-    cleat_operator* larger = configure_product(rig->context, 2 * ROWS);
-    OK(cleat_context_program_count(rig->context, &after));
+    OK(cleat_context_program_count(fixture->context, &before));
+    cleat_operator* larger = configure_product(fixture->context, 2 * ROWS);
+    OK(cleat_context_program_count(fixture->context, &after));
     CHECK(before > 0 && after == before);
 
     cleat_prepared* theirs;
     cleat_prepared* ours;
-    OK(cleat_prepare(larger, rig->queue, &(cleat_tensor){"b", product.b, 0}, 1, NULL, &theirs));
+    OK(cleat_prepare(larger, fixture->queue, &(cleat_tensor){"b", product.b, 0}, 1, NULL, &theirs));
     const cleat_tensor pack[] = {{"a", product.a, 0}, {"dst", product.dst, DST_OFFSET}};
-    FAILS(cleat_run(product.op, rig->queue, pack, COUNT(pack), &(cleat_run_options){.prepared = theirs}),
+    FAILS(cleat_run(product.op, fixture->queue, pack, COUNT(pack), &(cleat_run_options){.prepared = theirs}),
           CLEAT_INVALID_PACK, "differently configured");
     OK(cleat_adopt(product.op, theirs, &ours));
     cleat_prepared_release(theirs);
     cleat_operator_release(larger);
-    OK(cleat_run(product.op, rig->queue, pack, COUNT(pack), &(cleat_run_options){.prepared = ours}));
+    OK(cleat_run(product.op, fixture->queue, pack, COUNT(pack), &(cleat_run_options){.prepared = ours}));
 
-    cleat_operator* idle = configure_product(rig->context, 0);
+    cleat_operator* idle = configure_product(fixture->context, 0);
     OK(cleat_adopt(idle, ours, &theirs));
     CHECK(theirs == NULL);
     cleat_operator_release(idle);
     cleat_prepared_release(ours);
-    check_and_release(rig, &product);
+    check_and_release(fixture, &product);
 }
 
 static void check_description(const cleat_context* context, const char* words) {
@@ -126,11 +126,11 @@ static void check_description(const cleat_context* context, const char* words) {
     cleat_operator_release(op);
 }
 
-static void a_context_takes_a_variant_or_a_tuning(const Rig* rig, const char* tuning_file) {
-    check_description(rig->context, "cpu: forced");
+static void a_context_takes_a_variant_or_a_tuning(const Fixture* fixture, const char* tuning_file) {
+    check_description(fixture->context, "cpu: forced");
     cleat_context* plain;
     cleat_context* tuned;
-    OK(cleat_context_with_variant(rig->context, "", &plain));
+    OK(cleat_context_with_variant(fixture->context, "", &plain));
     REFUSED(cleat_context_with_tuning(plain, "no-such-tuning.json", &tuned), "no-such-tuning.json");
     OK(cleat_context_with_tuning(plain, tuning_file, &tuned));
     cleat_context_release(plain);
@@ -138,11 +138,11 @@ static void a_context_takes_a_variant_or_a_tuning(const Rig* rig, const char* tu
     cleat_context_release(tuned);
 }
 
-static void a_context_may_be_kept_from_compiling(const Rig* rig) {
+static void a_context_may_be_kept_from_compiling(const Fixture* fixture) {
     cleat_context* fresh;
     cleat_context* settled;
     cleat_operator* op;
-    OK(cleat_context_create(rig->opencl, test_device(), &fresh));
+    OK(cleat_context_create(fixture->opencl, test_device(), &fresh));
     OK(cleat_context_without_compiling(fresh, &settled));
     const cleat_tensor_info row = {.rank = 1, .shape = (const int64_t[]){WIDTH}};
     const cleat_operand operands[] = {{"dst", &row}};
@@ -154,10 +154,10 @@ static void a_context_may_be_kept_from_compiling(const Rig* rig) {
     cleat_context_release(fresh);
 }
 
-void test_runs(const Rig* rig, const char* tuning_file) {
-    the_caller_supplies_the_workspace(rig);
-    a_run_waits_for_its_list(rig);
-    another_batch_size_adopts_the_weights_and_compiles_nothing(rig);
-    a_context_takes_a_variant_or_a_tuning(rig, tuning_file);
-    a_context_may_be_kept_from_compiling(rig);
+void test_runs(const Fixture* fixture, const char* tuning_file) {
+    the_caller_supplies_the_workspace(fixture);
+    a_run_waits_for_its_list(fixture);
+    another_batch_size_adopts_the_weights_and_compiles_nothing(fixture);
+    a_context_takes_a_variant_or_a_tuning(fixture, tuning_file);
+    a_context_may_be_kept_from_compiling(fixture);
 }

@@ -8,11 +8,11 @@
 enum { THREADS = 8, RUNS = 10, SIZE = ROWS * WIDTH, LINE = WIDTH / 2 };
 
 /// A product, and a softmax over each half of its rows.
-static cleat_operator* build_network(const Rig* rig) {
-    cleat_operator* product = configure_product(rig->context, ROWS);
+static cleat_operator* build_network(const Fixture* fixture) {
+    cleat_operator* product = configure_product(fixture->context, ROWS);
     const cleat_operand* const* inputs = cleat_operator_get_info(product)->inputs;
     cleat_sequence* sequence;
-    OK(cleat_sequence_create(rig->context, "head", &sequence));
+    OK(cleat_sequence_create(fixture->context, "head", &sequence));
     OK(cleat_sequence_input(sequence, "x", inputs[0]->info, "src"));
     OK(cleat_sequence_input(sequence, "w", inputs[1]->info, "weights"));
     const cleat_wire product_wires[] = {{"a", "x"}, {"b", "w"}, {"dst", "logits"}};
@@ -50,7 +50,7 @@ static void check_network(const float* x, const float* weights, const float* y) 
 }
 
 typedef struct Worker {
-    const Rig* rig;
+    const Fixture* fixture;
     const cleat_operator* network;
     const cleat_prepared* prepared;
     const cleat_pool* pool;
@@ -60,8 +60,8 @@ typedef struct Worker {
 } Worker;
 
 static void run_once(const Worker* worker, float* y) {
-    cl_mem src = make_buffer(worker->rig, sizeof worker->x, worker->x);
-    cl_mem dst = make_buffer(worker->rig, sizeof worker->alone, NULL);
+    cl_mem src = make_buffer(worker->fixture, sizeof worker->x, worker->x);
+    cl_mem dst = make_buffer(worker->fixture, sizeof worker->alone, NULL);
     const cleat_tensor pack[] = {{"src", src, 0}, {"dst", dst, 0}};
     const cleat_run_options options = {.prepared = worker->prepared, .flags = CLEAT_RUN_NO_ALLOCATION};
     cleat_lease* lease;
@@ -83,24 +83,24 @@ static void* work(void* argument) {
     return NULL;
 }
 
-static void eight_threads_get_the_bits_of_a_lone_run(const Rig* rig) {
-    cleat_operator* network = build_network(rig);
+static void eight_threads_get_the_bits_of_a_lone_run(const Fixture* fixture) {
+    cleat_operator* network = build_network(fixture);
     const cleat_operator_info* info = cleat_operator_get_info(network);
     CHECK(same_text(info->name, "head") && info->temporary_size >= sizeof(float[SIZE]));
 
     float weights[DEPTH * WIDTH];
     fill(weights, COUNT(weights), THREADS);
-    cl_mem buffer = make_buffer(rig, sizeof weights, weights);
+    cl_mem buffer = make_buffer(fixture, sizeof weights, weights);
     cleat_prepared* prepared;
     cleat_pool* pool;
-    OK(cleat_prepare(network, rig->queue, &(cleat_tensor){"weights", buffer, 0}, 1, NULL, &prepared));
+    OK(cleat_prepare(network, fixture->queue, &(cleat_tensor){"weights", buffer, 0}, 1, NULL, &prepared));
     clReleaseMemObject(buffer);
-    OK(cleat_pool_create(rig->context, 3, info->temporary_size, &pool));
+    OK(cleat_pool_create(fixture->context, 3, info->temporary_size, &pool));
 
     Worker workers[THREADS];
     pthread_t threads[THREADS];
     for (unsigned i = 0; i < THREADS; ++i) {
-        workers[i] = (Worker){rig, network, prepared, pool, make_queue(rig), {0}, {0}};
+        workers[i] = (Worker){fixture, network, prepared, pool, make_queue(fixture), {0}, {0}};
         fill(workers[i].x, COUNT(workers[i].x), i);
         run_once(&workers[i], workers[i].alone);
         check_network(workers[i].x, weights, workers[i].alone);
@@ -116,10 +116,10 @@ static void eight_threads_get_the_bits_of_a_lone_run(const Rig* rig) {
     cleat_operator_release(network);
 }
 
-static void a_pool_lends_each_buffer_once(const Rig* rig) {
-    cl_mem buffer = make_buffer(rig, 64, NULL);
+static void a_pool_lends_each_buffer_once(const Fixture* fixture) {
+    cl_mem buffer = make_buffer(fixture, 64, NULL);
     cleat_pool* pool;
-    OK(cleat_pool_from_buffers(rig->context, &buffer, 1, &pool));
+    OK(cleat_pool_from_buffers(fixture->context, &buffer, 1, &pool));
     clReleaseMemObject(buffer);
 
     cleat_lease* first;
@@ -134,7 +134,7 @@ static void a_pool_lends_each_buffer_once(const Rig* rig) {
     cleat_lease_release(second);
 }
 
-void test_sequences(const Rig* rig) {
-    eight_threads_get_the_bits_of_a_lone_run(rig);
-    a_pool_lends_each_buffer_once(rig);
+void test_sequences(const Fixture* fixture) {
+    eight_threads_get_the_bits_of_a_lone_run(fixture);
+    a_pool_lends_each_buffer_once(fixture);
 }

@@ -23,15 +23,15 @@ void check_status(cleat_status* status, cleat_code code, const char* words, cons
 
 int same_text(const char* left, const char* right) { return left != NULL && strcmp(left, right) == 0; }
 
-cl_command_queue make_queue(const Rig* rig) {
-    cl_command_queue queue = clCreateCommandQueue(rig->opencl, test_device(), 0, NULL);
+cl_command_queue make_queue(const Fixture* fixture) {
+    cl_command_queue queue = clCreateCommandQueue(fixture->opencl, test_device(), 0, NULL);
     CHECK(queue != NULL);
     return queue;
 }
 
-cl_mem make_buffer(const Rig* rig, size_t size, const void* contents) {
+cl_mem make_buffer(const Fixture* fixture, size_t size, const void* contents) {
     const cl_mem_flags flags = CL_MEM_READ_WRITE | (contents != NULL ? CL_MEM_COPY_HOST_PTR : 0);
-    cl_mem buffer = clCreateBuffer(rig->opencl, flags, size, (void*)contents, NULL);
+    cl_mem buffer = clCreateBuffer(fixture->opencl, flags, size, (void*)contents, NULL);
     CHECK(buffer != NULL);
     return buffer;
 }

@@ -24,15 +24,15 @@ cl_device_id test_device(void);
 /// Has this thread's `operator new` succeed that many times, and then fail for good. A negative count ends that.
 void limit_allocations(long count);
 
-typedef struct Rig {
+typedef struct Fixture {
     cl_context opencl;
     cl_command_queue queue;
     cleat_context* context;
-} Rig;
+} Fixture;
 
-cl_command_queue make_queue(const Rig* rig);
+cl_command_queue make_queue(const Fixture* fixture);
 /// `contents` may be null.
-cl_mem make_buffer(const Rig* rig, size_t size, const void* contents);
+cl_mem make_buffer(const Fixture* fixture, size_t size, const void* contents);
 void download(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size, void* contents);
 
 /// Every test multiplies [rows,DEPTH] by a constant [DEPTH,WIDTH], so that they share their programs.
@@ -43,10 +43,10 @@ void fill(float* values, size_t count, unsigned seed);
 void multiply(const float* a, const float* b, float* dst);
 
 void test_descriptors(void);
-void test_refusals(const Rig* rig);
-void test_runs(const Rig* rig, const char* tuning_file);
-void test_sequences(const Rig* rig);
-void test_stores(const Rig* rig);
+void test_refusals(const Fixture* fixture);
+void test_runs(const Fixture* fixture, const char* tuning_file);
+void test_sequences(const Fixture* fixture);
+void test_stores(const Fixture* fixture);
 
 #ifdef __cplusplus
 }

@@ -2,9 +2,9 @@
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
-#include "support/rig.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 #include "support/threads.hpp"
-#include "support/trial.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -32,13 +32,13 @@ void check_fills(const tools::Runtime& owner, const Operator& fill, float value)
 TEST_CASE("threads that need one program share one compilation", "[context][threads]") {
     const Context context = fresh_context();
     const char* const line = "softmax src=f32[3,37]";
-    const Trial trial{parse_case(line).completed()};
+    const Oracle oracle{parse_case(line).completed()};
     std::atomic<std::size_t> builds = 0;
     in_threads([&](int) {
         const Spy spy;
         const Operator op = configured(line, context);
         builds += std::ranges::count(spy.slow_calls, "clBuildProgram");
-        trial.check(Rig{op, trial.inputs()}.run(runtime().make_queue()));
+        oracle.check(Fixture{op, oracle.inputs()}.run(runtime().make_queue()));
     });
     CHECK(builds == 1);
     CHECK(context.program_count() == 1);
@@ -49,8 +49,8 @@ TEST_CASE("threads configure different operators side by side", "[context][threa
     const std::array lines{"softmax src=f32[3,37]", "unary src=f32[757] kind=relu", "fill dst=f32[5] value=2"};
     in_threads([&](int thread) {
         const Case test_case = parse_case(lines.at(thread % lines.size())).completed();
-        const Trial trial{test_case};
-        trial.check(Rig{test_case.configure(context), trial.inputs()}.run(runtime().make_queue()));
+        const Oracle oracle{test_case};
+        oracle.check(Fixture{test_case.configure(context), oracle.inputs()}.run(runtime().make_queue()));
     });
     CHECK(context.program_count() == lines.size());
 }
@@ -96,12 +96,12 @@ struct DecimalComma : std::numpunct<char> {
 
 TEST_CASE("the host's locale changes no result and no program", "[context]") {
     const Case test_case = parse_case("gemm a=f32[1,1]:is[25] b=f32[1,1]:is[1] alpha=0.04 dst=f32[1,1]:is[1]");
-    const Trial trial{test_case};
+    const Oracle oracle{test_case};
     const std::string description = test_case.configure(runtime().context).describe();
     const std::size_t programs = runtime().context.program_count();
 
     const std::locale before = std::locale::global(std::locale{std::locale::classic(), new DecimalComma});
-    CHECK_NOTHROW(trial.check(Rig{test_case.configure(runtime().context), trial.inputs()}.run(queue())));
+    CHECK_NOTHROW(oracle.check(Fixture{test_case.configure(runtime().context), oracle.inputs()}.run(queue())));
     CHECK(test_case.configure(runtime().context).describe() == description);
     std::locale::global(before);
     CHECK(runtime().context.program_count() == programs);

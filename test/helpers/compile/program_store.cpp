@@ -2,9 +2,9 @@
 #include "helpers/compile/stored_program.hpp"
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
-#include "support/rig.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 #include "support/threads.hpp"
-#include "support/trial.hpp"
 
 #include <cleat/program_store.hpp>
 
@@ -44,9 +44,9 @@ constexpr const char* fill = "fill dst=f32[5] value=2";
 /// Configures, runs and checks in a new context.
 void try_with(const std::shared_ptr<ProgramStore>& store, std::string_view line = fill) {
     const Case test_case = parse_case(line).completed();
-    const Trial trial{test_case};
+    const Oracle oracle{test_case};
     const Operator op = test_case.configure(Context{runtime().opencl(), runtime().device(), store});
-    trial.check(Rig{op, trial.inputs()}.run(runtime().make_queue()));
+    oracle.check(Fixture{op, oracle.inputs()}.run(runtime().make_queue()));
 }
 
 TEST_CASE("an entry in format 1 opens", "[store]") {

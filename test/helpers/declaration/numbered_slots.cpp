@@ -1,8 +1,8 @@
 // Operators of many inputs, of which Concatenate is the example.
 #include "support/catch.hpp"
 #include "support/errors.hpp"
-#include "support/rig.hpp"
-#include "support/trial.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 
 #include <cleat/tensor/concatenate.hpp>
 
@@ -17,8 +17,8 @@ Case joining(std::size_t count) {
 }
 
 void check_result(const Case& test_case) {
-    const Trial trial{test_case};
-    trial.check(Rig{test_case.configure(runtime().context), trial.inputs()}.run(queue()));
+    const Oracle oracle{test_case};
+    oracle.check(Fixture{test_case.configure(runtime().context), oracle.inputs()}.run(queue()));
 }
 
 TEST_CASE("several inputs share a launch", "[numbered]") {

@@ -18,7 +18,7 @@ void check_within(std::size_t limit, const Context& context, std::string_view li
     Case test_case = parse_case(line).completed();
     const Operator op = test_case.configure(context);
     test_case.methods = methods_of(op);
-    check_run(op, Trial{test_case});
+    check_run(op, Oracle{test_case});
     CHECK(spy.largest_group > 0);
     CHECK(spy.largest_group <= limit);
 }

@@ -2,8 +2,8 @@
 #include "spy/faults.hpp"
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
-#include "support/rig.hpp"
-#include "support/trial.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 
 #include <cleat/host.hpp>
 #include <cleat/nn/gemm.hpp>
@@ -36,11 +36,13 @@ struct Sample {
     explicit Sample(Maker make) : op{make(runtime().context)} {}
 
     [[nodiscard]] bool is_right(const HostTensors& outputs) const { return identical(outputs, expected); }
-    [[nodiscard]] bool is_matched_by(const Operator& other) const { return is_right(Rig{other, inputs}.run(queue())); }
+    [[nodiscard]] bool is_matched_by(const Operator& other) const {
+        return is_right(Fixture{other, inputs}.run(queue()));
+    }
 
     Operator op;
     HostTensors inputs = random_inputs(op);
-    HostTensors expected = Rig{op, inputs}.run(queue());
+    HostTensors expected = Fixture{op, inputs}.run(queue());
 };
 
 Context fresh_context(std::shared_ptr<ProgramStore> store = nullptr) {
@@ -54,7 +56,7 @@ struct Call {
     bool is_plain;
     cl::Event start = marker();
     cl::Event done{};
-    Rig rig{sample.op, sample.inputs, {.absent = is_plain ? std::vector<Slot>{} : workspace_slots(sample.op)}};
+    Fixture fixture{sample.op, sample.inputs, {.absent = is_plain ? std::vector<Slot>{} : workspace_slots(sample.op)}};
 
     [[nodiscard]] cl::Event marker() const {
         cl::Event event;
@@ -77,7 +79,7 @@ struct Call {
     void check_result() const {
         CHECK((done() == nullptr) == is_plain);
         queue.finish();
-        CHECK(sample.is_right(rig.collect(queue)));
+        CHECK(sample.is_right(fixture.collect(queue)));
     }
 };
 
@@ -147,24 +149,24 @@ TEST_CASE("a fault while a program is stored or loaded leaves no bad entry", "[f
 
 TEST_CASE("run survives each fault", "[faults]") {
     for_each_fault_of_each_call([](Faults& faults, const Operator& op, Call& call) {
-        call.insist(faults, [&] { op.run(call.queue(), call.rig.pack(), call.options()); });
+        call.insist(faults, [&] { op.run(call.queue(), call.fixture.pack(), call.options()); });
     });
 }
 
 TEST_CASE("prepare survives each fault", "[faults]") {
     for_each_fault_of_each_call([](Faults& faults, const Operator& op, Call& call) {
         std::optional<Prepared> prepared;
-        call.insist(faults, [&] { prepared = op.prepare(call.queue(), call.rig.pack(), call.options()); });
-        op.run(call.queue(), call.rig.pack(), {.prepared = &prepared.value()});
+        call.insist(faults, [&] { prepared = op.prepare(call.queue(), call.fixture.pack(), call.options()); });
+        op.run(call.queue(), call.fixture.pack(), {.prepared = &prepared.value()});
     });
 }
 
 TEST_CASE("adopt, and a run from a Prepared, survive each fault", "[faults]") {
     for_each_fault_of_each_call([](Faults& faults, const Operator& op, Call& call) {
-        const Prepared prepared = op.prepare(call.queue(), call.rig.pack());
+        const Prepared prepared = op.prepare(call.queue(), call.fixture.pack());
         call.insist(faults, [&] {
             const Prepared adopted = op.adopt(prepared).value();
-            op.run(call.queue(), call.rig.pack(), call.options(&adopted));
+            op.run(call.queue(), call.fixture.pack(), call.options(&adopted));
         });
     });
 }
@@ -187,10 +189,11 @@ TEST_CASE("making a pool survives each fault", "[faults][pool]") {
 TEST_CASE("a pool loses no workspace to a fault", "[faults][pool]") {
     for_each_fault_of_each_call([](Faults& faults, const Operator& op, Call& call) {
         const WorkspacePool pool{runtime().context, 1, total_size(op.workspace(), Temporary)};
-        const Rig earlier{op, call.sample.inputs};
+        const Fixture earlier{op, call.sample.inputs};
         pool.acquire().run(op, call.queue(), earlier.pack()); // So that the pool has an event to ask about.
         call.queue.finish();
-        call.insist(faults, [&] { pool.try_acquire().value().run(op, call.queue(), call.rig.pack(), call.options()); });
+        call.insist(faults,
+                    [&] { pool.try_acquire().value().run(op, call.queue(), call.fixture.pack(), call.options()); });
         call.queue.finish();
         CHECK(pool.try_acquire().has_value());
     });
@@ -199,7 +202,7 @@ TEST_CASE("a pool loses no workspace to a fault", "[faults][pool]") {
 TEST_CASE("a run that fails midway keeps its workspace until the device is done, and does not block",
           "[faults][pool]") {
     const Sample sample{composite};
-    const Rig rig{sample.op, sample.inputs};
+    const Fixture fixture{sample.op, sample.inputs};
     const WorkspacePool pool{runtime().context, 1, total_size(sample.op.workspace(), Temporary)};
     int partial_runs = 0;
     bool has_ended = false;
@@ -208,7 +211,7 @@ TEST_CASE("a run that fails midway keeps its workspace until the device is done,
         Gate gate;
         const Spy spy;
         has_ended = Faults{first, Faults::Extent::one_call}.inject(
-            [&] { pool.try_acquire().value().run(sample.op, queue()(), rig.pack(), {.wait_for = gate.events()}); });
+            [&] { pool.try_acquire().value().run(sample.op, queue()(), fixture.pack(), {.wait_for = gate.events()}); });
         if (!spy.commands.empty() && !spy.commands.front().wait_for.empty()) {
             partial_runs += has_ended ? 0 : 1;
             CHECK(!pool.try_acquire());

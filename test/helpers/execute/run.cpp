@@ -2,8 +2,8 @@
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
-#include "support/rig.hpp"
-#include "support/trial.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -13,14 +13,14 @@ namespace {
 
 TEST_CASE("a buffer or queue from another context is refused", "[run]") {
     const Operator op = configured("softmax src=f32[3,37]");
-    const Rig rig{op, random_inputs(op)};
+    const Fixture fixture{op, random_inputs(op)};
     const tools::Runtime stranger{runtime().device};
     const cl::Buffer foreign = stranger.allocate(4096);
     for (const Slot& slot : {Slot::src, Slot::dst})
         check_refused(ErrorCode::invalid_pack, {slot.name(), "context"},
-                      [&] { op.run(queue()(), TensorPack{rig.pack()}.add(slot, {foreign()})); });
-    check_refused(ErrorCode::invalid_pack, {"queue"}, [&] { op.run(stranger.make_queue()(), rig.pack()); });
-    check_refused(ErrorCode::invalid_pack, {"queue"}, [&] { op.run(nullptr, rig.pack()); });
+                      [&] { op.run(queue()(), TensorPack{fixture.pack()}.add(slot, {foreign()})); });
+    check_refused(ErrorCode::invalid_pack, {"queue"}, [&] { op.run(stranger.make_queue()(), fixture.pack()); });
+    check_refused(ErrorCode::invalid_pack, {"queue"}, [&] { op.run(nullptr, fixture.pack()); });
 }
 
 TEST_CASE("tensors may touch and inputs may coincide", "[run]") {
@@ -44,7 +44,7 @@ TEST_CASE("one operator follows its weights from run to run", "[run]") {
     const auto run_with = [&](double first, double second) {
         const HostTensors inputs{{Slot::a, {DataType::f32, {1, 2}, {1, 2}}},
                                  {Slot::b, {DataType::f32, {2, 1}, {first, second}}}};
-        return Rig{dot, inputs}.run(queue()).at(Slot::dst).values;
+        return Fixture{dot, inputs}.run(queue()).at(Slot::dst).values;
     };
     CHECK(run_with(3, 4) == std::vector{11.0});
     CHECK(run_with(5, 6) == std::vector{17.0});

@@ -2,10 +2,10 @@
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
+#include "support/fixture.hpp"
 #include "support/network.hpp"
-#include "support/rig.hpp"
+#include "support/oracle.hpp"
 #include "support/threads.hpp"
-#include "support/trial.hpp"
 
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/pool2d.hpp>
@@ -76,7 +76,7 @@ TEST_CASE("declared steps make the operator that configured ones do", "[sequence
 
     CHECK(declared.describe() == op.describe());
     const HostTensors inputs = random_inputs(op);
-    CHECK(identical(Rig{declared, inputs}.run(queue()), Rig{op, inputs}.run(queue())));
+    CHECK(identical(Fixture{declared, inputs}.run(queue()), Fixture{op, inputs}.run(queue())));
 }
 
 TEST_CASE_METHOD(Started, "a step's outputs are inferred unless given", "[sequence]") {
@@ -127,7 +127,7 @@ TEST_CASE_METHOD(Started, "steps with constant outputs run once, in prepare", "[
     CHECK(total_size(op.workspace(), MemoryLifetime::Persistent) < total_size(op.workspace(), MemoryLifetime::Prepare));
     const Values expected{24, 45, 66, 87};
     CHECK(run_prepared(op, inputs).at(Slot::dst).values == expected);
-    CHECK(Rig{op, inputs}.run(queue()).at(Slot::dst).values == expected);
+    CHECK(Fixture{op, inputs}.run(queue()).at(Slot::dst).values == expected);
 }
 
 TEST_CASE("a constant step may have scratch, and its result is packed ahead", "[sequence]") {
@@ -150,10 +150,11 @@ TEST_CASE("a constant step may have scratch, and its result is packed ahead", "[
 
     // Sums of small whole numbers are the same in any order.
     const HostTensors inputs =
-        Trial{
+        Oracle{
             parse_case("conv2d src=f32[2,8,5,5]:is[3,-1,4,1,-5,9,2] weights=f32[8,8,3,3]:is[2,0,-1,1,-2]").completed()}
             .inputs();
-    CHECK(run_prepared(folded, inputs).at(Slot::dst).values == Rig{plain, inputs}.run(queue()).at(Slot::dst).values);
+    CHECK(run_prepared(folded, inputs).at(Slot::dst).values ==
+          Fixture{plain, inputs}.run(queue()).at(Slot::dst).values);
 }
 
 TEST_CASE_METHOD(Started, "a constant is not an output, under any name", "[sequence]") {
@@ -253,7 +254,8 @@ TEST_CASE("sequences are built on many threads at once", "[sequence][threads]") 
         Started started;
         for (int step = 0; step <= thread; ++step)
             started.sequence.append<Unary>(from_to(step == 0 ? "x" : "y", "y"), increment);
-        results[thread] = Rig{started.finished("y"), started.inputs}.run(runtime().make_queue()).at(Slot::dst).values;
+        results[thread] =
+            Fixture{started.finished("y"), started.inputs}.run(runtime().make_queue()).at(Slot::dst).values;
     });
     for (int thread = 0; thread < thread_count; ++thread)
         CHECK(results[thread] == Values{thread + 2.0, thread + 3.0, thread + 4.0, thread + 5.0});

@@ -1,9 +1,9 @@
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
+#include "support/fixture.hpp"
 #include "support/network.hpp"
-#include "support/rig.hpp"
-#include "support/trial.hpp"
+#include "support/oracle.hpp"
 
 #include <cleat/sequence.hpp>
 
@@ -29,7 +29,7 @@ Sequence started(const TensorInfo& x = four) {
 /// Runs an operator of one input.
 HostTensors run_on(const Operator& op, std::vector<double> values) {
     const auto& [slot, info] = *op.inputs().begin();
-    return Rig{op, {{slot, {info.type, info.shape, std::move(values)}}}}.run(queue(), {.allocate = false});
+    return Fixture{op, {{slot, {info.type, info.shape, std::move(values)}}}}.run(queue(), {.allocate = false});
 }
 
 std::vector<double> result_of(Sequence& sequence, const std::string& name, std::vector<double> x = {1, 2, 3, 4}) {
@@ -41,7 +41,7 @@ TEST_CASE("a network gives the bits of its operators run one by one", "[sequence
     const Operator network = small_network();
     const HostTensors inputs = random_inputs(network);
     const auto step = [](const std::string& line, const HostTensors& tensors) {
-        return Rig{configured(line), tensors}.run(queue()).at(Slot::dst);
+        return Fixture{configured(line), tensors}.run(queue()).at(Slot::dst);
     };
     const std::string conv = "conv2d src=f32[2,8,5,5]:last weights=f32[8,8,3,3]:const pads=1,1,1,1 activation=relu";
     HostTensor x = step(conv, inputs);
@@ -51,8 +51,8 @@ TEST_CASE("a network gives the bits of its operators run one by one", "[sequence
     x = step("gemm a=f32[2,8] b=f32[8,16]:const", {{Slot::a, x}, {Slot::b, inputs.at(Slot::b)}});
     const HostTensors expected{{Slot::dst, step("softmax src=f32[2,16]", {{Slot::src, x}})}};
 
-    CHECK(identical(Rig{network, inputs}.run(queue(), {.allocate = false}), expected));
-    CHECK(identical(Rig{network, inputs, {.absent = workspace_slots(network)}}.run(queue()), expected));
+    CHECK(identical(Fixture{network, inputs}.run(queue(), {.allocate = false}), expected));
+    CHECK(identical(Fixture{network, inputs, {.absent = workspace_slots(network)}}.run(queue()), expected));
     CHECK(identical(run_prepared(network, inputs), expected));
 }
 
@@ -60,12 +60,12 @@ TEST_CASE("a network's event covers all its kernels", "[sequence]") {
     const Operator network = small_network();
     const HostTensors inputs = random_inputs(network);
     const cl::CommandQueue unordered = runtime().make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    const Rig rig{network, inputs};
+    const Fixture fixture{network, inputs};
     Gate gate;
     cl::Event done;
     {
         const Spy spy;
-        network.run(unordered(), rig.pack(), {.wait_for = gate.events(), .event = &done()});
+        network.run(unordered(), fixture.pack(), {.wait_for = gate.events(), .event = &done()});
         CHECK(spy.commands.size() == network.stats().run_launches + network.stats().prepare_launches);
         CHECK((spy.all_follow(gate.events().front()) && spy.all_lead_to(done())));
         CHECK(spy.events_held == 1);
@@ -74,13 +74,13 @@ TEST_CASE("a network's event covers all its kernels", "[sequence]") {
     gate.open();
     unordered.flush();
     done.wait();
-    CHECK(identical(rig.collect(queue()), Rig{network, inputs}.run(queue())));
+    CHECK(identical(fixture.collect(queue()), Fixture{network, inputs}.run(queue())));
 }
 
 TEST_CASE("a sequence checks its last slot before its first launch", "[sequence]") {
     const Operator network = small_network();
-    const Rig rig{network, random_inputs(network), {.absent = {Slot::dst}}};
-    check_refused(ErrorCode::invalid_pack, {"network", "dst"}, [&] { network.run(queue()(), rig.pack()); });
+    const Fixture fixture{network, random_inputs(network), {.absent = {Slot::dst}}};
+    check_refused(ErrorCode::invalid_pack, {"network", "dst"}, [&] { network.run(queue()(), fixture.pack()); });
 }
 
 TEST_CASE("intermediates share memory unless their lives meet", "[sequence]") {
@@ -185,7 +185,7 @@ TEST_CASE("a constant that some launch still reads is not given up", "[sequence]
     const Operator op = sequence.build();
     const HostTensors inputs = random_inputs(op);
     CHECK(op.unused_after_prepare().empty());
-    CHECK(identical(run_prepared(op, inputs), Rig{op, inputs}.run(queue())));
+    CHECK(identical(run_prepared(op, inputs), Fixture{op, inputs}.run(queue())));
 }
 
 TEST_CASE("bad wiring is refused and leaves the sequence as it was", "[sequence]") {

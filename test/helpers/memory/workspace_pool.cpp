@@ -1,10 +1,10 @@
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
+#include "support/fixture.hpp"
 #include "support/network.hpp"
-#include "support/rig.hpp"
+#include "support/oracle.hpp"
 #include "support/threads.hpp"
-#include "support/trial.hpp"
 
 #include <cleat/workspace_pool.hpp>
 
@@ -18,10 +18,10 @@ struct PoolFixture {
     std::size_t size = total_size(op.workspace(), MemoryLifetime::Temporary);
     WorkspacePool single{runtime().context, 1, size};
 
-    [[nodiscard]] Rig make_rig(std::uint64_t data_set = 0) const {
+    [[nodiscard]] Fixture make_fixture(std::uint64_t data_set = 0) const {
         return {op, random_inputs(op, data_set), {.absent = workspace_slots(op, {MemoryLifetime::Temporary})}};
     }
-    [[nodiscard]] HostTensors expected(std::uint64_t data_set = 0) const { return make_rig(data_set).run(queue()); }
+    [[nodiscard]] HostTensors expected(std::uint64_t data_set = 0) const { return make_fixture(data_set).run(queue()); }
 };
 
 TEST_CASE_METHOD(PoolFixture, "a pool lends each workspace once", "[pool]") {
@@ -39,10 +39,10 @@ TEST_CASE_METHOD(PoolFixture, "a pool lends each workspace once", "[pool]") {
 
 TEST_CASE_METHOD(PoolFixture, "a workspace comes back when the device has finished with it", "[pool][threads]") {
     const cl::CommandQueue own = runtime().make_queue();
-    const Rig rig = make_rig();
+    const Fixture fixture = make_fixture();
     std::future<void> waiter;
     Gate gate;
-    single.acquire().run(op, own(), rig.pack(), {.wait_for = gate.events(), .allocate = false});
+    single.acquire().run(op, own(), fixture.pack(), {.wait_for = gate.events(), .allocate = false});
     CHECK(!single.try_acquire());
 
     waiter = std::async(std::launch::async, [&] { static_cast<void>(single.acquire()); });
@@ -50,12 +50,12 @@ TEST_CASE_METHOD(PoolFixture, "a workspace comes back when the device has finish
     gate.open();
     waiter.get();
     // Read through another queue, which waits for nothing.
-    CHECK(identical(rig.collect(queue()), expected()));
+    CHECK(identical(fixture.collect(queue()), expected()));
 }
 
 TEST_CASE_METHOD(PoolFixture, "one lease's runs take turns even on different queues", "[pool]") {
     const cl::CommandQueue first = runtime().make_queue(), second = runtime().make_queue();
-    const Rig early = make_rig(0), late = make_rig(1);
+    const Fixture early = make_fixture(0), late = make_fixture(1);
     WorkspacePool::Lease lease = single.acquire();
     Gate gate;
     cl::Event early_done;
@@ -80,9 +80,9 @@ TEST_CASE_METHOD(PoolFixture, "eight threads share three workspaces", "[pool][th
     in_threads([&](int thread) {
         const cl::CommandQueue own = runtime().make_queue();
         for (int round = 0; round < 10; ++round) {
-            const Rig rig = make_rig(thread);
-            pool.acquire().run(op, own(), rig.pack(), {.allocate = false});
-            wrong.at(thread) += identical(rig.collect(own), alone[thread]) ? 0 : 1;
+            const Fixture fixture = make_fixture(thread);
+            pool.acquire().run(op, own(), fixture.pack(), {.allocate = false});
+            wrong.at(thread) += identical(fixture.collect(own), alone[thread]) ? 0 : 1;
         }
     });
     CHECK(wrong == std::array<int, thread_count>{});
@@ -90,16 +90,16 @@ TEST_CASE_METHOD(PoolFixture, "eight threads share three workspaces", "[pool][th
 
 TEST_CASE_METHOD(PoolFixture, "a lease outlives its pool and the caller's handle", "[pool]") {
     WorkspacePool::Lease lease = WorkspacePool{runtime().context, std::array{runtime().allocate(size)()}}.acquire();
-    const Rig rig = make_rig();
-    lease.run(op, queue()(), rig.pack(), {.allocate = false});
-    CHECK(identical(rig.collect(queue()), expected()));
+    const Fixture fixture = make_fixture();
+    lease.run(op, queue()(), fixture.pack(), {.allocate = false});
+    CHECK(identical(fixture.collect(queue()), expected()));
 }
 
 TEST_CASE_METHOD(PoolFixture, "a refused run gives its workspace back", "[pool]") {
     const WorkspacePool small{runtime().context, 1, size - 1};
-    const Rig rig = make_rig();
+    const Fixture fixture = make_fixture();
     check_refused(ErrorCode::invalid_pack, {std::to_string(size), std::to_string(size - 1)},
-                  [&] { small.acquire().run(op, queue()(), rig.pack()); });
+                  [&] { small.acquire().run(op, queue()(), fixture.pack()); });
     CHECK(small.try_acquire().has_value());
 }
 

@@ -31,7 +31,7 @@ TEST_CASE("a variant that the driver refuses gives way to the next", "[fallback]
 
     Case test_case = parse_case(line).completed();
     test_case.methods = methods_of(op);
-    check_run(op, Trial{test_case});
+    check_run(op, Oracle{test_case});
 }
 
 TEST_CASE("a refused program is not built again", "[fallback]") {

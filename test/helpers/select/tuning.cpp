@@ -2,8 +2,8 @@
 #include "spy/spy.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
-#include "support/rig.hpp"
-#include "support/trial.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 #include "support/variants.hpp"
 #include "tuning_samples.hpp"
 
@@ -61,8 +61,8 @@ TEST_CASE("a recorded variant comes back from the text, and computes the right r
     CHECK(has(op, "gpu-split", Choice::Outcome::tuned));
     CHECK(op.launches() == forced(softmax, "gpu-split").launches());
     CHECK(op.context().variant().empty());
-    const Trial trial{parse_case(softmax).completed()};
-    trial.check(Rig{op, trial.inputs()}.run(queue()));
+    const Oracle oracle{parse_case(softmax).completed()};
+    oracle.check(Fixture{op, oracle.inputs()}.run(queue()));
 
     CHECK(runtime().context.tuning() == nullptr);
     CHECK(configured(softmax).choices().back().outcome == Choice::Outcome::chosen);

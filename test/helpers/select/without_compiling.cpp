@@ -27,7 +27,7 @@ Operator checked(std::string_view line, const Context& context) {
     }();
     INFO(op.describe());
     test_case.methods = methods_of(op);
-    check_run(op, Trial{test_case});
+    check_run(op, Oracle{test_case});
     return op;
 }
 

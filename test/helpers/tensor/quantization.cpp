@@ -1,7 +1,7 @@
 // Quantization in descriptors, and on its way through a Sequence.
 #include "support/catch.hpp"
 #include "support/errors.hpp"
-#include "support/rig.hpp"
+#include "support/fixture.hpp"
 
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>
@@ -112,11 +112,11 @@ TEST_CASE("a sequence quantizes, multiplies and dequantizes", "[quantization]") 
 TEST_CASE("a Prepared is refused by an operator with other scales", "[quantization]") {
     const Operator first = configured("copy src=u8[2,3]:scales[1,1,2,3] dst=f32[2,3]");
     const Operator second = configured("copy src=u8[2,3]:scales[1,1,2,4] dst=f32[2,3]");
-    const Rig rig{first, {{Slot::src, {u8, {2, 3}, {1, 1, 1, 2, 2, 2}}}}};
-    const Prepared prepared = first.prepare(queue()(), rig.pack());
+    const Fixture fixture{first, {{Slot::src, {u8, {2, 3}, {1, 1, 1, 2, 2, 2}}}}};
+    const Prepared prepared = first.prepare(queue()(), fixture.pack());
     check_refused(ErrorCode::invalid_pack, {"copy"},
-                  [&] { second.run(queue()(), rig.pack(), {.prepared = &prepared}); });
-    CHECK(rig.run(queue(), {.prepared = &prepared}).at(Slot::dst).values == std::vector<double>{1, 2, 3, 2, 4, 6});
+                  [&] { second.run(queue()(), fixture.pack(), {.prepared = &prepared}); });
+    CHECK(fixture.run(queue(), {.prepared = &prepared}).at(Slot::dst).values == std::vector<double>{1, 2, 3, 2, 4, 6});
 }
 
 } // namespace

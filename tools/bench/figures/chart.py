@@ -73,7 +73,8 @@ def draw_panel(axis: Axis, top: int, title: str, groups: dict[str, Series]) -> l
         shapes.append(text(x, header, f"{2**power}{TIMES}" if power >= 0 else f"1/{2**-power}", "middle"))
         shapes.append(line(x, header + 12, x, bottom, opacity=1 if power == 0 else 0.25))
     for place, (group, series) in enumerate(groups.items(), 1):
-        shapes += draw_series(axis, header + place * LINE_HEIGHT, group, series)
+        # One line of the file each, so that a diff shows which series have moved.
+        shapes.append("".join(draw_series(axis, header + place * LINE_HEIGHT, group, series)))
     return shapes
 
 

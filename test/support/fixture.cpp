@@ -1,4 +1,4 @@
-#include "support/rig.hpp"
+#include "support/fixture.hpp"
 
 #include "random/random.hpp"
 #include "support/image.hpp"
@@ -21,7 +21,8 @@ std::size_t offset_after(std::size_t end, std::size_t alignment, Random& random)
 
 } // namespace
 
-Rig::Rig(const Operator& op, const HostTensors& inputs, const RigOptions& options) : op_{op}, poison_{options.poison} {
+Fixture::Fixture(const Operator& op, const HostTensors& inputs, const FixtureOptions& options)
+    : op_{op}, poison_{options.poison} {
     Random random{"placement", options.placement};
     const MemoryRequirements slots = all_slots(op);
     for (const std::int64_t index : random.permutation(slots.size())) {
@@ -49,7 +50,7 @@ Rig::Rig(const Operator& op, const HostTensors& inputs, const RigOptions& option
         pack_.add(region.slot, {buffers_[region.buffer](), region.offset});
 }
 
-HostTensors Rig::collect(const cl::CommandQueue& queue) const {
+HostTensors Fixture::collect(const cl::CommandQueue& queue) const {
     const std::vector<Image> actual = download(queue);
     std::vector<Image> allowed = images_;
     HostTensors outputs;
@@ -69,12 +70,12 @@ HostTensors Rig::collect(const cl::CommandQueue& queue) const {
     return outputs;
 }
 
-HostTensors Rig::run(const cl::CommandQueue& queue, const RunOptions& options) const {
+HostTensors Fixture::run(const cl::CommandQueue& queue, const RunOptions& options) const {
     op_.run(queue(), pack_, options);
     return collect(queue);
 }
 
-void Rig::destroy_and_freeze(const cl::CommandQueue& queue, const std::vector<Slot>& slots) {
+void Fixture::destroy_and_freeze(const cl::CommandQueue& queue, const std::vector<Slot>& slots) {
     for (const Slot& slot : slots)
         if (const Region* region = find(slot))
             queue.enqueueFillBuffer(buffers_[region->buffer], poison_, region->offset, region->size);
@@ -82,19 +83,19 @@ void Rig::destroy_and_freeze(const cl::CommandQueue& queue, const std::vector<Sl
     frozen_ = true;
 }
 
-const Rig::Region* Rig::find(Slot slot) const {
+const Fixture::Region* Fixture::find(Slot slot) const {
     const auto region = std::ranges::find(regions_, slot, &Region::slot);
     return region == regions_.end() ? nullptr : &*region;
 }
 
-std::vector<Rig::Image> Rig::download(const cl::CommandQueue& queue) const {
+std::vector<Fixture::Image> Fixture::download(const cl::CommandQueue& queue) const {
     std::vector<Image> images;
     for (std::size_t buffer = 0; buffer < buffers_.size(); ++buffer)
         images.push_back(tools::download(queue, buffers_[buffer], images_[buffer].size()));
     return images;
 }
 
-void Rig::check_unchanged(std::size_t buffer, const Image& expected, const Image& actual) const {
+void Fixture::check_unchanged(std::size_t buffer, const Image& expected, const Image& actual) const {
     if (expected == actual)
         return;
     const auto changed = std::ranges::mismatch(expected, actual).in1;
@@ -121,14 +122,14 @@ MemoryRequirements all_slots(const Operator& op) {
     return slots;
 }
 
-HostTensors run_prepared(const Operator& op, const HostTensors& inputs, RigOptions options) {
+HostTensors run_prepared(const Operator& op, const HostTensors& inputs, FixtureOptions options) {
     using enum MemoryLifetime;
     options.absent = workspace_slots(op, {Temporary});
     for (const Operands* operands : {&op.inputs(), &op.outputs()})
         for (const auto& [slot, info] : *operands)
             if (!info.constant)
                 options.absent.push_back(slot);
-    Rig preparing{op, inputs, {options.poison, options.placement, options.separate, options.absent}};
+    Fixture preparing{op, inputs, {options.poison, options.placement, options.separate, options.absent}};
     const Prepared prepared = op.prepare(queue()(), preparing.pack(), {.allocate = false});
     static_cast<void>(preparing.collect(queue()));
 
@@ -137,7 +138,7 @@ HostTensors run_prepared(const Operator& op, const HostTensors& inputs, RigOptio
     preparing.destroy_and_freeze(queue(), options.absent);
 
     std::ranges::copy(workspace_slots(op, {Persistent}), std::back_inserter(options.absent));
-    HostTensors outputs = Rig{op, inputs, options}.run(queue(), {.prepared = &prepared, .allocate = false});
+    HostTensors outputs = Fixture{op, inputs, options}.run(queue(), {.prepared = &prepared, .allocate = false});
     static_cast<void>(preparing.collect(queue()));
     return outputs;
 }

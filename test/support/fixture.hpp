@@ -9,7 +9,7 @@
 
 namespace cleat::test {
 
-struct RigOptions {
+struct FixtureOptions {
     /// Fills outputs, workspace, gaps and guards beforehand. 0xFF is NaN in any float type, and 0x7B is huge.
     std::byte poison{0xFF};
     /// Chooses the offsets.
@@ -22,10 +22,10 @@ struct RigOptions {
 };
 
 /// The memory of one run, laid out to expose faults: between guards, and no better aligned than was promised.
-class Rig {
+class Fixture {
 public:
     /// Uploads the inputs.
-    Rig(const Operator& op, const HostTensors& inputs, const RigOptions& options = {});
+    Fixture(const Operator& op, const HostTensors& inputs, const FixtureOptions& options = {});
 
     [[nodiscard]] const TensorPack& pack() const { return pack_; }
     /// Reads the outputs back. Throws if a byte has changed that belongs neither to them nor to the workspace.
@@ -65,7 +65,7 @@ private:
 /// The size and alignment of every slot: inputs, outputs and workspace.
 [[nodiscard]] MemoryRequirements all_slots(const Operator& op);
 
-/// Prepares in one rig, destroys all that the operator says it has finished with, and runs from another.
-[[nodiscard]] HostTensors run_prepared(const Operator& op, const HostTensors& inputs, RigOptions options = {});
+/// Prepares in one fixture, destroys all that the operator says it has finished with, and runs from another.
+[[nodiscard]] HostTensors run_prepared(const Operator& op, const HostTensors& inputs, FixtureOptions options = {});
 
 } // namespace cleat::test

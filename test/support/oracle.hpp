@@ -5,10 +5,10 @@
 namespace cleat::test {
 
 /// A case with its data, and what the reference makes of it. Its checks throw, so any thread may use them.
-class Trial {
+class Oracle {
 public:
-    /// Trials that differ in `data_set` get different random values, except in constant inputs.
-    explicit Trial(const Case& test_case, std::uint64_t data_set = 0);
+    /// Oracles that differ in `data_set` get different random values, except in constant inputs.
+    explicit Oracle(const Case& test_case, std::uint64_t data_set = 0);
 
     [[nodiscard]] const HostTensors& inputs() const { return inputs_; }
     /// Compares with the reference, and with the case's known answers.
@@ -20,7 +20,7 @@ private:
     Expectations answers_;
 };
 
-/// The inputs that a `Trial` would have, for an operator that has no reference.
+/// The inputs that an `Oracle` would have, for an operator that has no reference.
 [[nodiscard]] HostTensors random_inputs(const Operator& op, std::uint64_t data_set = 0);
 
 /// Whether two results agree in every bit.

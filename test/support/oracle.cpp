@@ -1,4 +1,4 @@
-#include "support/trial.hpp"
+#include "support/oracle.hpp"
 
 #include "common/elements.hpp"
 #include "random/waves.hpp"
@@ -95,7 +95,7 @@ HostTensor input_for(const Case& test_case, const Operand& operand, std::uint64_
 
 } // namespace
 
-Trial::Trial(const Case& test_case, std::uint64_t data_set) {
+Oracle::Oracle(const Case& test_case, std::uint64_t data_set) {
     Problem problem{test_case.operands, test_case.parsed_options(), {}, test_case.methods};
     for (const Operand& operand : test_case.operands)
         if (!test_case.is_output(operand.slot))
@@ -116,7 +116,7 @@ Trial::Trial(const Case& test_case, std::uint64_t data_set) {
     inputs_ = std::move(problem.inputs);
 }
 
-void Trial::check(const HostTensors& outputs) const {
+void Oracle::check(const HostTensors& outputs) const {
     checker_(outputs);
     for (const auto& [slot, answer] : answers_)
         compare(slot, outputs.at(slot), answer, "the known answer");
