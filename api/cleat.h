@@ -338,8 +338,14 @@ cleat_status* cleat_sequence_append_operator(cleat_sequence* sequence, const cle
                                              const cleat_wire* wires, size_t count);
 /// The descriptor of a named tensor. It lives as long as the sequence.
 cleat_status* cleat_sequence_get_info(cleat_sequence* sequence, const char* tensor, const cleat_tensor_info** info);
-/// Configures the steps in parallel, and plans their memory.
+/// Compiles the graph, configures its steps in parallel, and plans their memory.
 cleat_status* cleat_sequence_build(const cleat_sequence* sequence, cleat_operator** op);
+enum {
+    CLEAT_BUILD_NO_FUSION = 1,  ///< Each step keeps its own launches, which helps to find a fault.
+    CLEAT_BUILD_F32_FACTORS = 2 ///< Products too read in f32 the narrow floats that other steps compute.
+};
+/// The same, with CLEAT_BUILD_... flags.
+cleat_status* cleat_sequence_build_with(const cleat_sequence* sequence, uint32_t flags, cleat_operator** op);
 void cleat_sequence_release(cleat_sequence* sequence);
 
 // The memory planner

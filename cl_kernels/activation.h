@@ -6,6 +6,19 @@
 
 #define UNARY(name) INLINE vec unary_##name(vec x, float alpha, float beta)
 
+/// Where a subnormal result may be 0.
+INLINE vec exp2_ftz(vec x) {
+#if HAS_PTX
+    Lanes powers = {x};
+    UNROLL
+    for (int i = 0; i < VEC; ++i)
+        __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(powers.lanes[i]));
+    return powers.whole;
+#else
+    return exp2(x);
+#endif
+}
+
 /// erfc(t / sqrt(2)) for t >= 0, without the branches and divisions of the built-in. Its logarithm is nearly a
 /// parabola, so a minimax fit over [0, 6] needs few terms. That holds the error within both 4 2^-23 erf(t / sqrt(2)), a
 /// quarter of what OpenCL allows erf, and 0.03% of the result. Beyond 6 it falls steadily to 0.
@@ -17,7 +30,7 @@ INLINE vec normal_tails(vec t) {
     p = p * t - 5.2565407e-2f;
     p = p * t - 0.459202588f;
     p = p * t - 1.15110457f;
-    return exp2(p * t);
+    return exp2_ftz(p * t);
 }
 
 /// Also identity, relu and relu6, which so share one program.
@@ -78,6 +91,3 @@ UNARY(cos) { return periodic(false, x); }
 UNARY(floor) { return floor(x); }
 UNARY(ceil) { return ceil(x); }
 UNARY(round) { return rint(x); }
-
-/// The host defines ACTIVATION as one of the functions above.
-#define activate(x, args) ACTIVATION(x, (args).alpha, (args).beta)

@@ -1,15 +1,34 @@
 // Combining a value across a team of work-items. Define `ReduceValue` and `combine(int what, ReduceValue* total,
-// ReduceValue)` first.
+// ReduceValue)` first, and TEAMS_OF_NEIGHBOURS if it is a float and the spacing is 1.
 #pragma once
 
 #include "team.h"
 
-/// Gives every member the combination of all their values, in a fixed order: two rounds of at most 16 steps.
+/// Gives every member the combination of all their values, in a fixed order: by shuffles, or in two rounds of at most
+/// 16 steps.
 /// `temp_storage` has GROUP_SIZE slots for each `what`, and two calls in a row must not use the same ones.
 INLINE ReduceValue team_all_reduce(Team team, int what, local ReduceValue* temp_storage, ReduceValue own) {
     if (GROUP_SIZE == 1)
         return own;
     local ReduceValue* const slots = temp_storage + what * GROUP_SIZE + team.leader;
+#if HAS_PTX && defined(TEAMS_OF_NEIGHBOURS) && GROUP_SIZE % 32 == 0
+    UNROLL
+    for (uint distance = 1; distance < 32; distance *= 2) {
+        float other = own;
+        __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xFFFFFFFF;" : "+f"(other) : "r"(distance));
+        if (distance < team.size)
+            combine(what, &own, other);
+    }
+    if (team.size <= 32)
+        return own;
+    if (team.member % 32 == 0)
+        slots[team.member / 32] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    own = slots[0];
+    for (uint warp = 1; warp < team.size / 32; ++warp)
+        combine(what, &own, slots[warp]);
+    return own;
+#else
     const uint collectors = min(team.size, 16U);
     slots[team.member * team.spacing] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -24,4 +43,5 @@ INLINE ReduceValue team_all_reduce(Team team, int what, local ReduceValue* temp_
     for (uint i = 1; i < collectors; ++i)
         combine(what, &total, slots[i * team.spacing]);
     return total;
+#endif
 }

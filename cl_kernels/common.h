@@ -50,10 +50,40 @@
 #define CONCAT(a, b) CONCAT_NOW(a, b)
 
 // A tensor parameter is a buffer and a byte offset. INPUT promises that no output has the same elements.
+#ifndef BUFFERS
 #define INPUT(name) global const uchar *restrict name##_buffer, ulong name##_offset
 #define INPUT_IN_PLACE(name) global const uchar *name##_buffer, ulong name##_offset
 #define OUTPUT(name) global uchar *name##_buffer, ulong name##_offset
 #define TENSOR(name) (name##_buffer + name##_offset)
+#define IS_PRESENT(name) (name##_buffer != 0)
+#define BUFFER_PARAMETERS
+#else
+// Or else the tensors share up to four BUFFERS, and the two lowest bits beside each offset tell which it has.
+#define INPUT(name) ulong name##_place
+#define INPUT_IN_PLACE INPUT
+#define OUTPUT INPUT
+#define TENSOR(name) (CONCAT(BUFFER_OF_, BUFFERS)((uint)name##_place & 3) + (name##_place >> 2))
+#define IS_PRESENT(name) (name##_place != ULONG_MAX)
+#define BUFFER_PARAMETERS CONCAT(BUFFERS_, BUFFERS)
+#define BUFFERS_1 global uchar *buffer0,
+#define BUFFERS_2 BUFFERS_1 global uchar *buffer1,
+#define BUFFERS_3 BUFFERS_2 global uchar *buffer2,
+#define BUFFERS_4 BUFFERS_3 global uchar *buffer3,
+#define BUFFER_OF_1(index) buffer0
+#define BUFFER_OF_2(index) ((index) == 1 ? buffer1 : buffer0)
+#define BUFFER_OF_3(index) ((index) == 2 ? buffer2 : BUFFER_OF_2(index))
+#define BUFFER_OF_4(index) ((index) == 3 ? buffer3 : BUFFER_OF_3(index))
+#endif
+
+// The operands of a program's expressions, if it has any. kernels/expression.cpp writes these.
+#ifndef OPERAND_COUNT
+#define OPERAND_COUNT 0
+#define OPERAND_PARAMETERS
+#define OPERAND_TENSORS
+#endif
+
+/// A kernel's last parameter: its struct of scalars.
+#define SCALARS(declaration) OPERAND_PARAMETERS BUFFER_PARAMETERS const declaration
 
 typedef global const uchar* SrcPtr;
 typedef global uchar* DstPtr;

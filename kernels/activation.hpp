@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cleat/activation.hpp>
+#include <cleat/tensor/binary.hpp>
+#include <cleat/tensor/compare.hpp>
 
 #include "cl_kernels/args/common.h"
 #include "helpers/declaration/option_text.hpp"
@@ -21,6 +22,18 @@ static_assert(unary_names.size() == static_cast<std::size_t>(UnaryKind::round) +
 
 template <>
 inline constexpr std::span<const std::string_view> choice_names<UnaryKind> = unary_names;
+
+inline constexpr auto binary_names =
+    std::to_array<std::string_view>({"add", "sub", "mul", "div", "min", "max", "pow", "prelu"});
+
+template <>
+inline constexpr std::span<const std::string_view> choice_names<BinaryKind> = binary_names;
+
+inline constexpr auto compare_names =
+    std::to_array<std::string_view>({"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"});
+
+template <>
+inline constexpr std::span<const std::string_view> choice_names<CompareKind> = compare_names;
 
 inline constexpr auto rounding_names = std::to_array<std::string_view>({"nearest_even", "fixed_point"});
 

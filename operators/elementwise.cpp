@@ -1,6 +1,8 @@
 #include "operators/elementwise.hpp"
 
+#include "helpers/declaration/definition.hpp"
 #include "helpers/tensor/layout.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "operators/checks.hpp"
 
 namespace cleat::detail {
@@ -31,6 +33,32 @@ TensorInfo broadcast_output(const Operands& operands, std::initializer_list<Slot
         if (operands.at(input).shape == shape)
             return dense_like(operands.at(input), shape, type);
     return {shape, type};
+}
+
+View broadcast_input(const Arguments& operands, Slot slot) {
+    return operands[slot].as(broadcast_to(operands[slot].info, operands[Slot::dst].info.shape));
+}
+
+namespace {
+
+struct ChainOptions {};
+
+Operands infer_chain(const Operands& operands, const ChainOptions& /*options*/) { return operands; }
+
+void build_chain(Builder& builder, const ChainOptions& /*options*/) {
+    launch_elementwise(builder, builder.fusion().epilogue, builder.operand(Slot::dst));
+}
+
+} // namespace
+
+const Implementation& elementwise_chain() {
+    static const Defined<ChainOptions> chain{{.name = "elementwise",
+                                              .summary = "Fused steps",
+                                              .types = "Any.",
+                                              .outputs = {{Slot::dst, "any shape"}},
+                                              .infer = infer_chain,
+                                              .build = build_chain}};
+    return chain;
 }
 
 } // namespace cleat::detail

@@ -1,8 +1,8 @@
 # The one list of operators. Each has a header, a source and a test of this name, and a type of it in CamelCase.
 operators = {
   'nn': [
-    'conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'l2_normalize', 'layer_norm', 'locally_connected', 'lstm', 'pool2d',
-    'rms_norm', 'softmax',
+    'attention', 'conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'l2_normalize', 'layer_norm', 'locally_connected', 'lstm',
+    'pool2d', 'rms_norm', 'softmax',
   ],
   'tensor': [
     'binary', 'compare', 'concatenate', 'copy', 'fill', 'gather', 'pad', 'permute', 'reduce', 'resize', 'reverse',

@@ -47,14 +47,13 @@ void build(Builder& builder, const LayerNormOptions& options, std::string_view k
         return view ? readable_lines(builder, view.as(broadcast_to(view.info, line)), 0) : view;
     };
     const View result = as_lines(dst, axis) ? dst : builder.scratch({dst.info.shape, dst.info.type});
-    build_best(builder, normalization_variants(),
-               {.src = readable_lines(builder, src, axis),
-                .dst = *as_lines(result, axis),
-                .axis = axis,
-                .kind = kind,
-                .epsilon = options.epsilon,
-                .scale = weights(Slot::scale),
-                .bias = weights(Slot::bias)});
+    launch_normalization(builder, {.src = readable_lines(builder, src, axis),
+                                   .dst = *as_lines(result, axis),
+                                   .axis = axis,
+                                   .kind = kind,
+                                   .epsilon = options.epsilon,
+                                   .scale = weights(Slot::scale),
+                                   .bias = weights(Slot::bias)});
     if (result != dst)
         launch_copy(builder, result, dst);
 }

@@ -74,7 +74,19 @@ cleat_status* cleat_sequence_get_info(cleat_sequence* sequence, const char* tens
 }
 
 cleat_status* cleat_sequence_build(const cleat_sequence* sequence, cleat_operator** op) {
-    return produce(op, [&] { return new cleat_operator{required(sequence, "the sequence").value.build()}; });
+    return cleat_sequence_build_with(sequence, 0, op);
+}
+
+cleat_status* cleat_sequence_build_with(const cleat_sequence* sequence, uint32_t flags, cleat_operator** op) {
+    return produce(op, [&] {
+        check_known(flags & ~(CLEAT_BUILD_NO_FUSION | CLEAT_BUILD_F32_FACTORS), nullptr, "the build's flags");
+        return new cleat_operator{
+            required(sequence, "the sequence")
+                .value.build({
+                    .fuse = (flags & CLEAT_BUILD_NO_FUSION) == 0,
+                    .factors = (flags & CLEAT_BUILD_F32_FACTORS) != 0 ? FactorType::f32 : FactorType::model,
+                })};
+    });
 }
 
 void cleat_sequence_release(cleat_sequence* sequence) { delete sequence; }

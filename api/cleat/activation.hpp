@@ -49,6 +49,8 @@ struct Activation {
     UnaryKind kind = UnaryKind::identity;
     std::optional<float> alpha{};
     std::optional<float> beta{};
+
+    bool operator==(const Activation&) const = default;
 };
 
 /// How a sum becomes a quantized value. Both scale it by `m 2^-(31 + s)`: the product of the inputs' scales over

@@ -5,6 +5,7 @@
 #include <cleat/operands.hpp>
 #include <cleat/tensor_pack.hpp>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -37,6 +38,13 @@ struct RunOptions {
     cl_event* event = nullptr;
     /// Whether a workspace slot that the pack lacks is allocated for the call, or is an error.
     bool allocate = true;
+    /// For profiling: hears of each launch as it is enqueued, by its place among those of the call and by its event,
+    /// which it must retain to keep. The launches of a prepared run are the last of `Operator::launches`.
+    std::function<void(std::size_t launch, cl_event)> on_launch{};
+    /// For a `prepare` whose pack has no Persistent slot. What any of these has derived in the same way is shared and
+    /// not made again, and the pack is not asked for inputs that only that needs. The caller vouches that constant
+    /// inputs in equal slots are the same.
+    std::span<const Prepared> share_with{};
 };
 
 /// What a configured operator costs, beside its workspace.
@@ -83,8 +91,8 @@ public:
     [[nodiscard]] Prepared prepare(cl_command_queue queue, const ITensorPack& pack,
                                    const RunOptions& options = {}) const;
 
-    /// Another operator's `Prepared` as this one's, sharing its memory, if `prepare` would do just the same work for
-    /// both, as it often does for other batch sizes. The caller vouches that their constant inputs are the same.
+    /// Another operator's `Prepared` as this one's, sharing its memory, if that has all that `prepare` would derive,
+    /// as it mostly does for other batch sizes. The caller vouches that their constant inputs are the same.
     [[nodiscard]] std::optional<Prepared> adopt(const Prepared& prepared) const;
 
     /// Checks the whole pack, then enqueues. It never blocks. An empty tensor needs no slot in the pack.

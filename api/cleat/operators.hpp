@@ -1,6 +1,7 @@
 // Every operator.
 #pragma once
 
+#include <cleat/nn/attention.hpp>
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>
 #include <cleat/nn/gemm.hpp>

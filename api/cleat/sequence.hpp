@@ -11,6 +11,18 @@
 
 namespace [[gnu::visibility("default")]] cleat {
 
+/// The type in which products, convolutions, attention and LSTMs read the f16 or bf16 values that other steps compute.
+enum class FactorType {
+    model, ///< The narrow one that is declared, as tensor cores need.
+    f32,
+};
+
+struct BuildOptions {
+    /// Otherwise each step keeps its own launches, which helps to find a fault.
+    bool fuse = true;
+    FactorType factors = FactorType::model;
+};
+
 /// Joins operators into one, by wiring their slots to named tensors.
 ///
 ///     Sequence sequence{context};
@@ -54,8 +66,10 @@ public:
 
     /// The descriptor of a named tensor.
     [[nodiscard]] TensorInfo info(const std::string& name) const;
-    /// Configures what is left to it on several threads, so that the programs compile in parallel.
-    [[nodiscard]] Operator build() const;
+    /// Compiles the graph: folds constants, drops dead and repeated steps, chooses layouts and fuses. A narrow float
+    /// that passes to an element-wise step, a norm or a reduction stays in f32. The programs compile on several
+    /// threads.
+    [[nodiscard]] Operator build(const BuildOptions& options = {}) const;
 
 private:
     struct State;

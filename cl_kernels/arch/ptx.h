@@ -55,6 +55,20 @@ INLINE void cp_async_commit_group(void) { __asm__ volatile("cp.async.commit_grou
 
 INLINE void bar_warp_sync(void) { __asm__ volatile("bar.warp.sync 0xFFFFFFFF;" ::: "memory"); }
 
+INLINE float shfl_sync_bfly(SharedMemory shared, float value, uint lane_mask) {
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xFFFFFFFF;" : "+f"(value) : "r"(lane_mask));
+    return value;
+}
+
+INLINE uint cvt_pack(float first, float second) {
+    uint pair;
+    if (A_TYPE == f16)
+        __asm__("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+    else
+        __asm__("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+    return pair;
+}
+
 // Ampere and later: a warp multiplies fragments in its registers.
 
 #define LDMATRIX(form)                                                                                                 \
@@ -115,11 +129,14 @@ INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
 #define ACCS_OF_64(s) ACCS_32(s)
 #define ACCS_OF_128(s) ACCS_OF_64(s), ACCS_OF_64(s + 32)
 #define ACCS_OF_256(s) ACCS_OF_128(s), ACCS_OF_128(s + 64)
-#define OPERANDS_OF_64 "{" FIRST_30 ",%30,%31}, %32, %33"
-#define OPERANDS_OF_128 "{" FIRST_30 TEN(3) TEN(4) TEN(5) ",%60,%61,%62,%63}, %64, %65"
-#define OPERANDS_OF_256                                                                                                \
+#define LIST_OF_64 "{" FIRST_30 ",%30,%31}"
+#define LIST_OF_128 "{" FIRST_30 TEN(3) TEN(4) TEN(5) ",%60,%61,%62,%63}"
+#define LIST_OF_256                                                                                                    \
     "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                                              \
-        TEN(11) ",%120,%121,%122,%123,%124,%125,%126,%127}, %128, %129"
+        TEN(11) ",%120,%121,%122,%123,%124,%125,%126,%127}"
+#define OPERANDS_OF_64 LIST_OF_64 ", %32, %33"
+#define OPERANDS_OF_128 LIST_OF_128 ", %64, %65"
+#define OPERANDS_OF_256 LIST_OF_256 ", %128, %129"
 
 #if QUANTIZED
 #define MODIFIERS ""
@@ -141,6 +158,21 @@ INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b
     else
         WGMMA_MMA_ASYNC("0");
 }
+
+#ifdef WGMMA_RS_N
+#define ACCS_OF_32(s) ACCS_4(s), ACCS_4(s + 4), ACCS_4(s + 8), ACCS_4(s + 12)
+#define RS_OPERANDS_OF_32 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15}, {%16,%17,%18,%19}, %20"
+#define RS_OPERANDS_OF_64 LIST_OF_64 ", {%32,%33,%34,%35}, %36"
+#define RS_OPERANDS_OF_128 LIST_OF_128 ", {%64,%65,%66,%67}, %68"
+#define RS_OPERANDS_OF_256 LIST_OF_256 ", {%128,%129,%130,%131}, %132"
+
+INLINE void wgmma_mma_async_rs(SharedMemory shared, scalar_t* acc, uint4 a, ulong b) {
+    __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n" STRINGIFY(WGMMA_RS_N) "k16." STRINGIFY(
+                         MMA_TYPES) " " CONCAT(RS_OPERANDS_OF_, WGMMA_RS_N) ", 1, 1, 1, 1;"
+                     : CONCAT(ACCS_OF_, WGMMA_RS_N)(acc)
+                     : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
+}
+#endif
 
 INLINE void fence_proxy_async(void) { __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 

@@ -68,6 +68,20 @@ INLINE local const LaneRegisters* warp_all_gather(SharedMemory shared, LaneRegis
     return shared.registers + get_local_id(0) / 32 * 32;
 }
 
+/// The value of the lane whose number differs from this one's in those bits.
+INLINE float shfl_sync_bfly(SharedMemory shared, float value, uint lane_mask) {
+    const LaneRegisters own = {{as_uint(value)}};
+    return as_float(warp_all_gather(shared, own)[get_local_id(0) % 32 ^ lane_mask].words[0]);
+}
+
+/// Two elements of A's type, which has 16 bits.
+INLINE uint cvt_pack(float first, float second) {
+    ushort2 pair = (ushort2)(to_bf16(first), to_bf16(second));
+    if (A_TYPE == f16)
+        vstore_half2((float2)(first, second), 0, (half*)&pair);
+    return as_uint(pair);
+}
+
 /// Four matrices of 8 x 8 halfwords, whose 32 rows are at the offsets that the warp's lanes give. Lane i gets, of each,
 /// the pair i % 4 of its row, or its column, i / 4.
 INLINE uint4 ldmatrix_x4(SharedMemory from, uint offset, bool transposed) {
@@ -139,6 +153,21 @@ INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b
         acc[i] = sum;
     }
 }
+
+#ifdef WGMMA_RS_N
+/// Adds the same with A in registers, as `mma_sync` takes it, and WGMMA_RS_N lines of a transposed B.
+INLINE void wgmma_mma_async_rs(SharedMemory shared, scalar_t* acc, uint4 a, ulong b) {
+    const LaneRegisters own = {{a.x, a.y, a.z, a.w}};
+    local const LaneRegisters* const registers = warp_all_gather(shared, own);
+    for (uint i = 0; i < WGMMA_RS_N / 2; ++i) {
+        const uint2 coord = emulated_acc_coord(i);
+        for (uint k = 0; k < 16; ++k)
+            acc[i] += decode_element(A_TYPE, registers[coord.x % 8 * 4 + k % 8 / 2].words[k / 8 * 2 + coord.x / 8],
+                                     k % 2 * 2) *
+                      load_from_desc(shared, B_TYPE, b, true, coord.y, k);
+    }
+}
+#endif
 
 /// Comes between a work-item's own use of local memory and the barrier after which warpgroups or bulk copies use it.
 INLINE void fence_proxy_async(void) {}

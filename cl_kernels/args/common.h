@@ -52,16 +52,6 @@ typedef struct {
     float scale, zero_point;
 } QuantParams;
 
-enum { ROUND_ONCE, ROUND_TWICE };
-
-/// The last step of a product: an activation for floats; for integers, sum multiplier 2^-(31 + shift) + zero_point,
-/// clamped.
-typedef struct {
-    ActivationArgs activation;
-    int rounding, multiplier, shift, zero_point, lowest, highest;
-    int per_channel; ///< A table replaces `multiplier` and `shift`.
-} OutputStageArgs;
-
 /// A sliding window along one axis.
 typedef struct {
     int input, output, kernel_size, stride, dilation, pad_before, pad_after;

@@ -8,22 +8,6 @@ BEGIN_SHARED
 enum { CPU_VECTORS_PER_ITEM = 16 };
 
 typedef struct {
-    IterSpace space; ///< Over dst, then the inputs.
-    ActivationArgs function, activation;
-    QuantParams dst, a, b;
-} ElementwiseArgs;
-
-/// What a comparison gives, 0 or 1, for each way that two values can stand. A NaN is unordered.
-typedef struct {
-    int less, equal, greater, unordered;
-} TruthTable;
-
-typedef struct {
-    IterSpace space; ///< Over dst, a and b.
-    TruthTable truth_table;
-} CompareArgs;
-
-typedef struct {
     IterSpace space;
     unsigned bits[2];
 } FillArgs;

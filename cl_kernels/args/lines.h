@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common.h"
+#include "expression.h"
 
 BEGIN_SHARED
 
@@ -22,6 +22,7 @@ typedef struct {
     LaneStride scale_step, bias_step;
     int has_bias;
     QuantParams dst;
+    FusedArgs prologue, epilogue;
 } NormalizeArgs;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     int count;
     float unit;
     QuantParams dst;
+    FusedArgs prologue, epilogue;
 } ReduceArgs;
 
 END_SHARED

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common.h"
+#include "output_stage.h"
 
 BEGIN_SHARED
 

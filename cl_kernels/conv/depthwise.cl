@@ -7,7 +7,7 @@
 #define SPAN ((STRIP - 1) * STRIDE + KERNEL_WIDTH)
 
 KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers), INPUT_IN_PLACE(residual),
-                      OUTPUT(dst), const DepthwiseArgs args) {
+                      OUTPUT(dst), SCALARS(DepthwiseArgs args)) {
     uint image = get_global_id(0);
     if (image >= args.count)
         return;
@@ -29,7 +29,9 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers
             const uint x = window_start(args.x, out_x) + i * args.x.dilation;
             const uint at = image_offset(args.src, image, channel, y, x);
             const bool inside = is_inside(args.y, y) & is_inside(args.x, x);
-            inputs[i] = inside ? centered(load_vec(A_TYPE, TENSOR(src), at), args.src_zero_point) : (vec)0;
+            // The loads of a wide row overlap only if there is no branch between them.
+            const vec value = inside || KERNEL_WIDTH > 3 ? load_vec(A_TYPE, TENSOR(src), inside ? at : 0) : (vec)0;
+            inputs[i] = inside ? centered(value, args.src_zero_point) : (vec)0;
         }
         UNROLL
         for (int kx = 0; kx < KERNEL_WIDTH; ++kx) {
@@ -46,10 +48,14 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers
     for (int i = 0; i < STRIP; ++i)
         if (args.has_residual && i < outputs)
             acc[i] += load_vec(C_TYPE, TENSOR(residual), image_offset(args.residual, image, channel, out_y, out_x + i));
+    const OperandTensors operands = FUSED_TENSORS;
+    UNROLL
+    for (int i = 0; i < STRIP; ++i)
+        acc[i] = output_stage(&args.stage, &operands, image_offset(args.dst, image, channel, out_y, out_x + i),
+                              with_late_bias(acc[i], bias), TENSOR(multipliers), channel * args.multiplier_stride,
+                              args.multiplier_stride, i < outputs ? VEC : 0);
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         if (i < outputs)
-            store_vec(DST_TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x + i),
-                      output_stage(&args.stage, with_late_bias(acc[i], bias), TENSOR(multipliers),
-                                   channel * args.multiplier_stride, args.multiplier_stride, VEC));
+            store_vec(DST_TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x + i), acc[i]);
 }

@@ -46,7 +46,7 @@ INLINE vec unit_of_window(const Pool2dArgs* args, SrcPtr src, uint image, uint c
     return VECTOR_OF(as_float)(VECTOR_OF(as_uint)(fmin(peak, 0x1p100f)) & 0x7F800000U);
 }
 
-KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), const Pool2dArgs args) {
+KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), SCALARS(Pool2dArgs args)) {
     uint image = get_global_id(0);
     if (image >= args.count)
         return;

@@ -56,7 +56,7 @@ INLINE TileOrigin corner_of(const TileRun* tiles, uint tile) {
 }
 
 /// A row for each input channel.
-KERNEL void winograd_weights(INPUT(weights), OUTPUT(dst), const WinogradWeightsArgs args) {
+KERNEL void winograd_weights(INPUT(weights), OUTPUT(dst), SCALARS(WinogradWeightsArgs args)) {
     if (get_global_id(0) >= args.points.count)
         return;
     const Coord place = own_coord(args.points);
@@ -72,7 +72,7 @@ KERNEL void winograd_weights(INPUT(weights), OUTPUT(dst), const WinogradWeightsA
 }
 
 /// A row for each tile.
-KERNEL void winograd_input(INPUT(src), OUTPUT(dst), const WinogradInputArgs args) {
+KERNEL void winograd_input(INPUT(src), OUTPUT(dst), SCALARS(WinogradInputArgs args)) {
     if (get_global_id(0) >= args.points.count)
         return;
     const Coord place = own_coord(args.points);
@@ -96,7 +96,7 @@ INLINE bool is_output(const TileRun* tiles, TileOrigin corner, int i, int j) {
 
 /// A row for each tile. All loads come before the first store, since `residual` may be `dst`.
 KERNEL void winograd_output(INPUT(products), INPUT(bias), INPUT_IN_PLACE(residual), OUTPUT(dst),
-                            const WinogradOutputArgs args) {
+                            SCALARS(WinogradOutputArgs args)) {
     if (get_global_id(0) >= args.points.count)
         return;
     const Coord place = own_coord(args.points);
@@ -117,9 +117,11 @@ KERNEL void winograd_output(INPUT(products), INPUT(bias), INPUT_IN_PLACE(residua
             square[i * INPUT_TILE + j] += load_vec(f32, TENSOR(residual), first + step);
         }
     }
+    const OperandTensors operands = FUSED_TENSORS;
     EACH_ELEMENT (i, j, TILE) {
         const uint at = image_offset(args.dst, corner.image, place.channel, corner.y + i, corner.x + j);
         if (is_output(&args.tiles, corner, i, j))
-            store_vec(f32, TENSOR(dst), at, output_stage(&args.stage, square[i * INPUT_TILE + j] + bias, 0, 0, 0, VEC));
+            store_vec(f32, TENSOR(dst), at,
+                      output_stage(&args.stage, &operands, at, square[i * INPUT_TILE + j] + bias, 0, 0, 0, VEC));
     }
 }

@@ -5,12 +5,18 @@
 
 #include "gemm/matmul_epilogue.h"
 
-#define MATMUL_PARAMETERS INPUT(a), INPUT(b), EPILOGUE_PARAMETERS, const MatMulArgs args
+#ifdef SUMS_SPLITS
+#define MATMUL_PARAMETERS                                                                                              \
+    INPUT(a), INPUT(b), EPILOGUE_PARAMETERS, OUTPUT(splits), OUTPUT(counters), SCALARS(MatMulArgs args)
+#else
+#define MATMUL_PARAMETERS INPUT(a), INPUT(b), EPILOGUE_PARAMETERS, SCALARS(MatMulArgs args)
+#endif
 
 typedef struct {
     uint row, column, k_begin, k_end;
-    uint batch;
-    uint4 at; ///< Where this batch item starts in a, b, c and dst.
+    uint batch, split;
+    uint index; ///< Among the tiles of dst.
+    uint4 at;   ///< Where this batch item starts in a, b, c and dst.
 } Tile;
 
 /// Grouped rasterization: tiles are numbered `group_m` down before they go across, so that they share more in the
@@ -26,12 +32,13 @@ INLINE Tile tile_at(const MatMulArgs* args, uint index, uint group_m) {
     }
     tile.column = across * args->tile_n;
     tile.row = down * args->tile_m;
-    const uint split = divmod(&index, args->splits);
-    tile.k_begin = split * args->split_k;
+    tile.split = divmod(&index, args->splits);
+    tile.index = (index * args->tiles_m.value + down) * args->tiles_n.value + across;
+    tile.k_begin = tile.split * args->split_k;
     tile.k_end = min(tile.k_begin + args->split_k, (uint)args->k);
     tile.batch = index;
     tile.at = offsets_at(&args->batch, index);
-    tile.at.s3 += split * args->split_stride;
+    tile.at.s3 += tile.split * args->split_stride;
     return tile;
 }
 
@@ -45,6 +52,14 @@ typedef struct {
 
 INLINE Element matrix_element(OperandLayout layout, uint line, uint k) {
     const Element element = {line * layout.line_stride + k * layout.k_stride, line < layout.lines};
+    return element;
+}
+
+/// Weights that lie as in the stages of matmul_tensor.h, B_STAGE_K elements to a row. Every GPU kernel reads them so.
+INLINE Element staged_element(OperandLayout layout, uint line, uint k) {
+    const uint inside = k & (B_STAGE_K - 1);
+    Element element = matrix_element(layout, line, k - inside);
+    element.at += inside ^ line % 8 * (B_STAGE_K / 8);
     return element;
 }
 
@@ -94,7 +109,7 @@ INLINE scalar_t load_one_centered(int operand, const MatMulArgs* args, SrcPtr te
 }
 
 INLINE Element locate(int operand, const MatMulArgs* args, const Tile* tile, uint line, uint k) {
-    Element element = operand == B  ? matrix_element(args->b, line, k)
+    Element element = operand == B ? B_STAGE_K > 0 ? staged_element(args->b, line, k) : matrix_element(args->b, line, k)
                       : A_IS_IM2COL ? im2col_element(args, line, k)
                                     : matrix_element(args->a, line, k);
     element.at += operand == A ? tile->at.s0 : tile->at.s1;

@@ -105,16 +105,16 @@ INLINE void epilogue_strip(const EpilogueArgs* args, EpilogueTensors tensors, ui
     NO_UNROLL
     for (uint i = 0; i < rows; ++i) {
         const size_t c_at = tensors.c_at + (row + i) * args->c.row_stride + column;
-        const size_t dst_at = dst_row_at(args, tensors, row + i) + column;
+        const size_t row_at = dst_row_at(args, tensors, row + i) + column;
         UNROLL
         for (int j = 0; j < PANEL_VECS; ++j) {
             vec value = add_bias(args, c_tile[i][j], bias[j]);
             if (has_c(args))
                 value += (scalar_t)args->beta * load_vec(C_TYPE, tensors.c, c_at + j * VEC);
             const uint table_at = result_offset(table, tensors.batch, column + j * VEC);
-            store_vec(DST_TYPE, tensors.dst, dst_at + j * VEC,
-                      output_stage(&args->stage, with_late_bias(value, bias[j]), tensors.multipliers, table_at,
-                                   table.column.stride, VEC));
+            store_vec(DST_TYPE, tensors.dst, row_at + j * VEC,
+                      output_stage(&args->stage, &tensors.operands, row_at + j * VEC, with_late_bias(value, bias[j]),
+                                   tensors.multipliers, table_at, table.column.stride, VEC));
         }
     }
 }

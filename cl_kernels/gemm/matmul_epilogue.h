@@ -9,11 +9,12 @@ typedef struct {
     SrcPtr bias, multipliers, c;
     DstPtr dst;
     uint batch, c_at, dst_at;
+    OperandTensors operands;
 } EpilogueTensors;
 
 #define EPILOGUE_PARAMETERS INPUT(bias), INPUT(multipliers), INPUT_IN_PLACE(c), OUTPUT(dst)
 #define EPILOGUE_TENSORS(batch, at)                                                                                    \
-    { TENSOR(bias), TENSOR(multipliers), TENSOR(c), TENSOR(dst), batch, (at).s2, (at).s3 }
+    { TENSOR(bias), TENSOR(multipliers), TENSOR(c), TENSOR(dst), batch, (at).s2, (at).s3, FUSED_TENSORS }
 
 INLINE uint result_offset(ResultLayout layout, uint row, uint column) {
     return row * layout.row_stride + column * layout.column.stride;
@@ -65,12 +66,20 @@ INLINE vec add_c(const EpilogueArgs* args, EpilogueTensors tensors, uint row, ui
            (scalar_t)args->beta * read_results(C_TYPE, tensors.c, at, args->c.column, lanes_inside(args, row, column));
 }
 
-INLINE void store_result(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column, Totals totals) {
-    const int count = lanes_inside(args, row, column);
+INLINE uint dst_at(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {
+    return dst_row_at(args, tensors, row) + column * args->dst.column.stride;
+}
+
+INLINE vec final_value(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column, Totals totals) {
     const ResultLayout table = args->multipliers;
-    const vec value = output_stage(&args->stage, totals, tensors.multipliers,
-                                   result_offset(table, tensors.batch, column), table.column.stride, count);
-    const uint at = dst_row_at(args, tensors, row) + column * args->dst.column.stride;
+    return output_stage(&args->stage, &tensors.operands, dst_at(args, tensors, row, column), totals,
+                        tensors.multipliers, result_offset(table, tensors.batch, column), table.column.stride,
+                        lanes_inside(args, row, column));
+}
+
+INLINE void store_result(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column, vec value) {
+    const int count = lanes_inside(args, row, column);
+    const uint at = dst_at(args, tensors, row, column);
     if (!WHOLE_VECTORS)
         store_strided(DST_TYPE, tensors.dst, at, args->dst.column, count, value);
     else if (count > 0)
@@ -83,5 +92,5 @@ INLINE void apply_epilogue(const EpilogueArgs* args, EpilogueTensors tensors, ui
     vec value = add_bias(args, sum, bias);
     if (has_c(args))
         value = add_c(args, tensors, row, column, value);
-    store_result(args, tensors, row, column, with_late_bias(value, bias));
+    store_result(args, tensors, row, column, final_value(args, tensors, row, column, with_late_bias(value, bias)));
 }

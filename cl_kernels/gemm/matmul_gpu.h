@@ -3,7 +3,7 @@
 // wholly inside or wholly outside.
 #pragma once
 
-#include "gemm/matmul.h"
+#include "gemm/matmul_split_k.h"
 
 INLINE bool is_along_k(int operand) { return operand == A ? A_ALONG_K : B_ALONG_K; }
 

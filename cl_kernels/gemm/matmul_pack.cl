@@ -28,7 +28,7 @@ INLINE float4 to_tf32(float4 values) {
     return isfinite(values) && isfinite(rounded) ? rounded : values;
 }
 
-KERNEL void matmul_pack(INPUT(src), OUTPUT(dst), const PackArgs args) {
+KERNEL void matmul_pack(INPUT(src), OUTPUT(dst), SCALARS(PackArgs args)) {
     if (get_global_id(0) >= args.count)
         return;
     const uint4 at = offsets_at(&args.chunks, get_global_id(0));

@@ -12,6 +12,7 @@ INLINE vec multiply_block(vec a, const vec b[4]) {
 
 KERNEL void matmul_skinny(MATMUL_PARAMETERS) {
     local vec partials[ROWS][ITEMS_K][ITEMS_N];
+    local uint arrivals;
     const Tile tile = own_tile(&args);
     const uint item = get_local_id(0);
     const uint item_k = B_ALONG_K ? item % ITEMS_K : item / ITEMS_N;
@@ -35,12 +36,13 @@ KERNEL void matmul_skinny(MATMUL_PARAMETERS) {
         partials[row][item_k][item_n] = acc[row];
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (item < ROWS * ITEMS_N) {
-        const uint row = item / ITEMS_N;
-        vec sum = 0;
+    const uint row = item / ITEMS_N;
+    vec sum = 0;
+    if (row < ROWS)
         for (int i = 0; i < ITEMS_K; ++i)
             sum += partials[row][i][item % ITEMS_N];
-        const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
+    const bool is_last = SUM_SPLITS(&tile, &sum, VEC, &arrivals);
+    const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
+    if (row < ROWS && is_last)
         apply_epilogue(&args.epilogue, tensors, tile.row + row, tile.column + item % ITEMS_N * 4, sum);
-    }
 }

@@ -1,7 +1,7 @@
 // Adds up the partial results of a product split along K, in a fixed order so that every run gives the same bits.
 #include "gemm/matmul_epilogue.h"
 
-KERNEL void matmul_split_sum(INPUT(partials), EPILOGUE_PARAMETERS, const SplitSumArgs args) {
+KERNEL void matmul_split_sum(INPUT(partials), EPILOGUE_PARAMETERS, SCALARS(SplitSumArgs args)) {
     uint index = get_global_id(0);
     if (index >= args.count)
         return;
@@ -16,7 +16,8 @@ KERNEL void matmul_split_sum(INPUT(partials), EPILOGUE_PARAMETERS, const SplitSu
     const uint4 at = offsets_at(&args.batch, index);
     const EpilogueTensors tensors = EPILOGUE_TENSORS(index, at);
 #if QUANTIZED
-    store_result(&args.epilogue, tensors, row, column, sum + to_totals(load_bias(&args.epilogue, tensors, column)));
+    sum += to_totals(load_bias(&args.epilogue, tensors, column));
+    store_result(&args.epilogue, tensors, row, column, final_value(&args.epilogue, tensors, row, column, sum));
 #else
     apply_epilogue(&args.epilogue, tensors, row, column, sum);
 #endif

@@ -9,6 +9,7 @@
 #define EPILOGUE_AT (PREFETCH_DEPTH * STAGE_BYTES)
 #define EPILOGUE_END (EPILOGUE_AT + GROUP_SIZE / 32 * STAGING_BYTES)
 #define MBARRIERS_AT (STAGES * STAGE_BYTES > EPILOGUE_END ? STAGES * STAGE_BYTES : EPILOGUE_END)
+#define ARRIVALS_AT (MBARRIERS_AT + 8 * STAGES)
 
 /// How far a work-group has come with a tile.
 typedef struct {
@@ -74,7 +75,7 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
 }
 
 KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
-    DECLARE_SHARED(shared, MBARRIERS_AT + (B_BULK_COPY ? 8 * STAGES : 0));
+    DECLARE_SHARED(shared, ARRIVALS_AT + 4);
     if (B_BULK_COPY && get_local_id(0) == 0) {
         for (uint stage = 0; stage < STAGES; ++stage)
             mbarrier_init(shared, MBARRIERS_AT + 8 * stage);
@@ -110,6 +111,7 @@ KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
             prologue(&loader);
         }
         const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
-        epilogue_tile(&args.epilogue, tensors, &tile, &state.acc, shared.bytes + EPILOGUE_AT);
+        if (SUM_SPLITS(&tile, &state.acc, M_FRAGMENTS * FRAGMENT_ACCS, (local uint*)(shared.bytes + ARRIVALS_AT)))
+            epilogue_tile(&args.epilogue, tensors, &tile, &state.acc, shared.bytes + EPILOGUE_AT);
     }
 }

@@ -7,7 +7,7 @@
 // With TF32X3, each 64 bytes of a line are the high parts of eight floats and then their low parts.
 #pragma once
 
-#include "gemm/matmul.h"
+#include "gemm/matmul_split_k.h"
 
 #if EMULATE_PTX
 #include "arch/ptx_emulation.h"

@@ -92,7 +92,10 @@ INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors tensors, 
     }
     UNROLL
     for (int i = 0; i < OWN_VECTORS; ++i)
-        store_result(args, tensors, row + i * ROW_STEP, column, with_late_bias(values[i], bias));
+        values[i] = final_value(args, tensors, row + i * ROW_STEP, column, with_late_bias(values[i], bias));
+    UNROLL
+    for (int i = 0; i < OWN_VECTORS; ++i)
+        store_result(args, tensors, row + i * ROW_STEP, column, values[i]);
 }
 
 /// Each subtile is taken from the front, and the rest move up. Unrolled, the moves vanish; rolled, which keeps a heavy

@@ -92,13 +92,17 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, uin
             acc[i][j] = add_c(args, tensors, ROW(i), COLUMN(j), acc[i][j]);
         }
     EACH_ACC (i, j) {
-        store_result(args, tensors, ROW(i), COLUMN(j), with_late_bias(acc[i][j], bias[j]));
+        acc[i][j] = final_value(args, tensors, ROW(i), COLUMN(j), with_late_bias(acc[i][j], bias[j]));
+    }
+    EACH_ACC (i, j) {
+        store_result(args, tensors, ROW(i), COLUMN(j), acc[i][j]);
     }
 }
 
 KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
     local vec a_slices[2][TILE_K * PITCH(TILE_M)];
     local vec b_slices[2][TILE_K * PITCH(TILE_N)];
+    local uint arrivals;
     const Tile tile = own_tile(&args);
 
     // Each warp of 32 work-items is 4 x 8, the shape that shares the most reads.
@@ -134,6 +138,7 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
     }
 
     const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
-    if (has_results)
+    const bool is_last = SUM_SPLITS(&tile, acc, ITEM_M * ITEM_N, &arrivals);
+    if (has_results && is_last)
         epilogue_tile(&args.epilogue, tensors, row, column, acc);
 }

@@ -1,7 +1,8 @@
 // What turns the finished sum of a product into a stored value. With QUANTIZED, lanes are ints.
 #pragma once
 
-#include "vector.h"
+#include "args/output_stage.h"
+#include "fused.h"
 
 #if QUANTIZED
 
@@ -36,7 +37,8 @@ INLINE int requantize(const OutputStageArgs* args, int rounding, long total, int
 }
 
 /// `table` has a multiplier and a shift for each channel. The first `count` lanes are at `at`, `stride` apart.
-INLINE vec output_stage(const OutputStageArgs* args, Totals totals, SrcPtr table, uint at, uint stride, int count) {
+INLINE vec output_stage(const OutputStageArgs* args, const OperandTensors* operands, uint dst_at, Totals totals,
+                        SrcPtr table, uint at, uint stride, int count) {
     if (DST_TYPE == s32)
         return max(TO_VEC(totals), (vec)args->lowest); // Oclgrind misreads a scalar here.
     int2 by[VEC];
@@ -68,14 +70,13 @@ INLINE vec output_stage(const OutputStageArgs* args, Totals totals, SrcPtr table
 
 #else
 
-#include "activation.h"
-
 typedef vec Totals;
 
 INLINE Totals to_totals(vec sums) { return sums; }
 
-INLINE vec output_stage(const OutputStageArgs* args, Totals totals, SrcPtr table, uint at, uint stride, int count) {
-    return activate(totals, args->activation);
+INLINE vec output_stage(const OutputStageArgs* args, const OperandTensors* operands, uint dst_at, Totals totals,
+                        SrcPtr table, uint at, uint stride, int count) {
+    return fused_epilogue(&args->expression, operands, totals, dst_at, count);
 }
 
 #endif

@@ -24,7 +24,7 @@ INLINE void move_part(const INDEXED ConcatInput* part, uint index, SrcPtr src, D
 }
 
 KERNEL void concatenate(INPUT(src0), INPUT(src1), INPUT(src2), INPUT(src3), INPUT(src4), INPUT(src5), INPUT(src6),
-                        INPUT(src7), OUTPUT(dst), const ConcatenateArgs args) {
+                        INPUT(src7), OUTPUT(dst), SCALARS(ConcatenateArgs args)) {
     const SrcPtr sources[CONCAT_MAX_INPUTS] = {TENSOR(src0), TENSOR(src1), TENSOR(src2), TENSOR(src3),
                                                TENSOR(src4), TENSOR(src5), TENSOR(src6), TENSOR(src7)};
     const INDEXED ConcatInput* const parts = args.parts;

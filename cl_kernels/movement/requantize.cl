@@ -13,7 +13,7 @@ INLINE QuantParamsVec params_at(bool has_table, QuantParams only, SrcPtr table, 
 }
 
 KERNEL void requantize(INPUT_IN_PLACE(src), INPUT(dst_table), INPUT(src_table), OUTPUT(dst),
-                       const RequantizeArgs args) {
+                       SCALARS(RequantizeArgs args)) {
     if (get_global_id(0) >= args.space.count)
         return;
     const Chunk chunk = chunk_at(&args.space, get_global_id(0), VEC);

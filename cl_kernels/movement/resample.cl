@@ -74,7 +74,7 @@ INLINE vec blend(const ResampleArgs* args, SrcPtr src, uint at, float outer, flo
     return TO_VEC(is_float(DST_TYPE) ? value : rint(value));
 }
 
-KERNEL void resample(INPUT(src), INPUT(indices), OUTPUT(dst), const ResampleArgs args) {
+KERNEL void resample(INPUT(src), INPUT(indices), OUTPUT(dst), SCALARS(ResampleArgs args)) {
     if (get_global_id(0) >= args.space.count)
         return;
     const uint4 at = chunk_at(&args.space, get_global_id(0), VEC).at;

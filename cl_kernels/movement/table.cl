@@ -3,7 +3,7 @@
 #include "args/elementwise.h"
 #include "common.h"
 
-KERNEL void write_table(OUTPUT(table), const TableArgs args) {
+KERNEL void write_table(OUTPUT(table), SCALARS(TableArgs args)) {
     const INDEXED uint* const words = args.words;
     for (uint i = 0; i < args.count; ++i)
         ((global uint*)TENSOR(table))[i] = words[i];

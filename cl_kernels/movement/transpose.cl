@@ -4,7 +4,7 @@
 #include "args/elementwise.h"
 #include "vector.h"
 
-KERNEL void transpose(INPUT(src), OUTPUT(dst), const TransposeArgs args) {
+KERNEL void transpose(INPUT(src), OUTPUT(dst), SCALARS(TransposeArgs args)) {
     uint plane = get_group_id(0);
     const uint row = (divmod(&plane, args.row_tiles) * TILE + get_local_id(0) % TILE) * VEC;
     const uint column = (divmod(&plane, args.column_tiles) * TILE + get_local_id(0) / TILE) * VEC;

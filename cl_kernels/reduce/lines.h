@@ -4,8 +4,8 @@
 #pragma once
 
 #include "args/lines.h"
+#include "fused.h"
 #include "team.h"
-#include "vector.h"
 
 #define ADVANCE (LANES_ALONG ? VEC : 1)
 
@@ -50,6 +50,8 @@ INLINE void write_line(int type, DstPtr dst, Line line, uint position, vec value
 
 #else // The host narrows VEC until every vector is whole. With no branch between them, the loads overlap.
 
+INLINE int lanes_at(Line line, uint position) { return position < line.length ? VEC : 0; }
+
 INLINE vec within(Line line, uint position, vec value, scalar_t fill) {
     return position < line.length ? value : (vec)fill;
 }
@@ -64,6 +66,13 @@ INLINE void write_line(int type, DstPtr dst, Line line, uint position, vec value
 }
 
 #endif
+
+/// What `src` holds, or else what the prologue gives for it.
+INLINE vec read_src(const FusedArgs* prologue, const OperandTensors* operands, SrcPtr src, Line line, uint position) {
+    if (!HAS_PROLOGUE)
+        return read_line(SRC_TYPE, src, line, position);
+    return fused_prologue(prologue, operands, 0, line.src_at + position * line.src_stride, lanes_at(line, position));
+}
 
 /// Neighbours take neighbouring addresses, so they are in one team if lanes run along the line.
 INLINE Team own_team(const LinesArgs* args, uint group, bool takes_whole_line) {

@@ -15,6 +15,14 @@ enum { softmax, log_softmax, layer_norm, l2_norm, rms_norm };
 #define IS_SOFTMAX (KIND == softmax || KIND == log_softmax)
 #define WEIGHT_PARAMETERS INPUT(scale), INPUT(bias)
 
+/// What turns normalized values into results.
+typedef struct {
+    SrcPtr scale, bias;
+    OperandTensors operands;
+} Weights;
+#define WEIGHTS                                                                                                        \
+    { TENSOR(scale), TENSOR(bias), FUSED_TENSORS }
+
 // A statistic of one line, or of each of a vector's lines.
 #if LANES_ALONG
 #define STAT(name) name
@@ -80,14 +88,16 @@ INLINE vec read_weights(int type, SrcPtr weights, LaneStride step, Line line, ui
     return read_line(type, weights, row, position);
 }
 
-INLINE vec result_at(const NormalizeArgs* args, SrcPtr scale, SrcPtr bias, Line line, uint position, vec x,
+INLINE vec result_at(const NormalizeArgs* args, const Weights* weights, Line line, uint position, vec x,
                      LineStats summary) {
     vec y = normalized(args, x, summary);
     if (KIND == layer_norm || KIND == rms_norm) {
-        y *= read_weights(SCALE_TYPE, scale, args->scale_step, line, position);
+        y *= read_weights(SCALE_TYPE, weights->scale, args->scale_step, line, position);
         if (args->has_bias)
-            y += read_weights(BIAS_TYPE, bias, args->bias_step, line, position);
+            y += read_weights(BIAS_TYPE, weights->bias, args->bias_step, line, position);
     }
+    y = fused_epilogue(&args->epilogue, &weights->operands, y, line.dst_at + position * line.dst_stride,
+                       lanes_at(line, position));
     return quantize_to(DST_TYPE, y, args->dst);
 }
 

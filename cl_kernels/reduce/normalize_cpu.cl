@@ -19,9 +19,10 @@ INLINE Stat total_over(const NormalizeArgs* args, SrcPtr src, Line line, LineSta
     return total_of_lanes(total);
 }
 
-KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), const NormalizeArgs args) {
+KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), SCALARS(NormalizeArgs args)) {
     const Line line = line_at(&args.lines, get_global_id(0), VEC);
     const SrcPtr src = TENSOR(src);
+    const Weights weights = WEIGHTS;
 
     vec highest = args.initial_max;
     for (uint i = 0; i < line.length; i += ADVANCE) {
@@ -35,5 +36,5 @@ KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), c
 
     for (uint i = 0; i < line.length; i += ADVANCE)
         write_line(DST_TYPE, TENSOR(dst), line, i,
-                   result_at(&args, TENSOR(scale), TENSOR(bias), line, i, read_line(SRC_TYPE, src, line, i), summary));
+                   result_at(&args, &weights, line, i, read_line(SRC_TYPE, src, line, i), summary));
 }

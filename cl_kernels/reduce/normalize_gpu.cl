@@ -8,6 +8,9 @@ enum { MAXIMA, MEANS, TERM_SUMS = MEANS + MEAN_PASSES, STATISTICS };
 
 INLINE void combine(int what, Stat* a, Stat b) { *a = what == MAXIMA ? fmax(*a, b) : *a + b; }
 
+#if LANES_ALONG
+#define TEAMS_OF_NEIGHBOURS
+#endif
 #include "all_reduce.h"
 
 #define EACH_HELD(i)                                                                                                   \
@@ -53,27 +56,35 @@ INLINE LineStats summarize(const NormalizeArgs* args, Team team, Line line, loca
     return summary;
 }
 
-INLINE void apply(const NormalizeArgs* args, SrcPtr scale, SrcPtr bias, DstPtr dst, Team team, Line line, vec* held,
+INLINE void apply(const NormalizeArgs* args, const Weights* weights, DstPtr dst, Team team, Line line, vec* held,
                   LineStats summary) {
     EACH_HELD (i) {
-        held[i] = result_at(args, scale, bias, line, position_of(team, i), held[i], summary);
+        held[i] = result_at(args, weights, line, position_of(team, i), held[i], summary);
     }
     EACH_HELD (i) {
         write_line(DST_TYPE, dst, line, position_of(team, i), held[i]);
     }
 }
 
-KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), const NormalizeArgs args) {
+/// Only this one takes a prologue. `kept` is optional, and gets what that gives.
+KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), OUTPUT(kept),
+                            SCALARS(NormalizeArgs args)) {
     local Stat temp_storage[STATISTICS * GROUP_SIZE];
     const Team team = own_team(&args.lines, get_group_id(0), true);
     const Line line = line_at(&args.lines, team.line, VEC);
     vec held[VECTORS_PER_ITEM];
-    hold(TENSOR(src), team, line, held);
-    apply(&args, TENSOR(scale), TENSOR(bias), TENSOR(dst), team, line, held,
-          summarize(&args, team, line, temp_storage, held));
+    const Weights weights = WEIGHTS;
+    EACH_HELD (i) {
+        held[i] = read_src(&args.prologue, &weights.operands, TENSOR(src), line, position_of(team, i));
+    }
+    EACH_HELD (i) {
+        if (HAS_PROLOGUE && IS_PRESENT(kept) && position_of(team, i) < line.length)
+            store_vec(SRC_TYPE, TENSOR(kept), line.src_at + position_of(team, i) * line.src_stride, held[i]);
+    }
+    apply(&args, &weights, TENSOR(dst), team, line, held, summarize(&args, team, line, temp_storage, held));
 }
 
-KERNEL void summarize_segments(INPUT(src), OUTPUT(parts), const NormalizeArgs args) {
+KERNEL void summarize_segments(INPUT(src), OUTPUT(parts), SCALARS(NormalizeArgs args)) {
     local Stat temp_storage[STATISTICS * GROUP_SIZE];
     const Team team = own_team(&args.lines, get_group_id(0), false);
     const Line line = line_at(&args.lines, team.line, VEC);
@@ -84,7 +95,7 @@ KERNEL void summarize_segments(INPUT(src), OUTPUT(parts), const NormalizeArgs ar
         ((global LineStats*)TENSOR(parts))[team.line * args.lines.segments.value + team.segment] = summary;
 }
 
-KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs args) {
+KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), SCALARS(NormalizeArgs args)) {
     local Stat temp_storage[STATISTICS * GROUP_SIZE];
     const Team team = own_team(&args.lines, get_group_id(0), true);
     const uint count = team.line < args.lines.starts.count ? args.lines.segments.value : 0;
@@ -109,7 +120,7 @@ KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), const NormalizeArgs 
 }
 
 KERNEL void normalize_segments(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, INPUT(summaries), OUTPUT(dst),
-                               const NormalizeArgs args) {
+                               SCALARS(NormalizeArgs args)) {
     // Backwards, to start with what the first launch has left in the cache.
     const Team team = own_team(&args.lines, get_num_groups(0) - 1 - get_group_id(0), false);
     if (team.line >= args.lines.starts.count)
@@ -117,6 +128,6 @@ KERNEL void normalize_segments(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, INPUT(sum
     const Line line = line_at(&args.lines, team.line, VEC);
     vec held[VECTORS_PER_ITEM];
     hold(TENSOR(src), team, line, held);
-    apply(&args, TENSOR(scale), TENSOR(bias), TENSOR(dst), team, line, held,
-          ((global const LineStats*)TENSOR(summaries))[team.line]);
+    const Weights weights = WEIGHTS;
+    apply(&args, &weights, TENSOR(dst), team, line, held, ((global const LineStats*)TENSOR(summaries))[team.line]);
 }

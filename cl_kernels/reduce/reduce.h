@@ -26,7 +26,7 @@ enum {
 #define LEAST_EXPONENT (-126)
 #define WANTS_LEAST (KIND == reduce_min || KIND == reduce_argmin)
 #define WANTS_GREATEST (KIND == reduce_max || KIND == reduce_argmax)
-#define REDUCE_PARAMETERS INPUT(src), INPUT(src_aux), OUTPUT(dst), OUTPUT(dst_aux), const ReduceArgs args
+#define REDUCE_PARAMETERS INPUT(src), INPUT(src_aux), OUTPUT(dst), OUTPUT(dst_aux), SCALARS(ReduceArgs args)
 
 // A position has the width of a lane, so that one comparison selects both.
 #if INTEGER_SCALAR
@@ -104,8 +104,9 @@ INLINE Partial with_aux(vec value) {
 #endif
 }
 
-INLINE Partial read_partial(const ReduceArgs* args, SrcPtr src, SrcPtr auxes, Line line, uint position) {
-    vec value = read_line(SRC_TYPE, src, line, position);
+INLINE Partial read_partial(const ReduceArgs* args, const OperandTensors* operands, SrcPtr src, SrcPtr auxes, Line line,
+                            uint position) {
+    vec value = read_src(&args->prologue, operands, src, line, position);
     if (FIRST && QUANTIZED)
         value = (value - (scalar_t)args->src.zero_point) * (scalar_t)args->src.scale;
     if (FIRST && KIND == reduce_sum_square)
@@ -172,12 +173,31 @@ INLINE vec final_value(const ReduceArgs* args, Partial partial) {
     return KIND == reduce_mean ? total / (scalar_t)args->count : total;
 }
 
-INLINE void write_partial(const ReduceArgs* args, DstPtr dst, DstPtr auxes, Line line, uint segment, Partial partial) {
+/// A lane at a time, since there are few results and the operands may lie in any way.
+INLINE vec with_epilogue(const ReduceArgs* args, const OperandTensors* operands, vec value, uint at, uint stride,
+                         int count) {
+#ifdef EPILOGUE
+    Lanes results = {value};
+    for (int i = 0; i < min(count, VEC); ++i) {
+        Lanes one;
+        one.whole = fused_epilogue(&args->epilogue, operands, results.lanes[i], at + i * stride, 1);
+        results.lanes[i] = one.lanes[0];
+    }
+    return results.whole;
+#else
+    return value;
+#endif
+}
+
+INLINE void write_partial(const ReduceArgs* args, const OperandTensors* operands, DstPtr dst, DstPtr auxes, Line line,
+                          uint segment, Partial partial) {
     const uint at = line.dst_at + segment * line.dst_stride;
     const LaneStride step = {line.dst_lanes.stride, false};
     const int count = LANES_ALONG ? 1 : line.neighbours;
     if (!(LAST && IS_ARG))
-        store_strided(DST_TYPE, dst, at, step, count, LAST ? final_value(args, partial) : partial.value);
+        store_strided(DST_TYPE, dst, at, step, count,
+                      LAST ? with_epilogue(args, operands, final_value(args, partial), at, step.stride, count)
+                           : partial.value);
     const PlaceLanes aux = {partial.aux};
     UNROLL_LANES
     for (int i = 0; i < VEC; ++i)

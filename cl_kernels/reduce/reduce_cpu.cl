@@ -11,6 +11,7 @@ INLINE Line neighbours_of(Line line, int chain) {
 }
 
 KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
+    const OperandTensors operands = FUSED_TENSORS;
     const Team team = own_team(&args.lines, get_group_id(0), false);
     const uint begin = team.segment * args.lines.segment_length;
     Line line = line_at(&args.lines, team.line, ACCUMULATORS * VEC);
@@ -28,19 +29,20 @@ KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
         for (; position + ACCUMULATORS * VEC <= line.length; position += ACCUMULATORS * VEC) {
             UNROLL
             for (int i = 0; i < ACCUMULATORS; ++i)
-                merge(&totals[i], read_partial(&args, src, auxes, line, position + i * VEC));
+                merge(&totals[i], read_partial(&args, &operands, src, auxes, line, position + i * VEC));
         }
         for (; position < line.length; position += VEC)
-            merge(&totals[0], read_partial(&args, src, auxes, line, position));
+            merge(&totals[0], read_partial(&args, &operands, src, auxes, line, position));
         UNROLL
         for (int i = 1; i < ACCUMULATORS; ++i)
             merge(&totals[0], totals[i]);
-        write_partial(&args, TENSOR(dst), TENSOR(dst_aux), line, team.segment, merge_lanes(totals[0]));
+        write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), line, team.segment, merge_lanes(totals[0]));
     } else {
         for (uint position = begin; position < line.length; ++position)
             for (int i = 0; i < chains; ++i)
-                merge(&totals[i], read_partial(&args, src, auxes, neighbours_of(line, i), position));
+                merge(&totals[i], read_partial(&args, &operands, src, auxes, neighbours_of(line, i), position));
         for (int i = 0; i < chains; ++i)
-            write_partial(&args, TENSOR(dst), TENSOR(dst_aux), neighbours_of(line, i), team.segment, totals[i]);
+            write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), neighbours_of(line, i), team.segment,
+                          totals[i]);
     }
 }

@@ -43,6 +43,7 @@ INLINE void combine(int what, ReduceValue* a, ReduceValue b) {
 
 KERNEL void reduce_gpu(REDUCE_PARAMETERS) {
     local ReduceValue temp_storage[GROUP_SIZE];
+    const OperandTensors operands = FUSED_TENSORS;
     const Team team = own_team(&args.lines, get_group_id(0), false);
     const uint begin = team.segment * args.lines.segment_length;
     Line line = line_at(&args.lines, team.line, VEC);
@@ -54,12 +55,12 @@ KERNEL void reduce_gpu(REDUCE_PARAMETERS) {
     for (uint position = begin + team.member * ADVANCE; position < line.length; position += BATCH * stride) {
         UNROLL
         for (int i = 0; i < BATCH; ++i)
-            merge(&total, read_partial(&args, TENSOR(src), TENSOR(src_aux), line, position + i * stride));
+            merge(&total, read_partial(&args, &operands, TENSOR(src), TENSOR(src_aux), line, position + i * stride));
     }
 
     ReduceValue own;
     to_share(&own, merge_lanes(total));
     const Partial result = from_share(team_all_reduce(team, 0, temp_storage, own));
     if (team.member == 0 && line.length > 0)
-        write_partial(&args, TENSOR(dst), TENSOR(dst_aux), line, team.segment, result);
+        write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), line, team.segment, result);
 }

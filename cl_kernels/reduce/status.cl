@@ -3,12 +3,14 @@
 #include "vector.h"
 
 #define NONE UINT_MAX
+// Loads of one work-item.
+#define IN_FLIGHT 8
 
 INLINE long element_at(const StatusArgs* args, SrcPtr src, uint position) {
     return load(TYPE, src, offsets_at(&args->elements, position).s0);
 }
 
-KERNEL void find_invalid(INPUT(src), INPUT(found), OUTPUT(status), const StatusArgs args) {
+KERNEL void find_invalid(INPUT(src), INPUT(found), OUTPUT(status), SCALARS(StatusArgs args)) {
     local uint first;
     if (get_local_id(0) == 0)
         first = NONE;
@@ -17,11 +19,17 @@ KERNEL void find_invalid(INPUT(src), INPUT(found), OUTPUT(status), const StatusA
     const ulong least = read_i64(args.least), span = read_i64(args.span);
     const uint begin = get_group_id(0) * args.share, end = min(begin + args.share, args.count);
     uint own = NONE;
-    for (uint i = begin + get_local_id(0); i < end; i += GROUP_SIZE) {
-        if (args.merges)
-            own = min(own, (uint)((global const long*)TENSOR(found))[2 * i]);
-        else if (element_at(&args, TENSOR(src), i) - least >= span)
-            own = min(own, i);
+    for (uint i = begin + get_local_id(0); args.merges && i < end; i += GROUP_SIZE)
+        own = min(own, (uint)((global const long*)TENSOR(found))[2 * i]);
+    for (uint round = begin + get_local_id(0); !args.merges && round < end; round += IN_FLIGHT * GROUP_SIZE) {
+        uint offsets[IN_FLIGHT];
+        UNROLL
+        for (int i = 0; i < IN_FLIGHT; ++i)
+            offsets[i] = offsets_at(&args.elements, min(round + i * GROUP_SIZE, end - 1)).s0;
+        UNROLL
+        for (int i = 0; i < IN_FLIGHT; ++i)
+            own = min(own, load(TYPE, TENSOR(src), offsets[i]) - least >= span ? min(round + i * GROUP_SIZE, end - 1)
+                                                                               : NONE);
     }
     if (own != NONE)
         atomic_min(&first, own);

@@ -102,7 +102,7 @@ INLINE float advance_cell(const CellArgs* args, const Gate* gates, const float* 
 }
 
 KERNEL void lstm_chained(INPUT(input_projection), INPUT(recurrence), CELL_PARAMETERS, OUTPUT(chain), OUTPUT(dst),
-                         const ChainArgs chain_args) {
+                         SCALARS(ChainArgs chain_args)) {
     local uint ticket;
     local float h[POLLS * GROUP_SIZE];
     local PartialSums partials;

@@ -77,7 +77,7 @@ INLINE void emit(const CellArgs* args, int step, bool running, DstPtr h, DstPtr 
 
 /// If PROJECTED, `h` is the projection's input, and `lstm_emit` finishes the step.
 KERNEL void lstm_gates(INPUT(sums), INPUT(input_projection), CELL_PARAMETERS, OUTPUT(step_counters), OUTPUT(c),
-                       OUTPUT(h), OUTPUT(dst), const CellArgs cell_args) {
+                       OUTPUT(h), OUTPUT(dst), SCALARS(CellArgs cell_args)) {
     local float temp_storage[2 * GROUP_SIZE];
     const CellArgs* const args = &cell_args;
     const Parameters from = CELL_TENSORS;
@@ -117,7 +117,7 @@ KERNEL void lstm_gates(INPUT(sums), INPUT(input_projection), CELL_PARAMETERS, OU
 }
 
 KERNEL void lstm_emit(INPUT(projected), CELL_PARAMETERS, OUTPUT(step_counters), OUTPUT(h), OUTPUT(dst),
-                      const CellArgs args) {
+                      SCALARS(CellArgs args)) {
     const Parameters from = CELL_TENSORS;
     const int step = take_step(&args, TENSOR(step_counters), true);
     const bool running = is_running(&args, from, get_group_id(0), step);

@@ -39,7 +39,7 @@ INLINE vec approximate_angle(Gradient gradient) {
     return gradient.y < 0 ? 2 * M_PI_F - angle : angle;
 }
 
-KERNEL void gradient(INPUT(src), OUTPUT(first), OUTPUT(second), const PlaneArgs args) {
+KERNEL void gradient(INPUT(src), OUTPUT(first), OUTPUT(second), SCALARS(PlaneArgs args)) {
     if (get_global_id(0) >= args.grid.count)
         return;
     const Coord place = coord_in(args.grid, get_global_id(0));
@@ -55,8 +55,8 @@ KERNEL void gradient(INPUT(src), OUTPUT(first), OUTPUT(second), const PlaneArgs 
         second = second > 1 ? second - 1 : second;
     }
     const bool for_hog = FORM >= form_cell;
-    if (first_buffer)
+    if (IS_PRESENT(first))
         store_at(for_hog ? f32 : s16, TENSOR(first), args.dst[0], place, first);
-    if (second_buffer)
+    if (IS_PRESENT(second))
         store_at(for_hog ? f32 : FORM == form_polar ? u8 : s16, TENSOR(second), args.dst[1], place, second);
 }

@@ -24,7 +24,7 @@ INLINE vec value_of(SrcPtr histograms, const HogBlocksArgs* args, Coord place, i
                         VEC == 1 ? 1 : place.count);
 }
 
-KERNEL void hog_blocks(INPUT(histograms), OUTPUT(dst), const HogBlocksArgs args) {
+KERNEL void hog_blocks(INPUT(histograms), OUTPUT(dst), SCALARS(HogBlocksArgs args)) {
     local vec temp_storage[2 * TEAM];
     const uint block = SHARED ? get_group_id(0) : get_global_id(0);
     if (!SHARED && block >= args.blocks.count)

@@ -37,7 +37,7 @@ INLINE void vote(vec bins[BINS + 1], vec weight, vec phase) {
     }
 }
 
-KERNEL void hog_cells(INPUT(magnitude), INPUT(phase), OUTPUT(histograms), const HogCellsArgs args) {
+KERNEL void hog_cells(INPUT(magnitude), INPUT(phase), OUTPUT(histograms), SCALARS(HogCellsArgs args)) {
     local float weights_y[2][HOG_MAX_BLOCK], weights_x[2][HOG_MAX_BLOCK];
     local float columns[BINS][COLUMN(SPAN)] __attribute__((aligned(sizeof(vec))));
 

@@ -13,7 +13,7 @@ INLINE bool precedes(Hit a, Hit b) {
 }
 
 /// A bitonic network in which every exchange moves the earlier hit down, so any length will do.
-KERNEL void sort_hits(INPUT(count), OUTPUT(hits), const int unused) {
+KERNEL void sort_hits(INPUT(count), OUTPUT(hits), SCALARS(int unused)) {
     global Hit* const hits = (global Hit*)TENSOR(hits);
     const uint count = *(global const uint*)TENSOR(count);
     uint sorted = 1, gap = 1;
@@ -46,7 +46,7 @@ INLINE void cover(global uint* row, int words, int centre, long squared) {
 
 /// Each survivor covers a disc in a map of bits, and a hit survives if its centre is not covered. Survivors' discs
 /// hardly overlap, so the work is linear however many hits there are.
-KERNEL void suppress_hits(OUTPUT(hits), OUTPUT(count), OUTPUT(map), const SuppressArgs args) {
+KERNEL void suppress_hits(OUTPUT(hits), OUTPUT(count), OUTPUT(map), SCALARS(SuppressArgs args)) {
     global Hit* const hits = (global Hit*)TENSOR(hits);
     global uint* const map = (global uint*)TENSOR(map);
     const uint count = *(global uint*)TENSOR(count);
@@ -72,7 +72,7 @@ KERNEL void suppress_hits(OUTPUT(hits), OUTPUT(count), OUTPUT(map), const Suppre
     }
 }
 
-KERNEL void report_hits(INPUT(hits), INPUT(count), OUTPUT(detections), const ReportArgs args) {
+KERNEL void report_hits(INPUT(hits), INPUT(count), OUTPUT(detections), SCALARS(ReportArgs args)) {
     for (uint row = get_global_id(0); row < args.capacity; row += get_global_size(0)) {
         Hit hit = {0, 0, 0, 0};
         if (row < *(global const uint*)TENSOR(count))

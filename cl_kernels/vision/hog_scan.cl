@@ -28,7 +28,7 @@ INLINE uint2 box_along(ScanAxis axis, Fixed32x64 scale, int window) {
     return (uint2)(start, min((uint)axis.size, axis.picture_size - start));
 }
 
-KERNEL void hog_scan(INPUT(descriptor), INPUT(model), OUTPUT(hits), OUTPUT(count), const HogScanArgs args) {
+KERNEL void hog_scan(INPUT(descriptor), INPUT(model), OUTPUT(hits), OUTPUT(count), SCALARS(HogScanArgs args)) {
     local vec partial[SHARES][WINDOWS];
     const int seat = get_local_id(0) % WINDOWS, share = get_local_id(0) / WINDOWS;
     const uint index = get_group_id(0) * WINDOWS + seat;

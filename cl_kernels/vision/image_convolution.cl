@@ -61,7 +61,7 @@ INLINE vec divide_toward_zero(vec sum, FastDivisor scale) {
     return TO_VEC(whole < 0 ? -quotient : quotient);
 }
 
-KERNEL void image_convolution(INPUT(src), OUTPUT(dst), const FilterArgs args) {
+KERNEL void image_convolution(INPUT(src), OUTPUT(dst), SCALARS(FilterArgs args)) {
     local vec staged[STAGED_ROWS * STAGED_CHUNKS];
     uint tile = get_group_id(0);
     const int left = divmod(&tile, args.tiles_across) * FILTER_TILE_WIDTH;

@@ -163,7 +163,7 @@ INLINE float2 point_in(SrcPtr tensor, Rows rows) {
 }
 
 KERNEL void optical_flow(INPUT(old_level), INPUT(new_level), INPUT(points), INPUT_IN_PLACE(guesses), OUTPUT(dst),
-                         OUTPUT(status), OUTPUT(error), const OpticalFlowArgs args) {
+                         OUTPUT(status), OUTPUT(error), SCALARS(OpticalFlowArgs args)) {
     local Memory memory;
     const float2 half_window = (float2)(args.width - 1, args.height - 1) * 0.5f;
     const float area = args.width * args.height;
@@ -184,7 +184,7 @@ KERNEL void optical_flow(INPUT(old_level), INPUT(new_level), INPUT(points), INPU
     int2 staged_pixel = INT_MIN;
     float difference = 0;
     // Once the search has settled, one more round measures the error.
-    bool going = tracked && (!settled || error_buffer);
+    bool going = tracked && (!settled || IS_PRESENT(error));
     for (int round = 1; going; ++round) {
         const Corner corner = corner_at(position, args.new_range);
         if (corner.pixel.x != staged_pixel.x || corner.pixel.y != staged_pixel.y)
@@ -206,7 +206,7 @@ KERNEL void optical_flow(INPUT(old_level), INPUT(new_level), INPUT(points), INPU
             settled = is_short || swings || round == args.iterations;
             position = settled ? found - half_window : position;
             tracked = is_in(args.new_range, position);
-            going = tracked && (!settled || error_buffer);
+            going = tracked && (!settled || IS_PRESENT(error));
         }
     }
 
@@ -217,9 +217,9 @@ KERNEL void optical_flow(INPUT(old_level), INPUT(new_level), INPUT(points), INPU
     ((global float*)TENSOR(dst))[offset_of(args.dst, point, 1)] = found.y;
     tracked &=
         found.x >= 0 && found.y >= 0 && found.x <= args.new_level.width - 1 && found.y <= args.new_level.height - 1;
-    if (status_buffer)
+    if (IS_PRESENT(status))
         TENSOR(status)[point * args.status_stride] = tracked;
-    if (error_buffer)
+    if (IS_PRESENT(error))
         ((global float*)TENSOR(error))[point * args.error_stride] =
             tracked ? difference / (area * (1 << INTENSITY_BITS)) : 0;
 }

@@ -14,7 +14,7 @@ INLINE void deinterleave(SrcPtr pixels, const Picture* picture, int y, int x, ve
 }
 
 /// pyrDown.
-KERNEL void pyr_down(INPUT(src), OUTPUT(dst), const PlaneArgs args) {
+KERNEL void pyr_down(INPUT(src), OUTPUT(dst), SCALARS(PlaneArgs args)) {
     if (get_global_id(0) >= args.grid.count)
         return;
     const Coord place = coord_in(args.grid, get_global_id(0));
@@ -50,7 +50,7 @@ INLINE int blend_in_row(SrcPtr pixels, Rows rows, int y, Taps x) {
 }
 
 /// INTER_LINEAR_EXACT. A work-item makes a strip of rows, which share their taps across.
-KERNEL void resize_exact(INPUT(src), OUTPUT(dst), const ShrinkArgs args) {
+KERNEL void resize_exact(INPUT(src), OUTPUT(dst), SCALARS(ShrinkArgs args)) {
     if (get_global_id(0) >= args.planes.grid.count)
         return;
     const Picture* picture = &args.planes.src;

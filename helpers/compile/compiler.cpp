@@ -60,7 +60,7 @@ cl::Program Compiler::program(const ProgramSource& source) const {
     if (store_ == nullptr)
         return from_source(source);
 
-    const std::string key = key_of({identity_, options_of(source), embedded_source(source.file)});
+    const std::string key = key_of({identity_, options_of(source), source.code()});
     try {
         const std::vector<std::byte> entry = store_->load(key);
         if (const std::span binary = unseal(key, entry); !binary.empty())
@@ -78,7 +78,7 @@ cl::Program Compiler::program(const ProgramSource& source) const {
 cl::Program Compiler::from_source(const ProgramSource& source) const {
     check_room_to_compile();
     cl_int status = CL_SUCCESS;
-    cl::Program program{context_, std::string{embedded_source(source.file)}, false, &status};
+    cl::Program program{context_, source.code(), false, &status};
     check(status, "clCreateProgramWithSource");
     program = built(std::move(program), source);
     if (source.needs_sm_90a)

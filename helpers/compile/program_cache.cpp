@@ -26,7 +26,7 @@ const Kernel& ProgramCache::kernel(const ProgramSource& source, std::string_view
 
 ProgramCache::Entry& ProgramCache::entry(const ProgramSource& source) {
     const std::lock_guard lock{mutex_};
-    return entries_[std::string{source.file} + source.options];
+    return entries_[source.key()];
 }
 
 } // namespace cleat::detail

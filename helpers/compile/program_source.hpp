@@ -18,6 +18,11 @@ struct ProgramSource {
     /// It has instructions that NVIDIA's compiler must not see; see cl_kernels/arch/ptx.h. The options tell it apart
     /// too.
     bool needs_sm_90a = false;
+    /// Generated code, which comes before the file's.
+    std::string preamble{};
+
+    [[nodiscard]] std::string key() const { return std::string{file} + options + preamble; }
+    [[nodiscard]] std::string code() const { return preamble + std::string{embedded_source(file)}; }
 
     /// `symbol` is one of the library's own words, never a user's text.
     ProgramSource& define(std::string_view name, std::string_view symbol) {

@@ -1,7 +1,7 @@
 // The checks that every operator shares.
 #include "helpers/declaration/definition.hpp"
 
-#include "helpers/declaration/outline.hpp"
+#include "helpers/declaration/implementation.hpp"
 #include "helpers/device/fork.hpp"
 #include "helpers/memory/plan.hpp"
 #include "helpers/select/signature.hpp"
@@ -93,16 +93,17 @@ std::vector<Operand> in_declared_order(const Declaration& declaration, const Ope
     return ordered;
 }
 
-Recipe write_recipe(const Declaration& declaration, const Context& context, const Operands& operands,
-                    const std::function<void(Builder&)>& build) {
-    Recipe recipe = outline(declaration, context, operands);
+Recipe write_launches(Recipe recipe, const Context& context, const Arguments& operands, const Fusion& fusion) {
+    const auto& kind = dynamic_cast<const Implementation&>(*recipe.kind);
+    const std::any options = recipe.options;
     const bool has_work = std::ranges::any_of(recipe.outputs, [](const Operand& o) { return o.info.elements() > 0; });
-    Builder builder{std::move(recipe)};
+    recipe.context = context;
+    Builder builder{std::move(recipe), operands, fusion};
     const Variant* const forced = builder.forced_variant();
     if (forced != nullptr && forced->needs == Capability::long_loops && !builder.device().has_long_loops)
         decline(*forced, "this driver cuts long loops short");
     if (has_work)
-        builder.fit_groups([&] { build(builder); });
+        builder.fit_groups([&] { kind.write(builder, options); });
     const Variant& plain = find_variant(builder.target() == Target::cpu ? "cpu" : "gpu");
     recipe = std::move(builder).finish();
     if (has_work && recipe.choices.empty()) // One kernel, for either target.
@@ -180,12 +181,22 @@ Operator Declaration::configure(const Context& context, const Operands& operands
     return with_error_prefix(name, [&] { return build(context, operands, options); });
 }
 
+Operator Implementation::build(const Context& context, const Operands& operands, const std::any& values) const {
+    Recipe recipe = empty_recipe(*this, context, operands, values);
+    Arguments views;
+    for (const Operands* listed : {&recipe.inputs, &recipe.outputs})
+        for (const auto& [slot, info] : *listed)
+            views.emplace_back(slot, add_storage(recipe, to_string(slot), info, slot));
+    return Plan::to_operator(write_recipe(recipe, views));
+}
+
 bool detail::is_output(const Declaration& declaration, Slot slot) {
     return find_slot(declaration.outputs, slot) != nullptr;
 }
 
-Recipe detail::outline(const Declaration& declaration, const Context& context, const Operands& operands) {
-    Recipe recipe{std::string{declaration.name}, context};
+Recipe detail::empty_recipe(const Declaration& declaration, const Context& context, const Operands& operands,
+                            const std::any& options) {
+    Recipe recipe{.name = std::string{declaration.name}, .context = context, .kind = &declaration, .options = options};
     for (const auto& [slot, info] : in_declared_order(declaration, operands)) {
         const SlotInfo* output = find_slot(declaration.outputs, slot);
         (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
@@ -198,20 +209,21 @@ Recipe detail::outline(const Declaration& declaration, const Context& context, c
     return recipe;
 }
 
-Operator detail::build_operator(const Declaration& declaration, const Context& context, const Operands& operands,
-                                const std::function<OptionTexts()>& changed_options,
-                                const std::function<void(Builder&)>& build) {
-    const auto write = [&](const Context& under) { return write_recipe(declaration, under, operands, build); };
+Recipe detail::write_recipe(const Recipe& empty, const Arguments& operands, const Fusion& fusion) {
+    const Context& context = empty.context;
+    const auto& kind = dynamic_cast<const Implementation&>(*empty.kind);
+    const auto write = [&](const Context& under) { return write_launches(empty, under, operands, fusion); };
     const bool is_forced = !context.variant().empty();
     if (is_forced)
-        index_of_name(context.variant(), declaration.variants, "variant");
+        index_of_name(context.variant(), kind.variants, "variant");
     else if (context.tuning() == nullptr)
-        return Plan::to_operator(write(context));
+        return write(context);
 
-    std::string signature = signature_of(declaration.name, without_status(declaration, operands), changed_options());
-    Recipe recipe = is_forced ? write(context) : write_tuned(declaration, context, signature, write);
+    std::string signature = signature_of(kind.name, without_status(kind, Operands{empty.inputs}.add(empty.outputs)),
+                                         kind.changed_options(empty.options));
+    Recipe recipe = is_forced ? write(context) : write_tuned(kind, context, signature, write);
     recipe.signature = std::move(signature);
-    return Plan::to_operator(std::move(recipe));
+    return recipe;
 }
 
 std::vector<std::size_t> detail::match_options(const Declaration& declaration, const OptionTexts& texts) {

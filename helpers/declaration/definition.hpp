@@ -3,8 +3,8 @@
 
 #include <cleat/declaration.hpp>
 
+#include "helpers/declaration/implementation.hpp"
 #include "helpers/declaration/option_text.hpp"
-#include "helpers/recipe/builder.hpp"
 
 #include <functional>
 
@@ -44,19 +44,15 @@ struct Definition {
     Operands (*infer)(const Operands&, const Options&);
     /// Adds the launches. It may count on `infer` having passed and on some output having elements.
     std::function<void(Builder&, const Options&)> build;
+    /// For an operator that works element by element: the same work as an expression, if this call can be one.
+    std::optional<Expression> (*expression)(const Arguments&, const Options&) = nullptr;
 };
-
-/// The part of `configure` that all operators share, around their own `build`. `changed_options` lists those that
-/// differ from their defaults; only tuning calls it.
-Operator build_operator(const Declaration& declaration, const Context& context, const Operands& operands,
-                        const std::function<OptionTexts()>& changed_options,
-                        const std::function<void(Builder&)>& build);
 
 /// The index of each text's option. Refuses one that is unknown or repeated.
 std::vector<std::size_t> match_options(const Declaration& declaration, const OptionTexts& texts);
 
 template <class Options>
-class Defined final : public Declaration {
+class Defined final : public Implementation {
 public:
     explicit Defined(Definition<Options> definition) : definition_{std::move(definition)} {
         name = definition_.name;
@@ -80,14 +76,8 @@ public:
         return values;
     }
 
-private:
-    static Options unpack(const std::any& values) {
-        if (values.has_value() && std::any_cast<Options>(&values) == nullptr)
-            refuse("the options are those of another operator");
-        return values.has_value() ? std::any_cast<Options>(values) : Options{};
-    }
-
-    [[nodiscard]] OptionTexts changed_options(const Options& values) const {
+    [[nodiscard]] OptionTexts changed_options(const std::any& options_struct) const override {
+        const Options values = unpack(options_struct);
         OptionTexts texts;
         for (const Option<Options>& option : definition_.options)
             if (std::string value = option.print(values); value != option.info.default_value)
@@ -95,15 +85,22 @@ private:
         return texts;
     }
 
-    [[nodiscard]] Operands infer_outputs(const Operands& operands, const std::any& values) const override {
-        return definition_.infer(operands, unpack(values));
+    void write(Builder& builder, const std::any& values) const override { definition_.build(builder, unpack(values)); }
+
+    [[nodiscard]] std::optional<Expression> expression(const Arguments& operands,
+                                                       const std::any& values) const override {
+        return definition_.expression != nullptr ? definition_.expression(operands, unpack(values)) : std::nullopt;
     }
 
-    [[nodiscard]] Operator build(const Context& context, const Operands& operands,
-                                 const std::any& values) const override {
-        return build_operator(
-            *this, context, operands, [&] { return changed_options(unpack(values)); },
-            [&](Builder& builder) { definition_.build(builder, unpack(values)); });
+private:
+    static Options unpack(const std::any& values) {
+        if (values.has_value() && std::any_cast<Options>(&values) == nullptr)
+            refuse("the options are those of another operator");
+        return values.has_value() ? std::any_cast<Options>(values) : Options{};
+    }
+
+    [[nodiscard]] Operands infer_outputs(const Operands& operands, const std::any& values) const override {
+        return definition_.infer(operands, unpack(values));
     }
 
     Definition<Options> definition_;

@@ -49,6 +49,8 @@ Device Device::inspect(cl_device_id handle) {
         .has_wgmma = sm == sm_hopper,
         // NVIDIA documents it. On a CPU, the operating system schedules the groups' threads.
         .has_forward_progress = sm >= sm_volta || on_cpu,
+        .has_device_fence = has_ptx || (is_pocl && kind == Kind::cpu),
+        .shares_buffer_arguments = has_ptx || kind == Kind::simulator, // The latter, so that it is tested.
         .has_long_loops = !(on_cpu && is_mesa && driver_major_version(device) < 25),
         .groups_along_z = on_cpu && is_pocl && driver_major_version(device) < 6,
         .avoids_forced_inlining = is_mesa,

@@ -31,6 +31,10 @@ struct Device {
     bool has_ptx, has_cvt_bf16, has_mma, has_wgmma;
     /// OpenCL itself promises no such thing.
     bool has_forward_progress;
+    /// After a fence, a work-group sees what another has written in the same launch. Nor does it promise that.
+    bool has_device_fence;
+    /// Each buffer argument adds to the time of an enqueue, so tensors that lie in one buffer should share one.
+    bool shares_buffer_arguments;
     /// Older llvmpipe ends a work-item's loops after 65,535 turns, which the kernels for CPUs soon take.
     bool has_long_loops;
     /// Two ways round a driver's faults, which cl_kernels/common.h explains.

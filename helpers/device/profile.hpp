@@ -14,7 +14,12 @@ struct Costs {
     double launch;       ///< What the device does.
     double macs_per_us;  ///< The f32 multiply-adds of one compute unit at its best.
     double bytes_per_us; ///< Of the device's memory.
+    /// Adding up the parts of a split K in the same launch: its start, and what the one unit that does it reads.
+    double split_sum = 0, unit_bytes_per_us = 1;
 
+    [[nodiscard]] double of_split_sum(std::int64_t sums) const {
+        return split_sum + 4 * static_cast<double>(sums) / unit_bytes_per_us;
+    }
     [[nodiscard]] double of_macs(double macs) const { return macs / macs_per_us; }
     [[nodiscard]] double of_bytes(double bytes) const { return bytes / bytes_per_us; }
     /// A run of small launches is bound by the host. The device's time still breaks ties.
@@ -71,6 +76,7 @@ struct TensorProfile {
     std::array<TensorTile, 2> mma_tiles;
     std::int64_t unit_registers, unit_local_bytes, item_registers;
     double prologue;       ///< Until a tile's first stage arrives.
+    double start;          ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
     double lone_store;     ///< Of one result, by a tile that is alone on its compute unit.
     double shared_store;   ///< Of one byte, by each of several.
     double heavy_epilogue; ///< Of each of a work-item's results, where it is more than a clamp.
@@ -78,11 +84,27 @@ struct TensorProfile {
     double preference;     ///< A portable kernel must be faster by this much.
 };
 
+/// Of attention/attention_tensor.cl: `m` queries, and `n` keys a step.
+struct AttentionTile {
+    std::string_view name;
+    std::int64_t m, n;
+    std::int64_t stages;
+    /// The time of a step for heads of 64: alone on its compute unit, and for each of several that fill one.
+    double lone_step, shared_step;
+};
+
+struct AttentionProfile {
+    std::array<AttentionTile, 4> wgmma_tiles;
+    std::array<AttentionTile, 1> mma_tiles;
+    double prologue; ///< Until a tile's first stage arrives, and from its last step to its end.
+};
+
 struct GpuProfile {
     Costs costs;
     WinogradProfile winograd;
     SimtProfile simt;
     TensorProfile tensor;
+    AttentionProfile attention;
 };
 
 /// Of gemm/matmul_cpu.cl, in the words of BLIS.

@@ -1,7 +1,6 @@
 #include "helpers/execute/executor.hpp"
 
 #include "helpers/compile/context_state.hpp"
-#include "helpers/execute/pack_check.hpp"
 #include "helpers/text.hpp"
 
 #include <array>
@@ -14,7 +13,7 @@ cl_uint count(std::span<const cl_event> events) { return static_cast<cl_uint>(ev
 const cl_event* first(std::span<const cl_event> events) { return events.empty() ? nullptr : events.data(); }
 
 bool is_ready(const PreparedState& prepared) {
-    if (prepared.seen_ready.load(std::memory_order_acquire))
+    if (prepared.ready() == nullptr || prepared.seen_ready.load(std::memory_order_acquire)) // Null within `prepare`.
         return true;
     const cl_int status = query<CL_EVENT_COMMAND_EXECUTION_STATUS>(prepared.ready);
     if (status < 0)
@@ -39,12 +38,20 @@ Executor::Executor(const Plan& plan, const Pass& pass, cl_command_queue queue, c
         Tensor& tensor = tensors_[use.region];
         if (!region.lifetime)
             tensor = pack.find(region.slot);
-        else if (prepared != nullptr && region.lifetime == MemoryLifetime::Persistent)
-            tensor = prepared->tensors[use.region - plan.first_persistent];
-        else
+        else if (prepared == nullptr || region.lifetime != MemoryLifetime::Persistent)
             tensor = workspace_.emplace_back(region, pack, plan.recipe.context.handle(), may_allocate).tensor();
     }
-    check_tensors(plan, pass, tensors_);
+    check_tensors(plan, pass, tensors_, prepared != nullptr ? &prepared->lent : nullptr);
+}
+
+Tensor Executor::tensor_of(const Binding& binding) const {
+    const Address& address = plan_.addresses[binding.storage];
+    if (prepared_ != nullptr && address.segment != no_segment) {
+        const SegmentMemory& segment = prepared_->segments[address.segment];
+        return {segment.buffer(), segment.offset + binding.offset};
+    }
+    const Tensor& region = tensors_[address.region];
+    return {region.buffer, region.offset + address.offset + binding.offset};
 }
 
 void Executor::check_queue() {
@@ -61,7 +68,7 @@ void Executor::check_queue() {
     out_of_order_ = (get(CL_QUEUE_PROPERTIES, cl_ulong{}) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 }
 
-void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done) const {
+void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done, const RunOptions& options) const {
     std::vector<cl_event> with_prepared;
     if (prepared_ != nullptr && !is_ready(*prepared_)) {
         with_prepared.assign(wait_for.begin(), wait_for.end());
@@ -75,14 +82,20 @@ void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done) const
     // Launches form a chain, which the planner's overlays rely on. Only an out-of-order queue needs events for it.
     cl::Event previous;
     for (std::size_t next = 0, repeats = 0; next < pass_.launches.size();) {
-        const Launch& launch = plan_.recipe.launches[pass_.launches[next++]];
+        const std::size_t place = next++;
+        const Launch& launch = plan_.recipe.launches[pass_.launches[place]];
         if (launch.loop.launches > 0) {
             repeats = repeats < launch.loop.repeats ? repeats + 1 : 0;
             next -= repeats > 0 ? launch.loop.launches : 0;
         }
         cl::Event current;
         const bool is_last = next == pass_.launches.size();
-        enqueue(launch, wait_for, is_last ? done : out_of_order_ ? &current() : nullptr);
+        cl_event* const event = is_last && done != nullptr                         ? done
+                                : (out_of_order_ && !is_last) || options.on_launch ? &current()
+                                                                                   : nullptr;
+        enqueue(launch, wait_for, event);
+        if (options.on_launch)
+            options.on_launch(place, *event);
         previous = std::move(current);
         wait_for = {&previous(), out_of_order_ ? 1U : 0U};
     }
@@ -94,16 +107,23 @@ void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for,
     const auto pass_argument = [&](const void* value, std::size_t size) {
         check(clSetKernelArg(kernel.get(), position++, size, value), "clSetKernelArg");
     };
+    // As cl_kernels/common.h declares them.
+    std::array<cl_mem, 4> shared{};
     for (const Binding& binding : launch.tensors) {
-        Tensor tensor;
-        if (binding.storage != no_storage) {
-            const Address& address = plan_.addresses[binding.storage];
-            tensor = tensors_[address.region];
-            tensor.offset += address.offset + binding.offset;
+        const bool is_present = binding.storage != no_storage;
+        Tensor tensor = is_present ? tensor_of(binding) : Tensor{};
+        if (launch.buffers == 0) {
+            pass_argument(&tensor.buffer, sizeof(cl_mem));
+        } else if (is_present) {
+            shared[binding.buffer] = tensor.buffer;
+            tensor.offset = tensor.offset << 2 | binding.buffer;
+        } else {
+            tensor.offset = ~std::uint64_t{0};
         }
-        pass_argument(&tensor.buffer, sizeof(cl_mem));
         pass_argument(&tensor.offset, sizeof(cl_ulong));
     }
+    for (const cl_mem& buffer : std::span{shared}.first(launch.buffers))
+        pass_argument(&buffer, sizeof(cl_mem));
     pass_argument(launch.scalars.data(), launch.scalars.size());
 
     const std::array<std::size_t, 3> local{launch.kernel->group_size(), 1, 1};

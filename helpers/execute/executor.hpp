@@ -2,18 +2,26 @@
 #pragma once
 
 #include "helpers/execute/aux_tensor_handler.hpp"
+#include "helpers/execute/pack_check.hpp"
 #include "helpers/memory/plan.hpp"
 
 #include <atomic>
 
 namespace cleat::detail {
 
+/// Where a Segment lies. The buffer is retained.
+struct SegmentMemory {
+    std::size_t key = 0;
+    cl::Buffer buffer{};
+    std::uint64_t offset = 0;
+};
+
 struct PreparedState {
     std::size_t fingerprint = 0;
-    std::size_t prepare_fingerprint = 0;
-    /// One for each Persistent region. `retained` keeps their buffers alive.
-    std::vector<Tensor> tensors;
-    std::vector<cl::Buffer> retained;
+    cl_context context = nullptr;
+    std::vector<SegmentMemory> segments;
+    /// The caller's Persistent slots that any of them lie in, which no run may write over.
+    std::vector<LentRegion> lent;
     cl::Event ready;
     /// Spares later runs the question to the driver.
     mutable std::atomic<bool> seen_ready = false;
@@ -22,17 +30,16 @@ struct PreparedState {
 /// One call of `prepare` or `run`. Constructing it resolves and checks everything, and enqueues nothing.
 class Executor {
 public:
+    /// With `prepared`, the segments lie where that says, and not in the pack.
     Executor(const Plan& plan, const Pass& pass, cl_command_queue queue, const ITensorPack& pack, bool may_allocate,
              const PreparedState* prepared = nullptr);
 
     /// `done`, unless null, receives an event that covers all the work.
-    void enqueue(std::span<const cl_event> wait_for, cl_event* done) const;
-
-    /// By region; null where the pass does not use it.
-    [[nodiscard]] const std::vector<Tensor>& tensors() const { return tensors_; }
+    void enqueue(std::span<const cl_event> wait_for, cl_event* done, const RunOptions& options) const;
 
 private:
     void check_queue();
+    [[nodiscard]] Tensor tensor_of(const Binding& binding) const;
     void enqueue(const Launch& launch, std::span<const cl_event> wait_for, cl_event* done) const;
 
     const Plan& plan_;
@@ -41,6 +48,7 @@ private:
     cl_command_queue queue_;
     bool groups_along_z_;
     bool out_of_order_ = false;
+    /// By region; null where the pass does not use it.
     std::vector<Tensor> tensors_;
     std::vector<AuxTensorHandler> workspace_;
 };

@@ -30,51 +30,13 @@ std::vector<LaunchInfo> Operator::launches() const {
     return all;
 }
 
-Prepared Operator::prepare(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options) const {
-    return with_error_prefix(name(), [&] {
-        auto state = make_driver_state<PreparedState>();
-        const Executor executor{*plan_, plan_->prepare, queue, pack, options.allocate};
-
-        state->fingerprint = plan_->fingerprint;
-        state->prepare_fingerprint = plan_->prepare_fingerprint;
-        for (const Tensor& tensor : std::span{executor.tensors()}.subspan(plan_->first_persistent)) {
-            state->tensors.push_back(tensor);
-            state->retained.push_back(retained<cl::Buffer>(tensor.buffer));
-        }
-
-        executor.enqueue(options.wait_for, &state->ready());
-        // Another queue may wait for the event only once this one has been flushed.
-        check(clFlush(queue), "clFlush");
-        if (options.event != nullptr) {
-            check(clRetainEvent(state->ready()), "clRetainEvent");
-            *options.event = state->ready();
-        }
-        return Prepared{std::move(state)};
-    });
-}
-
-std::optional<Prepared> Operator::adopt(const Prepared& prepared) const {
-    const PreparedState& theirs = *prepared.state_;
-    if (theirs.prepare_fingerprint != plan_->prepare_fingerprint)
-        return std::nullopt;
-    auto state = make_driver_state<PreparedState>();
-    state->fingerprint = plan_->fingerprint;
-    state->prepare_fingerprint = theirs.prepare_fingerprint;
-    state->tensors = theirs.tensors;
-    with_error_prefix(name(), [&] {
-        for (const Tensor& tensor : theirs.tensors)
-            state->retained.push_back(retained<cl::Buffer>(tensor.buffer));
-        state->ready = retained<cl::Event>(theirs.ready());
-    });
-    return Prepared{std::move(state)};
-}
-
 void Operator::run(cl_command_queue queue, const ITensorPack& pack, const RunOptions& options) const {
     with_error_prefix(name(), [&] {
         check_not_forked();
         const PreparedState* prepared = options.prepared != nullptr ? options.prepared->state_.get() : nullptr;
         const Pass& pass = prepared != nullptr ? plan_->run_prepared : plan_->run_unprepared;
-        Executor{*plan_, pass, queue, pack, options.allocate, prepared}.enqueue(options.wait_for, options.event);
+        Executor{*plan_, pass, queue, pack, options.allocate, prepared}.enqueue(options.wait_for, options.event,
+                                                                                options);
     });
 }
 

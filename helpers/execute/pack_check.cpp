@@ -91,20 +91,25 @@ void check_overlaps(const Plan& plan, const std::vector<Extent>& extents) {
 
 } // namespace
 
-void check_tensors(const Plan& plan, const Pass& pass, std::span<const Tensor> tensors) {
+void check_tensors(const Plan& plan, const Pass& pass, std::span<const Tensor> tensors,
+                   const std::vector<LentRegion>* prepared) {
     std::vector<Extent> extents;
     extents.reserve(pass.uses.size());
     BufferFacts buffer; // Neighbouring slots mostly share an arena, so the last answer is kept.
-    for (const Pass::Use& use : pass.uses) {
-        const Region& region = plan.regions[use.region];
-        const Tensor& tensor = tensors[use.region];
+    const auto check_one = [&](const Region& region, const Tensor& tensor, Pass::Use use) {
         if (tensor.buffer == nullptr)
             fail(invalid, "slot {} is missing from the pack", region.label);
         if (tensor.buffer != buffer.buffer)
             buffer = inspect(tensor.buffer, region);
         check_fit(region, use, tensor.offset, buffer, plan.recipe.context.handle());
         extents.push_back({&region, use.writes, buffer.root, buffer.origin + tensor.offset});
-    }
+    };
+    for (const Pass::Use& use : pass.uses)
+        if (prepared == nullptr || plan.regions[use.region].lifetime != MemoryLifetime::Persistent)
+            check_one(plan.regions[use.region], tensors[use.region], use);
+    if (prepared != nullptr)
+        for (const auto& [region, tensor] : *prepared)
+            check_one(region, tensor, {.region = 0, .reads = true, .writes = &pass == &plan.prepare});
     check_overlaps(plan, extents);
 }
 

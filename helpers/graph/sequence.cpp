@@ -1,7 +1,8 @@
 #include <cleat/sequence.hpp>
 
-#include "helpers/declaration/outline.hpp"
-#include "helpers/graph/splice.hpp"
+#include "helpers/compile/context_state.hpp"
+#include "helpers/device/fork.hpp"
+#include "helpers/graph/compile.hpp"
 #include "helpers/memory/plan.hpp"
 #include "helpers/recipe/builder.hpp"
 #include "helpers/tensor/layout.hpp"
@@ -146,12 +147,13 @@ struct Sequence::State {
     void add_step(const Recipe& part, const Wiring& wiring, Step step) {
         for (const auto& [slot, info] : part.outputs)
             if (const std::string& name = wired_to(wiring, slot); !tensors.contains(name))
-                tensors.emplace(name, add_storage(recipe, name, step.constant ? info.as_constant() : info));
-        for (const auto& [slot, name] : wiring)
-            step.operands.emplace(slot, Binding{tensor(name).storage, tensor(name).offset});
-        if (part.outputs.size() > 0)
-            step.result = wired_to(wiring, part.outputs.begin()->slot);
-        steps.push_back(std::move(step));
+                tensors.emplace(name, add_storage(recipe, name, step.is_constant ? info.as_constant() : info));
+        for (const auto& [listed, views] : {std::pair{&part.inputs, &step.inputs}, {&part.outputs, &step.outputs}})
+            for (const auto& [slot, info] : *listed)
+                views->emplace_back(slot, tensor(wired_to(wiring, slot)).as(info));
+        step.name = part.name;
+        if (!step.outputs.empty())
+            steps.push_back(std::move(step));
     }
 };
 
@@ -189,6 +191,7 @@ Slot Sequence::output(const std::string& name, Slot slot) {
             refuse("'{}' cannot be an output: it is only a part of '{}'; append a copy", name, storage.label);
         slot = state_->free_slot(slot, Slot{"output"}[recipe.outputs.size()]);
         storage.slot = slot;
+        storage.is_temporary = false;
         storage.alignment = whole.alignment;
         recipe.outputs.add(slot, view.info.with_alignment(storage.alignment));
         return slot;
@@ -216,30 +219,53 @@ void Sequence::append(const Declaration& kind, const Wiring& wiring, const std::
     with_error_prefix(state_->recipe.name, [&] {
         const Context& context = state_->recipe.context;
         const Operands operands = state_->operands_for(kind, wiring, options, outputs);
-        const Recipe part = outline(kind, context, operands);
+        const Recipe part = empty_recipe(kind, context, operands, options);
         const bool constant = std::ranges::any_of(outputs, [](const Operand& o) { return o.info.constant; });
         with_error_prefix(kind.name, [&] {
             state_->check_wiring(part, wiring);
             if (constant)
                 state_->check_constant(part, wiring, outputs);
         });
-        state_->add_step(part, wiring, {[=, &kind] { return kind.configure(context, operands, options); }, constant});
+        Step step{.kind = dynamic_cast<const Implementation*>(&kind), .options = options, .is_constant = constant};
+        if (step.kind == nullptr)
+            step.configured = kind.configure(context, operands, options);
+        state_->add_step(part, wiring, std::move(step));
     });
 }
 
 void Sequence::append(const Operator& op, const Wiring& wiring) {
     const Recipe& part = Plan::of(op).recipe;
     with_error_prefix(state_->recipe.name + ": " + part.name, [&] { state_->check_wiring(part, wiring); });
-    state_->add_step(part, wiring, {[op] { return op; }});
+    // One that the sequence would configure just so may be fused.
+    const Context& context = state_->recipe.context;
+    if (part.kind != nullptr && part.context.variant() == context.variant() &&
+        part.context.tuning() == context.tuning())
+        state_->add_step(part, wiring,
+                         {.kind = dynamic_cast<const Implementation*>(part.kind), .options = part.options});
+    else
+        state_->add_step(part, wiring, {.configured = op});
 }
 
 TensorInfo Sequence::info(const std::string& name) const {
     return with_error_prefix(state_->recipe.name, [&] { return state_->tensor(name).info; });
 }
 
-Operator Sequence::build() const {
-    return with_error_prefix(state_->recipe.name,
-                             [&] { return Plan::to_operator(spliced(state_->recipe, state_->steps)); });
+Operator Sequence::build(const BuildOptions& options) const {
+    const auto build_with = [&](bool fuse) {
+        return Plan::to_operator(compile({state_->recipe, state_->steps}, {fuse, options.factors}));
+    };
+    return with_error_prefix(state_->recipe.name, [&] {
+        check_not_forked();
+        try {
+            return build_with(options.fuse);
+        } catch (const Error& error) {
+            // Fused steps have programs of their own, which a context that does not compile may lack.
+            if (!options.fuse || error.code() != ErrorCode::unsupported ||
+                ContextState::compiles(state_->recipe.context))
+                throw;
+            return build_with(false);
+        }
+    });
 }
 
 } // namespace cleat

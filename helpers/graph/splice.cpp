@@ -1,5 +1,7 @@
 #include "helpers/graph/splice.hpp"
 
+#include <cleat/tensor/fill.hpp>
+
 #include "helpers/compile/context_state.hpp"
 #include "helpers/memory/plan.hpp"
 #include "helpers/text.hpp"
@@ -10,25 +12,62 @@
 #include <thread>
 
 namespace cleat::detail {
+
 namespace {
 
-/// Oclgrind, the simulator, crashes or hangs if two threads compile at once.
-std::size_t threads_to_compile_for(const Device& device) {
-    return device.kind == Device::Kind::simulator ? 1 : std::thread::hardware_concurrency();
+/// A product with more tiles than this has no need to split K.
+constexpr std::int64_t counter_count = 1024;
+
+/// A step's recipe, and where its first storages, which have slots, lie among those of the whole.
+struct Part {
+    Recipe recipe;
+    std::vector<Binding> targets{};
+};
+
+Part as_configured(const Step& step, const Operator& op) {
+    Part part{Plan::of(op).recipe};
+    for (const Storage& storage : part.recipe.storages) {
+        const Slot slot = storage.slot.value_or(Slot{});
+        const View& view = step.inputs[slot] ? step.inputs[slot] : step.outputs[slot];
+        part.targets.push_back({view.storage, view.offset});
+    }
+    return part;
 }
 
-/// Each result is the operator or its Error.
-std::vector<std::future<Operator>> configure_all(std::span<const Step> steps, std::size_t threads) {
-    std::vector<std::packaged_task<Operator()>> tasks;
-    std::vector<std::future<Operator>> results;
-    for (const Step& step : steps)
-        results.push_back(tasks.emplace_back(std::cref(step.configure)).get_future());
+Part write_step(const Recipe& whole, Step step, bool cooperate) {
+    if (step.configured)
+        return as_configured(step, *step.configured);
+    const Operands operands = step.operands();
+    check_call(*step.kind, operands, step.options);
+    Part part{empty_recipe(*step.kind, step.is_derived ? whole.context.with_variant("") : whole.context, operands,
+                           step.options)};
+    const auto localize = [&](View& view, bool /*writes*/) {
+        Storage& storage = part.recipe.storages.emplace_back(whole.storages[view.storage]);
+        storage.slot = Slot{};
+        storage.is_temporary &= cooperate;
+        part.targets.push_back({std::exchange(view.storage, part.targets.size())});
+    };
+    Step::for_each_view(step, localize);
+    if (step.fusion.counters)
+        localize(step.fusion.counters, true);
+    step.inputs.insert(step.inputs.end(), step.outputs.begin(), step.outputs.end());
+    part.recipe =
+        with_error_prefix(step.kind->name, [&] { return write_recipe(part.recipe, step.inputs, step.fusion); });
+    return part;
+}
 
+/// Each result is the part or its Error.
+std::vector<std::future<Part>> run_side_by_side(const Device& device, std::vector<std::packaged_task<Part()>> tasks) {
+    std::vector<std::future<Part>> results;
+    for (auto& task : tasks)
+        results.push_back(task.get_future());
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
         for (std::size_t task = next++; task < tasks.size(); task = next++)
             tasks[task]();
     };
+    // Oclgrind, the simulator, crashes or hangs if two threads compile at once.
+    const std::size_t threads = device.kind == Device::Kind::simulator ? 1 : std::thread::hardware_concurrency();
     // Under the default policy, a thread that cannot be started leaves its share to the others.
     std::vector<std::future<void>> workers;
     while (workers.size() + 1 < std::min(threads, tasks.size()))
@@ -37,39 +76,66 @@ std::vector<std::future<Operator>> configure_all(std::span<const Step> steps, st
     return results;
 }
 
-void splice(Recipe& whole, const Step& step, const Recipe& part) {
-    const std::string label = step.result.empty() ? part.name : step.result + " = " + part.name;
-    std::vector<Binding> targets;
-    for (Storage storage : part.storages) {
-        targets.push_back(storage.slot ? step.operands.at(*storage.slot) : Binding{whole.storages.size()});
-        storage.constant |= step.constant;
-        if (!storage.slot)
+void splice(Recipe& whole, Part part, const std::string& label, bool is_constant) {
+    part.targets.resize(part.recipe.storages.size());
+    for (std::size_t index = 0; index < part.targets.size(); ++index)
+        if (Storage& storage = part.recipe.storages[index]; !storage.slot) {
+            part.targets[index] = {whole.storages.size()};
+            storage.constant |= is_constant;
             whole.storages.push_back(std::move(storage));
-    }
-    for (Launch launch : part.launches) {
+        }
+    for (Launch& launch : part.recipe.launches) {
         for (Binding& binding : launch.tensors)
             if (binding.storage != no_storage) {
-                binding.offset += targets[binding.storage].offset;
-                binding.storage = targets[binding.storage].storage;
+                binding.offset += part.targets[binding.storage].offset;
+                binding.storage = part.targets[binding.storage].storage;
             }
         launch.label = label + ": " + launch.label;
         whole.launches.push_back(std::move(launch));
     }
-    for (Choice choice : part.choices) {
+    for (Choice& choice : part.recipe.choices) {
         choice.step = choice.step.empty() ? label : label + ": " + choice.step;
         whole.choices.push_back(std::move(choice));
     }
 }
 
+/// Before all else, if any launch counts in them.
+void clear_counters(Recipe& whole, const View& counters) {
+    const auto counts = [&](const Launch& launch) {
+        return std::ranges::count(launch.tensors, counters.storage, &Binding::storage) > 0;
+    };
+    if (std::ranges::none_of(whole.launches, counts))
+        return;
+    const auto others = std::ssize(whole.launches);
+    splice(whole, write_step(whole, Step::of<Fill>({}, {}, counters), true), "counters = fill", false);
+    std::rotate(whole.launches.begin(), whole.launches.begin() + others, whole.launches.end());
+}
+
 } // namespace
 
-Recipe spliced(Recipe whole, std::span<const Step> steps) {
-    std::vector<std::future<Operator>> parts =
-        configure_all(steps, threads_to_compile_for(ContextState::of(whole.context).device));
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-        const Operator part = with_error_prefix(text("making '{}'", steps[i].result), [&] { return parts[i].get(); });
-        splice(whole, steps[i], Plan::of(part).recipe);
+Recipe spliced(const Graph& graph, bool cooperate) {
+    Recipe whole = graph.recipe();
+    const Device& device = ContextState::of(whole.context).device;
+    const View counters = add_storage(whole, "counters", {{counter_count}, DataType::s32});
+
+    const std::vector<Graph::Index> order = graph.order();
+    std::vector<std::packaged_task<Part()>> tasks;
+    for (const Graph::Index index : order)
+        tasks.emplace_back([&, index] {
+            Step step = graph[index];
+            if (cooperate && device.has_device_fence && !step.is_constant)
+                step.fusion.counters = counters;
+            return write_step(whole, std::move(step), cooperate);
+        });
+    std::vector<std::future<Part>> parts = run_side_by_side(device, std::move(tasks));
+
+    for (std::size_t i = 0; i < order.size(); ++i) {
+        const Step& step = graph[order[i]];
+        const std::string result = whole.storages[step.dst().storage].label;
+        splice(whole, with_error_prefix(text("making '{}'", result), [&] { return parts[i].get(); }),
+               result + " = " + step.name, step.is_constant);
     }
+    clear_counters(whole, counters);
     return whole;
 }
 

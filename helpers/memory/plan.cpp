@@ -6,6 +6,8 @@
 #include "helpers/text.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <unordered_set>
 
 namespace cleat::detail {
 namespace {
@@ -108,6 +110,23 @@ void place_scratch(Plan& plan, const LiveRanges& lives, MemoryLifetime lifetime,
     }
 }
 
+/// A launch whose tensors were to share a buffer argument gets one for each, if the workspace took several slots.
+void unshare_split_buffers(Plan& plan) {
+    for (Launch& launch : plan.recipe.launches) {
+        std::vector<std::optional<std::size_t>> regions(launch.buffers);
+        bool is_split = false;
+        if (launch.buffers > 0)
+            for_each_binding(launch, [&](const Binding& binding) {
+                const std::size_t region = plan.addresses[binding.storage].region;
+                is_split |= std::exchange(regions[binding.buffer], region).value_or(region) != region;
+            });
+        if (is_split) {
+            launch.kernel = ContextState::kernel(plan.recipe.context, *launch.unshared, launch.kernel->name());
+            launch.buffers = 0;
+        }
+    }
+}
+
 /// A run asks for every operand that it may need, touched or not, so what a pack must hold does not depend on which
 /// kernels were chosen.
 void list_uses(const Plan& plan, Pass& pass, bool is_run) {
@@ -119,10 +138,10 @@ void list_uses(const Plan& plan, Pass& pass, bool is_run) {
             Pass::Use& use = uses[plan.addresses[binding.storage].region];
             (binding.writes ? use.writes : use.reads) = true;
         });
+    const std::unordered_set<Slot> released{plan.unused_after_prepare.begin(), plan.unused_after_prepare.end()};
     for (const Pass::Use& use : uses) {
         const Region& region = plan.regions[use.region];
-        const bool released = std::ranges::count(plan.unused_after_prepare, region.slot) > 0;
-        if (use.reads || use.writes || (is_run && !region.lifetime && !released))
+        if (use.reads || use.writes || (is_run && !region.lifetime && !released.contains(region.slot)))
             pass.uses.push_back(use);
     }
 }
@@ -141,27 +160,57 @@ void append_bytes(std::string& signature, const Value& value) {
     signature.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-/// What a pass does to the slots of a pack.
-std::string serialize_pass(const Plan& plan, const Pass& pass) {
+/// What a launch does, but not to which tensors.
+std::string serialize(const Launch& launch) {
     std::string signature;
-    append_bytes(signature, plan.recipe.context.handle());
-    for (const std::size_t index : pass.launches) {
-        const Launch& launch = plan.recipe.launches[index];
-        append_bytes(signature, launch.kernel.get());
-        append_bytes(signature, launch.groups);
-        signature.append(reinterpret_cast<const char*>(launch.scalars.data()), launch.scalars.size());
-        for_each_binding(launch, [&](const Binding& binding) {
-            const Address& address = plan.addresses[binding.storage];
-            append_bytes(signature, plan.regions[address.region].slot);
-            append_bytes(signature, plan.regions[address.region].size);
-            append_bytes(signature, address.offset + binding.offset);
-        });
-    }
+    append_bytes(signature, launch.kernel.get());
+    append_bytes(signature, launch.groups);
+    append_bytes(signature, launch.loop.repeats);
+    signature.append(reinterpret_cast<const char*>(launch.scalars.data()), launch.scalars.size());
+    for (const Binding& binding : launch.tensors)
+        append_bytes(signature, binding.storage != no_storage ? binding.offset : ~std::uint64_t{0});
     return signature;
 }
 
+/// A storage's key is a hash of the launches that have written it, and of the keys of what they read.
+void list_segments(Plan& plan, const LiveRanges& lives) {
+    const Recipe& recipe = plan.recipe;
+    constexpr std::hash<std::string> hash;
+    std::vector<std::size_t> keys;
+    for (const Storage& storage : recipe.storages) {
+        std::string signature{storage.slot.value_or(Slot{}).name()};
+        append_bytes(signature, recipe.context.handle());
+        append_bytes(signature, storage.size);
+        keys.push_back(hash(signature));
+    }
+    for (const std::size_t index : plan.prepare.launches) {
+        std::string signature = serialize(recipe.launches[index]);
+        for_each_binding(recipe.launches[index],
+                         [&](const Binding& binding) { append_bytes(signature, keys[binding.storage]); });
+        for_each_binding(recipe.launches[index], [&](const Binding& binding) {
+            if (binding.writes)
+                keys[binding.storage] = hash(signature += '+');
+        });
+    }
+    for (std::size_t index = 0; index < lives.size(); ++index)
+        if (const Storage& storage = recipe.storages[index];
+            !storage.slot && lives[index] && lifetime_of(plan, storage, *lives[index]) == MemoryLifetime::Persistent) {
+            plan.addresses[index].segment = plan.segments.size();
+            plan.segments.push_back({index, keys[index]});
+        }
+}
+
 std::size_t take_fingerprint(const Plan& plan) {
-    std::string signature = plan.recipe.name + serialize_pass(plan, plan.run_unprepared);
+    std::string signature = plan.recipe.name;
+    append_bytes(signature, plan.recipe.context.handle());
+    for (const Launch& launch : plan.recipe.launches) {
+        signature += serialize(launch);
+        for_each_binding(launch, [&](const Binding& binding) {
+            const Address& address = plan.addresses[binding.storage];
+            append_bytes(signature, plan.regions[address.region].slot);
+            append_bytes(signature, address.offset);
+        });
+    }
     for (const Operands* operands : {&plan.recipe.inputs, &plan.recipe.outputs})
         for (const auto& [slot, info] : *operands)
             signature.append(slot.name()).append(to_string(info));
@@ -176,9 +225,10 @@ Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages
     place_operands(*this, lives);
     place_scratch(*this, lives, MemoryLifetime::Temporary, Slot{"temporary"});
     place_scratch(*this, lives, MemoryLifetime::Prepare, Slot{"prepare"});
-    first_persistent = regions.size();
     place_scratch(*this, lives, MemoryLifetime::Persistent, Slot{"persistent"});
 
+    unshare_split_buffers(*this);
+    list_segments(*this, lives);
     list_uses(*this, prepare, false);
     list_uses(*this, run_prepared, true);
     list_uses(*this, run_unprepared, true);
@@ -186,7 +236,36 @@ Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages
     stats.run_launches = count_launches(*this, run_prepared);
     stats.prepare_launches = count_launches(*this, prepare);
     fingerprint = take_fingerprint(*this);
-    prepare_fingerprint = std::hash<std::string>{}(serialize_pass(*this, prepare));
+}
+
+std::optional<Pass> Plan::prepare_without(const std::vector<bool>& had) const {
+    const auto is_had = [&](std::size_t storage) {
+        return addresses[storage].segment != no_segment && had[addresses[storage].segment];
+    };
+    std::vector<bool> is_needed(recipe.storages.size());
+    for (const Segment& segment : segments)
+        is_needed[segment.storage] = !is_had(segment.storage);
+    const bool needs_any = std::ranges::count(had, false) > 0;
+
+    Pass pass;
+    for (const std::size_t index : prepare.launches | std::views::reverse) {
+        const Launch& launch = recipe.launches[index];
+        bool writes_needed = false, writes_had = false;
+        for_each_binding(launch, [&](const Binding& binding) {
+            writes_needed |= binding.writes && is_needed[binding.storage];
+            writes_had |= binding.writes && is_had(binding.storage);
+        });
+        if ((writes_needed && writes_had) || (needs_any && launch.loop.launches > 0))
+            return std::nullopt;
+        if (!writes_needed)
+            continue;
+        pass.launches.push_back(index);
+        for_each_binding(launch,
+                         [&](const Binding& binding) { is_needed[binding.storage] = !is_had(binding.storage); });
+    }
+    std::ranges::reverse(pass.launches);
+    list_uses(*this, pass, false);
+    return pass;
 }
 
 } // namespace cleat::detail

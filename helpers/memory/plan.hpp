@@ -15,9 +15,21 @@ struct Region {
     std::optional<MemoryLifetime> lifetime; ///< Nothing for an operand.
 };
 
+inline constexpr std::size_t no_segment = std::numeric_limits<std::size_t>::max();
+
 struct Address {
     std::size_t region = 0;
     std::uint64_t offset = 0;
+    /// For a Persistent storage.
+    std::size_t segment = no_segment;
+};
+
+/// One storage in a Persistent slot. Where the library allocates that slot, each has a buffer of its own, so that
+/// operators which differ in other ways can share it.
+struct Segment {
+    std::size_t storage;
+    /// Equal for segments that are derived in the same way from the same slots.
+    std::size_t key;
 };
 
 /// The launches of one kind of call, and the regions that it needs.
@@ -40,8 +52,8 @@ struct Plan {
 
     Recipe recipe;
     std::vector<Region> regions;
-    std::size_t first_persistent = 0; ///< The Persistent regions come last.
-    std::vector<Address> addresses;   ///< One for each storage.
+    std::vector<Address> addresses; ///< One for each storage.
+    std::vector<Segment> segments;
     MemoryRequirements workspace;
 
     Pass prepare;
@@ -52,8 +64,9 @@ struct Plan {
     OperatorStats stats;
     /// Equal for plans that were configured alike, which may use each other's `Prepared`.
     std::size_t fingerprint = 0;
-    /// Equal for plans whose `prepare` fills the same Persistent slots in the same way.
-    std::size_t prepare_fingerprint = 0;
+
+    /// `prepare` without the work for the segments that are `had`. Nothing if that cannot be left out.
+    [[nodiscard]] std::optional<Pass> prepare_without(const std::vector<bool>& had) const;
 };
 
 std::string describe(const Plan& plan);

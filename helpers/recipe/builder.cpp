@@ -39,53 +39,19 @@ ProgramSource for_device(ProgramSource source, const Device& device) {
 
 } // namespace
 
-View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
-    const std::uint64_t step = static_cast<std::uint64_t>(first) * size_of(info.type);
-    // Field by field, because copying the lists that are replaced would be much of the time of a configure.
-    View view{storage, offset + step};
-    view.info.shape = std::move(shape);
-    view.info.type = info.type;
-    view.info.strides = std::move(strides);
-    view.info.alignment = alignment_after(info, first);
-    view.info.constant = info.constant;
-    view.info.quantization = info.quantization;
-    return view;
-}
-
-View View::slice(std::size_t axis, std::int64_t first, std::int64_t count, std::int64_t step) const {
-    if (!*this)
-        return *this;
-    View view = restrided(info.shape, info.strides, first * info.strides[axis]);
-    view.info.shape[axis] = count;
-    view.info.strides[axis] *= step;
-    return view;
-}
-
-View View::at(std::size_t axis, std::int64_t index) const {
-    View view = slice(axis, index, 1);
-    if (view)
-        for (Dims* dims : {&view.info.shape, &view.info.strides})
-            dims->erase(dims->begin() + static_cast<std::ptrdiff_t>(axis));
-    return view;
-}
-
 View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std::optional<Slot> slot) {
     const std::size_t alignment = slot ? info.alignment : std::max(info.alignment, scratch_alignment);
-    recipe.storages.push_back({std::move(label), slot, info.bytes(), alignment, info.constant});
+    recipe.storages.push_back(
+        {std::move(label), slot, info.bytes(), alignment, info.constant, !slot && !info.constant});
     return {recipe.storages.size() - 1, 0, info};
 }
 
-Builder::Builder(Recipe recipe)
+Builder::Builder(Recipe recipe, Arguments operands, Fusion fusion)
     : recipe_{std::move(recipe)}, device_{&ContextState::of(recipe_.context).device},
-      forced_{recipe_.context.variant().empty() ? nullptr : &find_variant(recipe_.context.variant())} {
-    for (const Operands* operands : {&recipe_.inputs, &recipe_.outputs})
-        for (const auto& [slot, info] : *operands)
-            operands_.emplace_back(slot, add_storage(recipe_, to_string(slot), with_bounded_strides(info), slot));
-}
-
-View Builder::operand(Slot slot) const {
-    const auto found = std::ranges::find(operands_, slot, &std::pair<Slot, View>::first);
-    return found == operands_.end() ? View{} : found->second;
+      forced_{recipe_.context.variant().empty() ? nullptr : &find_variant(recipe_.context.variant())},
+      operands_{std::move(operands)}, fusion_{std::move(fusion)} {
+    for (auto& [slot, view] : operands_)
+        view.info = with_bounded_strides(std::move(view.info));
 }
 
 std::vector<View> Builder::numbered_operands(Slot slot) const {
@@ -108,24 +74,46 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
     if (source.group_size > device().max_group_size)
         fail(ErrorCode::unsupported, "{} needs work-groups of {}; the device allows {}", call.name, source.group_size,
              device().max_group_size);
-    Launch launch{
-        .kernel = ContextState::kernel(recipe_.context, for_device(source, device()), call.name),
-        .label = std::string{source.file} + source.options,
-        .groups = static_cast<std::size_t>(call.groups),
-        .tensors = {},
-        .scalars = {scalars.begin(), scalars.end()},
-    };
-    if (source.group_size > launch.kernel->group_limit())
-        throw GroupTooLarge{launch.kernel->group_limit()};
-    launch.tensors.reserve(call.reads.size() + call.writes.size());
-    for (const std::vector<View>* views : {&call.reads, &call.writes})
+    Launch launch{.kernel = nullptr,
+                  .label = std::string{source.file} + source.options,
+                  .groups = static_cast<std::size_t>(call.groups),
+                  .tensors = {},
+                  .scalars = {scalars.begin(), scalars.end()}};
+    launch.tensors.reserve(call.reads.size() + call.writes.size() + call.operands.size());
+    for (const std::vector<View>* views : {&call.reads, &call.writes, &call.operands})
         for (const View& view : *views) {
             const bool has_memory = view && view.info.elements() > 0;
             launch.tensors.push_back({has_memory ? view.storage : no_storage, view.offset, views == &call.writes});
         }
+
+    ProgramSource program = for_device(source, device());
+    launch.buffers = share_buffers(launch.tensors);
+    if (launch.buffers > 0) {
+        launch.unshared = std::make_shared<const ProgramSource>(program);
+        program.define("BUFFERS", static_cast<std::int64_t>(launch.buffers));
+    }
+    launch.kernel = ContextState::kernel(recipe_.context, program, call.name);
+    if (source.group_size > launch.kernel->group_limit())
+        throw GroupTooLarge{launch.kernel->group_limit()};
     recipe_.launches.push_back(std::move(launch));
     for (const View& written : call.writes)
         std::erase_if(derived_, [&](const Derived& derived) { return derived.source.storage == written.storage; });
+}
+
+std::size_t Builder::share_buffers(std::vector<Binding>& tensors) const {
+    constexpr std::size_t most_buffers = 4; // See cl_kernels/common.h.
+    if (!device().shares_buffer_arguments)
+        return 0;
+    std::vector<std::size_t> buffers;
+    for (Binding& tensor : tensors) {
+        if (tensor.storage == no_storage)
+            continue;
+        const std::size_t buffer = recipe_.storages[tensor.storage].is_temporary ? no_storage : tensor.storage;
+        tensor.buffer = static_cast<std::uint8_t>(std::ranges::find(buffers, buffer) - buffers.begin());
+        if (tensor.buffer == buffers.size())
+            buffers.push_back(buffer);
+    }
+    return buffers.size() <= most_buffers && buffers.size() + 2 <= tensors.size() ? buffers.size() : 0;
 }
 
 void Builder::repeat(std::int64_t count, const std::function<void()>& body) {

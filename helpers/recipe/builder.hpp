@@ -3,6 +3,7 @@
 
 #include "helpers/compile/program_source.hpp"
 #include "helpers/device/device.hpp"
+#include "helpers/expression/expression.hpp"
 #include "helpers/recipe/recipe.hpp"
 
 #include <functional>
@@ -10,25 +11,6 @@
 #include <type_traits>
 
 namespace cleat::detail {
-
-/// A tensor at configure time: a descriptor at some place in a storage. By default, an absent operand.
-struct View {
-    std::size_t storage = no_storage;
-    std::uint64_t offset = 0;
-    TensorInfo info{};
-
-    explicit operator bool() const { return storage != no_storage; }
-    bool operator==(const View&) const = default;
-
-    /// The same memory under another descriptor.
-    [[nodiscard]] View as(TensorInfo other) const { return {storage, offset, std::move(other)}; }
-    /// The same memory under another shape and strides, starting `first` elements in.
-    [[nodiscard]] View restrided(Dims shape, Dims strides, std::int64_t first = 0) const;
-    /// `count` indices of one axis, from `first` on and `step` apart. Like `at`, it leaves an absent view absent.
-    [[nodiscard]] View slice(std::size_t axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const;
-    /// One index of an axis, which it drops.
-    [[nodiscard]] View at(std::size_t axis, std::int64_t index) const;
-};
 
 /// A new storage that holds just this tensor: an operand if it has a slot, otherwise scratch.
 View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std::optional<Slot> slot = {});
@@ -39,12 +21,26 @@ struct KernelCall {
     std::int64_t groups;
     std::vector<View> reads;
     std::vector<View> writes;
+    /// Of the expressions in its program.
+    std::vector<View> operands{};
+};
+
+/// What the graph compiler has added to a call. Only products, norms, reductions and attention get any.
+struct Fusion {
+    /// It gives the values of `src`, which has memory but holds nothing yet. For attention it modifies the scores.
+    Expression prologue;
+    /// Whether `src` must be written, for other steps to read.
+    bool keeps_src = false;
+    /// It is applied to the results, before they are stored in `dst`.
+    Expression epilogue;
+    /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
+    View counters;
 };
 
 class Builder {
 public:
-    /// `recipe` has its name, context and operands.
-    explicit Builder(Recipe recipe);
+    /// `recipe` has its name and context, and the storages that the views lie in.
+    Builder(Recipe recipe, Arguments operands, Fusion fusion);
 
     [[nodiscard]] const Context& context() const { return recipe_.context; }
     [[nodiscard]] const Device& device() const { return *device_; }
@@ -54,7 +50,9 @@ public:
     [[nodiscard]] Target target() const { return forced_ != nullptr ? forced_->target : device().target(); }
 
     /// Absent if the operator was configured without that slot.
-    [[nodiscard]] View operand(Slot slot) const;
+    [[nodiscard]] View operand(Slot slot) const { return operands_[slot]; }
+    [[nodiscard]] const Arguments& operands() const { return operands_; }
+    [[nodiscard]] const Fusion& fusion() const { return fusion_; }
     /// `slot[0]`, `slot[1]`, ...
     [[nodiscard]] std::vector<View> numbered_operands(Slot slot) const;
     /// Workspace. If `info` is constant, whatever fills it runs in `prepare` and must read only constants.
@@ -88,6 +86,9 @@ public:
 private:
     void add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars);
 
+    /// Numbers the buffers that the tensors will lie in. Returns their count, or 0 if sharing them would gain little.
+    [[nodiscard]] std::size_t share_buffers(std::vector<Binding>& tensors) const;
+
     /// How much has been written.
     struct Checkpoint {
         std::size_t storages, launches, choices;
@@ -105,7 +106,8 @@ private:
     const Device* device_;
     const Variant* forced_;
     std::vector<Derived> derived_;
-    std::vector<std::pair<Slot, View>> operands_;
+    Arguments operands_;
+    Fusion fusion_;
 };
 
 } // namespace cleat::detail

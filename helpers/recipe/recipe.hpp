@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cleat/context.hpp>
-#include <cleat/operands.hpp>
+#include <cleat/declaration.hpp>
+
+#include "helpers/compile/program_source.hpp"
+#include "helpers/tensor/view.hpp"
 
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,8 +17,6 @@ namespace cleat::detail {
 
 class Kernel;
 
-inline constexpr std::size_t no_storage = std::numeric_limits<std::size_t>::max();
-
 /// A stretch of device memory: one of the caller's tensors, or scratch that ends up in the workspace.
 struct Storage {
     std::string label;
@@ -25,6 +25,8 @@ struct Storage {
     std::size_t alignment = 0;
     /// Holds the same values on every run. A launch that writes constant scratch belongs to `prepare`.
     bool constant = false;
+    /// It will lie in the Temporary workspace, and so most likely in one buffer with all others that do.
+    bool is_temporary = false;
 };
 
 /// One tensor argument of a kernel: a buffer and a byte offset, or a null buffer for `no_storage`.
@@ -32,6 +34,8 @@ struct Binding {
     std::size_t storage = no_storage;
     std::uint64_t offset = 0;
     bool writes = false;
+    /// Among the shared buffer arguments of its launch.
+    std::uint8_t buffer = 0;
 };
 
 /// Once a launch is enqueued, the last `launches`, itself among them, are enqueued `repeats` more times.
@@ -48,6 +52,10 @@ struct Launch {
     std::vector<Binding> tensors;
     std::vector<std::byte> scalars;
     Loop loop{};
+    /// How many buffer arguments its tensors share, after their offsets; or 0, if each has its own.
+    std::size_t buffers = 0;
+    /// If they share any, the program in which they do not.
+    std::shared_ptr<const ProgramSource> unshared{};
 };
 
 /// An output that may have the very address of an input.
@@ -68,6 +76,9 @@ struct Recipe {
     std::vector<Choice> choices{};
     /// What a Tuning knows the operator by. Empty unless it was configured with a forced variant or a tuning.
     std::string signature{};
+    /// The call that it was written for, so that a Sequence can fuse it. Null for a sequence.
+    const Declaration* kind = nullptr;
+    std::any options{};
 };
 
 } // namespace cleat::detail

@@ -11,18 +11,6 @@
 namespace cleat::detail {
 namespace {
 
-/// Conservative: each axis must step over everything that the faster ones reach.
-bool may_overlap_itself(const TensorInfo& info) {
-    const Dims order = memory_order(info);
-    std::int64_t reach = 0;
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-        if (info.shape[*axis] > 1 && info.strides[*axis] <= reach)
-            return true;
-        reach += (info.shape[*axis] - 1) * info.strides[*axis];
-    }
-    return false;
-}
-
 void check_quantization(const TensorInfo& info, std::string_view label) {
     const auto& [scales, zero_points, axis] = info.quantization;
     if (scales.empty() && !zero_points.empty())
@@ -50,6 +38,17 @@ void check_quantization(const TensorInfo& info, std::string_view label) {
 }
 
 } // namespace
+
+bool may_overlap_itself(const TensorInfo& info) {
+    const Dims order = memory_order(info);
+    std::int64_t reach = 0;
+    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+        if (info.shape[*axis] > 1 && info.strides[*axis] <= reach)
+            return true;
+        reach += (info.shape[*axis] - 1) * info.strides[*axis];
+    }
+    return false;
+}
 
 IntegerRange range_of(DataType type) {
     if (type == DataType::u8)

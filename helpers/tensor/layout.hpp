@@ -18,6 +18,9 @@ struct IntegerRange {
 };
 IntegerRange range_of(DataType type);
 
+/// Conservative: each axis must step over everything that the faster ones reach.
+bool may_overlap_itself(const TensorInfo& info);
+
 /// Refuses a descriptor that is malformed or past a limit, or an output whose elements overlap.
 void check_descriptor(const TensorInfo& info, std::string_view label, bool is_output);
 

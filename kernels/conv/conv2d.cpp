@@ -103,6 +103,7 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
     const std::size_t widest = std::max(size_of(job.src.info.type), size_of(job.dst.info.type));
     KernelConfig config = KernelConfig::of(builder, is_light ? widest : sizeof(float));
     config = config.narrowed_to_fit({job.src, job.weights, job.bias, job.residual, job.dst}, 1);
+    config.group_size = std::min<std::int64_t>(config.group_size, 64); // A small image then reaches more units.
     const bool shares_loads = x.dilation == 1 && x.stride <= 2;
     const std::int64_t strip = shares_loads ? 4 : 1;
 
@@ -110,8 +111,18 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
     const std::int64_t vectors = out[1] / config.lanes;
     const std::int64_t strips = ceil_div(out[3], strip);
     const View& multipliers = job.stage.multipliers;
+    // The window's size is a define because a row of it lives in registers.
+    ProgramSource program = config.program("conv/depthwise.cl");
+    program.define("C_TYPE", to_string((job.residual ? job.residual : job.dst).info.type))
+        .define("KERNEL_HEIGHT", y.kernel_size)
+        .define("KERNEL_WIDTH", x.kernel_size)
+        .define("STRIP", strip)
+        .define("STRIDE", shares_loads ? x.stride : 1);
+    const std::int64_t count = out[0] * strips * out[2] * vectors;
+    KernelCall call{
+        "depthwise", config.groups_for(count), {job.src, job.weights, job.bias, multipliers, job.residual}, {job.dst}};
     const DepthwiseArgs args{
-        .count = to_uint(out[0] * strips * out[2] * vectors),
+        .count = to_uint(count),
         .vectors = fast_divisor(vectors),
         .rows = fast_divisor(out[2]),
         .strips = fast_divisor(strips),
@@ -127,20 +138,9 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
         .weights_zero_point = job.weights.info.quantization.zero_point(),
         .has_bias = job.bias ? 1 : 0,
         .has_residual = job.residual ? 1 : 0,
-        .stage = job.stage.args(),
+        .stage = job.stage.bind(program, call, config, {job.src, job.weights, job.bias, job.dst, 1}),
     };
-    // The window's size is a define because a row of it lives in registers.
-    builder.launch(job.stage.define_in(config.program("conv/depthwise.cl"), job.src, job.weights, job.bias, job.dst)
-                       .define("C_TYPE", to_string((job.residual ? job.residual : job.dst).info.type))
-                       .define("KERNEL_HEIGHT", y.kernel_size)
-                       .define("KERNEL_WIDTH", x.kernel_size)
-                       .define("STRIP", strip)
-                       .define("STRIDE", shares_loads ? x.stride : 1),
-                   {"depthwise",
-                    config.groups_for(args.count),
-                    {job.src, job.weights, job.bias, multipliers, job.residual},
-                    {job.dst}},
-                   args);
+    builder.launch(program, call, args);
 }
 
 /// A channel multiplier makes several depthwise convolutions, whose outputs interleave.
@@ -177,6 +177,17 @@ View with_channels_innermost(Builder& builder, const View& images) {
     return has_channels_innermost(images.info) ? images : copied_to(builder, images, channels_last(images));
 }
 
+void take_addends(Convolution& job, bool takes_residual) {
+    Expression& epilogue = job.stage.epilogue.expression;
+    const auto is_by_channel = [](const TensorInfo& info) {
+        return select_axes(info, {0, 2, 3}).bytes() == size_of(info.type) && has_channels_innermost(info);
+    };
+    if (const View bias = job.bias ? View{} : take_addend(epilogue, is_by_channel))
+        job.bias = bias.as(select_axes(bias.info, {1}));
+    if (takes_residual && !job.residual)
+        job.residual = take_addend(epilogue, is_pixel_matrix);
+}
+
 void launch_convolution(Builder& builder, Convolution job) {
     const View dst = job.dst;
     job.src = with_channels_innermost(builder, job.src);
@@ -184,6 +195,7 @@ void launch_convolution(Builder& builder, Convolution job) {
         job.residual = copied_to(builder, job.residual, channels_last(job.residual));
     if (!has_channels_innermost(dst.info))
         job.dst = builder.scratch(channels_last(dst));
+    job.stage.epilogue.tensor = job.dst;
     build_best(builder, convolution_variants(), job);
     if (job.dst.storage != dst.storage)
         launch_copy(builder, job.dst, dst);

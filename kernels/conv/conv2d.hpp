@@ -19,6 +19,9 @@ struct Convolution {
 
 const Variants<Convolution>& convolution_variants();
 
+/// Makes a bias and a residual of what the epilogue starts by adding.
+void take_addends(Convolution& job, bool takes_residual);
+
 /// The kernels work on channels-last images; any other layout goes through the workspace.
 void launch_convolution(Builder& builder, Convolution job);
 

@@ -129,11 +129,20 @@ std::vector<Estimate> evaluate_winograd(const Device& device, const Convolution&
 void build_winograd(Builder& builder, const Convolution& job, std::size_t member) {
     const Tiles tiles{job, tile_sides[member], WinogradCosts::of(builder.device())};
     const KernelConfig config = transform_config(builder, job);
-    const ProgramSource program =
-        job.stage.define_in(config.program("conv/winograd.cl"), job.src, job.weights, job.bias, job.dst)
-            .define("TILE", tiles.side);
+    const auto bind = [&](const OutputStage& stage) {
+        std::tuple bound{config.program("conv/winograd.cl").define("TILE", tiles.side), KernelCall{},
+                         OutputStageArgs{}};
+        auto& [program, call, args] = bound;
+        args = stage.bind(program, call, config, {job.src, job.weights, job.bias, job.dst, 1});
+        return bound;
+    };
+    // The first two transforms share the last one's program, unless that has operands of its own.
+    const auto last = bind(job.stage);
+    const auto others = job.stage.epilogue.expression.operands.empty() ? last : bind({});
     const auto transform = [&](std::string_view kernel, std::vector<View> reads, const View& dst, const auto& args) {
-        builder.launch(program, {kernel, config.groups_for(args.points.count), std::move(reads), {dst}}, args);
+        const auto& [program, call, stage] = dst == job.dst ? last : others;
+        builder.launch(program, {kernel, config.groups_for(args.points.count), std::move(reads), {dst}, call.operands},
+                       args);
     };
 
     TensorInfo weights_layout{{tiles.points(), tiles.inputs, tiles.outputs}, DataType::f32};
@@ -161,7 +170,7 @@ void build_winograd(Builder& builder, const Convolution& job, std::size_t member
                       .bias_stride = job.bias ? to_uint(job.bias.info.strides[0]) : 0,
                       .has_bias = job.bias ? 1 : 0,
                       .has_residual = job.residual ? 1 : 0,
-                      .stage = job.stage.args(),
+                      .stage = std::get<OutputStageArgs>(last),
                   });
     }
 }

@@ -1,31 +1,14 @@
 #pragma once
 
-#include <cleat/tensor/binary.hpp>
-#include <cleat/tensor/compare.hpp>
-
 #include "kernels/activation.hpp"
-#include "kernels/arguments.hpp"
+#include "kernels/expression.hpp"
 
 namespace cleat::detail {
 
-inline constexpr auto binary_names =
-    std::to_array<std::string_view>({"add", "sub", "mul", "div", "min", "max", "pow", "prelu"});
+/// An expression with no input, in one launch.
+void launch_elementwise(Builder& builder, const Expression& expression, const View& dst);
 
-template <>
-inline constexpr std::span<const std::string_view> choice_names<BinaryKind> = binary_names;
-
-inline constexpr auto compare_names =
-    std::to_array<std::string_view>({"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"});
-
-template <>
-inline constexpr std::span<const std::string_view> choice_names<CompareKind> = compare_names;
-
-void launch_unary(Builder& builder, const View& src, const View& dst, const Activation& function,
-                  const Activation& activation);
-
-// The inputs of these broadcast to `dst`.
-void launch_binary(Builder& builder, const View& a, const View& b, const View& dst, const BinaryOptions& options);
-void launch_compare(Builder& builder, const View& a, const View& b, const View& dst, CompareKind kind);
-void launch_where(Builder& builder, const View& condition, const View& a, const View& b, const View& dst);
+/// For a kernel that cannot take an epilogue: has `write` put its results in the workspace, and applies it from there.
+void launch_with_epilogue_apart(Builder& builder, const Fused& epilogue, const std::function<void(const View&)>& write);
 
 } // namespace cleat::detail

@@ -32,7 +32,8 @@ MatMul with_batch_folded(const MatMul& job) {
 MatMul in_best_orientation(MatMul job) {
     const bool is_skinny = std::min(job.m(), job.n()) <= skinny_rows;
     const bool is_best = is_skinny ? job.m() <= skinny_rows : is_row_major(job.dst.info);
-    if (is_best || job.b.info.rank() != job.dst.info.rank() || job.bias || job.stage.multipliers)
+    if (is_best || job.b.info.rank() != job.dst.info.rank() || job.bias || job.stage.multipliers ||
+        !job.stage.epilogue.expression.operands.empty())
         return job;
     std::swap(job.a, job.b);
     for (View* view : {&job.a, &job.b, &job.c, &job.dst})
@@ -51,6 +52,24 @@ const Variants<MatMul>& matmul_variants() {
         return variants;
     }();
     return all;
+}
+
+void take_addends(MatMul& job) {
+    const auto has_dense_rows = [](const TensorInfo& info) { return info.strides.back() == 1; };
+    const auto is_row = [&](const TensorInfo& info) {
+        return has_dense_rows(info) && info.bytes() == info.shape.back() * size_of(info.type);
+    };
+    // Any other product is better transposed, which a bias would prevent.
+    if (job.dst.info.elements() == 0 || job.n() <= skinny_rows || !is_row_major(job.dst.info))
+        return;
+    Expression& epilogue = job.stage.epilogue.expression;
+    const View row =
+        job.c && job.beta == 1 && is_row(job.c.info) ? std::exchange(job.c, {}) : take_addend(epilogue, is_row);
+    job.bias = row ? for_every_batch(row.restrided({job.n()}, {1})) : row;
+    if (!job.c) {
+        job.c = take_addend(epilogue, has_dense_rows);
+        job.beta = 1;
+    }
 }
 
 void launch_matmul(Builder& builder, const MatMul& job) {

@@ -33,6 +33,8 @@ struct MatMul {
     float beta = 1;
     OutputStage stage{};
     Math math = Math::f32;
+    /// If `b` lies as in the stages of the tensor cores, the elements of a step.
+    std::int64_t b_stage_k = 0;
 
     [[nodiscard]] bool uses_3xtf32() const { return math == Math::split && a.info.type == DataType::f32; }
     [[nodiscard]] std::size_t batch_rank() const { return dst.info.rank() - 2; }
@@ -49,6 +51,9 @@ inline constexpr std::int64_t longest_integer_sum = 32768;
 inline constexpr std::int64_t skinny_rows = 4;
 
 const Variants<MatMul>& matmul_variants();
+
+/// Makes a bias of a `c` that is one row, and a bias and a `c` of what the epilogue starts by adding.
+void take_addends(MatMul& job);
 
 /// Puts a product of plain matrices, with no window or gaps, in its best form, and builds the best variant for that.
 void launch_matmul(Builder& builder, const MatMul& job);

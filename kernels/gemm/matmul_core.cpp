@@ -5,6 +5,9 @@
 #include "kernels/movement/copy.hpp"
 
 namespace cleat::detail {
+// Every device allows 1024 bytes of arguments. A tensor takes 16.
+static_assert(sizeof(MatMulArgs) + std::size_t{16} * (8 + FUSED_OPERANDS) <= 1024);
+
 namespace {
 
 Dims k_axes_of_b(const MatMul& job) { return axes_up_to(job.b.info.rank() - 1, axes_up_to(job.batch_rank())); }
@@ -23,26 +26,21 @@ RowGaps row_gaps(const std::optional<PixelGaps>& gaps) {
             to_uint(gaps->after_image)};
 }
 
-EpilogueArgs epilogue_of(const MatMul& job, const KernelConfig& config) {
+EpilogueArgs bind_epilogue(ProgramSource& program, KernelCall& call, const MatMul& job, const KernelConfig& config) {
+    program.define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type))
+        .define("DST_HAS_GAPS", job.dst_gaps ? 1 : 0);
     return {
         .m = to_int(job.m()),
         .n = to_int(job.n()),
         .alpha = job.alpha,
         .beta = job.beta,
-        .stage = job.stage.args(),
+        .stage = job.stage.bind(program, call, config, {job.a, job.b, job.bias, job.dst, job.dst.info.rank() - 1}),
         .bias = result_layout(job.bias, config),
         .multipliers = result_layout(job.stage.multipliers, config),
         .c = result_layout(job.c, config),
         .dst = result_layout(job.dst, config),
         .dst_gaps = row_gaps(job.dst_gaps),
     };
-}
-
-ProgramSource with_epilogue(ProgramSource program, const MatMul& job) {
-    program = job.stage.define_in(std::move(program), job.a, job.b, job.bias, job.dst);
-    program.define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type))
-        .define("DST_HAS_GAPS", job.dst_gaps ? 1 : 0);
-    return program;
 }
 
 OffsetCalculator batch_offsets(const MatMul& job) {
@@ -73,8 +71,16 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
     const TensorInfo& b = job.b.info;
     const std::int64_t tiles_m = ceil_div(job.m(), tiling.m);
     const std::int64_t tiles_n = ceil_div(job.n(), tiling.n);
-    const std::int64_t splits = split_stride == 0 ? 1 : ceil_div(job.k(), tiling.k);
+    const std::int64_t splits = tiling.k == 0 ? 1 : ceil_div(job.k(), tiling.k);
     const std::int64_t tiles = job.batches() * tiles_m * tiles_n * splits;
+    KernelCall call{
+        kernel, std::min(tiles, tiling.max_groups), {job.a, job.b, job.bias, job.stage.multipliers, job.c}, {job.dst}};
+    program.define("A_IS_IM2COL", job.window ? 1 : 0).define("B_STAGE_K", job.b_stage_k);
+    if (splits > 1 && split_stride == 0) {
+        program.define("SUMS_SPLITS", 1);
+        const std::int64_t sums = std::max(tiling.m * tiling.n, config.group_size * config.lanes);
+        call.writes.insert(call.writes.end(), {builder.scratch({{tiles, sums}, DataType::f32}), job.stage.counters});
+    }
     const MatMulArgs args{
         .k = to_int(job.k()),
         .a = {to_int(job.m()), to_uint(a.strides[first]), to_uint(a.strides[first + 1]), a.quantization.zero_point()},
@@ -88,32 +94,28 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
         .tiles_m = fast_divisor(tiles_m),
         .tiles_n = fast_divisor(tiles_n),
         .splits = fast_divisor(splits),
-        .split_k = to_int(split_stride == 0 ? job.k() : tiling.k),
+        .split_k = to_int(tiling.k == 0 ? job.k() : tiling.k),
         .split_stride = to_uint(split_stride),
-        .epilogue = epilogue_of(job, config),
+        .epilogue = bind_epilogue(program, call, job, config),
     };
-    program.define("A_IS_IM2COL", job.window ? 1 : 0);
-    const std::int64_t groups = std::min(tiles, tiling.max_groups);
-    builder.launch(with_epilogue(std::move(program), job),
-                   {kernel, groups, {job.a, job.b, job.bias, job.stage.multipliers, job.c}, {job.dst}}, args);
+    builder.launch(program, call, args);
 }
 
 void launch_split_sum(Builder& builder, const MatMul& job, const View& partials) {
     const KernelConfig config = KernelConfig::of(builder, sizeof(float));
+    const std::int64_t count = partials.info.strides[0] / config.lanes;
+    ProgramSource program = config.program("gemm/matmul_split_sum.cl");
+    KernelCall call{
+        "matmul_split_sum", config.groups_for(count), {partials, job.bias, job.stage.multipliers, job.c}, {job.dst}};
     const SplitSumArgs args{
-        .count = to_uint(partials.info.strides[0] / config.lanes),
+        .count = to_uint(count),
         .vectors = fast_divisor(ceil_div(job.n(), config.lanes)),
         .rows = fast_divisor(job.m()),
         .splits = to_int(partials.info.shape[0]),
         .batch = batch_offsets(job),
-        .epilogue = epilogue_of(job, config),
+        .epilogue = bind_epilogue(program, call, job, config),
     };
-    builder.launch(with_epilogue(config.program("gemm/matmul_split_sum.cl"), job),
-                   {"matmul_split_sum",
-                    config.groups_for(args.count),
-                    {partials, job.bias, job.stage.multipliers, job.c},
-                    {job.dst}},
-                   args);
+    builder.launch(program, call, args);
 }
 
 View pack_in_panels(Builder& builder, const MatMul& job, std::int64_t width) {
@@ -193,6 +195,12 @@ bool is_row_major(const TensorInfo& matrix) {
     return matrix.shape[last - 1] == 1 || (matrix.shape[last] > 1 && matrix.strides[last] <= matrix.strides[last - 1]);
 }
 
+bool sums_splits_in_launch(const MatMul& job, std::int64_t tile_m, std::int64_t tile_n) {
+    const View& counters = job.stage.counters;
+    return counters &&
+           job.batches() * ceil_div(job.m(), tile_m) * ceil_div(job.n(), tile_n) <= counters.info.elements();
+}
+
 std::int64_t k_per_split(const MatMul& job, std::int64_t k) {
     const bool requantizes = !is_float(job.dst.info.type) && job.dst.info.type != DataType::s32;
     return requantizes && (k == 0 || k > longest_integer_sum) ? longest_integer_sum : k;
@@ -201,7 +209,9 @@ std::int64_t k_per_split(const MatMul& job, std::int64_t k) {
 void launch_matmul_kernel(Builder& builder, const MatMul& job, const KernelConfig& config, ProgramSource program,
                           std::string_view kernel, Tiling tiling) {
     tiling.k = k_per_split(job, tiling.k);
-    if (tiling.k == 0 || tiling.k >= job.k())
+    if (tiling.k >= job.k())
+        tiling.k = 0;
+    if (tiling.k == 0 || sums_splits_in_launch(job, tiling.m, tiling.n))
         return launch_tiles(builder, job, config, std::move(program), kernel, tiling, 0);
 
     // Rows are padded to whole vectors, and the products fill the padding too.
@@ -209,7 +219,7 @@ void launch_matmul_kernel(Builder& builder, const MatMul& job, const KernelConfi
     const DataType type = is_float(job.a.info.type) ? DataType::f32 : DataType::s32;
     const TensorInfo part{followed_by(job.dst.info.shape, job.batch_rank() + 1, {columns}), type};
     const View partials = builder.scratch({{ceil_div(job.k(), tiling.k), part.elements()}, type});
-    MatMul products{.a = job.a, .b = job.b, .dst = partials.as(part), .window = job.window};
+    MatMul products{.a = job.a, .b = job.b, .dst = partials.as(part), .window = job.window, .b_stage_k = job.b_stage_k};
     products.stage.requantization.lowest = std::numeric_limits<int>::min();
     launch_tiles(builder, products, config, std::move(program), kernel, tiling, part.elements());
     launch_split_sum(builder, job, partials);

@@ -56,6 +56,9 @@ struct Tiling {
     std::int64_t max_groups = max_elements;
 };
 
+/// Whether the parts of a split K are added up by cl_kernels/gemm/matmul_split_k.h, and not by a launch of its own.
+bool sums_splits_in_launch(const MatMul& job, std::int64_t tile_m, std::int64_t tile_n);
+
 /// `Tiling::k`, or fewer where a sum that is to be requantized might pass 32 bits. Partial results add up in 64.
 std::int64_t k_per_split(const MatMul& job, std::int64_t k);
 

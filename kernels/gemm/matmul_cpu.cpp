@@ -51,6 +51,11 @@ void build_blocked(Builder& builder, const MatMul& plain) {
                          tiling_for(builder.device(), job, blocking));
 }
 
+MaybeRejection check_cpu_skinny(const Device& device, const MatMul& job) {
+    const MaybeRejection rejection = check_skinny(device, job);
+    return !rejection && job.b.info.constant ? would_be_slow("weights are packed once, for all shapes") : rejection;
+}
+
 void build_cpu_skinny(Builder& builder, const MatMul& plain) {
     MatMul job = plain;
     // Longer runs than the blocked kernel's, since nothing is read twice.
@@ -72,7 +77,7 @@ void build_cpu_skinny(Builder& builder, const MatMul& plain) {
 } // namespace
 
 Variants<MatMul> cpu_matmul_variants() {
-    return {{"cpu-skinny", build_cpu_skinny, check_skinny}, {"cpu", build_blocked}};
+    return {{"cpu-skinny", build_cpu_skinny, check_cpu_skinny}, {"cpu", build_blocked}};
 }
 
 } // namespace cleat::detail

@@ -2,6 +2,7 @@
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/gemm/matmul_core.hpp"
+#include "kernels/gemm/matmul_pack.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -44,7 +45,11 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Simt
     for (std::int64_t wanted = 2; wanted <= std::min(k / shortest_split, max_splits); ++wanted) {
         const std::int64_t split_k = round_up(ceil_div(k, wanted), tile.k), splits = ceil_div(k, split_k);
         const std::int64_t partials = splits * results / device.compute_units;
-        const double sum = costs.launch + simt.ramp + costs.of_macs(simt.partial_macs * static_cast<double>(partials));
+        const double sum =
+            sums_splits_in_launch(job, tile.m, tile.n)
+                ? costs.of_split_sum(splits * tile.m * tile.n) +
+                      costs.of_macs(simt.partial_macs * static_cast<double>(partials)) / 2
+                : costs.launch + simt.ramp + costs.of_macs(simt.partial_macs * static_cast<double>(partials));
         if (wanted > 2 && evenly_shared + sum >= std::min(best.unsplit, best.split))
             break; // More splits only add to that.
         if (const double time = time_of(split_k, splits) + sum; time < best.split)
@@ -58,29 +63,36 @@ bool has_dense_quads(const TensorInfo& info, std::size_t axis) {
     return info.shape[axis] % quad == 0 && is_vector_aligned(info, axis, quad);
 }
 
-/// B where it lies, unless it is constant and a packed copy would read faster.
-View readable_b(Builder& builder, const MatMul& job, bool along_k_is_as_fast) {
+/// Leaves B where it lies, unless it is constant and a packed copy would read faster. The layout of weights does not
+/// depend on M, so that all shapes share them: where tensor cores could read them, it is theirs.
+void make_b_readable(Builder& builder, MatMul& job) {
     const std::size_t k_axis = job.batch_rank();
+    const bool suits_tensor_cores = builder.device().has_mma && size_of(job.b.info.type) <= 2 && have_one_format(job);
+    if (suits_tensor_cores && builder.device().has_wgmma && can_arrange_in_stages(job))
+        if (const std::optional<Packing> packing = plan_packing(job);
+            packing && packing->k == job.k() && !packing->folds_window) {
+            job = with_packed_operands(builder, job, {false, packing->copies_b, false, packing->k});
+            return arrange_in_stages(builder, job);
+        }
     const std::optional<View> b = flat_b(job);
-    if (b && (!b->info.constant || has_dense_quads(b->info, k_axis + 1) ||
-              (along_k_is_as_fast && has_dense_quads(b->info, k_axis))))
-        return *b;
-    return packed_b(builder, job, round_up(job.n(), quad));
+    const bool stays = b && (!b->info.constant || has_dense_quads(b->info, k_axis + 1) ||
+                             (suits_tensor_cores && has_dense_quads(b->info, k_axis)));
+    job.b = stays ? *b : packed_b(builder, job, round_up(job.n(), quad));
 }
 
 ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_along_k) {
     const std::size_t first = job.batch_rank();
-    const bool b_along_k = !is_row_major(job.b.info);
+    const bool b_along_k = job.b_stage_k > 0 || !is_row_major(job.b.info);
     return program.define("A_ALONG_K", a_along_k ? 1 : 0)
         .define("A_DENSE", has_dense_quads(job.a.info, first + (a_along_k ? 1 : 0)) ? 1 : 0)
         .define("B_ALONG_K", b_along_k ? 1 : 0)
-        .define("B_DENSE", has_dense_quads(job.b.info, first + (b_along_k ? 0 : 1)) ? 1 : 0);
+        .define("B_DENSE", job.b_stage_k > 0 || has_dense_quads(job.b.info, first + (b_along_k ? 0 : 1)) ? 1 : 0);
 }
 
 void build_tiled(Builder& builder, MatMul job, std::size_t member) {
     const SimtTile tile = fitted(builder.device().gpu->simt.tiles[member / 2], builder.device());
     const std::int64_t split_k = member % 2 == 0 ? 0 : estimate_tile(builder.device(), job, tile).split_k;
-    job.b = readable_b(builder, job, false);
+    make_b_readable(builder, job);
 
     const KernelConfig config{.cpu = false, .group_size = tile.group_size(), .lanes = quad};
     ProgramSource program = config.program("gemm/matmul_tiled.cl");
@@ -120,7 +132,7 @@ void build_gpu_skinny(Builder& builder, MatMul job, std::size_t member) {
     const std::int64_t group_size = largest_group(builder.device(), warp_size);
     const std::int64_t items_n = job.n() > 4 * quad ? 8 : 4;
     const std::int64_t step = group_size / items_n * quad;
-    job.b = readable_b(builder, job, true);
+    make_b_readable(builder, job);
 
     // Split K only as far as it takes to give every compute unit a couple of work-groups with some work in each.
     const std::int64_t groups = job.batches() * ceil_div(job.n(), items_n * quad);

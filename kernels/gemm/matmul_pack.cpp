@@ -176,12 +176,17 @@ MatMul with_packed_operands(Builder& builder, MatMul job, const Packing& packing
     return job;
 }
 
-View arranged_in_stages(Builder& builder, const MatMul& job) {
+bool have_one_format(const MatMul& job) {
+    return is_byte(job.a.info.type) ? is_byte(job.b.info.type) : job.a.info.type == job.b.info.type;
+}
+
+void arrange_in_stages(Builder& builder, MatMul& job) {
     const std::size_t rank = job.batch_rank();
     const TensorInfo& b = job.b.info;
     const std::int64_t chunk = chunk_of(b);
     const std::int64_t step = 8 * chunk;
-    return builder.memoized(job.b, arranged_key, [&] {
+    job.b_stage_k = step;
+    job.b = builder.memoized(job.b, arranged_key, [&] {
         const View dst =
             scratch_for(builder, job, job.b, followed_by(b.shape, rank, {ceil_div(job.k(), step), job.n(), step}));
         launch_pack(

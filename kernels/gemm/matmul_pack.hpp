@@ -18,8 +18,13 @@ std::optional<Packing> plan_packing(const MatMul& job);
 /// Afterwards B has one axis for K, and each operand is contiguous along K or, in 16 bits, across it.
 MatMul with_packed_operands(Builder& builder, MatMul job, const Packing& packing);
 
-/// The B of such a product as `[batch..., step, N, 128 bytes]`, swizzled as in a stage, so that one copy fetches a
-/// tile's step. The result has the shape of B, and strides that lead to the start of each step's line.
-View arranged_in_stages(Builder& builder, const MatMul& job);
+/// Whether tensor cores take its two types together.
+bool have_one_format(const MatMul& job);
+
+inline bool can_arrange_in_stages(const MatMul& job) { return job.b.info.constant && job.batch_rank() + 3 < max_rank; }
+
+/// Makes the B of such a product `[batch..., step, N, 128 bytes]`, swizzled as in a stage, so that one copy fetches a
+/// tile's step. It keeps its shape, with strides that lead to the start of each step's line.
+void arrange_in_stages(Builder& builder, MatMul& job);
 
 } // namespace cleat::detail

@@ -41,12 +41,6 @@ std::int64_t groups_per_unit(const TensorProfile& profile, const MatMul& job, co
                     profile.unit_registers / (tile.group_size() * registers_needed(job, tile)));
 }
 
-/// More than a clamp.
-bool has_heavy_epilogue(const MatMul& job) {
-    return is_float(job.dst.info.type) ? device_function(job.stage.activation).name != device_function({}).name
-                                       : job.dst.info.type != DataType::s32;
-}
-
 /// By a model of the busiest compute unit.
 SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
     const Costs& costs = device.gpu->costs;
@@ -63,20 +57,24 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
     const auto area = static_cast<double>(tile.m * tile.n);
     const auto result_size = static_cast<double>(size_of(job.dst.info.type));
-    const double heavy = has_heavy_epilogue(job) ? profile.heavy_epilogue / static_cast<double>(tile.group_size()) : 0;
+    const double heavy =
+        job.stage.is_heavy(job.dst.info.type) ? profile.heavy_epilogue / static_cast<double>(tile.group_size()) : 0;
     const double epilogue = area * (profile.lone_store + heavy);
+    const double start = area / static_cast<double>(tile.group_size()) * profile.start;
     const std::int64_t at_once = groups_per_unit(profile, job, tile), results = job.dst.info.elements();
+    const bool in_launch = sums_splits_in_launch(job, tile.m, tile.n);
     const auto time_of = [&](std::int64_t own_steps) {
         const std::int64_t splits = ceil_div(steps, own_steps);
         const std::int64_t per_unit = ceil_div(count * splits, device.compute_units);
         const double work = static_cast<double>(own_steps) * (job.uses_3xtf32() ? 1.5 : 1);
-        const double in_turn =
-            static_cast<double>(ceil_div(per_unit, at_once)) * (profile.prologue + work * tile.lone_step + epilogue);
+        const auto rounds = static_cast<double>(ceil_div(per_unit, at_once));
+        const double in_turn = rounds * (profile.prologue + work * tile.lone_step + epilogue);
         const double together =
             static_cast<double>(per_unit) * (work * tile.shared_step + area * result_size * profile.shared_store);
-        const double sum = costs.launch + profile.partial_sum * static_cast<double>(splits * results);
-        const double on_device = packs + costs.launch + std::max(in_turn, together) + (splits > 1 ? sum : 0);
-        return costs.with_host(launches + (splits > 1 ? 1 : 0), on_device);
+        const double sum = in_launch ? rounds * costs.of_split_sum(splits * tile.m * tile.n)
+                                     : costs.launch + profile.partial_sum * static_cast<double>(splits * results);
+        const double on_device = packs + costs.launch + start + std::max(in_turn, together) + (splits > 1 ? sum : 0);
+        return costs.with_host(launches + (splits > 1 && !in_launch ? 1 : 0), on_device);
     };
 
     SplitKEstimate best{time_of(steps), std::numeric_limits<double>::infinity(), ceil_div(steps, 2) * step_of(job)};
@@ -88,14 +86,16 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
 }
 
 /// With as many lanes as leave every vector of the results whole. Partial sums have rows of whole quads.
-KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const MmaTile& tile, bool splits_k) {
-    KernelConfig config{.cpu = false, .group_size = tile.group_size(), .lanes = splits_k ? 4 : 8};
+KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const MmaTile& tile, bool leaves_partials) {
+    KernelConfig config{.cpu = false, .group_size = tile.group_size(), .lanes = leaves_partials ? 4 : 8};
     for (const View* view : {&job.dst, &job.c, &job.bias})
-        if (*view && !splits_k) {
+        if (*view && !leaves_partials) {
             config.lanes =
                 std::min(config.lanes, KernelConfig::of(builder.device(), false, size_of(view->info.type)).lanes);
             config = config.narrowed_to_fit({*view}, view->info.rank() - 1);
         }
+    for (const View& operand : job.stage.epilogue.expression.operands)
+        config.lanes = std::min<std::int64_t>(config.lanes, size_of(operand.info.type) > 2 ? 4 : 8);
     return config;
 }
 
@@ -113,7 +113,7 @@ void define_operands(ProgramSource& program, const MatMul& job, bool b_bulk_copy
     program.define("MMA_K", step_of(job) / 4)
         .define("MMA_TYPES", text("{}.{}.{}", is_float(a.type) ? "f32" : "s32", ptx_name(a.type), ptx_name(b.type)))
         .define("A_TRANSPOSED", is_transposed(a, first + 1) ? 1 : 0)
-        .define("B_TRANSPOSED", !b_bulk_copy && is_transposed(b, first) ? 1 : 0)
+        .define("B_TRANSPOSED", job.b_stage_k == 0 && is_transposed(b, first) ? 1 : 0)
         .define("A_CACHE_L1", a_cache_l1 ? 1 : 0)
         .define("B_BULK_COPY", b_bulk_copy ? 1 : 0)
         .define("TF32X3", job.uses_3xtf32() ? 1 : 0)
@@ -126,15 +126,14 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
     const std::int64_t k = split ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
     Tiling tiling{.m = tile.m, .n = tile.n, .k = k_per_split(plain, k)};
     MatMul job = with_packed_operands(builder, plain, packing);
+    if (tile.uses_wgmma() && can_arrange_in_stages(job))
+        arrange_in_stages(builder, job);
     // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
-    const bool b_bulk_copy =
-        tile.uses_wgmma() && tile.m + tile.n > 128 && job.b.info.constant && job.b.info.rank() < max_rank - 1;
-    if (b_bulk_copy)
-        job.b = arranged_in_stages(builder, job);
+    const bool b_bulk_copy = job.b_stage_k > 0 && tile.m + tile.n > 128;
 
     const bool emulated = !device.has(tile.instruction);
-    const bool splits_k = tiling.k < job.k();
-    const KernelConfig config = epilogue_config(builder, job, tile, splits_k);
+    const bool leaves_partials = tiling.k < job.k() && !sums_splits_in_launch(job, tile.m, tile.n);
+    const KernelConfig config = epilogue_config(builder, job, tile, leaves_partials);
     ProgramSource program = config.program("gemm/matmul_tensor.cl");
     program.define("EMULATE_PTX", emulated ? 1 : 0)
         .define("USE_WGMMA", tile.uses_wgmma() ? 1 : 0)
@@ -145,7 +144,8 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
         .define("STAGES", tile.stages)
         .define("MMA_IN_FLIGHT", tile.mma_in_flight && !job.uses_3xtf32() ? 1 : 0)
         .define("WHOLE_VECTORS", 1)
-        .define("HEAVY_EPILOGUE", config.lanes == 1 || (!splits_k && has_heavy_epilogue(job)) ? 1 : 0);
+        .define("HEAVY_EPILOGUE",
+                config.lanes == 1 || (!leaves_partials && job.stage.is_heavy(job.dst.info.type)) ? 1 : 0);
     define_operands(program, job, b_bulk_copy);
 
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
@@ -174,7 +174,7 @@ std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job, Ca
         return std::vector(2 * tiles.size(), Estimate{cannot(reason)});
     };
     const DataType type = job.a.info.type;
-    if (is_byte(type) ? !is_byte(job.b.info.type) : type != job.b.info.type)
+    if (!have_one_format(job))
         return none_can("factors of different formats");
     if (type == DataType::f32 && job.math != Math::tf32 && job.math != Math::split)
         return none_can(job.math == Math::f32 ? "math is f32" : "math is winograd");

@@ -2,6 +2,7 @@
 
 #include "cl_kernels/args/elementwise.h"
 #include "helpers/arithmetic.hpp"
+#include "helpers/tensor/floats.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/movement/quantization.hpp"
 
@@ -49,19 +50,6 @@ void launch_transpose(Builder& builder, const View& src, const View& dst, const 
                    {"transpose", groups, {src}, {dst}}, args);
 }
 
-/// A 16-bit float with this many bits of fraction. Rounds to nearest, ties to even.
-std::int64_t short_float_bits(long double value, int fraction_bits) {
-    const std::int64_t sign = std::signbit(value) ? 0x8000 : 0;
-    const std::int64_t infinity = 0x7FFF >> fraction_bits << fraction_bits;
-    if (!std::isfinite(value))
-        return sign | infinity | (std::isnan(value) ? 1 << (fraction_bits - 1) : 0);
-    // A significand that rounds up to a power of two carries into the exponent, as it should.
-    const int min_exponent = 2 - (1 << (14 - fraction_bits));
-    const int exponent = std::max(std::ilogb(value), min_exponent);
-    const std::int64_t significand = std::llrint(std::ldexp(std::abs(value), fraction_bits - exponent));
-    return sign | std::min((std::int64_t{exponent - min_exponent} << fraction_bits) + significand, infinity);
-}
-
 } // namespace
 
 Conversion Conversion::between(DataType src, DataType dst, bool saturate) {
@@ -80,10 +68,8 @@ Conversion Conversion::between(DataType src, DataType dst, bool saturate) {
 }
 
 std::int64_t element_bits(const TensorInfo& info, long double value) {
-    if (info.type == DataType::f32)
-        return std::bit_cast<std::uint32_t>(static_cast<float>(value));
     if (is_float(info.type))
-        return short_float_bits(value, info.type == DataType::f16 ? 10 : 7);
+        return float_bits(info.type, value);
     return info.quantization.empty() ? static_cast<std::int64_t>(value) : quantize(info, static_cast<float>(value));
 }
 

@@ -95,18 +95,23 @@ View with_one_zero_point(Builder& builder, const View& weights) {
     return centered;
 }
 
+OutputStage OutputStage::of(const Builder& builder, const Activation& activation) {
+    return {.epilogue = {chain(expression_of(activation), builder.fusion().epilogue), builder.operand(Slot::dst)},
+            .counters = builder.fusion().counters};
+}
+
 OutputStage OutputStage::of(Builder& builder, const TensorInfo& a, const TensorInfo& b, const TensorInfo& dst,
                             std::int64_t channels, const Activation& activation, Rounding rounding) {
     if (is_float(dst.type))
-        return {activation};
+        return of(builder, activation);
 
     const ActivationArgs bounds = device_function(activation).args;
-    const TensorInfo stored = dst.type == DataType::s32 ? dst.quantized({}) : dst;
+    const TensorInfo stored = dst.type == DataType::s32 ? dst.quantized(Quantization{}) : dst;
     const auto scale_of = [&](std::size_t channel) {
         return FixedPoint::nearest_to(double{a.quantization.scale()} * b.quantization.scale(channel) /
                                       stored.quantization.scale());
     };
-    OutputStage stage{.requantization = {.activation = {},
+    OutputStage stage{.requantization = {.expression = {},
                                          .rounding = rounding == Rounding::nearest_even ? ROUND_ONCE : ROUND_TWICE,
                                          .multiplier = scale_of(0).multiplier,
                                          .shift = scale_of(0).shift,
@@ -124,22 +129,32 @@ OutputStage OutputStage::of(Builder& builder, const TensorInfo& a, const TensorI
     return stage;
 }
 
-OutputStageArgs OutputStage::args() const {
-    OutputStageArgs all = requantization;
-    all.activation = device_function(activation).args;
-    return all;
+bool OutputStage::is_heavy(DataType dst) const {
+    const std::vector<Expression::Node>& nodes = epilogue.expression.nodes;
+    const Activation* only = nodes.size() == 2 ? nodes[1].as<Activation>() : nullptr;
+    const bool is_clamp = nodes.empty() || (only != nullptr && device_function(*only).name == device_function({}).name);
+    return is_float(dst) ? !is_clamp : dst != DataType::s32;
 }
 
-ProgramSource OutputStage::define_in(ProgramSource program, const View& a, const View& b, const View& bias,
-                                     const View& dst) const {
+OutputStageArgs OutputStage::bind(ProgramSource& program, KernelCall& call, const KernelConfig& config,
+                                  const Product& product) const {
+    const auto& [a, b, bias, dst, axis] = product;
     const bool quantized = !is_float(a.info.type);
-    return program.define("A_TYPE", to_string(a.info.type))
+    program.define("A_TYPE", to_string(a.info.type))
         .define("B_TYPE", to_string(b.info.type))
         .define("BIAS_TYPE", to_string(quantized ? DataType::s32 : (bias ? bias : b).info.type))
         .define("DST_TYPE", to_string(dst.info.type))
         .define("QUANTIZED", quantized ? 1 : 0)
-        .define("SCALAR", quantized ? "int" : "float")
-        .define("ACTIVATION", device_function(activation).name);
+        .define("SCALAR", quantized ? "int" : "float");
+    if (quantized)
+        return requantization;
+
+    Fused identity; // As a clamp, it shares the program of a ReLU.
+    if (!epilogue)
+        identity.expression.add({Activation{}, false, {identity.expression.input()}});
+    OutputStageArgs args{};
+    args.expression = (epilogue ? epilogue : identity).bind(program, call.operands, "EPILOGUE", config, dst, axis);
+    return args;
 }
 
 } // namespace cleat::detail

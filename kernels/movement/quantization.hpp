@@ -3,8 +3,8 @@
 
 #include <cleat/activation.hpp>
 
-#include "cl_kernels/args/common.h"
-#include "helpers/recipe/builder.hpp"
+#include "cl_kernels/args/output_stage.h"
+#include "kernels/expression.hpp"
 
 namespace cleat::detail {
 
@@ -20,20 +20,32 @@ View with_one_zero_point(Builder& builder, const View& weights);
 
 /// What happens to the finished sums of a product.
 struct OutputStage {
-    Activation activation{};
+    /// For floats.
+    Fused epilogue{};
     /// For integers.
     OutputStageArgs requantization{};
     /// Optional, `[channels]`: a multiplier and a shift in each s64.
     View multipliers{};
+    /// As in Fusion. With them, the parts of a product that is split along K are added up in the same launch.
+    View counters{};
 
+    /// The activation, and then whatever has been fused to the operator's `dst`.
+    static OutputStage of(const Builder& builder, const Activation& activation);
     /// For the product of `a` and `b`, whose scales may go by output channel and then repeat up to `channels`.
     static OutputStage of(Builder& builder, const TensorInfo& a, const TensorInfo& b, const TensorInfo& dst,
                           std::int64_t channels, const Activation& activation, Rounding rounding);
 
-    [[nodiscard]] OutputStageArgs args() const;
-    /// The defines that cl_kernels/gemm/output_stage.h and the kernels around it need. `bias` may be absent.
-    [[nodiscard]] ProgramSource define_in(ProgramSource program, const View& a, const View& b, const View& bias,
-                                          const View& dst) const;
+    /// More than a clamp.
+    [[nodiscard]] bool is_heavy(DataType dst) const;
+
+    /// Its tensors. `bias` may be absent, and vectors run along `axis` of `dst`.
+    struct Product {
+        const View &a, &b, &bias, &dst;
+        std::size_t axis;
+    };
+    /// Adds what cl_kernels/gemm/output_stage.h and the kernels around it need to a program and its call.
+    [[nodiscard]] OutputStageArgs bind(ProgramSource& program, KernelCall& call, const KernelConfig& config,
+                                       const Product& product) const;
 };
 
 } // namespace cleat::detail

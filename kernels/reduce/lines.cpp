@@ -52,6 +52,11 @@ std::int64_t Lines::team_for(std::int64_t share) const {
     return std::bit_ceil(to_uint(std::min(ceil_div(vectors, share), largest_team)));
 }
 
+View Lines::lanes_in(const View& tensor, bool is_dst) const {
+    const LaneStride step = lanes_along ? is_dst ? args.dst_step : args.src_step : args.starts.steps[is_dst ? 0 : 1];
+    return tensor.restrided({lanes_along ? args.length : args.starts.length}, {step.stride});
+}
+
 void Lines::cut(std::int64_t team, std::int64_t vectors_per_segment) {
     args.team_shift = std::countr_zero(to_uint(team));
     args.segments = fast_divisor(ceil_div(vectors, vectors_per_segment));

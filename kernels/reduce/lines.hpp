@@ -24,6 +24,9 @@ struct Lines {
     [[nodiscard]] std::int64_t groups_for(std::int64_t team) const {
         return config.groups_for(args.starts.count * team);
     }
+    /// Of `src` or of `dst`: the axis that vectors run along.
+    [[nodiscard]] View lanes_in(const View& tensor, bool is_dst) const;
+
     void cut(std::int64_t team, std::int64_t vectors_per_segment);
 
     KernelConfig config;

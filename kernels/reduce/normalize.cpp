@@ -1,5 +1,6 @@
 #include "kernels/reduce/normalize.hpp"
 
+#include "kernels/elementwise/elementwise.hpp"
 #include "kernels/reduce/lines.hpp"
 
 #include <algorithm>
@@ -16,8 +17,10 @@ constexpr std::int64_t max_values_per_item = 64;
 std::int64_t usually_held(const Lines& lines) { return std::min<std::int64_t>(32 / lines.config.lanes, 16); }
 
 Lines lines_of(const Device& device, bool cpu, const Normalization& job) {
-    KernelConfig config =
-        KernelConfig::of(device, cpu, std::max(size_of(job.src.info.type), size_of(job.dst.info.type)));
+    std::size_t widest = std::max(size_of(job.src.info.type), size_of(job.dst.info.type));
+    for (const View& operand : job.epilogue.expression.operands)
+        widest = std::max(widest, std::min(size_of(operand.info.type), sizeof(float)));
+    KernelConfig config = KernelConfig::of(device, cpu, widest);
     config.group_size = cpu ? 1 : config.group_size;
     // A weight that is the same all along is read as one value.
     const auto row = [](const View& view) { return view && view.info.strides[0] != 0 ? view : View{}; };
@@ -47,6 +50,8 @@ NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
         .bias_step = step(job.bias),
         .has_bias = job.bias ? 1 : 0,
         .dst = quant_params_of(job.dst.info),
+        .prologue = {},
+        .epilogue = {},
     };
 }
 
@@ -58,6 +63,34 @@ ProgramSource program_of(const Normalization& job, const Lines& lines, std::stri
         .define("BIAS_TYPE", to_string((job.bias ? job.bias : scale).info.type))
         .define("DST_TYPE", to_string(job.dst.info.type))
         .define("KIND", job.kind);
+}
+
+/// The launch that writes the results.
+void launch_last(Builder& builder, const Normalization& job, const Lines& lines, ProgramSource program,
+                 KernelCall call) {
+    NormalizeArgs args = args_of(job, lines);
+    args.prologue =
+        job.prologue.bind(program, call.operands, "PROLOGUE", lines.config, lines.lanes_in(job.src, false), 0);
+    args.epilogue =
+        job.epilogue.bind(program, call.operands, "EPILOGUE", lines.config, lines.lanes_in(job.dst, true), 0);
+    builder.launch(program, call, args);
+}
+
+/// What the kernel cannot take of the prologue and the epilogue gets launches of its own.
+template <void (*Build)(Builder&, const Normalization&), Target For, bool TakesPrologue = false>
+void build_fused(Builder& builder, const Normalization& fused) {
+    if (!fused.prologue && !fused.epilogue)
+        return Build(builder, fused);
+    const Lines lines = lines_of(builder.device(), For == Target::cpu, fused);
+    Normalization job = fused;
+    if (job.prologue && !(TakesPrologue && job.prologue.is_linear_along(lines.lanes_in(job.src, false), 0)))
+        launch_elementwise(builder, std::exchange(job.prologue, {}).expression, fused.prologue.tensor);
+    if (job.epilogue.is_linear_along(lines.lanes_in(job.dst, true), 0))
+        return Build(builder, job);
+    launch_with_epilogue_apart(builder, std::exchange(job.epilogue, {}), [&](const View& results) {
+        job.dst = results;
+        build_best(builder, normalization_variants(), job);
+    });
 }
 
 bool fits(const Lines& lines, std::int64_t held) { return lines.vectors <= lines.largest_team * held; }
@@ -77,12 +110,15 @@ MaybeRejection check_whole(const Device& device, const Normalization& job) {
 
 void build_whole(Builder& builder, const Normalization& job) {
     Lines lines = lines_of(builder.device(), false, job);
-    std::int64_t held = usually_held(lines);
+    // While all its work-items can run at once, a launch takes as long as one of them does.
+    const bool is_small = fits(lines, 1) && lines.groups_for(lines.team_for(1)) <= 4 * builder.device().compute_units;
+    std::int64_t held = is_small ? 1 : usually_held(lines);
     while (!fits(lines, held))
         held *= 2;
     const std::int64_t groups = form_teams(lines, held);
-    builder.launch(program_of(job, lines, "reduce/normalize_gpu.cl").define("VECTORS_PER_ITEM", held),
-                   {"normalize_lines", groups, {job.src, job.scale, job.bias}, {job.dst}}, args_of(job, lines));
+    const View kept = job.prologue && builder.fusion().keeps_src ? job.src : View{};
+    launch_last(builder, job, lines, program_of(job, lines, "reduce/normalize_gpu.cl").define("VECTORS_PER_ITEM", held),
+                {"normalize_lines", groups, {job.prologue ? View{} : job.src, job.scale, job.bias}, {job.dst, kept}});
 }
 
 void build_split(Builder& builder, const Normalization& job) {
@@ -98,23 +134,29 @@ void build_split(Builder& builder, const Normalization& job) {
     const NormalizeArgs args = args_of(job, lines);
     builder.launch(program, {"summarize_segments", groups * segments, {job.src}, {parts}}, args);
     builder.launch(program, {"merge_segments", groups, {parts}, {summaries}}, args);
-    builder.launch(
-        program, {"normalize_segments", groups * segments, {job.src, job.scale, job.bias, summaries}, {job.dst}}, args);
+    launch_last(builder, job, lines, program,
+                {"normalize_segments", groups * segments, {job.src, job.scale, job.bias, summaries}, {job.dst}});
 }
 
 void build_cpu(Builder& builder, const Normalization& job) {
     const Lines lines = lines_of(builder.device(), true, job);
-    builder.launch(program_of(job, lines, "reduce/normalize_cpu.cl"),
-                   {"normalize_cpu", lines.args.starts.count, {job.src, job.scale, job.bias}, {job.dst}},
-                   args_of(job, lines));
+    launch_last(builder, job, lines, program_of(job, lines, "reduce/normalize_cpu.cl"),
+                {"normalize_cpu", lines.args.starts.count, {job.src, job.scale, job.bias}, {job.dst}});
 }
 
 } // namespace
 
 const Variants<Normalization>& normalization_variants() {
-    static const Variants<Normalization> all{
-        {"gpu", build_whole, check_whole}, {"gpu-split", build_split}, {"cpu", build_cpu}};
+    static const Variants<Normalization> all{{"gpu", build_fused<build_whole, Target::gpu, true>, check_whole},
+                                             {"gpu-split", build_fused<build_split, Target::gpu>},
+                                             {"cpu", build_fused<build_cpu, Target::cpu>}};
     return all;
+}
+
+void launch_normalization(Builder& builder, Normalization job) {
+    job.prologue = {builder.fusion().prologue, builder.operand(Slot::src)};
+    job.epilogue = {builder.fusion().epilogue, builder.operand(Slot::dst)};
+    build_best(builder, normalization_variants(), job);
 }
 
 } // namespace cleat::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "helpers/select/variant.hpp"
+#include "kernels/expression.hpp"
 
 namespace cleat::detail {
 
@@ -14,8 +15,12 @@ struct Normalization {
     float epsilon = 0;
     /// Optional: a value for each position along a line.
     View scale{}, bias{};
+    Fused prologue{}, epilogue{};
 };
 
 const Variants<Normalization>& normalization_variants();
+
+/// With the prologue and the epilogue that have been fused to the operator, whose `src` and `dst` are the job's.
+void launch_normalization(Builder& builder, Normalization job);
 
 } // namespace cleat::detail

@@ -4,6 +4,7 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "kernels/reduce/lines.hpp"
 
 #include <algorithm>
@@ -101,7 +102,7 @@ private:
         const View& dst = to.values ? to.values : to.places;
         const Lines lines = lines_for(from.values, dst, axis, dst.info.shape[axis]);
         const std::string_view kernel = lines.config.cpu ? "reduce_cpu" : "reduce_gpu";
-        const ProgramSource program =
+        ProgramSource program =
             lines.program(lines.config.cpu ? "reduce/reduce_cpu.cl" : "reduce/reduce_gpu.cl")
                 .define("KIND", "reduce_" + OptionText<ReduceKind>::print(job_.kind))
                 .define("SRC_TYPE", to_string(from.values.info.type))
@@ -115,7 +116,20 @@ private:
                 .define("ACCUMULATORS", lines.lanes_along ? accumulators_along : accumulators_across);
         const std::int64_t groups =
             lines.groups_for(std::int64_t{1} << lines.args.team_shift) * lines.args.segments.value;
-        builder_.launch(program, {kernel, groups, {from.values, from.places}, {to.values, to.places}}, args_for(lines));
+        KernelCall call{kernel, groups, {from.values, from.places}, {to.values, to.places}};
+        ReduceArgs args = args_for(lines);
+        if (const Fused prologue{builder_.fusion().prologue, builder_.operand(Slot::src)}; first && prologue) {
+            const View lanes = lines.lanes_in(from.values, false);
+            if (builder_.fusion().keeps_src || !prologue.is_linear_along(lanes, 0)) {
+                launch_elementwise(builder_, prologue.expression, prologue.tensor);
+            } else {
+                args.prologue = prologue.bind(program, call.operands, "PROLOGUE", lines.config, lanes, 0);
+                call.reads.front() = {};
+            }
+        }
+        if (const Fused epilogue{builder_.fusion().epilogue, builder_.operand(Slot::dst)}; last && epilogue)
+            args.epilogue = epilogue.bind(program, call.operands, "EPILOGUE", lines.config, dst, 0);
+        builder_.launch(program, call, args);
     }
 
     /// A quantized product multiplies real values. The other kinds work on whole numbers, and scale the result.
@@ -132,6 +146,8 @@ private:
                     : integer_lanes_ ? src.scale * src.scale
                                      : 1,
             .dst = dst,
+            .prologue = {},
+            .epilogue = {},
         };
     }
 

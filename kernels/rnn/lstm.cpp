@@ -94,11 +94,12 @@ void build_stepwise(Builder& builder, const Recurrence& job) {
                        args);
         if (!job.projection)
             return;
-        launch_matmul(builder, {.a = hidden,
-                                .b = job.projection.as(transposed(job.projection.info)),
-                                .bias = for_every_batch(job.projection_bias),
-                                .dst = projected,
-                                .stage = {{UnaryKind::clip, -job.projection_clip, job.projection_clip}}});
+        launch_matmul(builder,
+                      {.a = hidden,
+                       .b = job.projection.as(transposed(job.projection.info)),
+                       .bias = for_every_batch(job.projection_bias),
+                       .dst = projected,
+                       .stage = {{expression_of({UnaryKind::clip, -job.projection_clip, job.projection_clip})}}});
         builder.launch(program,
                        {"lstm_emit", job.batch_size(), and_parameters({projected}, job), {step_counters, h, job.dst}},
                        args);

@@ -45,18 +45,20 @@ void build_conv2d(Builder& builder, const Conv2dOptions& options) {
     const View src = builder.operand(Slot::src);
     const View weights = builder.operand(Slot::weights);
     const View dst = builder.operand(Slot::dst);
-    launch_convolution(builder, {
-                                    .src = src,
-                                    .weights = with_one_zero_point(builder, weights),
-                                    .bias = builder.operand(Slot::bias),
-                                    .residual = builder.operand(Slot::residual),
-                                    .dst = dst,
-                                    .window = window_of(src.info, weights.info, options),
-                                    .groups = options.group,
-                                    .stage = OutputStage::of(builder, src.info, weights.info, dst.info,
-                                                             dst.info.shape[1], options.activation, options.rounding),
-                                    .math = options.math,
-                                });
+    Convolution job{
+        .src = src,
+        .weights = with_one_zero_point(builder, weights),
+        .bias = builder.operand(Slot::bias),
+        .residual = builder.operand(Slot::residual),
+        .dst = dst,
+        .window = window_of(src.info, weights.info, options),
+        .groups = options.group,
+        .stage = OutputStage::of(builder, src.info, weights.info, dst.info, dst.info.shape[1], options.activation,
+                                 options.rounding),
+        .math = options.math,
+    };
+    take_addends(job, true);
+    launch_convolution(builder, std::move(job));
 }
 
 } // namespace

@@ -118,7 +118,7 @@ void build_deconv2d(Builder& builder, const Deconv2dOptions& options) {
     const View src = builder.operand(Slot::src);
     const View weights = builder.operand(Slot::weights);
     const View dst = builder.operand(Slot::dst);
-    const Convolution whole{
+    Convolution whole{
         .src = with_channels_innermost(builder, src),
         .weights = with_one_zero_point(builder, weights),
         .bias = builder.operand(Slot::bias),
@@ -130,6 +130,7 @@ void build_deconv2d(Builder& builder, const Deconv2dOptions& options) {
                                  options.rounding),
         .math = options.math,
     };
+    take_addends(whole, false);
     for (std::int64_t row = 0; row < std::min(options.strides[0], dst.info.shape[2]); ++row)
         for (std::int64_t column = 0; column < std::min(options.strides[1], dst.info.shape[3]); ++column) {
             const Phase y{whole, options, 0, row};
@@ -137,8 +138,13 @@ void build_deconv2d(Builder& builder, const Deconv2dOptions& options) {
             Convolution part = whole;
             part.window = {y.window, x.window};
             part.weights = flipped_taps(builder, whole.weights, options.group, y, x);
-            part.dst = dst.slice(2, row, y.window.output, options.strides[0])
-                           .slice(3, column, x.window.output, options.strides[1]);
+            const auto own_pixels = [&](const View& images) {
+                return images.slice(2, row, y.window.output, options.strides[0])
+                    .slice(3, column, x.window.output, options.strides[1]);
+            };
+            part.dst = own_pixels(dst);
+            for (View& operand : part.stage.epilogue.expression.operands)
+                operand = own_pixels(operand);
             launch_convolution(builder, std::move(part));
         }
 }

@@ -30,16 +30,18 @@ Operands infer_gemm(const Operands& operands, const GemmOptions& options) {
 void build_gemm(Builder& builder, const GemmOptions& options) {
     const View dst = builder.operand(Slot::dst);
     const View c = options.beta != 0 ? builder.operand(Slot::c) : View{};
-    launch_matmul(builder, {
-                               .a = as_factor(builder.operand(Slot::a), options.trans_a, dst),
-                               .b = as_factor(builder.operand(Slot::b), options.trans_b, dst),
-                               .c = c.as(broadcast_to(c.info, dst.info.shape)),
-                               .dst = dst,
-                               .alpha = options.alpha,
-                               .beta = options.beta,
-                               .stage = {options.activation},
-                               .math = options.math,
-                           });
+    MatMul job{
+        .a = as_factor(builder.operand(Slot::a), options.trans_a, dst),
+        .b = as_factor(builder.operand(Slot::b), options.trans_b, dst),
+        .c = c.as(broadcast_to(c.info, dst.info.shape)),
+        .dst = dst,
+        .alpha = options.alpha,
+        .beta = options.beta,
+        .stage = OutputStage::of(builder, options.activation),
+        .math = options.math,
+    };
+    take_addends(job);
+    launch_matmul(builder, job);
 }
 
 } // namespace

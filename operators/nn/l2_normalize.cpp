@@ -21,12 +21,11 @@ Operands infer_l2_normalize(const Operands& operands, const L2NormalizeOptions& 
 
 void build_l2_normalize(Builder& builder, const L2NormalizeOptions& options) {
     const View src = builder.operand(Slot::src);
-    build_best(builder, normalization_variants(),
-               {.src = src,
-                .dst = builder.operand(Slot::dst),
-                .axis = checked_axis("axis", options.axis, src.info.rank()),
-                .kind = "l2_norm",
-                .epsilon = options.epsilon});
+    launch_normalization(builder, {.src = src,
+                                   .dst = builder.operand(Slot::dst),
+                                   .axis = checked_axis("axis", options.axis, src.info.rank()),
+                                   .kind = "l2_norm",
+                                   .epsilon = options.epsilon});
 }
 
 } // namespace

@@ -45,7 +45,7 @@ bool is_better_as_reduction(const Pooling& job) {
     const auto covers = [](const WindowAxis& axis) {
         return axis.kernel_size == axis.input && axis.pad_before + axis.pad_after == 0;
     };
-    return covers(job.window.y) && covers(job.window.x) && job.src.info.elements() / job.dst.info.elements() >= 256 &&
+    return covers(job.window.y) && covers(job.window.x) && job.src.info.elements() / job.dst.info.elements() >= 32 &&
            job.dst.info.shape[2] * job.dst.info.shape[3] == 1 && job.kind != PoolKind::l2 && !job.indices;
 }
 

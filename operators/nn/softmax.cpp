@@ -30,9 +30,8 @@ Operands infer_softmax(const Operands& operands, const SoftmaxOptions& options) 
 
 void build_softmax(Builder& builder, const SoftmaxOptions& options) {
     const View src = builder.operand(Slot::src);
-    build_best(builder, normalization_variants(),
-               {src, builder.operand(Slot::dst), checked_axis("axis", options.axis, src.info.rank()),
-                options.log ? "log_softmax" : "softmax", options.beta});
+    launch_normalization(builder, {src, builder.operand(Slot::dst), checked_axis("axis", options.axis, src.info.rank()),
+                                   options.log ? "log_softmax" : "softmax", options.beta});
 }
 
 } // namespace

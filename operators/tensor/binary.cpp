@@ -60,11 +60,25 @@ Operands infer_binary(const Operands& operands, const BinaryOptions& options) {
     return with_status({{Slot::dst, dst}}, operands);
 }
 
+std::optional<Expression> binary_expression(const Arguments& operands, const BinaryOptions& options) {
+    const View a = broadcast_input(operands, Slot::a), b = broadcast_input(operands, Slot::b);
+    const TensorInfo& dst = operands[Slot::dst].info;
+    Expression e;
+    const auto load = [&](const View& input) {
+        return is_wide_integer(input.info.type) ? e.load(input) : e.load_real(input);
+    };
+    const Expression::Value left = load(a), result = e.binary(options.kind, left, load(b));
+    if (is_wide_integer(dst.type))
+        e.cast(result, dst.type, false);
+    else
+        e.quantize(e.unary(options.activation, result), dst);
+    return e;
+}
+
 void build_binary(Builder& builder, const BinaryOptions& options) {
     const View b = builder.operand(Slot::b);
     launch_status(builder, b, {1, std::numeric_limits<std::uint64_t>::max()}); // First, since dst may be b.
-    if (const View dst = builder.operand(Slot::dst); dst.info.elements() > 0)
-        launch_binary(builder, builder.operand(Slot::a), b, dst, options);
+    launch_elementwise(builder, binary_expression(builder.operands(), options).value(), builder.operand(Slot::dst));
 }
 
 } // namespace
@@ -86,6 +100,7 @@ const Declaration& Binary::declaration() {
                     {"activation", &Options::activation, "applied last; any kind of unary"}},
         .infer = infer_binary,
         .build = build_binary,
+        .expression = binary_expression,
     }};
     return binary;
 }

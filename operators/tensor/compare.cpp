@@ -17,9 +17,15 @@ Operands infer_compare(const Operands& operands, const CompareOptions& options) 
     return {{Slot::dst, broadcast_output(operands, {Slot::a, Slot::b}, DataType::u8)}};
 }
 
+std::optional<Expression> compare_expression(const Arguments& operands, const CompareOptions& options) {
+    Expression e;
+    const Expression::Value a = e.load(broadcast_input(operands, Slot::a));
+    e.compare(options.kind, a, e.load(broadcast_input(operands, Slot::b)));
+    return e;
+}
+
 void build_compare(Builder& builder, const CompareOptions& options) {
-    launch_compare(builder, builder.operand(Slot::a), builder.operand(Slot::b), builder.operand(Slot::dst),
-                   options.kind);
+    launch_elementwise(builder, compare_expression(builder.operands(), options).value(), builder.operand(Slot::dst));
 }
 
 } // namespace
@@ -37,6 +43,7 @@ const Declaration& Compare::declaration() {
         .options = {{"kind", &Options::kind, "what a is to b"}},
         .infer = infer_compare,
         .build = build_compare,
+        .expression = compare_expression,
     }};
     return compare;
 }

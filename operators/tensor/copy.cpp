@@ -1,6 +1,7 @@
 #include <cleat/tensor/copy.hpp>
 
 #include "helpers/declaration/definition.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/movement/copy.hpp"
 #include "kernels/movement/quantization.hpp"
 
@@ -15,6 +16,24 @@ Operands infer_copy(const Operands& operands, const CopyOptions& /*options*/) {
     const TensorInfo* dst = operands.find(Slot::dst);
     const TensorInfo& model = dst != nullptr ? *dst : src;
     return {{Slot::dst, TensorInfo{src.shape, model.type}.quantized(model.quantization)}};
+}
+
+std::optional<Expression> copy_expression(const Arguments& operands, const CopyOptions& options) {
+    const View& src = operands[Slot::src];
+    const TensorInfo& dst = operands[Slot::dst].info;
+    const auto is_simple = [](const TensorInfo& info) {
+        return is_float(info.type) || (size_of(info.type) <= 2 && !info.quantization.is_per_axis());
+    };
+    Expression e;
+    if (src.info.type == dst.type && src.info.quantization == dst.quantization)
+        e.load(src);
+    else if (src.info.quantization.empty() && dst.quantization.empty())
+        e.cast(e.load(src), dst.type, options.saturate);
+    else if (is_simple(src.info) && is_simple(dst) && is_float(src.info.type) != is_float(dst.type))
+        e.quantize(e.load_real(src), dst);
+    else
+        return std::nullopt;
+    return e;
 }
 
 void build_copy(Builder& builder, const CopyOptions& options) {
@@ -43,6 +62,7 @@ const Declaration& Copy::declaration() {
                      "otherwise a cast between plain integer types keeps the low bits, as ONNX's Cast does"}},
         .infer = infer_copy,
         .build = build_copy,
+        .expression = copy_expression,
     }};
     return copy;
 }

@@ -1,6 +1,7 @@
 #include <cleat/tensor/fill.hpp>
 
 #include "helpers/declaration/definition.hpp"
+#include "helpers/tensor/floats.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/movement/copy.hpp"
 #include "operators/checks.hpp"
@@ -21,6 +22,16 @@ Operands infer_fill(const Operands& operands, const FillOptions& options) {
     return {{Slot::dst, dst}};
 }
 
+std::optional<Expression> fill_expression(const Arguments& operands, const FillOptions& options) {
+    const TensorInfo& dst = operands[Slot::dst].info;
+    Expression e;
+    if (is_float(dst.type))
+        e.constant(rounded_to(dst.type, options.value));
+    else
+        e.constant(static_cast<long double>(element_bits(dst, options.value)), true);
+    return e;
+}
+
 void build_fill(Builder& builder, const FillOptions& options) {
     launch_fill(builder, builder.operand(Slot::dst), options.value);
 }
@@ -37,6 +48,7 @@ const Declaration& Fill::declaration() {
                     {"shape", &Options::shape, "if left out, the shape of dst"}},
         .infer = infer_fill,
         .build = build_fill,
+        .expression = fill_expression,
     }};
     return fill;
 }

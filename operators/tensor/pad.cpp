@@ -56,6 +56,19 @@ Operands infer_pad(const Operands& operands, const PadOptions& options) {
     return moved_from(src, shape);
 }
 
+/// One that adds nothing is a view.
+std::optional<Expression> pad_expression(const Arguments& operands, const PadOptions& options) {
+    View src = operands[Slot::src];
+    for (const Margins& margins : margins_of(src.info, options)) {
+        if (margins.before + margins.after > 0)
+            return std::nullopt;
+        src = src.slice(margins.axis, margins.first, margins.kept);
+    }
+    Expression e;
+    e.load(src);
+    return e;
+}
+
 void build_pad(Builder& builder, const PadOptions& options) {
     View src = builder.operand(Slot::src);
     std::vector<MappedAxis> padded;
@@ -85,6 +98,7 @@ const Declaration& Pad::declaration() {
                     {"axes", &Options::axes, "if left out, all"}},
         .infer = infer_pad,
         .build = build_pad,
+        .expression = pad_expression,
     }};
     return pad;
 }

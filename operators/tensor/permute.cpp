@@ -26,6 +26,12 @@ Operands infer_permute(const Operands& operands, const PermuteOptions& options) 
     return {{Slot::dst, TensorInfo{permuted(src, options).shape, src.type}.quantized(src.quantization)}};
 }
 
+std::optional<Expression> permute_expression(const Arguments& operands, const PermuteOptions& options) {
+    Expression e;
+    e.load(operands[Slot::src].as(permuted(operands[Slot::src].info, options)));
+    return e;
+}
+
 void build_permute(Builder& builder, const PermuteOptions& options) {
     const View src = builder.operand(Slot::src);
     launch_copy(builder, src.as(permuted(src.info, options)), builder.operand(Slot::dst));
@@ -43,6 +49,7 @@ const Declaration& Permute::declaration() {
         .options = {{"perm", &Options::perm, "if left out, the axes reversed"}},
         .infer = infer_permute,
         .build = build_permute,
+        .expression = permute_expression,
     }};
     return permute;
 }

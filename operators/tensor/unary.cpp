@@ -47,10 +47,15 @@ Operands infer_unary(const Operands& operands, const UnaryOptions& options) {
     return {{Slot::dst, dense_like(src, src.shape, type)}};
 }
 
+std::optional<Expression> unary_expression(const Arguments& operands, const UnaryOptions& options) {
+    const View& src = operands[Slot::src];
+    Expression e;
+    e.unary(options.activation, e.unary(bounded_by(src.info.type, function_of(options)), e.load(src)));
+    return e;
+}
+
 void build_unary(Builder& builder, const UnaryOptions& options) {
-    const View src = builder.operand(Slot::src);
-    launch_unary(builder, src, builder.operand(Slot::dst), bounded_by(src.info.type, function_of(options)),
-                 options.activation);
+    launch_elementwise(builder, unary_expression(builder.operands(), options).value(), builder.operand(Slot::dst));
 }
 
 } // namespace
@@ -73,6 +78,7 @@ const Declaration& Unary::declaration() {
                     {"activation", &Options::activation, "a second function, applied to the result"}},
         .infer = infer_unary,
         .build = build_unary,
+        .expression = unary_expression,
     }};
     return unary;
 }

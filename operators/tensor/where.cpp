@@ -22,9 +22,21 @@ Operands infer_where(const Operands& operands, const WhereOptions&) {
     return {{Slot::dst, dst.quantized(a.quantization)}};
 }
 
-void build_where(Builder& builder, const WhereOptions&) {
-    launch_where(builder, builder.operand(Where::condition), builder.operand(Slot::a), builder.operand(Slot::b),
-                 builder.operand(Slot::dst));
+std::optional<Expression> where_expression(const Arguments& operands, const WhereOptions& /*options*/) {
+    Expression e;
+    const Expression::Value condition = e.load(broadcast_input(operands, Where::condition));
+    const Expression::Value a = e.load(broadcast_input(operands, Slot::a));
+    e.select(condition, a, e.load(broadcast_input(operands, Slot::b)));
+    return e;
+}
+
+/// Floats travel as integers of their size, which keeps the bits of a NaN.
+void build_where(Builder& builder, const WhereOptions& options) {
+    Arguments operands = builder.operands();
+    for (auto& [slot, view] : operands)
+        if (is_float(view.info.type))
+            view.info.type = view.info.type == DataType::f32 ? DataType::s32 : DataType::s16;
+    launch_elementwise(builder, where_expression(operands, options).value(), operands[Slot::dst]);
 }
 
 } // namespace
@@ -41,6 +53,7 @@ const Declaration& Where::declaration() {
         .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {condition, Slot::a, Slot::b}}},
         .infer = infer_where,
         .build = build_where,
+        .expression = where_expression,
     }};
     return where;
 }

@@ -41,9 +41,15 @@ public:
                 const auto keeps_bits = [&, slot = name](const HostTensors& other) {
                     return have_same_bits(other.at(slot).values[i], results_.at(slot).values[i]);
                 };
+                const auto stays_right = [&, slot = name, type = clean.type](const HostTensors& other) {
+                    return accepts(type, expected_.at(slot).values[i], other.at(slot).values[i]);
+                };
                 if (std::ranges::all_of(expected, keeps_value)) {
                     ++independent;
-                    disturbed += std::ranges::all_of(results, keeps_bits) ? 0 : 1;
+                    const bool may_round = suite_of(*subject_.test_case.declaration).summed_again == input.slot;
+                    const bool is_kept = may_round ? std::ranges::all_of(results, stays_right)
+                                                   : std::ranges::all_of(results, keeps_bits);
+                    disturbed += is_kept ? 0 : 1;
                 }
             }
         INFO("element " << position << " of " << input.slot.name() << " is poisoned");
@@ -54,7 +60,8 @@ public:
 private:
     [[nodiscard]] Expectations reference_for(const HostTensors& inputs) const {
         const Case& test_case = subject_.test_case;
-        return suite_of(*test_case.declaration).reference({test_case.operands, test_case.parsed_options(), inputs});
+        return suite_of(*test_case.declaration)
+            .reference({test_case.operands, test_case.parsed_options(), inputs, test_case.methods});
     }
 
     const Subject& subject_;

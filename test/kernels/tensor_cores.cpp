@@ -168,6 +168,13 @@ TEST_CASE("split is as accurate as f32 and tf32 is not", "[tensor_cores]") {
     }
 }
 
+TEST_CASE("attention on tensor cores goes round its stages, and past the edges of its tiles", "[tensor_cores]") {
+    check_all({"attention q=f16[1,2,70,40] k=f16[1,1,150,40] v=f16[1,1,150,24] is_causal=1 window=100"});
+    check_takes(
+        Tile{"wgmma-64x64"},
+        "attention q=bf16[1,1,5,72] k=bf16[1,1,9,72] v=bf16[1,1,9,100] mask=u8[5,9]:in[0,2] dst=f32[1,1,5,100]");
+}
+
 TEST_CASE("f32 stays off tensor cores unless math allows them", "[tensor_cores]") {
     for (const char* line :
          {"gemm a=f32[1024,1024] b=f32[1024,1024]", "conv2d src=f32[8,128,28,28]:last weights=f32[128,128,1,1]:const",

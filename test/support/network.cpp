@@ -1,13 +1,17 @@
 #include "support/network.hpp"
 
-#include "support/device.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/gemm.hpp>
 #include <cleat/nn/pool2d.hpp>
 #include <cleat/nn/softmax.hpp>
-#include <cleat/sequence.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cleat/tensor/unary.hpp>
+#include <cmath>
 
 namespace cleat::test {
 
@@ -26,6 +30,67 @@ Operator small_network(std::int64_t batch) {
     sequence.append<Softmax>({{Slot::src, "scores"}, {Slot::dst, "y"}});
     sequence.output("y", Slot::dst);
     return sequence.build();
+}
+
+Network::Name Network::named(const std::string& meaning) {
+    Name name = fmt::format("t{}", names_++);
+    text += fmt::format("{} = {}\n", name, meaning);
+    return name;
+}
+
+Network::Name Network::input(std::string_view descriptor) {
+    const Name name = named(std::string{descriptor});
+    sequence.input(name, parse_case(fmt::format("copy src={}", descriptor)).operands.at(Slot::src));
+    return name;
+}
+
+Network::Name Network::step(std::string_view line, const std::vector<Name>& inputs) {
+    const Case call = parse_case(line);
+    const std::vector<SlotInfo>& slots = call.declaration->inputs;
+    const Name name = named(fmt::format("{} ({})", line, fmt::join(inputs, ", ")));
+    Sequence::Wiring wiring{{Slot::dst, name}};
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+        wiring.emplace_back(slots[0].numbered ? slots[0].slot[i] : slots[i].slot, inputs[i]);
+    sequence.append(*call.declaration, wiring, call.parsed_options(), call.operands);
+    return name;
+}
+
+Network::Name Network::reshaped(const Name& of, Dims shape) {
+    const Name name = named(fmt::format("{} as [{}]", of, commas(shape)));
+    const TensorInfo old = sequence.info(of);
+    TensorInfo info = TensorInfo{std::move(shape), old.type}.with_alignment(old.alignment);
+    info.constant = old.constant;
+    sequence.alias(name, of, info);
+    return name;
+}
+
+Network::Name Network::sliced(const Name& of, std::size_t axis, std::int64_t first, std::int64_t count) {
+    const Name name = named(fmt::format("{} of {} from {} on axis {}", count, of, first, axis));
+    TensorInfo info = sequence.info(of);
+    info.shape[axis] = count;
+    const std::uint64_t offset = first * info.strides[axis] * size_of(info.type);
+    sequence.alias(name, of, offset % 16 == 0 ? info : info.with_alignment(size_of(info.type)), offset);
+    return name;
+}
+
+Operator check_fusion(const Network& network) {
+    const Operator fused = network.sequence.build(), plain = network.sequence.build({.fuse = false});
+    const HostTensors inputs = random_inputs(fused), expected = Fixture{plain, inputs}.run(queue());
+    const HostTensors actual = Fixture{fused, inputs}.run(queue(), {.allocate = false});
+    const bool is_narrow = network.text.find("f16") != std::string::npos;
+    for (const auto& [slot, tensor] : expected) {
+        double largest = 1e-3;
+        for (const double value : tensor.values)
+            largest = std::max(largest, std::abs(value));
+        for (std::size_t i = 0; i < tensor.values.size(); ++i)
+            if (const double own = actual.at(slot).values[i];
+                !(std::abs(own - tensor.values[i]) <= largest * (is_narrow ? 4e-3 : 2e-5)))
+                throw std::runtime_error{fmt::format("{}[{}] is {} fused and {} unfused, in\n{}\n{}", slot.name(), i,
+                                                     own, tensor.values[i], network.text, fused.describe())};
+    }
+    if (!identical(run_prepared(fused, inputs, {.poison = std::byte{0x7B}, .separate = true}), actual))
+        throw std::runtime_error{"prepared, and in buffers of their own, they give other bits:\n" + network.text};
+    return fused;
 }
 
 } // namespace cleat::test

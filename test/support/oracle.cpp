@@ -18,13 +18,6 @@ double round_to(DataType type, double value) {
     return tools::load_element(type, element.data(), 0);
 }
 
-bool accepts(DataType type, Real expected, double actual) {
-    if (std::isnan(round_to(type, expected.value)))
-        return std::isnan(actual);
-    return round_to(type, expected.value - expected.error) <= actual &&
-           actual <= round_to(type, expected.value + expected.error);
-}
-
 void compare(Slot slot, const HostTensor& actual, const Expected& expected, std::string_view source) {
     if (actual.type != expected.type || actual.shape != expected.shape)
         throw std::runtime_error{fmt::format("{} is {}{}, but {} is {}{}", slot.name(), to_string(actual.type),
@@ -94,6 +87,13 @@ HostTensor input_for(const Case& test_case, const Operand& operand, std::uint64_
 }
 
 } // namespace
+
+bool accepts(DataType type, Real expected, double actual) {
+    if (std::isnan(round_to(type, expected.value)))
+        return std::isnan(actual);
+    return round_to(type, expected.value - expected.error) <= actual &&
+           actual <= round_to(type, expected.value + expected.error);
+}
 
 Oracle::Oracle(const Case& test_case, std::uint64_t data_set) {
     Problem problem{test_case.operands, test_case.parsed_options(), {}, test_case.methods};

@@ -23,6 +23,9 @@ private:
 /// The inputs that an `Oracle` would have, for an operator that has no reference.
 [[nodiscard]] HostTensors random_inputs(const Operator& op, std::uint64_t data_set = 0);
 
+/// Whether `actual` is some number within the bound, rounded to `type`.
+[[nodiscard]] bool accepts(DataType type, Real expected, double actual);
+
 /// Whether two results agree in every bit.
 [[nodiscard]] bool identical(const HostTensors& a, const HostTensors& b);
 

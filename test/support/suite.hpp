@@ -49,6 +49,8 @@ struct Suite {
     OutputChecker (*checker)(const Problem&) = nullptr;
     /// Its floating-point operands may differ in type, and then `dst` has the one that the case gives it.
     bool mixes_floats = false;
+    /// An input that it multiplies by weights of 0. Results that a NaN there spoils are summed again in another order.
+    Slot summed_again{};
     /// A few tiny cases for the whole contract, and for Oclgrind. Between them they reach every variant, every slot and
     /// every use of a workspace. Tensor cores get these and the edges in other types too, as variants.hpp says.
     std::vector<std::string> contract;

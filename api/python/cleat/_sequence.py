@@ -65,7 +65,12 @@ class Sequence:
             library.cleat_sequence_get_info(self._handle, text(tensor), found)
         return from_c(found.contents)
 
-    def build(self) -> Operator:
-        """Configures the steps in parallel, and plans their memory."""
+    def build(self, *, fuse: bool = True, f32_factors: bool = False) -> Operator:
+        """Compiles the graph, configures its steps in parallel, and plans their memory.
+
+        Without `fuse`, each step keeps its own launches. With `f32_factors`, products too read in f32 the narrow floats
+        that other steps compute.
+        """
+        flags = (0 if fuse else _capi.BUILD_NO_FUSION) | (_capi.BUILD_F32_FACTORS if f32_factors else 0)
         with self._lock:
-            return Operator(Handle("operator", library.cleat_sequence_build, self._handle))
+            return Operator(Handle("operator", library.cleat_sequence_build_with, self._handle, flags))

@@ -53,6 +53,15 @@ def network(context: Context, product: Operator) -> Operator:
     return sequence.build()
 
 
+def test_fusion_can_be_turned_off(context: Context) -> None:
+    sequence = cleat.Sequence(context)
+    sequence.input("x", TensorInfo((8,)))
+    sequence.append("unary", {"src": "x", "dst": "a"}, kind="tanh")
+    sequence.append("unary", {"src": "a", "dst": "y"}, kind="exp")
+    sequence.output("y")
+    assert (len(sequence.build().workspace), len(sequence.build(fuse=False).workspace)) == (0, 1)
+
+
 def check_network(a: np.ndarray, dst: np.ndarray) -> None:
     np.testing.assert_allclose(dst, softmax((a @ B / 8).reshape(24, 24)).reshape(SHAPE), rtol=1e-5)
 

@@ -120,7 +120,8 @@ TEST_CASE_METHOD(Started, "steps with constant outputs run once, in prepare", "[
     sequence.append<Binary>({{Slot::a, "x + 1"}, {Slot::b, "folded"}, {Slot::dst, "y"}});
     CHECK(sequence.info("folded").constant);
 
-    const Operator op = finished("y");
+    sequence.output("y", Slot::dst);
+    const Operator op = sequence.build({.fuse = false});
     CHECK(op.stats().prepare_launches == 3);
     CHECK(op.stats().run_launches == 2);
     CHECK(op.unused_after_prepare() == std::vector{Slot::weights});
@@ -225,7 +226,7 @@ TEST_CASE("an error from build names the first step that fails", "[sequence][thr
     sequence.append(sound, from_to("x", "sound"));
     for (int step = 0; step < thread_count; ++step)
         sequence.append<Unary>(from_to("sound", fmt::format("step {}", step)), increment);
-    const std::string message = message_of([&] { static_cast<void>(sequence.build()); });
+    const std::string message = message_of([&] { static_cast<void>(sequence.build({.fuse = false})); });
     INFO(message);
     CHECK(message.starts_with("net: making 'step 0': unary: "));
     CHECK(mentions(message, "missing"));

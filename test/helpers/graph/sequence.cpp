@@ -93,7 +93,7 @@ TEST_CASE("intermediates share memory unless their lives meet", "[sequence]") {
                     {{Slot::a, "9"}, {Slot::b, "0"}, {Slot::dst, "y"}});
     CHECK(result_of(sequence, "y", std::vector(1024, 5.0)) == std::vector(1024, 9.0));
 
-    const Operator op = sequence.build();
+    const Operator op = sequence.build({.fuse = false});
     CHECK(op.stats().run_launches == length + 1);
     CHECK(op.stats().intermediate_bytes == length * bytes);
     CHECK(op.stats().peak_live_bytes == 3 * bytes);
@@ -147,7 +147,7 @@ TEST_CASE("sequences nest", "[sequence]") {
         twice.append(nested, from_to("x", "half way"));
         twice.append(nested, from_to("half way", "y"));
         twice.output("y", Slot::dst);
-        nested = twice.build();
+        nested = twice.build({.fuse = false});
     }
     CHECK(nested.stats().run_launches == 8);
     CHECK(run_on(nested, {1, 2, 3, 4}).at(Slot::dst).values == std::vector<double>{9, 10, 11, 12});
@@ -222,7 +222,7 @@ TEST_CASE("bad wiring is refused and leaves the sequence as it was", "[sequence]
     refused("z", [&] { static_cast<void>(sequence.info("z")); });
     sequence.append(increment(), from_to("y", "z"));
     CHECK(result_of(sequence, "z") == std::vector<double>{3, 4, 5, 6});
-    CHECK(sequence.build().stats().run_launches == 2);
+    CHECK(sequence.build({.fuse = false}).stats().run_launches == 2);
 }
 
 TEST_CASE("an operator may not assume more alignment than an input promises", "[sequence]") {

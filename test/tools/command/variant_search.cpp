@@ -55,7 +55,7 @@ private:
         for (int i = 0; i < repeats; ++i)
             sequence.append(softmax, {{Slot::src, "x"}, {Slot::dst, context.variant() + std::to_string(i)}});
         sequence.output(context.variant() + "0", Slot::dst);
-        return sequence.build();
+        return sequence.build({.fuse = false}); // Or it would drop the repeats.
     }
 
     std::map<std::string, Behaviour> behaviours_;

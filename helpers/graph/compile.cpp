@@ -1,0 +1,48 @@
+#include "helpers/graph/compile.hpp"
+
+#include "helpers/graph/passes/passes.hpp"
+#include "helpers/graph/splice.hpp"
+
+namespace cleat::detail {
+
+namespace {
+
+void fuse(Graph& graph) {
+    // Patterns are easiest to find while each step is as the caller wrote it.
+    run_on_integers(graph);
+    inline_numbers(graph);
+    find_norms(graph);
+
+    remove_copies(graph);
+    keep_broadcasts(graph);
+    choose_layouts(graph);
+    merge_chains(graph, false);
+    find_attention(graph);
+
+    fuse_epilogues(graph);
+    merge_chains(graph, true);
+    remove_copies(graph);
+    merge_products(graph);
+    fuse_prologues(graph);
+}
+
+} // namespace
+
+Recipe compile(Graph graph, const BuildOptions& options) {
+    mark_roundings(graph);
+    if (options.fuse) {
+        graph.remove_dead();
+        merge_repeats(graph);
+    }
+    fold_constants(graph);
+    if (options.fuse)
+        fuse(graph);
+    promote_to_f32(graph, options.factors);
+    if (options.fuse) {
+        remove_copies(graph); // Some casts have become copies.
+        remove_concatenations(graph);
+    }
+    return spliced(graph, options.fuse);
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,233 @@
+#include "helpers/graph/graph.hpp"
+
+#include "helpers/tensor/layout.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace cleat::detail {
+
+namespace {
+
+/// Ends the place of a step: after those that are inserted before it, and before those that are inserted after it.
+constexpr Graph::Index own_place = std::numeric_limits<Graph::Index>::max() / 2;
+
+} // namespace
+
+Step Step::of(const Declaration& kind, std::any options, Arguments inputs, View dst) {
+    dst.info.constant = false;
+    return {.kind = &dynamic_cast<const Implementation&>(kind),
+            .options = std::move(options),
+            .inputs = std::move(inputs),
+            .outputs = {{Slot::dst, std::move(dst)}},
+            .name = std::string{kind.name},
+            .is_derived = true};
+}
+
+Step Step::of(Expression expression, const View& dst, std::string name) {
+    Step step = of(elementwise_chain(), {}, {}, dst.as(dst.info.quantized(Quantization{})));
+    step.fusion.epilogue = std::move(expression);
+    step.name = std::move(name);
+    return step;
+}
+
+std::optional<Expression> Step::expression() const {
+    if (is_pinned || outputs.size() != 1 || dst().info.elements() == 0)
+        return std::nullopt;
+    if (kind == &elementwise_chain())
+        return fusion.epilogue;
+    Arguments all = inputs;
+    all.push_back(outputs.front());
+    std::optional<Expression> own = kind->expression(all, options);
+    if (!own || !rounds_input)
+        return own;
+    Expression rounded;
+    rounded.append(*own, [&](Expression::Value value) -> std::optional<Expression::Value> {
+        const View* src = own->operand_of(value);
+        if (src == nullptr)
+            return std::nullopt;
+        return rounded.add({Expression::Cast{src->info.type}, false, {rounded.load(*src)}});
+    });
+    return rounded;
+}
+
+Graph::Graph(Recipe recipe, std::vector<Step> steps) : recipe_{std::move(recipe)}, uses_(recipe_.storages.size()) {
+    for (Step& step : steps) {
+        places_.push_back({steps_.size(), own_place});
+        steps_.emplace_back(std::move(step));
+        link(steps_.size() - 1);
+    }
+    pin_unsafe_steps();
+}
+
+/// Passes move steps and change types. That is safe for a storage that is written before it is read, and in one type.
+void Graph::pin_unsafe_steps() {
+    std::vector<std::optional<DataType>> types(uses_.size());
+    std::vector<bool> is_punned(uses_.size());
+    for (const std::optional<Step>& step : steps_)
+        Step::for_each_view(step.value(), [&](const View& view, bool /*writes*/) {
+            if (std::exchange(types[view.storage], view.info.type).value_or(view.info.type) != view.info.type)
+                is_punned[view.storage] = true;
+        });
+    for (std::optional<Step>& entry : steps_) {
+        Step& step = entry.value();
+        step.is_pinned = step.kind == nullptr;
+        Step::for_each_view(step, [&](const View& view, bool writes) {
+            const auto& [readers, writers] = uses_[view.storage];
+            const bool is_reused = !readers.empty() && !writers.empty() && *readers.begin() <= *writers.rbegin();
+            step.is_pinned |= is_reused || (writes && (writers.size() > 1 || is_punned[view.storage]));
+        });
+    }
+}
+
+std::vector<Graph::Index> Graph::order() const {
+    std::vector<Index> indices;
+    for (Index index = 0; index < steps_.size(); ++index)
+        if (has(index))
+            indices.push_back(index);
+    // What is constant depends on nothing else, and a pass may need it earlier than the caller did.
+    std::ranges::sort(indices, {}, [&](Index index) {
+        const Step& step = (*this)[index];
+        return std::pair<bool, const std::vector<Index>&>{!step.is_constant, places_[index]};
+    });
+    return indices;
+}
+
+std::optional<Graph::Index> Graph::producer(const View& view) const {
+    if (!view || uses_[view.storage].writers.size() != 1)
+        return std::nullopt;
+    const Index index = *uses_[view.storage].writers.begin();
+    const Step& step = (*this)[index];
+    const bool writes_only_it =
+        step.outputs.size() == 1 && step.dst().storage == view.storage && !step.fusion.keeps_src;
+    return !step.is_pinned && writes_only_it ? std::optional{index} : std::nullopt;
+}
+
+std::optional<Graph::Index> Graph::producer_for(Index reader, const View& view) const {
+    const bool is_alone =
+        view && is_private(view.storage) && readers(view.storage).size() == 1 && readers(view.storage).contains(reader);
+    return is_alone ? producer(view) : std::nullopt;
+}
+
+std::optional<Expression> Graph::expression_for(const View& view) const {
+    const std::optional<Index> index = producer(view);
+    std::optional<Expression> expression = index ? (*this)[*index].expression() : std::nullopt;
+    if (!index || !expression)
+        return std::nullopt;
+    for (View& operand : expression->operands) {
+        const std::optional<View> seen = remap(view, (*this)[*index].dst(), operand);
+        if (!seen)
+            return std::nullopt;
+        operand = *seen;
+    }
+    return expression;
+}
+
+View Graph::add_tensor(std::string label, const TensorInfo& info) {
+    uses_.emplace_back();
+    return add_storage(recipe_, std::move(label), info);
+}
+
+void Graph::insert(Index neighbour, bool before, Step step) {
+    std::vector<Index> place = places_[neighbour];
+    place.back() = (before ? 0 : own_place) + steps_.size();
+    place.push_back(own_place);
+    places_.push_back(std::move(place));
+    steps_.emplace_back(std::move(step));
+    link(steps_.size() - 1);
+}
+
+void Graph::link(Index index) {
+    Step::for_each_view((*this)[index], [&](const View& view, bool writes) {
+        (writes ? uses_[view.storage].writers : uses_[view.storage].readers).insert(index);
+    });
+}
+
+std::vector<std::size_t> Graph::unlink(Index index) {
+    std::vector<std::size_t> read;
+    Step::for_each_view((*this)[index], [&](const View& view, bool writes) {
+        (writes ? uses_[view.storage].writers : uses_[view.storage].readers).erase(index);
+        if (!writes)
+            read.push_back(view.storage);
+    });
+    steps_[index].reset();
+    return read;
+}
+
+void Graph::replace(Index index, Step step) {
+    std::vector<std::pair<Index, Step>> change;
+    change.emplace_back(index, std::move(step));
+    replace_all(std::move(change));
+}
+
+void Graph::replace_all(std::vector<std::pair<Index, Step>> changes) {
+    std::vector<std::size_t> read;
+    for (auto& [index, step] : changes) {
+        std::ranges::copy(unlink(index), std::back_inserter(read));
+        steps_[index] = std::move(step);
+        link(index);
+    }
+    remove_unread(std::move(read));
+}
+
+void Graph::remove(Index index) { remove_unread(unlink(index)); }
+
+void Graph::remove_unread(std::vector<std::size_t> storages) {
+    const auto is_unread = [&](std::size_t storage) { return is_private(storage) && readers(storage).empty(); };
+    while (!storages.empty()) {
+        const std::size_t storage = storages.back();
+        storages.pop_back();
+        if (!is_unread(storage))
+            continue;
+        for (const Index writer : std::set{uses_[storage].writers}) {
+            bool is_dead = true;
+            Step::for_each_view((*this)[writer],
+                                [&](const View& view, bool writes) { is_dead &= !writes || is_unread(view.storage); });
+            if (is_dead)
+                std::ranges::copy(unlink(writer), std::back_inserter(storages));
+        }
+    }
+}
+
+void Graph::remove_dead() {
+    for (std::size_t storage = 0; storage < uses_.size(); ++storage)
+        remove_unread({storage});
+}
+
+void Graph::mark_constant(std::size_t storage) {
+    recipe_.storages[storage].constant = true;
+    recipe_.storages[storage].is_temporary = false;
+    for (const Index reader : readers(storage))
+        Step::for_each_view(steps_[reader].value(),
+                            [&](View& view, bool /*writes*/) { view.info.constant |= view.storage == storage; });
+}
+
+bool Graph::redirect(const View& from, const View& to, bool with_producer, const Accepts& accepts) {
+    std::set<Index> users = readers(from.storage);
+    if (with_producer)
+        users.insert(uses_[from.storage].writers.begin(), uses_[from.storage].writers.end());
+    std::vector<std::pair<Index, Step>> changed;
+    for (const Index index : users) {
+        Step step = (*this)[index];
+        bool can = !step.is_pinned;
+        Step::for_each_view(step, [&, storage = from.storage](View& view, bool writes) {
+            if (view.storage != storage || !can)
+                return;
+            std::optional<View> moved = remap(view, from, to);
+            can = moved && view.info.type == to.info.type && (!accepts || accepts((*this)[index], view, *moved));
+            if (can) {
+                moved->info.quantization = view.info.quantization;
+                moved->info.constant &= !writes;
+                view = *std::move(moved);
+            }
+        });
+        if (!can)
+            return false;
+        changed.emplace_back(index, std::move(step));
+    }
+    replace_all(std::move(changed));
+    return true;
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,57 @@
+#include "helpers/graph/passes/passes.hpp"
+#include "helpers/tensor/layout.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+
+namespace {
+
+bool is_worth_folding(const Graph& graph, const Step& step) {
+    bool can = !step.is_pinned;
+    std::size_t read = 0, written = 0;
+    Step::for_each_view(step, [&](const View& view, bool writes) {
+        can &= writes ? graph.is_private(view.storage) : view.info.constant;
+        (writes ? written : read) += view.info.bytes() / size_of(view.info.type);
+    });
+    return can && written <= std::max<std::size_t>(read, few_elements);
+}
+
+} // namespace
+
+void fold_constants(Graph& graph) {
+    for (const Graph::Index index : graph.order()) {
+        if (graph[index].is_constant || !is_worth_folding(graph, graph[index]))
+            continue;
+        Step step = graph[index];
+        step.is_constant = true;
+        for (const auto& [slot, view] : step.outputs)
+            graph.mark_constant(view.storage);
+        graph.replace(index, std::move(step));
+    }
+}
+
+void inline_numbers(Graph& graph) {
+    for (const Graph::Index index : graph.order()) {
+        const std::optional<Expression> own = graph.has(index) ? graph[index].expression() : std::nullopt;
+        if (!own)
+            continue;
+        Expression inlined;
+        inlined.append(*own, [&](Expression::Value value) -> std::optional<Expression::Value> {
+            const View* operand = own->operand_of(value);
+            const std::optional<Graph::Index> producer = operand != nullptr ? graph.producer(*operand) : std::nullopt;
+            // Asking that first spares most steps the making of their expression.
+            if (!producer || !graph[*producer].inputs.empty())
+                return std::nullopt;
+            const std::optional<Expression> theirs = graph.expression_for(*operand);
+            return theirs && theirs->operands.empty() ? std::optional{inlined.append(*theirs)} : std::nullopt;
+        });
+        if (inlined.operands.size() == own->operands.size() || !(inlined = simplified(inlined)).fits(Expression::fused))
+            continue;
+        Step step = Step::of(std::move(inlined), graph[index].dst(), graph[index].name);
+        step.is_constant = graph[index].is_constant;
+        graph.replace(index, std::move(step));
+    }
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,139 @@
+// Element-wise steps inside the kernels before and after them.
+#include <cleat/nn/attention.hpp>
+#include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/deconv2d.hpp>
+#include <cleat/nn/gemm.hpp>
+#include <cleat/nn/l2_normalize.hpp>
+#include <cleat/nn/layer_norm.hpp>
+#include <cleat/nn/rms_norm.hpp>
+#include <cleat/nn/softmax.hpp>
+#include <cleat/tensor/reduce.hpp>
+
+#include "helpers/graph/passes/passes.hpp"
+#include "helpers/tensor/layout.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+
+namespace {
+
+bool takes_prologue(const Step& step) {
+    const View& src = step.inputs[Slot::src];
+    if (step.is_pinned || step.is_constant || !src || src.info.elements() == 0 || !is_float(src.info.type) ||
+        !is_float(step.dst().info.type))
+        return false;
+    // A norm over several axes may go through the workspace.
+    const std::optional<LayerNormOptions> norm = step.is<RmsNorm>() ? step.as<RmsNorm>() : step.as<LayerNorm>();
+    if (norm)
+        return norm->axis == -1 || norm->axis + 1 == std::ssize(src.info.shape);
+    return step.is<L2Normalize, Reduce, Softmax>();
+}
+
+bool takes_epilogue(const Step& step) {
+    return (step.is<Conv2d, Deconv2d, Gemm>() && is_float(step.dst().info.type) && !step.is_constant) ||
+           takes_prologue(step);
+}
+
+bool fits_in(const Step& step, const Expression& prologue, const Expression& epilogue) {
+    const auto is_addressable = [](const Expression& expression) {
+        const auto axes = [](const View& view) {
+            return std::ranges::count_if(view.info.shape, [](auto n) { return n > 1; });
+        };
+        return expression.operands.empty() ||
+               std::cmp_less_equal(axes(expression.operands[0]), Expression::most_fused_axes);
+    };
+    // A product's own activation comes first.
+    const Expression::Limits rest{Expression::fused.operands - prologue.operands.size(),
+                                  Expression::fused.constant_words - (step.is<Conv2d, Deconv2d, Gemm>() ? 2 : 0)};
+    return prologue.fits(Expression::fused) && epilogue.fits(rest) && is_addressable(prologue) &&
+           is_addressable(epilogue);
+}
+
+/// `producer` with the work of `reader`, which has its results as `seen`.
+std::optional<Step> with_epilogue(Step producer, const Step& reader, const Expression& work, const View& seen) {
+    const auto in_its_shape = [&](const View& view) { return remap(producer.dst(), seen, view); };
+    std::optional<View> dst = in_its_shape(reader.dst());
+    if (!dst || !is_float(dst->info.type) || seen.info.elements() != producer.dst().info.elements() ||
+        !(producer.is<Conv2d, Deconv2d>() ||
+          keeps_vectors(producer, producer.dst().as(dense_like(producer.dst().info, dst->info.shape, dst->info.type)),
+                        *dst)))
+        return std::nullopt;
+
+    Expression epilogue;
+    bool can = true;
+    epilogue.append(work, [&](Expression::Value value) -> std::optional<Expression::Value> {
+        const View* operand = work.operand_of(value);
+        if (operand == nullptr)
+            return std::nullopt;
+        if (same_elements(*operand, seen))
+            return epilogue.input();
+        const std::optional<View> own = operand->storage != seen.storage ? in_its_shape(*operand) : std::nullopt;
+        can &= own.has_value();
+        return epilogue.load(own.value_or(*operand));
+    });
+    // A cast needs only the type of dst, which attention takes too.
+    if (epilogue.nodes.size() > 1)
+        producer.fusion.epilogue = chain(producer.fusion.epilogue, epilogue);
+    const bool is_taken = takes_epilogue(producer) || (producer.is<Attention>() && !producer.fusion.epilogue);
+    producer.outputs = {{Slot::dst, *std::move(dst)}};
+    producer.name += " + " + reader.name;
+    return can && is_taken && fits_in(producer, {}, producer.fusion.epilogue) ? std::optional{std::move(producer)}
+                                                                              : std::nullopt;
+}
+
+} // namespace
+
+void fuse_epilogues(Graph& graph) {
+    for (const Graph::Index index : graph.order()) {
+        const std::optional<Expression> work = graph.has(index) ? graph[index].expression() : std::nullopt;
+        if (!work || graph[index].is_constant)
+            continue;
+        // Of two products, the later one takes it, so that the other's inputs need not wait.
+        std::optional<std::pair<Graph::Index, Step>> best;
+        for (const View& operand : work->operands) {
+            const std::optional<Graph::Index> producer = graph.producer_for(index, operand);
+            if (!producer || (best && graph.is_before(*producer, best->first)) ||
+                !(takes_epilogue(graph[*producer]) || graph[*producer].is<Attention>()) || graph[*producer].is_constant)
+                continue;
+            if (std::optional<Step> fused = with_epilogue(graph[*producer], graph[index], *work, operand))
+                best.emplace(*producer, *std::move(fused));
+        }
+        if (best)
+            graph.replace(index, std::move(best->second));
+    }
+}
+
+void fuse_prologues(Graph& graph) {
+    for (const Graph::Index index : graph.order()) {
+        if (!graph.has(index) || !takes_prologue(graph[index]))
+            continue;
+        Step step = graph[index];
+        const View src = step.inputs[Slot::src];
+        const std::optional<Graph::Index> producer = graph.producer(src);
+        std::optional<Expression> prologue = graph.expression_for(src);
+        if (!producer || !prologue || graph[*producer].is_constant || !graph.is_private(src.storage) ||
+            may_overlap_itself(src.info) || src.info.elements() != graph[*producer].dst().info.elements() ||
+            !fits_in(step, *prologue, step.fusion.epilogue))
+            continue;
+
+        // Others may read it too, if they come later. This step itself may read it only as its src.
+        std::size_t own_uses = 0;
+        Step::for_each_view(
+            step, [&](const View& view, bool /*writes*/) { own_uses += view.storage == src.storage ? 1 : 0; });
+        const std::set<Graph::Index>& readers = graph.readers(src.storage);
+        if (own_uses > 1 ||
+            std::ranges::any_of(readers, [&](Graph::Index other) { return graph.is_before(other, index); }))
+            continue;
+        step.fusion.keeps_src = readers.size() > 1;
+        if (step.fusion.keeps_src && step.is<Reduce>())
+            continue;
+        step.fusion.prologue = *std::move(prologue);
+        step.name = graph[*producer].name + " + " + step.name;
+        graph.replace(index, std::move(step));
+        if (graph.has(*producer))
+            graph.remove(*producer);
+    }
+}
+
+} // namespace cleat::detail

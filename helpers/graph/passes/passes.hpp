@@ -1,0 +1,61 @@
+// The passes of the graph compiler, each in a file of this folder. compile.cpp has their order.
+#pragma once
+
+#include <cleat/sequence.hpp>
+
+#include "helpers/graph/graph.hpp"
+
+namespace cleat::detail {
+
+/// Of steps that do the same work on the same tensors, keeps the first.
+void merge_repeats(Graph& graph);
+
+/// Moves the steps that depend only on constants into `prepare`, unless their results would take much more memory.
+void fold_constants(Graph& graph);
+/// Puts the number that a tensor is filled with into the expressions that read it.
+void inline_numbers(Graph& graph);
+
+/// A quantized operator is often spelled as a real one between dequantizations and a quantization. This undoes that.
+void run_on_integers(Graph& graph);
+
+/// Finds layer norms and RMS norms that are spelled out.
+void find_norms(Graph& graph);
+/// Finds a softmax between two products. It needs the element-wise steps among them in chains.
+void find_attention(Graph& graph);
+
+/// Has the readers of a copy read its source, or its source's producer write in its place.
+void remove_copies(Graph& graph);
+/// Computes only once what an element-wise step would repeat along an axis.
+void keep_broadcasts(Graph& graph);
+/// Has the producers of a concatenation's inputs write in its place.
+void remove_concatenations(Graph& graph);
+/// Lays images out channels-last, from each convolution on.
+void choose_layouts(Graph& graph);
+
+/// Merges element-wise steps with the one that reads them all. What is broadcast would be computed again for each copy,
+/// so that waits until it has had its chance to become an epilogue.
+void merge_chains(Graph& graph, bool across_broadcasts);
+/// Merges an element-wise step into the product, norm or reduction before it.
+void fuse_epilogues(Graph& graph);
+/// The same with the norm or reduction after it.
+void fuse_prologues(Graph& graph);
+/// Makes one product of several that multiply the same matrix by weights.
+void merge_products(Graph& graph);
+
+/// Notes the casts that ask for rounding, and the clips that do not. It comes before any pass that would hide them.
+void mark_roundings(Graph& graph);
+/// Makes f32 of each narrow float that rounding would change, and that a later step computes with.
+void promote_to_f32(Graph& graph, FactorType factors);
+
+// What several of them ask.
+
+/// The operand that the step only moves, within one type.
+std::optional<View> moved_operand(const Step& step);
+/// The axis of several elements that is contiguous, if any.
+std::optional<std::size_t> contiguous_axis(const TensorInfo& info);
+/// Whether a step's vectors are as good with `after` as with `before`.
+bool keeps_vectors(const Step& step, const View& before, const View& after);
+/// Up to this many elements, a pass over a tensor takes less time than a launch, however they lie.
+inline constexpr std::int64_t few_elements = 1 << 16;
+
+} // namespace cleat::detail

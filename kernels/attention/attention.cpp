@@ -1,0 +1,105 @@
+// The portable variants of attention, and the arguments of all.
+#include "kernels/attention/attention.hpp"
+
+#include "cl_kernels/args/attention.h"
+#include "helpers/arithmetic.hpp"
+
+namespace cleat::detail {
+
+namespace {
+
+HeadLayout head_layout(const View& view, const KernelConfig& access) {
+    const Dims& strides = view.info.strides;
+    return {to_uint(strides[0]), to_uint(strides[1]), to_uint(strides[2]), access.lane_stride(view.info, 3)};
+}
+
+void locate_operands(AttentionArgs& args, const std::vector<View>& operands) {
+    std::vector<TensorInfo> tensors;
+    for (const View& operand : operands) {
+        args.query_strides[tensors.size()] = to_uint(operand.info.strides.end()[-2]);
+        args.key_strides[tensors.size()] = to_uint(operand.info.strides.back());
+        tensors.push_back(operand.info);
+    }
+    if (!tensors.empty())
+        args.operand_heads = offset_calculator(tensors, axes_up_to(tensors[0].rank() - 2));
+}
+
+void build_gpu_attention(Builder& builder, const AttentionJob& job) {
+    constexpr std::int64_t team = 16, slice = 32;
+    // Its local memory is 9 KB, and 120 bytes for each work-item.
+    const std::int64_t most = builder.device().local_memory < (25 << 10) ? 32 : 128;
+    const KernelConfig config{
+        .cpu = false, .group_size = std::min(largest_group(builder.device(), team), most), .lanes = 4};
+    launch_attention(
+        builder, job, config,
+        config.program("attention/attention_gpu.cl").define("VALUE_SLICES", ceil_div(job.value_size(), slice)),
+        "attention_gpu", config.group_size / team * 4);
+}
+
+std::int64_t size_limit(const AttentionJob& job) { return round_up(std::max(job.size(), job.value_size()), 64); }
+
+/// A GPU reserves the private arrays for every work-item that it could hold.
+MaybeRejection check_cpu_attention(const Device& device, const AttentionJob& job) {
+    return !device.runs_on_cpu() && size_limit(job) > 64 ? cannot("heads of more than 64 on a GPU") : MaybeRejection{};
+}
+
+void build_cpu_attention(Builder& builder, const AttentionJob& job) {
+    const KernelConfig config{.cpu = true, .group_size = 1, .lanes = builder.device().cpu->blocking.lanes};
+    launch_attention(builder, job, config,
+                     config.program("attention/attention_cpu.cl")
+                         .define("SIZE_LIMIT", size_limit(job))
+                         .define("TILE_N", builder.device().runs_on_cpu() ? 64 : 8),
+                     "attention_cpu", 2 * config.lanes);
+}
+
+} // namespace
+
+void launch_attention(Builder& builder, const AttentionJob& job, const KernelConfig& access, ProgramSource program,
+                      std::string_view kernel, std::int64_t tile_m) {
+    const std::int64_t tiles = ceil_div(job.queries(), tile_m), heads = job.q.info.shape[1];
+    AttentionArgs args{
+        .queries = to_int(job.queries()),
+        .keys = to_int(job.keys()),
+        .size = to_int(job.size()),
+        .value_size = to_int(job.value_size()),
+        .tiles = fast_divisor(tiles),
+        .heads = fast_divisor(heads),
+        .group = fast_divisor(heads / job.k.info.shape[1]),
+        .before = to_int(job.before),
+        .after = to_int(job.after),
+        .scale = job.scale,
+        .without_keys = job.without_keys,
+        .lengths_stride = job.lengths ? to_uint(job.lengths.info.strides[0]) : 0,
+        .q = head_layout(job.q, access),
+        .k = head_layout(job.k, access),
+        .v = head_layout(job.v, access),
+        .dst = head_layout(job.dst, access),
+        .operand_heads = {},
+        .query_strides = {},
+        .key_strides = {},
+        .constants = {},
+    };
+    // The kernel for tensor cores has no path for the ragged end of a dense row.
+    args.dst.column.dense &= access.cpu || job.value_size() % access.lanes == 0 ? 1 : 0;
+    program.define("TILE_M", tile_m)
+        .define("Q_TYPE", to_string(job.q.info.type))
+        .define("K_TYPE", to_string(job.k.info.type))
+        .define("V_TYPE", to_string(job.v.info.type))
+        .define("DST_TYPE", to_string(job.dst.info.type));
+    KernelCall call{kernel, job.heads() * tiles, {job.q, job.k, job.v, job.lengths}, {job.dst}};
+    if (job.modifier && job.keys() > 0) {
+        generate(program, call.operands, "MODIFIER", job.modifier, args.constants);
+        locate_operands(args, call.operands);
+    }
+    builder.launch(program, call, args);
+}
+
+const Variants<AttentionJob>& attention_variants() {
+    static const Variants<AttentionJob> all{tensor_attention_family(Capability::wgmma),
+                                            tensor_attention_family(Capability::mma),
+                                            {"gpu", build_gpu_attention},
+                                            {"cpu", build_cpu_attention, check_cpu_attention}};
+    return all;
+}
+
+} // namespace cleat::detail

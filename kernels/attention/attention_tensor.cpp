@@ -1,0 +1,136 @@
+// The variants of attention for NVIDIA's tensor cores, and the rule that picks among their tiles.
+#include "helpers/arithmetic.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "helpers/text.hpp"
+#include "kernels/attention/attention.hpp"
+#include "kernels/movement/copy.hpp"
+
+#include <bit>
+#include <utility>
+
+namespace cleat::detail {
+
+namespace {
+
+constexpr std::int64_t chunk_elements = 8;
+
+/// A tile for one job, as cl_kernels/attention/attention_tensor.cl lays it out.
+struct FittedTile : AttentionTile {
+    FittedTile(const AttentionTile& tile, const AttentionJob& job)
+        : AttentionTile{tile}, qk_width{round_up(job.size(), 16)}, v_width{std::max<std::int64_t>(
+                                                                       std::bit_ceil(to_uint(job.value_size())), 32)} {}
+
+    [[nodiscard]] std::int64_t group_size() const { return 2 * m; }
+    /// For the scores, the weights, the sums, and all else.
+    [[nodiscard]] std::int64_t registers() const { return n / 2 + n / 4 + v_width / 2 + 48; }
+    /// With the driver's own kilobyte.
+    [[nodiscard]] std::int64_t local_bytes() const {
+        const std::int64_t qk = round_up(qk_width, 64), v = round_up(v_width, 64);
+        return std::max(2 * (m * qk + stages * n * (qk + v)), 4 * m * (v_width + 8)) + 1024;
+    }
+
+    std::int64_t qk_width, v_width;
+};
+
+std::span<const AttentionTile> attention_tiles(const GpuProfile& gpu, Capability instruction) {
+    const AttentionProfile& profile = gpu.attention;
+    return instruction == Capability::wgmma ? std::span<const AttentionTile>{profile.wgmma_tiles} : profile.mma_tiles;
+}
+
+MaybeRejection check_attention_tile(const Device& device, const AttentionJob& job, const FittedTile& tile,
+                                    Capability instruction) {
+    const DataType type = job.q.info.type;
+    if (type == DataType::f32 || job.k.info.type != type || job.v.info.type != type)
+        return cannot("q, k and v that are not all f16 or all bf16");
+    if (job.keys() == 0 || std::max(job.keys(), job.queries()) > max_elements / 2)
+        return cannot("no keys, or more than 2^30");
+    const TensorProfile& unit = device.gpu->tensor;
+    if (tile.registers() > unit.item_registers || tile.local_bytes() > unit.unit_local_bytes)
+        return cannot("heads too large for the tile");
+    if (device.has(instruction))
+        return std::nullopt;
+    constexpr std::string_view reason = "the device has no such tensor cores";
+    const std::int64_t exchange_bytes = 24 * tile.group_size(); // See cl_kernels/arch/ptx_emulation.h.
+    return std::cmp_less(tile.local_bytes() + exchange_bytes, device.local_memory) ? only_if_forced(reason)
+                                                                                   : cannot(reason);
+}
+
+/// By a model of the busiest compute unit.
+double estimate_attention(const Device& device, const AttentionJob& job, const FittedTile& tile) {
+    const TensorProfile& unit = device.gpu->tensor;
+    const std::int64_t longest = std::min(job.keys(), job.before + job.after + tile.m);
+    const std::int64_t mean =
+        job.after == 0 ? std::min(longest, std::max(job.keys() - (job.queries() - tile.m) / 2, tile.m)) : longest;
+    // The softmax costs the same for any head.
+    const double size = 0.45 + 0.55 * static_cast<double>(tile.qk_width + tile.v_width) / 128;
+    const auto steps = [&](std::int64_t keys) { return size * static_cast<double>(ceil_div(keys, tile.n)); };
+
+    const std::int64_t per_unit = ceil_div(job.heads() * ceil_div(job.queries(), tile.m), device.compute_units);
+    const std::int64_t at_once = std::min(unit.unit_local_bytes / tile.local_bytes(),
+                                          unit.unit_registers / (tile.group_size() * tile.registers()));
+    const auto alone = [&](std::int64_t keys) { return device.gpu->attention.prologue + steps(keys) * tile.lone_step; };
+    return std::max({alone(longest), static_cast<double>(ceil_div(per_unit, at_once)) * alone(mean),
+                     device.gpu->attention.prologue + static_cast<double>(per_unit) * steps(mean) * tile.shared_step});
+}
+
+/// Where it lies, or else a copy whose rows are padded with zeros.
+View in_whole_chunks(Builder& builder, const View& rows) {
+    const std::int64_t size = rows.info.shape[3], padded = round_up(size, chunk_elements);
+    if (size == padded && is_vector_aligned(rows.info, 3, chunk_elements))
+        return rows;
+    TensorInfo layout{followed_by(rows.info.shape, 3, {padded}), rows.info.type};
+    layout.constant = rows.info.constant;
+    const View copy = builder.scratch(layout);
+    launch_copy(builder, rows, copy.slice(3, 0, size));
+    launch_fill(builder, copy.slice(3, size, padded - size), 0);
+    return copy;
+}
+
+void build_attention_tile(Builder& builder, AttentionJob job, const FittedTile& tile, Capability instruction) {
+    for (View* rows : {&job.q, &job.k, &job.v})
+        *rows = in_whole_chunks(builder, *rows);
+    const bool emulated = !builder.device().has(instruction), uses_wgmma = instruction == Capability::wgmma;
+    const std::string_view type = to_string(job.q.info.type);
+    ProgramSource program = KernelConfig{.cpu = false, .group_size = tile.group_size(), .lanes = 1}.program(
+        "attention/attention_tensor.cl");
+    program.define("EMULATE_PTX", emulated ? 1 : 0)
+        .define("USE_WGMMA", uses_wgmma ? 1 : 0)
+        .define("TILE_N", tile.n)
+        .define("STAGES", tile.stages)
+        .define("QK_WIDTH", tile.qk_width)
+        .define("V_WIDTH", tile.v_width)
+        .define("MMA_K", 16)
+        .define("MMA_TYPES", text("f32.{0}.{0}", type))
+        .define("A_TYPE", type)
+        .define("B_TYPE", type)
+        .define("A_TRANSPOSED", 0)
+        .define("B_TRANSPOSED", 0);
+    program.needs_sm_90a = uses_wgmma && !emulated;
+    launch_attention(builder, job, {.cpu = false, .group_size = tile.group_size(), .lanes = chunk_elements},
+                     std::move(program), "attention_tensor", tile.m);
+}
+
+} // namespace
+
+Family<AttentionJob> tensor_attention_family(Capability instruction) {
+    std::vector<const Variant*> members;
+    for (const AttentionTile& tile : attention_tiles(hopper, instruction))
+        members.push_back(&find_variant(tile.name));
+    return {members,
+            [=](Builder& builder, const AttentionJob& job, std::size_t member) {
+                build_attention_tile(builder, job, {attention_tiles(*builder.device().gpu, instruction)[member], job},
+                                     instruction);
+            },
+            [=](const Device& device, const AttentionJob& job) {
+                std::vector<Estimate> estimates;
+                for (const AttentionTile& plain : attention_tiles(*device.gpu, instruction)) {
+                    const FittedTile tile{plain, job};
+                    const MaybeRejection rejection = check_attention_tile(device, job, tile, instruction);
+                    const bool can = !rejection || rejection->kind != Rejection::Kind::impossible;
+                    estimates.push_back({rejection, can ? estimate_attention(device, job, tile) : 0});
+                }
+                return estimates;
+            }};
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,118 @@
+// The promises of test/contract, for a sequence with every kind of fusion.
+#include "spy/spy.hpp"
+#include "support/catch.hpp"
+#include "support/errors.hpp"
+#include "support/fixture.hpp"
+#include "support/network.hpp"
+#include "support/oracle.hpp"
+#include "support/threads.hpp"
+
+namespace cleat::test::fused_contract_test {
+namespace {
+
+/// Its last product has so long a K, and so few results, that a GPU splits it.
+Network block(std::int64_t rows, const Context& context = runtime().context) {
+    Network net{context};
+    const auto linear = [&](const std::string& x, std::int64_t columns) {
+        return net.step("gemm alpha=0.1",
+                        {x, net.input(fmt::format("f16[{},{}]:const", net.shape(x).back(), columns))});
+    };
+    const auto x = net.input(fmt::format("f16[{},16]", rows)),
+               sum = net.step("binary", {x, net.step("unary kind=tanh", {x})});
+    const auto normed = net.step("layer_norm", {sum, net.input("f16[16]:const")});
+    const auto q = linear(normed, 16), k = linear(normed, 16), v = linear(normed, 16);
+    const auto mixed = net.step("gemm", {net.step("softmax", {net.step("gemm trans_b=true", {q, k})}), v});
+    const auto hidden = net.step("unary kind=gelu", {linear(mixed, 2048)});
+    net.sequence.output(net.step("binary", {linear(hidden, 16), sum}), Slot::dst);
+    return net;
+}
+
+struct Fused {
+    Operator op = block(20).sequence.build();
+    HostTensors inputs = random_inputs(op), expected = Fixture{op, inputs}.run(queue());
+};
+
+TEST_CASE_METHOD(Fused, "a fused sequence depends on its inputs alone", "[fused]") {
+    check_fusion(block(20));
+    for (const std::byte poison : {std::byte{0}, std::byte{0x7B}})
+        for (std::uint64_t placement = 1; placement < 3; ++placement)
+            CHECK(identical(Fixture{op, inputs, {poison, placement}}.run(queue(), {.allocate = false}), expected));
+    CHECK(identical(Fixture{op, inputs, {.absent = workspace_slots(op)}}.run(queue()), expected));
+    CHECK(op.stats().run_launches <= 6);
+}
+
+TEST_CASE("a product that splits K inside a fused sequence may run again and again", "[fused][small]") {
+    Network net{runtime().context.with_variant("gpu-64x64")};
+    const auto product = net.step("gemm alpha=0.1", {net.input("f32[20,1024]"), net.input("f32[1024,24]:const")});
+    net.sequence.output(net.step("gemm activation=tanh", {product, net.input("f32[24,8]:const")}));
+    const Operator op = check_fusion(net);
+    const Fixture fixture{op, random_inputs(op)};
+    const HostTensors first = fixture.run(queue());
+    CHECK(identical(fixture.run(queue()), first));
+}
+
+TEST_CASE_METHOD(Fused, "a fused sequence serves threads", "[fused][threads]") {
+    std::vector<HostTensors> data, alone;
+    for (int thread = 0; thread < thread_count; ++thread)
+        alone.push_back(Fixture{op, data.emplace_back(random_inputs(op, thread))}.run(queue()));
+    const auto repeat = [&](int thread) {
+        const cl::CommandQueue own = runtime().make_queue();
+        for (std::uint64_t round = 0; round < 4; ++round)
+            if (!identical(Fixture{op, data[thread], {.placement = round}}.run(own), alone[thread]))
+                throw std::runtime_error{fmt::format("thread {} got other bits than a lone run", thread)};
+    };
+    CHECK_NOTHROW(in_threads(repeat));
+}
+
+TEST_CASE_METHOD(Fused, "a fused sequence orders its work, and tells of each launch", "[fused]") {
+    const cl::CommandQueue unordered = runtime().make_queue(runtime().device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() &
+                                                            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    const Fixture fixture{op, inputs};
+    std::vector<std::size_t> heard;
+    Gate gate;
+    cl::Event done;
+    {
+        const Spy spy;
+        op.run(unordered(), fixture.pack(),
+               {.wait_for = gate.events(),
+                .event = &done(),
+                .allocate = false,
+                .on_launch = [&](std::size_t launch, cl_event /*event*/) { heard.push_back(launch); }});
+        CHECK(spy.slow_calls.empty());
+        CHECK(spy.events_held == 1);
+        CHECK(heard.size() == spy.commands.size());
+    }
+    gate.open();
+    unordered.flush();
+    done.wait();
+    CHECK(identical(fixture.collect(queue()), expected));
+    CHECK(heard.back() + 1 == op.launches().size());
+}
+
+TEST_CASE_METHOD(Fused, "a fused sequence checks its whole pack first", "[fused]") {
+    for (const auto& missing : all_slots(op)) {
+        const Fixture fixture{op, inputs, {.absent = {missing.slot}}};
+        check_refused(ErrorCode::invalid_pack, {missing.slot.name()},
+                      [&] { op.run(queue()(), fixture.pack(), {.allocate = false}); });
+    }
+}
+
+TEST_CASE_METHOD(Fused, "another shape shares the weights that are packed", "[fused][prepared]") {
+    const std::vector absent = workspace_slots(op, {MemoryLifetime::Persistent});
+    const std::array first{op.prepare(queue()(), Fixture{op, inputs, {.absent = absent}}.pack())};
+    const Operator other = block(28).sequence.build();
+    HostTensors its_inputs = inputs;
+    for (const auto& [slot, tensor] : random_inputs(other))
+        if (!other.inputs().at(slot).constant)
+            its_inputs[slot] = tensor;
+    const Fixture fixture{other, its_inputs, {.absent = absent}};
+
+    std::size_t launches = 0;
+    const Prepared shared = other.prepare(
+        queue()(), fixture.pack(), {.on_launch = [&](std::size_t, cl_event) { ++launches; }, .share_with = first});
+    CHECK(launches == 0);
+    CHECK(identical(fixture.run(queue(), {.prepared = &shared}), Fixture{other, its_inputs}.run(queue())));
+}
+
+} // namespace
+} // namespace cleat::test::fused_contract_test

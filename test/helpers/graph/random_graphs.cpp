@@ -1,0 +1,102 @@
+// Random graphs give the same results fused and unfused.
+#include "random/random.hpp"
+#include "support/case.hpp"
+#include "support/catch.hpp"
+#include "support/network.hpp"
+
+#include <algorithm>
+
+namespace cleat::test::random_graphs_test {
+namespace {
+
+/// Every step is smooth or has a bounded slope, so that rounding stays small.
+class RandomGraph : public Network {
+public:
+    RandomGraph(std::uint64_t index, int steps) : random_{"graph", index}, type_{pick({"f32", "f32", "f16"})} {
+        tensors_.push_back(leaf({size(), 4 * size(), size(), pick({3, 8, 16})}));
+        for (int i = 0; i < steps; ++i)
+            tensors_.push_back(grown(chance(4) ? any() : tensors_.back()));
+        sequence.output(step("copy", {tensors_.back()}));
+        if (chance(2))
+            sequence.output(step("unary kind=tanh", {any()}));
+    }
+
+private:
+    template <class T>
+    T pick(std::initializer_list<T> choices) {
+        return choices.begin()[random_.between(0, std::ssize(choices) - 1)];
+    }
+    bool chance(int one_in) { return random_.between(1, one_in) == 1; }
+    std::int64_t size() { return random_.between(1, 3); }
+    Name any() { return tensors_[random_.between(0, std::ssize(tensors_) - 1)]; }
+    Name leaf(const Dims& dims, bool constant = false) {
+        return input(fmt::format("{}[{}]{}", type_, commas(dims), constant ? ":const" : ""));
+    }
+
+    /// An earlier tensor of this shape, or else a new one that broadcasts to it.
+    Name partner(Dims dims) {
+        for (int attempt = 0; attempt < 3; ++attempt)
+            if (const Name other = any(); shape(other) == dims)
+                return other;
+        for (std::int64_t& extent : dims)
+            extent = chance(2) ? 1 : extent;
+        return leaf(dims, chance(2));
+    }
+
+    Name product(const Name& x, std::int64_t columns) {
+        const std::int64_t k = shape(x).back();
+        return step(fmt::format("gemm alpha={}", 2.0 / static_cast<double>(k)), {x, leaf({k, columns}, !chance(4))});
+    }
+
+    Name attention(const Name& x) {
+        const Name keys = step("permute perm=0,1,3,2", {product(x, shape(x).back())});
+        Name scores = step("unary kind=linear alpha=0.25", {step("gemm", {x, keys})});
+        if (chance(2))
+            scores = step("binary", {scores, partner(shape(scores))});
+        return step("gemm", {step("softmax", {scores}), product(x, 8)});
+    }
+
+    Name grown(const Name& x) {
+        const Dims dims = shape(x);
+        const auto axis = static_cast<std::size_t>(random_.between(0, 3));
+        switch (random_.between(0, 17)) {
+        case 0:
+        case 1:
+        case 2: return step(fmt::format("unary kind={}", pick({"relu", "tanh", "sigmoid", "gelu", "abs"})), {x});
+        case 3:
+        case 4:
+        case 5: return step(fmt::format("binary kind={}", pick({"add", "sub", "mul", "max"})), {x, partner(dims)});
+        case 6: return step("where", {step("compare kind=less", {leaf({dims[3]}), leaf(dims)}), x, partner(dims)});
+        case 7: return step("permute perm=" + commas(random_.permutation(4)), {x});
+        case 8: return reshaped(step("copy", {x}), {dims[1], dims[0], dims[3], dims[2]});
+        case 9: return sliced(x, axis, dims[axis] / 2, (dims[axis] + 1) / 2);
+        case 10: return step(fmt::format("concatenate axis={}", axis), {x, step("unary kind=tanh", {x})});
+        case 11: return product(x, pick({5, 8, 16}));
+        case 12: return step("binary kind=mul", {step("unary kind=sigmoid", {product(x, 8)}), product(x, 8)});
+        case 13:
+            return step("unary kind=linear alpha=0.2",
+                        {step("conv2d pads=1,1,1,1", {x, leaf({8, dims[1], 3, 3}, true)})});
+        case 14: return step(fmt::format("reduce kind={} axes={}", pick({"mean", "max"}), axis), {x});
+        case 15: return step(fmt::format("softmax axis={}", axis), {x});
+        case 16: return step("layer_norm epsilon=0.5", {x, leaf({dims[3]}, true)});
+        default: return attention(x);
+        }
+    }
+
+    Random random_;
+    const char* type_;
+    std::vector<Name> tensors_;
+};
+
+TEST_CASE("short random graphs give the same results fused and unfused", "[random_graphs][small]") {
+    for (int index = 0; index < 6 * effort(); ++index)
+        CHECK_NOTHROW(check_fusion(RandomGraph{static_cast<std::uint64_t>(2 * index), 4}));
+}
+
+TEST_CASE("long random graphs give the same results fused and unfused", "[random_graphs]") {
+    for (int index = 0; index < 3 * effort(); ++index)
+        CHECK_NOTHROW(check_fusion(RandomGraph{static_cast<std::uint64_t>(2 * index + 1), 12}));
+}
+
+} // namespace
+} // namespace cleat::test::random_graphs_test
