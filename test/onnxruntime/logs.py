@@ -9,7 +9,7 @@ import pytest
 @dataclass(frozen=True)
 class Configured:
     launches: int
-    weights: str  # "prepared" or "shared".
+    bytes_sent: int  # Of weights.
 
 
 class Log:
@@ -27,6 +27,6 @@ class Log:
 
     def configured(self) -> list[Configured]:
         return [
-            Configured(int(re.findall(r"(\d+) launch", line)[0]), re.findall(r"prepared|shared", line)[0])
+            Configured(int(re.findall(r"(\d+) launch", line)[0]), int(re.findall(r"(\d+) bytes of weights", line)[0]))
             for line in re.findall(r"cleat: configured .*", self.text())
         ]

@@ -17,15 +17,13 @@ endif
 
 provider_sources = files('text.cpp')
 foreach folder, names : {
-  'tools/onnxruntime/program': [
-    'assembly', 'evaluator', 'fusion', 'host_calls', 'integer_calls', 'program', 'promotion', 'views',
-  ],
+  'tools/onnxruntime/program': ['assembly', 'evaluator', 'host_calls', 'program', 'views'],
   'tools/onnxruntime/import/rules': [
-    'elementwise', 'lowering', 'movement', 'normalization', 'products', 'quantized', 'recurrent', 'reductions', 'views',
-    'windows',
+    'attention', 'elementwise', 'lowering', 'movement', 'normalization', 'products', 'quantized', 'recurrent',
+    'reductions', 'views', 'windows',
   ],
-  'tools/onnxruntime/import': ['claim', 'dry_run', 'patterns'],
-  'tools/onnxruntime/runtime': ['configuration', 'engine', 'options', 'subgraph'],
+  'tools/onnxruntime/import': ['claim', 'dry_run'],
+  'tools/onnxruntime/runtime': ['configuration', 'engine', 'options', 'profile', 'staging', 'subgraph', 'weights'],
   'tools/onnxruntime/plugin': ['factory', 'ort', 'provider', 'reading'],
 }
   provider_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

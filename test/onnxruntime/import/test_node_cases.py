@@ -15,6 +15,7 @@ from node_cases import PAGE, Outcome, Verdict, all_cases, as_array, attempt_all,
 REQUIREMENTS = Path(__file__).parents[2] / "requirements.txt"
 # In these, initializers fix several of the open sizes, which none of the sizes that the provider tries happen to match.
 UNCLAIMED_AS_LAYERS = {
+    "Attention": 61,
     "CausalConvWithState": 3,
     "Concat": 6,
     "Gemm": 1,

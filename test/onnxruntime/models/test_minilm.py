@@ -9,7 +9,8 @@ import onnx_models
 import pytest
 
 from graphs import Arrays, noise
-from sessions import assert_agrees, assert_threads_give_lone_bits, left_to_cpu, open_session, subgraphs
+from logs import Log
+from sessions import INFO, assert_agrees, assert_threads_give_lone_bits, left_to_cpu, open_session, subgraphs
 
 VOCABULARY, WIDTH, LAYERS = 30522, 384, 6
 # Of 36 products in a row, each of which sums up to 1,536 terms in another order. Like independent errors they add up
@@ -53,6 +54,13 @@ def test_products_and_softmaxes_are_on_the_device(model: Path) -> None:
     taken = Counter(op for part in subgraphs(session) for op in part)
     assert (taken["MatMul"] + taken["Gemm"], taken["Softmax"]) == (8 * LAYERS, LAYERS)
     assert (len(subgraphs(session)), left_to_cpu(session)) == (1, [])
+
+
+def test_a_layer_takes_seven_launches(model: Path, log: Log) -> None:
+    open_session(model, log=INFO).run(None, texts(32, 5, 20))
+    (configured,) = log.configured()
+    # The others look up and sum the embeddings, and make the mask.
+    assert 7 * LAYERS <= configured.launches <= 7 * LAYERS + 9
 
 
 def test_lengths_and_batches(model: Path) -> None:

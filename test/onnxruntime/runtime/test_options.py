@@ -8,7 +8,7 @@ import pytest
 
 from graphs import noise, parse
 from logs import Log
-from sessions import ERRORS, VERBOSE, assert_agrees, assert_threads_give_lone_bits, check, open_session
+from sessions import ERRORS, INFO, VERBOSE, assert_agrees, assert_threads_give_lone_bits, check, open_session
 
 SOFTMAX = parse("(float[N,37] x) => (float[N,37] y) { y = Softmax(x) }")
 FEED = {"x": noise(3, 37)}
@@ -30,6 +30,8 @@ def device_names() -> list[str]:
         ("device", "no such thing"),
         ("math", "fast"),
         ("factors", "f64"),
+        ("fuse", "perhaps"),
+        ("profile", "perhaps"),
         ("tuning", "no-such-file.json"),
         *((name, value) for name in ("shapes", "workspaces") for value in ("0", "-1", "many", "2x", "9" * 30)),
     ],
@@ -77,6 +79,19 @@ def test_a_tuning_file_picks_the_variant_for_its_session_alone(tmp_path: Path, l
     assert "gpu-split: tuned" in log.text()
     check(SOFTMAX, FEED, log=VERBOSE)
     assert "gpu-split" not in log.text()
+
+
+def test_fusion_can_be_turned_off(log: Log) -> None:
+    model = parse("(float[2,8] x) => (float[2,8] y) { a = Tanh(x)  b = Mul(a, x)  y = Exp(b) }")
+    for fuse in ("true", "false"):
+        check(model, {"x": noise(2, 8)}, log=INFO, fuse=fuse)
+    assert [each.launches for each in log.configured()] == [1, 3]
+
+
+def test_a_profile_gives_each_launch(log: Log) -> None:
+    model = parse("(float[2,8] x) => (float[2,8] y) { a = Tanh(x)  y = Exp(a) }")
+    check(model, {"x": noise(2, 8)}, log=INFO, fuse="false", profile="true")
+    assert re.findall(r"^ +[\d.]+ us .* (\w)#\d+ = unary", log.text(), re.MULTILINE) == ["a", "y"]
 
 
 def test_a_damaged_tuning_file_is_named(tmp_path: Path) -> None:

@@ -43,10 +43,12 @@ def test_initializers_in_an_external_file(tmp_path: Path) -> None:
     check(file, X, {"x": noise(3, 4, 6, 5)})
 
 
-def test_initializers_are_prepared_once_for_like_batches(log: Log) -> None:
-    feeds = [{"x": noise(batch, 4, 6, 5)} for batch in (6, 7, 8)]
+def test_initializers_are_sent_once_for_16_shapes(log: Log) -> None:
+    feeds = [{"x": noise(batch, 4, 6, 5)} for batch in (*range(1, 13), 30, 64, 200, 1000)]
     check(parse(FROM_INITIALIZERS, **weights()), *feeds, log=INFO)
-    assert [each.weights for each in log.configured()] == ["prepared", "shared", "shared"]
+    first, *others = (each.bytes_sent for each in log.configured())
+    assert first >= sum(array.nbytes for array in weights().values())
+    assert others == [0] * 15
 
 
 def test_one_initializer_serves_two_subgraphs_and_the_cpu() -> None:

@@ -9,10 +9,22 @@
 
 namespace cleat::onnx {
 
+namespace {
+
+/// On the session's threads. The work must not throw, as no exception may cross ONNX Runtime.
+void parallel_for(const Ort::KernelContext& context, std::size_t count, std::function<void(std::size_t)> work) {
+    if (count == 1)
+        return work(0);
+    context.ParallelFor([](void* each, std::size_t index) { (*static_cast<decltype(work)*>(each))(index); }, count, 0,
+                        &work);
+}
+
+} // namespace
+
 /// The node that ONNX Runtime runs in place of a subgraph.
 struct FusedNode : OrtNodeComputeInfo {
-    FusedNode(Context on, std::unique_ptr<Subgraph> claimed)
-        : OrtNodeComputeInfo{}, device{std::move(on)}, subgraph{std::move(claimed)} {
+    FusedNode(Context on, std::unique_ptr<Subgraph> claimed, std::function<void(const std::string&)> logger)
+        : OrtNodeComputeInfo{}, device{std::move(on)}, subgraph{std::move(claimed)}, log{std::move(logger)} {
         ort_version_supported = ORT_API_VERSION;
         CreateState = [](OrtNodeComputeInfo* self, OrtNodeComputeContext* /*context*/, void** state) -> OrtStatus* {
             *state = self;
@@ -26,16 +38,20 @@ struct FusedNode : OrtNodeComputeInfo {
 
     void run(const Ort::KernelContext& context) const {
         check_not_inherited(device); // Before any lock, which a thread of the parent may have held.
-        std::vector<HostTensor> inputs;
-        for (std::size_t index = 0; index < context.GetInputCount(); ++index)
-            inputs.push_back(read_tensor(context.GetInput(index)).value());
-        subgraph->run(std::move(inputs), [&](std::size_t index, const Dims& shape) {
-            return static_cast<std::byte*>(context.GetOutput(index, shape).GetTensorMutableRawData());
+        subgraph->run({
+            .input = [&](std::size_t index) { return read_tensor(context.GetInput(index)).value(); },
+            .output =
+                [&](std::size_t index, const Dims& shape) {
+                    return static_cast<std::byte*>(context.GetOutput(index, shape).GetTensorMutableRawData());
+                },
+            .parallel_for = [&](std::size_t count, const auto& work) { parallel_for(context, count, work); },
+            .log = [&](const std::string& message) { log(message); },
         });
     }
 
     Context device;
     std::unique_ptr<Subgraph> subgraph;
+    std::function<void(const std::string&)> log;
 };
 
 Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, const OrtLogger* logger)
@@ -95,15 +111,16 @@ std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNo
     const auto report = [this](const Configuration& configuration) {
         const Operator& sequence = configuration.sequence();
         log(ORT_LOGGING_LEVEL_INFO, [&] {
-            return text("configured {}: {} launches, {} bytes of workspace, weights {}", sequence.name(),
+            return text("configured {}: {} launches, {} bytes of workspace, {} bytes of weights sent", sequence.name(),
                         sequence.stats().run_launches, total_size(sequence.workspace(), MemoryLifetime::Temporary),
-                        configuration.shares_weights() ? "shared" : "prepared");
+                        configuration.weights().uploaded_bytes());
         });
         log(ORT_LOGGING_LEVEL_VERBOSE, [&] { return sequence.describe(); });
     };
     return std::make_unique<FusedNode>(
         context(),
-        std::make_unique<Subgraph>(engine_, fused.GetName(), std::move(model.graph), model.initializers, report));
+        std::make_unique<Subgraph>(engine_, fused.GetName(), std::move(model.graph), model.initializers, report),
+        [this](const std::string& message) { log(ORT_LOGGING_LEVEL_INFO, [&] { return message; }); });
 }
 
 void Provider::log(OrtLoggingLevel level, const std::function<std::string()>& message) const {

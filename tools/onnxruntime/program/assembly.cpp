@@ -1,37 +1,101 @@
 #include "onnxruntime/program/assembly.hpp"
 
-#include "onnxruntime/text.hpp"
+#include <cleat/operators.hpp>
 
-#include <cleat/sequence.hpp>
+#include "onnxruntime/program/evaluator.hpp"
+#include "onnxruntime/text.hpp"
 
 namespace cleat::onnx {
 
-Operator assemble(const Context& context, const std::string& name, const Program& program) {
-    const auto name_of = [&](std::size_t storage) { return text("{}#{}", program.storages[storage].name, storage); };
-    const std::vector<std::size_t> readers = program.count_readers();
-    Sequence sequence{context, name};
-    for (std::size_t storage = 0; storage < readers.size(); ++storage)
-        if (readers[storage] > 0 && program.storages[storage].origin != Storage::Origin::call)
-            sequence.input(name_of(storage), program.storages[storage].info, slot_of(storage));
+namespace {
 
-    std::size_t views = 0;
-    for (const Call& call : program.calls) {
-        if (!is_live(call, readers))
-            continue;
+class Assembler {
+public:
+    Assembler(const Context& context, const std::string& name, const Program& program)
+        : program_{program}, sequence_{context, name}, tensors_(program.storages.size()) {}
+
+    void append(const Call& call) {
         Sequence::Wiring wiring;
-        for (const auto& [slot, value, blamed_node] : call.inputs) {
-            const std::string& view = wiring.emplace_back(slot, text("{}.{}", name_of(value.storage), views++)).second;
-            sequence.alias(view, name_of(value.storage), value.info, value.first * size_of(value.info.type));
+        for (const Argument& input : call.inputs)
+            wiring.emplace_back(input.slot,
+                                view_of(input.value, call.is_one_of<Binary, Compare, Copy, Unary, Where>()));
+        Operands outputs;
+        for (auto [slot, value, blamed_node] : call.outputs) {
+            wiring.emplace_back(slot, tensor_of(value.storage));
+            value.info.constant = false; // The graph compiler knows what is worth folding.
+            outputs.add(slot, value.info);
         }
-        for (const Argument& output : call.outputs)
-            wiring.emplace_back(output.slot, name_of(output.value.storage));
-        sequence.append(*call.kind, wiring, call.options, descriptors_of(call.outputs));
+        sequence_.append(*call.kind, wiring, call.options, outputs);
     }
+
+    void output(std::size_t storage) { sequence_.output(tensor_of(storage), slot_of(storage)); }
+
+    Assembly finish(const BuildOptions& options) && { return {sequence_.build(options), std::move(constants_)}; }
+
+private:
+    /// Declares it, if it is an input or a literal that no call has read yet.
+    const std::string& tensor_of(std::size_t index) {
+        std::string& name = tensors_[index];
+        const Storage& storage = program_.storages[index];
+        if (!name.empty())
+            return name;
+        name = text("{}#{}", storage.name, index); // No name of another kind has a #.
+        if (storage.origin == Storage::Origin::call)
+            return name;
+        if (!storage.is_fixed()) {
+            sequence_.input(name, storage.info, slot_of(index));
+            return name;
+        }
+
+        // A literal differs from shape to shape, so it is known by what it holds.
+        const std::string_view bytes{reinterpret_cast<const char*>(storage.data()), storage.info.bytes()};
+        Slot slot = slot_of(index);
+        if (storage.origin == Storage::Origin::literal) {
+            slot = Slot{text("{:016x}", std::hash<std::string>{}(std::string{bytes} + to_string(storage.info)))};
+            name = "literal " + to_string(slot);
+        }
+        if (constants_.try_emplace(slot, std::as_bytes(std::span{bytes})).second)
+            sequence_.input(name, storage.info.as_constant(), slot);
+        return name;
+    }
+
+    /// The graph compiler sees no memory, so a number that it may want in an expression is a `fill`.
+    std::string view_of(const Value& value, bool may_inline) {
+        std::string name = text("view {}", views_++);
+        TensorInfo info = value.info;
+        info.constant = program_.storages[value.storage].is_fixed();
+        if (const std::optional<long double> number = may_inline ? fixed_number(program_, value) : std::nullopt) {
+            const std::string filled = text("number {}", views_);
+            sequence_.append<Fill>({{Slot::dst, filled}}, {*number},
+                                   {{Slot::dst, TensorInfo{{}, info.type}.as_constant()}});
+            sequence_.alias(name, filled, info.with_strides(Dims(info.rank(), 0)));
+        } else {
+            sequence_.alias(name, tensor_of(value.storage), info, value.first * size_of(info.type));
+        }
+        return name;
+    }
+
+    const Program& program_;
+    Sequence sequence_;
+    std::vector<std::string> tensors_; ///< By storage.
+    Constants constants_;
+    std::size_t views_ = 0;
+};
+
+} // namespace
+
+Assembly assemble(const Context& context, const std::string& name, const Program& program,
+                  const BuildOptions& options) {
+    const std::vector<std::size_t> readers = program.count_readers();
+    Assembler assembler{context, name, program};
+    for (const Call& call : program.calls)
+        if (is_live(call, readers))
+            assembler.append(call);
     for (const Value& output : program.outputs)
-        sequence.output(name_of(output.storage), slot_of(output.storage));
+        assembler.output(output.storage);
     for (const Check& check : program.checks)
-        sequence.output(name_of(check.storage), slot_of(check.storage));
-    return sequence.build();
+        assembler.output(check.storage);
+    return std::move(assembler).finish(options);
 }
 
 } // namespace cleat::onnx

@@ -8,6 +8,9 @@
 #include <cstring>
 #include <set>
 
+#include <algorithm>
+#include <cstring>
+
 namespace cleat::onnx {
 namespace {
 
@@ -88,13 +91,40 @@ std::optional<std::vector<double>> read_reals(Program& program, const Value& val
 
 bool is_known_to_hold(const Program& program, const Value& value, const std::function<bool(std::int64_t)>& test) {
     const Storage& storage = program.storages[value.storage];
-    if (storage.origin != Storage::Origin::literal &&
-        (storage.origin != Storage::Origin::input || !storage.info.constant))
-        return false;
-    for (std::int64_t place = 0; place < storage.info.elements(); ++place)
-        if (!test(load_integer(storage.info.type, storage.data(), place)))
-            return false;
-    return true;
+    const auto passes = [&](std::int64_t place) {
+        return test(load_integer(storage.info.type, storage.data(), place));
+    };
+    // A broadcast may be far larger than what it repeats.
+    Value distinct = value;
+    for (std::size_t axis = 0; axis < value.info.rank(); ++axis)
+        if (value.info.strides[axis] == 0)
+            distinct.info.shape[axis] = std::min<std::int64_t>(value.info.shape[axis], 1);
+    return storage.is_fixed() && std::ranges::all_of(places_of(distinct), passes);
+}
+
+Dims fixed_integers(const Program& program, const Value& value) {
+    const Storage& storage = program.storages[value.storage];
+    if (!storage.is_fixed() || value.info.elements() > storage.info.elements())
+        return {};
+    Dims integers = places_of(value);
+    for (std::int64_t& place : integers)
+        place = load_integer(storage.info.type, storage.data(), place);
+    return integers;
+}
+
+std::optional<long double> fixed_number(const Program& program, const Value& value) {
+    const Storage& storage = program.storages[value.storage];
+    const DataType type = value.info.type;
+    if (!storage.is_fixed() || value.info.elements() == 0)
+        return std::nullopt;
+    // Exporters store masks that hide nothing. A row is left as it is, since products take their bias as one.
+    const std::size_t size = size_of(type);
+    if (value.info.bytes() != size && (storage.info.rank() < 2 || std::memcmp(storage.data(), storage.data() + size,
+                                                                              storage.info.bytes() - size) != 0))
+        return std::nullopt;
+    if (type == DataType::s64)
+        return static_cast<long double>(load_integer(type, storage.data(), value.first));
+    return tools::load_element(type, storage.data(), value.first);
 }
 
 std::optional<double> constant_scalar(const Program& program, const Value& value) {

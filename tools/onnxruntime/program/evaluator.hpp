@@ -12,8 +12,14 @@ namespace cleat::onnx {
 std::optional<Dims> read_integers(Program& program, const Value& value);
 std::optional<std::vector<double>> read_reals(Program& program, const Value& value);
 
-/// Whether the value lies in an initializer or a literal, all of whose integers pass the test.
+/// Whether the value lies in an initializer or a literal, and all its integers pass the test.
 bool is_known_to_hold(const Program& program, const Value& value, const std::function<bool(std::int64_t)>& test);
+
+/// Its elements, if it lies in an initializer or a literal and is no larger. Otherwise none.
+Dims fixed_integers(const Program& program, const Value& value);
+
+/// The one element that a value has or repeats, if it lies in an initializer or a literal.
+std::optional<long double> fixed_number(const Program& program, const Value& value);
 
 /// The one element of a value, if it lies in an initializer.
 std::optional<double> constant_scalar(const Program& program, const Value& value);

@@ -1,4 +1,4 @@
-// A subgraph at one set of shapes, as calls of cleat's operators. Making and rewriting one needs no device.
+// A subgraph at one set of shapes, as calls of cleat's operators. Making one needs no device.
 #pragma once
 
 #include "onnxruntime/program/graph.hpp"
@@ -71,6 +71,10 @@ struct Storage {
     /// An input whose values, and not only its shape, went into the program.
     bool was_read = false;
 
+    /// It is an initializer or a literal.
+    [[nodiscard]] bool is_fixed() const {
+        return origin == Origin::literal || (origin == Origin::input && info.constant);
+    }
     [[nodiscard]] const std::byte* data() const { return origin == Origin::literal ? bytes.data() : lent; }
 };
 

@@ -1,108 +1,74 @@
 #include "onnxruntime/runtime/configuration.hpp"
 
 #include "common/status.hpp"
-#include "onnxruntime/program/assembly.hpp"
+#include "onnxruntime/runtime/profile.hpp"
 #include "onnxruntime/text.hpp"
 
 #include <algorithm>
 
 namespace cleat::onnx {
+
 namespace {
 
-/// Some tensors, and behind them buffers by slot.
-class Pack final : public ITensorPack {
+class EitherPack final : public ITensorPack {
 public:
-    explicit Pack(const std::unordered_map<Slot, cl::Buffer>& buffers) : buffers_{buffers} {}
-
-    void add(Slot slot, Tensor tensor) { tensors_.add(slot, tensor); }
+    EitherPack(const ITensorPack& first, const ITensorPack& second) : first_{first}, second_{second} {}
 
     [[nodiscard]] Tensor find(Slot slot) const override {
-        const auto buffer = buffers_.find(slot);
-        return buffer != buffers_.end() ? Tensor{buffer->second()} : tensors_.find(slot);
+        const Tensor tensor = first_.find(slot);
+        return tensor.buffer != nullptr ? tensor : second_.find(slot);
     }
 
 private:
-    const std::unordered_map<Slot, cl::Buffer>& buffers_;
-    TensorPack tensors_;
+    const ITensorPack &first_, &second_;
 };
 
-bool changes_with_each_run(const Storage& storage) {
-    return storage.origin == Storage::Origin::input && !storage.info.constant;
-}
+struct alignas(16) StatusMemory {
+    tools::StatusWords words{-1, 0};
+};
 
 } // namespace
 
-Configuration::Configuration(const Engine& engine, const std::string& name, const Program& program,
-                             std::span<const Shared> others)
-    : sequence_{assemble(engine.context(), name, program)}, checks_{program.checks} {
+Configuration::Configuration(const Engine& engine, const Program& program, const Assembly& assembly,
+                             std::span<const Weights* const> others)
+    : sequence_{assembly.sequence}, weights_{engine.runtime(), assembly, others}, checks_{program.checks} {
     for (std::size_t index = 0; index < program.storages.size(); ++index) {
         const Storage& storage = program.storages[index];
-        if (storage.origin != Storage::Origin::input)
-            break;
-        const std::size_t pinned = storage.was_read && changes_with_each_run(storage) ? storage.info.bytes() : 0;
-        expected_.push_back({storage.info.shape, {storage.data(), storage.data() + pinned}});
-        if (changes_with_each_run(storage) && sequence_.inputs().find(slot_of(index)) != nullptr)
-            uploads_.push_back({index, slot_of(index), storage.info});
+        if (storage.origin != Storage::Origin::input || storage.info.constant)
+            continue;
+        if (sequence_.inputs().find(slot_of(index)) != nullptr)
+            staged_.push_back({expected_.size(), slot_of(index), storage.info});
+        expected_.push_back(
+            {storage.info.shape, {storage.data(), storage.data() + (storage.was_read ? storage.info.bytes() : 0)}});
     }
+    input_count_ = staged_.size();
+    place(staged_, engine.max_allocation());
+    input_buffers_ = staging_sizes_.size();
+
     for (const Value& output : program.outputs)
-        downloads_.push_back({downloads_.size(), slot_of(output.storage), output.info});
-    plan_buffers(engine.max_allocation());
-    load_weights(engine.runtime(), program, others);
-}
+        staged_.push_back({staged_.size() - input_count_, slot_of(output.storage), output.info});
+    for (std::size_t index = 0; index < checks_.size(); ++index)
+        staged_.push_back({index, slot_of(checks_[index].storage), tools::status_info()});
+    place(std::span{staged_}.subspan(input_count_), engine.max_allocation());
 
-void Configuration::plan_buffers(std::size_t max_allocation) {
-    std::vector<LiveRange> ranges;
-    std::vector<Placement*> places;
-    const auto stage = [&](std::size_t size, Placement& place, std::string_view what) {
-        constexpr std::size_t alignment = 256;
-        if (size > max_allocation)
-            refuse("{} is past the device's largest allocation, of {} bytes", what, max_allocation);
-        ranges.push_back({std::max<std::size_t>(size, 1), 0, 0, alignment});
-        places.push_back(&place);
-    };
-    for (std::vector<Staged>* tensors : {&uploads_, &downloads_})
-        for (Staged& tensor : *tensors)
-            stage(tensor.info.bytes(), tensor.place, to_string(tensor.info));
-    stage(checks_.size() * sizeof(tools::StatusWords), statuses_, "the list of statuses");
-
-    MemoryPlan plan = plan_memory(ranges, max_allocation);
-    for (std::size_t i = 0; i < places.size(); ++i)
-        *places[i] = plan.placements[i];
-    buffer_sizes_ = std::move(plan.blobs);
     for (const MemoryInfo& need : sequence_.workspace())
         if (need.lifetime == MemoryLifetime::Temporary) {
-            buffer_sizes_.push_back(need.size);
+            temporary_sizes_.push_back(need.size);
             temporaries_.push_back(need.slot);
         }
 }
 
-void Configuration::load_weights(const tools::Runtime& runtime, const Program& program,
-                                 std::span<const Shared> others) {
-    for (const Shared& other : others)
-        if (!prepared_)
-            prepared_ = sequence_.adopt(*other->prepared_);
-    shares_weights_ = prepared_.has_value();
-
-    const std::vector<Slot>& for_prepare_alone = sequence_.unused_after_prepare();
-    for (std::size_t index = 0; index < program.storages.size(); ++index) {
-        const Storage& storage = program.storages[index];
-        const Slot slot = slot_of(index);
-        if (changes_with_each_run(storage) || sequence_.inputs().find(slot) == nullptr ||
-            (shares_weights_ && std::ranges::count(for_prepare_alone, slot) > 0))
-            continue;
-        const auto holder = std::ranges::find_if(others, [&](const Shared& o) { return o->resident_.contains(slot); });
-        resident_[slot] = storage.info.constant && holder != others.end()
-                              ? (*holder)->resident_.at(slot)
-                              : runtime.upload({storage.data(), storage.info.bytes()});
+void Configuration::place(std::span<Staged> tensors, std::size_t max_allocation) {
+    std::vector<LiveRange> ranges;
+    for (const Staged& tensor : tensors) {
+        if (tensor.info.bytes() > max_allocation)
+            refuse("{} is past the device's largest allocation, of {} bytes", to_string(tensor.info), max_allocation);
+        ranges.push_back({.size = std::max<std::size_t>(tensor.info.bytes(), 1), .alignment = 256});
     }
-    if (shares_weights_)
-        return;
-
-    const cl::CommandQueue queue = runtime.make_queue();
-    prepared_ = sequence_.prepare(queue(), Pack{resident_});
-    queue.finish();
-    for (const Slot slot : for_prepare_alone)
-        resident_.erase(slot);
+    const MemoryPlan plan = plan_memory(ranges, max_allocation);
+    for (std::size_t i = 0; i < tensors.size(); ++i)
+        tensors[i].place = {staging_sizes_.size() + plan.placements[i].blob, plan.placements[i].offset};
+    staging_sizes_.insert(staging_sizes_.end(), plan.blobs.begin(), plan.blobs.end());
 }
 
 bool Configuration::fits(std::span<const HostTensor> inputs) const {
@@ -112,41 +78,89 @@ bool Configuration::fits(std::span<const HostTensor> inputs) const {
     });
 }
 
-void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const OutputMemory& output_memory) const {
-    std::vector statuses(checks_.size(), tools::StatusWords{-1, 0});
-    engine.run(buffer_sizes_, [&](const RunContext& run_context) {
-        const auto tensor_at = [&](const Placement& place, std::size_t further = 0) {
-            return Tensor{run_context.buffers[place.blob](), place.offset + further};
-        };
-        const auto download = [&](const Placement& place, std::size_t size, void* memory) {
-            if (size > 0)
-                run_context.queue.enqueueReadBuffer(run_context.buffers[place.blob], CL_FALSE, place.offset, size,
-                                                    memory);
-        };
+void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const Host& host) const {
+    std::vector<StatusMemory> statuses(checks_.size());
+    std::vector<std::byte*> memory;
+    for (const Staged& tensor : staged_)
+        if (memory.size() < input_count_)
+            memory.push_back(const_cast<std::byte*>(inputs[tensor.index].data));
+        else if (memory.size() < staged_.size() - checks_.size())
+            memory.push_back(host.output(tensor.index, tensor.info.shape));
+        else
+            memory.push_back(reinterpret_cast<std::byte*>(&statuses[tensor.index]));
 
-        Pack pack{resident_};
-        for (const auto& [index, slot, info, place] : uploads_) {
-            pack.add(slot, tensor_at(place));
-            if (info.bytes() > 0)
-                run_context.queue.enqueueWriteBuffer(run_context.buffers[place.blob], CL_FALSE, place.offset,
-                                                     info.bytes(), inputs[index].data);
-        }
-        for (const Staged& output : downloads_)
-            pack.add(output.slot, tensor_at(output.place));
-        for (std::size_t i = 0; i < checks_.size(); ++i)
-            pack.add(slot_of(checks_[i].storage), tensor_at(statuses_, i * sizeof statuses[i]));
-        for (std::size_t i = 0; i < temporaries_.size(); ++i)
-            pack.add(temporaries_[i], tensor_at({buffer_sizes_.size() - temporaries_.size() + i, 0}));
-
-        sequence_.run(run_context.queue(), pack, {.prepared = &*prepared_, .allocate = false});
-
-        download(statuses_, std::span{statuses}.size_bytes(), statuses.data());
-        for (const auto& [index, slot, info, place] : downloads_)
-            download(place, info.bytes(), output_memory(index, info.shape));
-    });
+    if (engine.shares_memory() && can_map(memory))
+        run_mapped(engine, memory, host);
+    else
+        run_staged(engine, memory, host);
     for (std::size_t i = 0; i < checks_.size(); ++i)
-        if (const std::optional<std::string> fault = tools::fault_in(*checks_[i].status, statuses[i]))
+        if (const std::optional<std::string> fault = tools::fault_in(*checks_[i].status, statuses[i].words))
             refuse("{}: {}", checks_[i].blamed_node, *fault);
+}
+
+void Configuration::run_staged(Engine& engine, std::span<std::byte* const> memory, const Host& host) const {
+    engine.run(staging_sizes_, temporary_sizes_, [&](const RunContext& run_context) {
+        TensorPack pack;
+        std::vector<std::vector<Piece>> pieces(staging_sizes_.size());
+        for (std::size_t i = 0; i < staged_.size(); ++i) {
+            const auto [blob, offset] = staged_[i].place;
+            pack.add(staged_[i].slot, {run_context.staging[blob].buffer()(), offset});
+            pieces[blob].push_back({memory[i], offset, staged_[i].info.bytes()});
+        }
+        for (std::size_t blob = 0; blob < input_buffers_; ++blob)
+            run_context.staging[blob].send(run_context.queue, pieces[blob], host.parallel_for);
+        enqueue(engine, run_context, std::move(pack), host);
+        for (std::size_t blob = input_buffers_; blob < pieces.size(); ++blob)
+            run_context.staging[blob].fetch(run_context.queue, pieces[blob], host.parallel_for);
+    });
+}
+
+/// A caller may bind any memory, such as an input's for an output.
+bool Configuration::can_map(std::span<std::byte* const> memory) const {
+    std::vector<std::pair<std::uintptr_t, std::size_t>> extents;
+    for (std::size_t i = 0; i < staged_.size(); ++i)
+        if (staged_[i].info.bytes() > 0)
+            extents.emplace_back(reinterpret_cast<std::uintptr_t>(memory[i]), staged_[i].info.bytes());
+    std::ranges::sort(extents);
+    return std::ranges::all_of(extents,
+                               [](const auto& extent) { return extent.first % TensorInfo{}.alignment == 0; }) &&
+           std::ranges::adjacent_find(
+               extents, [](const auto& a, const auto& b) { return a.first + a.second > b.first; }) == extents.end();
+}
+
+void Configuration::run_mapped(Engine& engine, std::span<std::byte* const> memory, const Host& host) const {
+    std::vector<cl::Buffer> buffers(staged_.size());
+    TensorPack pack;
+    for (std::size_t i = 0; i < staged_.size(); ++i)
+        if (const std::size_t size = staged_[i].info.bytes(); size > 0) {
+            const cl_mem_flags access = i < input_count_ ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+            buffers[i] = cl::Buffer{engine.runtime().opencl, access | CL_MEM_USE_HOST_PTR, size, memory[i]};
+            pack.add(staged_[i].slot, {buffers[i]()});
+        }
+    engine.run({}, temporary_sizes_, [&](const RunContext& run_context) {
+        const cl::CommandQueue& queue = run_context.queue;
+        enqueue(engine, run_context, std::move(pack), host);
+        // A driver may work on a copy until it is asked for the host's.
+        for (std::size_t i = input_count_; i < staged_.size(); ++i)
+            if (const std::size_t size = staged_[i].info.bytes(); size > 0)
+                queue.enqueueUnmapMemObject(buffers[i],
+                                            queue.enqueueMapBuffer(buffers[i], CL_FALSE, CL_MAP_READ, 0, size));
+    });
+}
+
+void Configuration::enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors,
+                            const Host& host) const {
+    for (std::size_t i = 0; i < temporaries_.size(); ++i)
+        tensors.add(temporaries_[i], {run_context.temporaries[i].second()});
+    Profile profile;
+    RunOptions options{.prepared = &weights_.prepared(), .allocate = false};
+    if (engine.options().profile)
+        options.on_launch = [&](std::size_t launch, cl_event event) { profile.record(launch, event); };
+    sequence_.run(run_context.queue(), EitherPack{weights_, tensors}, options);
+    if (engine.options().profile) {
+        run_context.queue.finish();
+        host.log(profile.table(sequence_));
+    }
 }
 
 } // namespace cleat::onnx

@@ -1,31 +1,38 @@
 // A subgraph made ready for one set of input shapes: one Sequence, with its weights on the device.
 #pragma once
 
-#include "onnxruntime/program/program.hpp"
-#include "onnxruntime/runtime/engine.hpp"
-
 #include <cleat/planner.hpp>
+
+#include "onnxruntime/runtime/engine.hpp"
+#include "onnxruntime/runtime/weights.hpp"
 
 namespace cleat::onnx {
 
-/// Gives the host memory for an output of that shape.
-using OutputMemory = std::function<std::byte*(std::size_t index, const Dims& shape)>;
+/// What ONNX Runtime lends to one run.
+struct Host {
+    /// Those of the graph, initializers included.
+    std::function<HostTensor(std::size_t index)> input;
+    /// The memory for an output of that shape.
+    std::function<std::byte*(std::size_t index, const Dims& shape)> output;
+    ParallelFor parallel_for;
+    std::function<void(const std::string&)> log;
+};
 
 /// Immutable, so any number of threads may run it.
 class Configuration {
 public:
     using Shared = std::shared_ptr<const Configuration>;
 
-    /// The first storages of the program are the subgraph's inputs. Weights are shared with the `others` of the same
-    /// subgraph where that can be.
-    Configuration(const Engine& engine, const std::string& name, const Program& program,
-                  std::span<const Shared> others);
+    /// The first storages of the program are the subgraph's inputs. `others` are of the same subgraph.
+    Configuration(const Engine& engine, const Program& program, const Assembly& assembly,
+                  std::span<const Weights* const> others);
 
+    // `inputs` are those that are no initializers.
     [[nodiscard]] bool fits(std::span<const HostTensor> inputs) const;
-    void run(Engine& engine, std::span<const HostTensor> inputs, const OutputMemory& output_memory) const;
+    void run(Engine& engine, std::span<const HostTensor> inputs, const Host& host) const;
 
     [[nodiscard]] const Operator& sequence() const { return sequence_; }
-    [[nodiscard]] bool shares_weights() const { return shares_weights_; }
+    [[nodiscard]] const Weights& weights() const { return weights_; }
 
 private:
     /// What an input must be like.
@@ -34,7 +41,8 @@ private:
         /// Only if they went into the program.
         std::vector<std::byte> bytes;
     };
-    /// A tensor that passes through one of a RunContext's buffers.
+
+    /// An input, an output or a status, and its place in a RunContext's staging buffers.
     struct Staged {
         std::size_t index;
         Slot slot;
@@ -42,23 +50,22 @@ private:
         Placement place{};
     };
 
-    void plan_buffers(std::size_t max_allocation);
-    void load_weights(const tools::Runtime& runtime, const Program& program, std::span<const Shared> others);
+    void place(std::span<Staged> tensors, std::size_t max_allocation);
+    /// `memory` is the host's for each of `staged_`.
+    void run_staged(Engine& engine, std::span<std::byte* const> memory, const Host& host) const;
+    void run_mapped(Engine& engine, std::span<std::byte* const> memory, const Host& host) const;
+    [[nodiscard]] bool can_map(std::span<std::byte* const> memory) const;
+    void enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors, const Host& host) const;
 
     Operator sequence_;
+    Weights weights_;
     std::vector<Expected> expected_;
-    std::vector<Staged> uploads_, downloads_;
     std::vector<Check> checks_;
-    /// Their statuses lie end to end, and so take one transfer.
-    Placement statuses_;
-    /// Of a RunContext's buffers: those that stage, and then the Temporary workspace.
-    std::vector<std::size_t> buffer_sizes_;
+    /// The inputs that it reads, then the outputs, and then the statuses. Each way has buffers of its own.
+    std::vector<Staged> staged_;
+    std::size_t input_count_ = 0, input_buffers_ = 0;
+    std::vector<std::size_t> staging_sizes_, temporary_sizes_;
     std::vector<Slot> temporaries_;
-
-    /// The initializers and literals that a run reads.
-    std::unordered_map<Slot, cl::Buffer> resident_;
-    std::optional<Prepared> prepared_;
-    bool shares_weights_ = false;
 };
 
 } // namespace cleat::onnx

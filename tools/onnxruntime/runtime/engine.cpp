@@ -5,12 +5,13 @@ namespace cleat::onnx {
 Engine::Engine(std::shared_ptr<const tools::Runtime> runtime, Options options)
     : runtime_{std::move(runtime)}, options_{std::move(options)},
       context_{options_.tuning ? runtime_->context.with_tuning(*options_.tuning) : runtime_->context},
-      idle_(options_.workspaces) {}
+      shares_memory_{options_.device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_TRUE}, idle_(options_.workspaces) {}
 
-void Engine::run(std::span<const std::size_t> sizes, const std::function<void(const RunContext&)>& enqueue) {
+void Engine::run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
+                 const std::function<void(const RunContext&)>& enqueue) {
     RunContext run_context = acquire();
     try {
-        reserve_buffers(run_context, sizes);
+        reserve_buffers(run_context, staging, temporaries);
         enqueue(run_context);
         run_context.queue.finish();
     } catch (...) {
@@ -30,16 +31,22 @@ RunContext Engine::acquire() {
     return run_context;
 }
 
-void Engine::reserve_buffers(RunContext& run_context, std::span<const std::size_t> sizes) const {
+void Engine::reserve_buffers(RunContext& run_context, std::span<const std::size_t> staging,
+                             std::span<const std::size_t> temporaries) const {
     if (run_context.queue() == nullptr)
-        run_context.queue = runtime_->make_queue();
-    run_context.sizes.resize(std::max(run_context.sizes.size(), sizes.size()));
-    run_context.buffers.resize(run_context.sizes.size());
-    for (std::size_t i = 0; i < sizes.size(); ++i)
-        if (run_context.sizes[i] < sizes[i]) {
-            run_context.buffers[i] = cl::Buffer{}; // First, so that the two are never held at once.
-            run_context.buffers[i] = runtime_->allocate(sizes[i]);
-            run_context.sizes[i] = sizes[i];
+        run_context.queue = runtime_->make_queue(options_.profile ? CL_QUEUE_PROFILING_ENABLE : 0);
+    // An old buffer goes first, so that the two are never held at once.
+    run_context.staging.resize(std::max(run_context.staging.size(), staging.size()));
+    for (std::size_t i = 0; i < staging.size(); ++i)
+        if (run_context.staging[i].size() < staging[i]) {
+            run_context.staging[i] = {};
+            run_context.staging[i] = {*runtime_, run_context.queue, staging[i]};
+        }
+    run_context.temporaries.resize(std::max(run_context.temporaries.size(), temporaries.size()));
+    for (std::size_t i = 0; i < temporaries.size(); ++i)
+        if (run_context.temporaries[i].first < temporaries[i]) {
+            run_context.temporaries[i] = {};
+            run_context.temporaries[i] = {temporaries[i], runtime_->allocate(temporaries[i])};
         }
 }
 

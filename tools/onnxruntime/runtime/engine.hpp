@@ -3,6 +3,7 @@
 
 #include "common/device.hpp"
 #include "onnxruntime/runtime/options.hpp"
+#include "onnxruntime/runtime/staging.hpp"
 
 #include <condition_variable>
 #include <functional>
@@ -13,8 +14,9 @@ namespace cleat::onnx {
 /// What one run has to itself.
 struct RunContext {
     cl::CommandQueue queue;
-    std::vector<cl::Buffer> buffers;
-    std::vector<std::size_t> sizes;
+    /// Each grows to the most that a run has needed.
+    std::vector<StagingBuffer> staging;
+    std::vector<std::pair<std::size_t, cl::Buffer>> temporaries;
 };
 
 /// Thread-safe. It has as many RunContexts as there have been runs at once, up to the option `workspaces`.
@@ -27,17 +29,23 @@ public:
     [[nodiscard]] const Options& options() const { return options_; }
     [[nodiscard]] std::size_t max_allocation() const { return options_.device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(); }
 
+    /// Whether the device can work on the host's memory where it lies.
+    [[nodiscard]] bool shares_memory() const { return shares_memory_; }
+
     /// Waits for a RunContext, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
-    void run(std::span<const std::size_t> sizes, const std::function<void(const RunContext&)>& enqueue);
+    void run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
+             const std::function<void(const RunContext&)>& enqueue);
 
 private:
     RunContext acquire();
-    void reserve_buffers(RunContext& run_context, std::span<const std::size_t> sizes) const;
+    void reserve_buffers(RunContext& run_context, std::span<const std::size_t> staging,
+                         std::span<const std::size_t> temporaries) const;
     void release(RunContext run_context) noexcept;
 
     std::shared_ptr<const tools::Runtime> runtime_;
     Options options_;
     Context context_;
+    bool shares_memory_;
 
     std::mutex mutex_;
     std::condition_variable released_;

@@ -20,6 +20,12 @@ std::size_t count_of(std::string_view word) {
     return count;
 }
 
+bool flag_of(std::string_view word) {
+    if (word != "0" && word != "1" && word != "false" && word != "true")
+        refuse("expected 0, 1, false or true, got '{}'", word);
+    return word == "1" || word == "true";
+}
+
 FactorType factor_type_of(std::string_view word) {
     if (word != "model" && word != "f32")
         refuse("expected model or f32, got '{}'", word);
@@ -32,7 +38,11 @@ void set(Options& options, const std::string& name, const std::string& value) {
     else if (name == "math")
         options.math = std::any_cast<GemmOptions>(Gemm::declaration().parse({{name, value}})).math;
     else if (name == "factors")
-        options.factors = factor_type_of(value);
+        options.build.factors = factor_type_of(value);
+    else if (name == "fuse")
+        options.build.fuse = flag_of(value);
+    else if (name == "profile")
+        options.profile = flag_of(value);
     else if (name == "tuning")
         options.tuning = Tuning::load(value);
     else if (name == "shapes")
@@ -40,7 +50,7 @@ void set(Options& options, const std::string& name, const std::string& value) {
     else if (name == "workspaces")
         options.workspaces = count_of(value);
     else
-        refuse("unknown; the options are device, math, factors, tuning, shapes and workspaces");
+        refuse("unknown; the options are device, math, factors, fuse, profile, tuning, shapes and workspaces");
 }
 
 } // namespace
@@ -58,7 +68,7 @@ Options parse_options(const OptionTexts& texts) {
     // A CPU multiplies in f32 whatever it is given, so it gains nothing by rounding.
     if (std::ranges::count(texts, "factors", &OptionTexts::value_type::first) == 0 &&
         tools::kind_of(options.device) == "CPU")
-        options.factors = FactorType::f32;
+        options.build.factors = FactorType::f32;
     return options;
 }
 

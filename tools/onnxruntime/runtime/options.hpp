@@ -1,10 +1,10 @@
 #pragma once
 
 #include "common/opencl.hpp"
-#include "onnxruntime/program/promotion.hpp"
 
 #include <cleat/declaration.hpp>
 #include <cleat/math.hpp>
+#include <cleat/sequence.hpp>
 #include <cleat/tuning.hpp>
 
 #include <optional>
@@ -15,7 +15,9 @@ namespace cleat::onnx {
 struct Options {
     cl::Device device;
     Math math = Math::f32;
-    FactorType factors = FactorType::model;
+    BuildOptions build{};
+    /// Whether each run logs the time of each launch.
+    bool profile = false;
     std::optional<Tuning> tuning;
     /// How many sets of input shapes each subgraph stays configured for.
     std::size_t shapes = 16;

@@ -1,9 +1,6 @@
 #include "onnxruntime/runtime/subgraph.hpp"
 
-#include "onnxruntime/import/patterns.hpp"
 #include "onnxruntime/import/rules/lowering.hpp"
-#include "onnxruntime/program/fusion.hpp"
-#include "onnxruntime/program/promotion.hpp"
 #include "onnxruntime/text.hpp"
 
 #include <algorithm>
@@ -12,23 +9,27 @@ namespace cleat::onnx {
 
 Subgraph::Subgraph(Engine& engine, std::string name, Graph graph, const Initializers& initializers, Listener listener)
     : engine_{engine}, name_{std::move(name)}, graph_{std::move(graph)}, listener_{std::move(listener)} {
-    fuse_patterns(graph_, initializers);
-    for (const std::string& input : graph_.inputs)
-        is_constant_.push_back(initializers.contains(input));
+    for (std::size_t index = 0; index < graph_.inputs.size(); ++index)
+        if (!initializers.contains(graph_.inputs[index]))
+            variables_.push_back(index);
     configure_ahead(initializers);
 }
 
-void Subgraph::run(std::vector<HostTensor> inputs, const OutputMemory& output_memory) {
+void Subgraph::run(const Host& host) {
+    std::vector<HostTensor> inputs;
+    for (const std::size_t index : variables_)
+        inputs.push_back(host.input(index));
     Configuration::Shared configuration = find(inputs);
     if (configuration == nullptr) {
-        for (std::size_t index = 0; index < inputs.size(); ++index)
-            inputs[index].info.constant = is_constant_[index];
+        std::vector<HostTensor> all;
+        for (std::size_t index = 0; index < graph_.inputs.size(); ++index)
+            all.emplace_back(host.input(index)).info.constant = !std::ranges::binary_search(variables_, index);
         const std::lock_guard lock{configure_mutex_};
         configuration = find(inputs);
         if (configuration == nullptr)
-            configuration = add(program_for(inputs));
+            configuration = add(program_for(all));
     }
-    configuration->run(engine_, inputs, output_memory);
+    configuration->run(engine_, inputs, host);
 }
 
 void Subgraph::configure_ahead(const Initializers& initializers) {
@@ -66,8 +67,6 @@ Program Subgraph::program_for(std::span<const HostTensor> inputs) const {
         }
     for (const std::string& name : graph_.outputs)
         program.output(name, values.at(name));
-    fuse(program);
-    promote_to_f32(program, engine_.options().factors);
     program.add_checks();
     return program;
 }
@@ -86,7 +85,11 @@ Configuration::Shared Subgraph::add(const Program& program) {
     std::unique_lock lock{cache_mutex_};
     const std::vector<Configuration::Shared> others = cache_;
     lock.unlock();
-    auto configuration = std::make_shared<const Configuration>(engine_, name_, program, others);
+    std::vector<const Weights*> weights;
+    for (const Configuration::Shared& other : others)
+        weights.push_back(&other->weights());
+    const Assembly assembly = assemble(engine_.context(), name_, program, engine_.options().build);
+    auto configuration = std::make_shared<const Configuration>(engine_, program, assembly, weights);
     listener_(*configuration);
     lock.lock();
     cache_.insert(cache_.begin(), configuration);

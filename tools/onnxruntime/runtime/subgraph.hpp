@@ -14,8 +14,7 @@ public:
     /// If the model fixes all shapes, configures for them at once.
     Subgraph(Engine& engine, std::string name, Graph graph, const Initializers& initializers, Listener listener);
 
-    /// `inputs` are those of the graph, initializers included.
-    void run(std::vector<HostTensor> inputs, const OutputMemory& output_memory);
+    void run(const Host& host);
 
 private:
     void configure_ahead(const Initializers& initializers);
@@ -27,7 +26,8 @@ private:
     std::string name_;
     Graph graph_;
     Listener listener_;
-    std::vector<bool> is_constant_;
+    /// Among the inputs of the graph: those that are no initializers.
+    std::vector<std::size_t> variables_;
 
     /// Held while configuring, which so keeps no run of a known shape waiting.
     std::mutex configure_mutex_;

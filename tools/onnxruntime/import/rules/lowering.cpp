@@ -14,8 +14,8 @@ namespace {
 
 Rules all_rules() {
     Rules rules;
-    for (const auto family : {elementwise_rules, movement_rules, normalization_rules, product_rules, quantized_rules,
-                              recurrent_rules, reduction_rules, view_rules, window_rules})
+    for (const auto family : {attention_rules, elementwise_rules, movement_rules, normalization_rules, product_rules,
+                              quantized_rules, recurrent_rules, reduction_rules, view_rules, window_rules})
         rules.merge(family());
     return rules;
 }
@@ -131,7 +131,7 @@ void Lowering::output(Value value, std::size_t index) {
         refuse("output {} is past the limit of {} axes and {} elements: {}", index, max_rank, max_elements,
                to_string(info.shape));
     info.quantization = {};
-    // A slice of an initializer may depend on the shapes. Work on it in `prepare` would keep shapes from sharing that.
+    // A slice of an initializer may depend on the shapes.
     for (std::size_t i = 0; i < input_count(); ++i)
         info.constant &= !has_input(i) || input(i).info.constant;
     values_.insert_or_assign(node_.outputs[index], std::move(value));

@@ -1,6 +1,7 @@
 // Turning one ONNX node into views and calls. A rule says how, for one type of node.
 #pragma once
 
+#include "onnxruntime/program/evaluator.hpp"
 #include "onnxruntime/program/program.hpp"
 
 #include <cleat/math.hpp>
@@ -43,6 +44,8 @@ public:
     std::vector<double> reals(std::size_t input, double guess);
     /// A list that is an attribute in old opsets, and an input in new ones.
     Dims list(std::string_view attribute_name, std::size_t input, const Guess& guess);
+    /// Those of a value that lies in an initializer or a literal. Otherwise none.
+    [[nodiscard]] Dims known_integers(const Value& value) const { return fixed_integers(program_, value); }
     /// Nothing unless it is an initializer of one element.
     [[nodiscard]] std::optional<double> constant(std::size_t input) const;
 
@@ -110,6 +113,7 @@ private:
 /// By `Node::type`.
 using Rules = std::map<std::string, std::function<void(Lowering&)>, std::less<>>;
 
+Rules attention_rules();
 Rules elementwise_rules();
 Rules movement_rules();
 Rules normalization_rules();

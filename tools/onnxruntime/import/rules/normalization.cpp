@@ -58,15 +58,6 @@ void layer_norm(Lowering& node) {
         inverse_deviation(node, mean_of(apply(node, combine(node, BinaryKind::sub, x, mean), {UnaryKind::square}))), 2);
 }
 
-/// From `fuse_patterns`. Unlike ONNX's operator, it broadcasts rows of one element to its scale and bias.
-void spelled_out_layer_norm(Lowering& node) {
-    const Value x = node.input(0);
-    if (x.info.shape[axis_index(-1, x.info.rank())] != 1)
-        return layer_norm(node);
-    const Value scaled = combine(node, BinaryKind::mul, standardize_rows(node, x), node.input(1));
-    node.output(combine(node, BinaryKind::add, scaled, node.input(2)));
-}
-
 void normalize_groups(Lowering& node, std::int64_t groups) {
     const Value x = node.input(0);
     const Dims& shape = x.info.shape;
@@ -102,7 +93,6 @@ Rules normalization_rules() {
         {"LayerNormalization", layer_norm},
         {"LpNormalization", lp_norm},
         {"RMSNormalization", [](Lowering& node) { node.output(normalize_last_axes<RmsNorm>(node)); }},
-        {"spelled-out LayerNormalization", spelled_out_layer_norm},
     };
 }
 

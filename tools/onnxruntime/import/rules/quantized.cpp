@@ -1,4 +1,5 @@
-// Quantized nodes. Most are lowered as ONNX defines them, through real values; fusion then finds the integer calls.
+// Quantized nodes. Most are lowered as ONNX defines them, through real values; the graph compiler finds the integer
+// calls.
 #include "onnxruntime/import/rules/steps.hpp"
 
 #include <cleat/tensor/binary.hpp>
