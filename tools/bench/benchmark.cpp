@@ -122,18 +122,27 @@ void Benchmark::compile_peers(std::span<const Workload> workloads) {
     if (variants_of({}).empty()) // A network has no variants to force.
         return;
     std::vector<Workload> networks;
-    std::ranges::copy_if(workloads, std::back_inserter(networks),
-                         [&](const Workload& row) { return is_network(row) && (provider_ || !is_provider_row(row)); });
-    for (const auto& peer : peers_)
-        if (peer.second.compile && !networks.empty())
-            attempt(with_peer("compiling", peer.first), [&] { peer.second.compile(networks); });
+    std::ranges::copy_if(workloads, std::back_inserter(networks), [&](const Workload& row) {
+        return is_provider_row(row) ? provider_.has_value() : is_network(row);
+    });
+    std::vector<std::pair<std::string, Peer>> all = peers_;
+    if (provider_)
+        all.emplace_back("provider", *provider_);
+    std::vector<std::pair<std::string, std::future<void>>> compilations;
+    for (const auto& [name, peer] : all)
+        if (peer.compile && !networks.empty())
+            compilations.emplace_back(name, std::async(std::launch::async, peer.compile, std::span{networks}));
+    for (auto& compilation : compilations)
+        attempt(with_peer("compiling", compilation.first), [&] { compilation.second.get(); });
 }
 
 Problem Benchmark::set_up(const Workload& workload) const {
     if (is_provider_row(workload) && !provider_)
         return {};
     Problem problem = make_problem(workload);
-    const std::size_t sets = sets_needed(cache_bytes_, problem.bytes() - problem.idle_bytes);
+    problem.cache_bytes = cache_bytes_;
+    const std::size_t sets =
+        problem.inputs.empty() ? 1 : sets_needed(cache_bytes_, problem.bytes() - problem.idle_bytes);
     problem.sets = std::min(sets, most_sets);
     problem.cached = sets > most_sets;
     if (problem.call) {

@@ -137,6 +137,7 @@ void apply_filters(std::vector<Workload>& workloads, std::vector<Probe>& probes,
 void add_peers(Benchmark& benchmark, const Device& device, const std::string& python,
                const std::vector<Workload>& rows) {
     benchmark.add_peer("copy", [&] { return copy_peer(device); });
+    benchmark.add_peer("plain", [&] { return plain_peer(device); });
     benchmark.add_peer("clblast", [&] { return clblast_peer(device); });
     benchmark.add_peer("openblas", [&] { return openblas_peer(device); });
     const auto is_for_onnxruntime = [&](const Workload& row) {

@@ -1,8 +1,8 @@
 bench_sources = []
 foreach folder, names : {
   'tools/bench': ['benchmark', 'cache', 'device', 'host_tensor', 'main', 'report', 'runner', 'subprocess'],
-  'tools/bench/peers': ['absent', 'blas', 'copy', 'python'],
-  'tools/bench/probes': ['overhead', 'planning', 'probes', 'reconfigure', 'recorder', 'soak', 'startup'],
+  'tools/bench/peers': ['absent', 'blas', 'copy', 'plain', 'python'],
+  'tools/bench/probes': ['building', 'overhead', 'planning', 'probes', 'reconfigure', 'recorder', 'soak', 'startup'],
   'tools/bench/problems': ['check', 'encoder', 'gemm', 'lstm', 'network', 'problem', 'random_gemm'],
   'tools/bench/problems/vision': ['filter', 'people', 'scene', 'tracking'],
 }
@@ -32,8 +32,8 @@ endif
 
 bench_sources += [fs.copyfile('workloads.json'), fs.copyfile('soak.json')]
 peer_scripts = [
-  'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_peer', 'pytorch_networks',
-  'pytorch_operators', 'pytorch_peer',
+  'models', 'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_peer',
+  'pytorch_networks', 'pytorch_operators', 'pytorch_peer',
 ]
 foreach script : peer_scripts
   bench_sources += fs.copyfile('peers' / script + '.py')

@@ -102,8 +102,12 @@ void Report::row(const Workload& workload, const Problem& problem, const std::st
     std::string text = fmt::format("{:>9.1f} {:>8.1f} {:<7}", us, speed.value, speed.unit);
     if (problem.cached)
         text += " (in the cache)";
+    if (ours.launches > 0) {
+        row["launches"] = ours.launches;
+        text += fmt::format(" {} launches", ours.launches);
+    }
     // The other rows have too few samples.
-    const bool shows_errors = workload.op == "gemm";
+    const bool shows_errors = workload.op == "gemm" || workload.op == "model";
     if (shows_errors) {
         row["error"] = ours.error;
         text += fmt::format(" error {:.2e}", ours.error);

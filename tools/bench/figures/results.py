@@ -39,6 +39,7 @@ class Row:
     us: float
     ratios: dict[str, float]  # By peer: its time over ours.
     errors: dict[str, float]  # Ours, under "cleat", and the peers'.
+    launches: int  # Of a model; otherwise 0.
     unaligned: bool  # A product that cuBLAS cannot align, which would lift the mean of the others.
 
     @property
@@ -146,6 +147,7 @@ class Results:
             row["us"],
             {names.get(peer, peer): us / row["us"] for peer, us in row["peers"].items()},
             {names.get(peer, peer): error for peer, error in errors.items()},
+            row.get("launches", 0),
             row.get("unaligned", False),
         )
 

@@ -9,8 +9,9 @@ from results import TIMES, Results, Row, Series, duration
 TITLES = {
     "gemm_random": "gemm, random shapes",
     "memory_bound": "bound by memory",
+    "model": "public models through ONNX Runtime, with transfers",
     "network": "ResNet-50, on the device",
-    "provider": "models through ONNX Runtime, with transfers",
+    "provider": "hand-written models through ONNX Runtime, with transfers",
 }
 
 
@@ -19,7 +20,7 @@ def table(header: Sequence[str], alignments: Sequence[str], lines: Iterable[Sequ
 
 
 def hardware(results: Results) -> str:
-    peers = "; ".join(about for peer, about in results.peers.items() if peer != "copy")
+    peers = "; ".join(about for peer, about in results.peers.items() if peer not in ("copy", "plain"))
     failed = f" Failed, and so missing: {', '.join(results.failures)}." if results.failures else ""
     commits = ", ".join(sorted(results.commits))
     device = f"{results.device}, {results.cache_bytes >> 20} MiB of cache, driver {results.driver}"
@@ -29,11 +30,13 @@ def hardware(results: Results) -> str:
 def row_cells(row: Row | None) -> list[str]:
     if not row:
         return ["", ""]
-    return [duration(row.us), ", ".join(f"{ratio:.2f} {peer}" for peer, ratio in reversed(row.ratios.items()))]
+    beside = ", ".join(f"{ratio:.2f} {peer}" for peer, ratio in reversed(row.ratios.items()))
+    return [duration(row.us), f"{beside}; launches: {row.launches}" if row.launches else beside]
 
 
 def error_cell(row: Row | None) -> str:
-    return " / ".join(f"{row.errors[name]:.1e}" for name in ("cleat", "cuBLAS") if name in row.errors) if row else ""
+    names = ("cleat", "cuBLAS", "torch.compile")
+    return " / ".join(f"{row.errors[name]:.1e}" for name in names if name in row.errors) if row else ""
 
 
 def mean_cells(results: Results, names: Sequence[str]) -> list[str]:
@@ -62,7 +65,7 @@ def all_figures(gpu: Results, cpu: Results) -> str:
     for name in sorted(gpu.others | cpu.others):
         lines.append([name, *gpu.others.get(name, ("", "")), "", *cpu.others.get(name, ("", ""))])
 
-    header = ["Row", "GPU", "Beside", "GPU error: cleat / cuBLAS", "CPU", "Beside"]
+    header = ["Row", "GPU", "Beside", "GPU error: cleat / peer", "CPU", "Beside"]
     chart = "![Each row's ratio to its fastest peer, on a logarithmic scale](performance.svg)\n"
     figures = table(header, ["---", "--:", "---", "---", "--:", "---"], lines)
     return "\n".join([hardware(gpu) + hardware(cpu), chart, figures])
@@ -97,7 +100,7 @@ def headline_lines(results: Results) -> Iterator[list[str]]:
 
 def model_lines(results: Results) -> Iterator[list[str]]:
     for row, peer, ratio in results.beside_rivals().ratios:
-        if row.family == "provider":
+        if row.family in ("model", "provider"):
             yield [results.kind, row.case, duration(row.us), duration(row.us * ratio), peer]
 
 

@@ -30,6 +30,8 @@ struct PeerAbsent : std::runtime_error {
 
 /// For rows bound by memory: a copy that moves as many bytes.
 [[nodiscard]] Peer copy_peer(const Device& device);
+/// For a product with an activation: ours without it.
+[[nodiscard]] Peer plain_peer(const Device& device);
 [[nodiscard]] Peer clblast_peer(const Device& device);
 [[nodiscard]] Peer openblas_peer(const Device& device);
 /// One of the scripts beside this file, run by the interpreter `python`.

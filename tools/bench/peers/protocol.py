@@ -2,11 +2,12 @@
 
 The one argument is `Settings` as JSON. Standard input is a socket, and messages are lines of JSON. A script first sends
 {"about", "operators", "compiles"}, or {"absent"} and ends. Each request is {"task", "op", "type", "fields", "sets",
-"inputs", "samples"}, followed by the bytes of its inputs. A script that compiles first gets the task "compile" for each
-network, and then "wait", and answers both with {}. The reply to the task "time" is one of:
+"cache_bytes", "inputs", "samples"}, followed by the bytes of its inputs. A script that compiles first gets the task
+"compile" for each network, and then "wait", and answers both with {}. The reply to the task "time" is one of:
 
 - {"us", "values"}, with the result at each sample's index;
 - for a request without samples, {"us", "path", "results"}, followed by the bytes of those dense tensors;
+- for a model, which the script makes and checks itself, {"us", "difference"} and "path" or "launches";
 - {} for a row that is not timed;
 - {"error"}.
 """

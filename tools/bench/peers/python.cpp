@@ -21,6 +21,7 @@ std::shared_ptr<const Subprocess> start(std::vector<std::string> command) {
 
 Json ask(const Subprocess& child, const char* task, const Workload& workload, const Problem& problem) {
     Json request{{"task", task}, {"op", workload.op}, {"fields", workload.fields}, {"sets", problem.sets}};
+    request["cache_bytes"] = problem.cache_bytes;
     request["inputs"] = Json::array();
     for (const auto& [name, tensor] : problem.inputs)
         request["inputs"].push_back({{"name", name},
@@ -56,7 +57,10 @@ std::optional<Measurement> measure(const Subprocess& child, const Workload& work
     if (!reply.contains("us"))
         return std::nullopt;
 
-    Measurement measurement{.us = reply["us"], .path = reply.value("path", "")};
+    Measurement measurement{.us = reply["us"],
+                            .error = reply.value("difference", 0.0),
+                            .path = reply.value("path", ""),
+                            .launches = reply.value("launches", 0U)};
     if (!problem.samples.empty())
         measurement.error = check_peer(problem.samples, reply.at("values").get<std::vector<double>>(),
                                        problem.output.type, problem.math);

@@ -86,7 +86,7 @@ def run_as(forward: Forward, way: Way) -> Forward:
     }
     # Each shape and type counts as a recompilation.
     torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit
-    compiled: Forward = torch.compile(forward, fullgraph=True, dynamic=False, options=options)
+    compiled: Forward = torch.compile(forward, dynamic=False, options=options)
     return compiled
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import torch
 from protocol import Fields
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 Tensors = dict[str, torch.Tensor]
 Call = Callable[[], torch.Tensor]
@@ -25,9 +28,11 @@ def in_layout(tensors: Tensors, layout: torch.memory_format) -> Tensors:
 # Each operator yields its ways of doing a row, and the fastest counts. With none, the row is not timed.
 
 
-def gemm(_: Fields, tensors: Tensors) -> Iterator[Call]:
+def gemm(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     a, b = tensors["a"], tensors["b"]
-    if len(b) > 1:
+    if "activation" in fields:
+        yield lambda: functional.gelu(torch.matmul(a, b[0]))
+    elif len(b) > 1:
         yield partial(torch.bmm, a, b)
     else:
         # B is constant, so it may be stored either way round.
@@ -88,6 +93,24 @@ def lstm(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     yield lambda: layer(src)[0].unsqueeze(1)
 
 
+def attention(fields: Fields, tensors: Tensors) -> Iterator[Call]:
+    def attend(backend: SDPBackend) -> torch.Tensor:
+        with sdpa_kernel(backend):
+            q, k, v = tensors["q"], tensors["k"], tensors["v"]
+            causal, grouped = fields.get("causal", False), q.shape[1] != k.shape[1]
+            return functional.scaled_dot_product_attention(q, k, v, is_causal=causal, enable_gqa=grouped)
+
+    def takes_row(backend: SDPBackend) -> bool:
+        with warnings.catch_warnings(), suppress(RuntimeError):
+            warnings.simplefilter("ignore")  # They say why not.
+            attend(backend)
+            return True
+        return False
+
+    backends = (SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION)
+    yield from (partial(attend, backend) for backend in filter(takes_row, backends))
+
+
 def pool2d(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     for layout in LAYOUTS:
         src = in_layout(tensors, layout)["src"]
@@ -114,6 +137,6 @@ def permute(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     yield partial(tensors["src"].permute(fields["perm"]).clone, memory_format=torch.contiguous_format)
 
 
-ARITHMETIC = (gemm, gemm_lowp, conv2d, deconv2d, lstm)
+ARITHMETIC = (gemm, gemm_lowp, conv2d, deconv2d, lstm, attention)
 MEMORY_BOUND = (locally_connected, pool2d, softmax, reduce, l2_normalize, concatenate, permute)
 OPERATORS = {operator.__name__: operator for operator in ARITHMETIC + MEMORY_BOUND}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import ctypes
 import json
 import math
@@ -19,8 +20,9 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # The networks are compiled side by side, and each would start a pool as large as the machine.
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 try:
+    import models
     import torch
-    from pytorch_networks import NETWORKS, Way, bind, ways
+    from pytorch_networks import NETWORKS, Way, bind, run_as, ways
     from pytorch_operators import MEMORY_BOUND, OPERATORS, Call, Tensors
 except ImportError as error:
     leave_for_lack_of(error)
@@ -128,12 +130,35 @@ def timers(request: Message) -> list[Callable[[Sequence[Call]], tuple[float, tor
     return [time_in_one_graph]
 
 
+def call_module(module: torch.nn.Module, *inputs: torch.Tensor) -> torch.Tensor:
+    result: torch.Tensor = module(*inputs)
+    return result
+
+
+def bind_model(device: torch.device, model: models.Model) -> tuple[Way, Call, list[torch.Tensor]]:
+    """With weights and inputs of its own. Tensor cores take images channels-last."""
+    way = Way(compiled=not ON_CPU, channels_last=model.inputs[0].dim() == 4)
+    module = copy.deepcopy(model.module).to(device, memory_format=way.layout)  # type: ignore[call-overload, unused-ignore]
+    inputs = [x.to(device, copy=True) for x in model.inputs]
+    return way, partial(run_as(call_module, way), module, *inputs), inputs
+
+
+def time_model(device: torch.device, request: Message) -> Message:
+    model = models.Model(request["fields"], request["type"])
+    reference = model.reference(device)
+    sets = [bind_model(device, model) for _ in range(models.sets_needed(request["cache_bytes"], model.weight_bytes()))]
+    us, result = timers(request)[0]([call if ON_CPU else from_host_to_host(call, inputs) for _, call, inputs in sets])
+    return {"us": us, "path": str(sets[0][0]), "difference": models.checked_error(result, reference)}
+
+
 def time_row(device: torch.device, request: Message, data: list[bytearray]) -> Message:
     # Most CPUs emulate 16-bit floats so slowly that one such row would take many minutes.
     if ON_CPU and request["type"] in ("f16", "bf16") and OPERATORS.get(request["op"]) not in MEMORY_BOUND:
         return {}
     # A split product stands in for true F32, so that is its peer.
     torch.backends.cuda.matmul.allow_tf32 = not ON_CPU and request["fields"].get("math") == "tf32"
+    if request["op"] == "model":
+        return time_model(device, request)
     replies = []
     for path, calls in candidates(request, operand_sets(device, request, data)):
         for timer in timers(request):
@@ -147,7 +172,11 @@ def compile_network(request: Message, data: list[bytearray], way: Way) -> None:
     """Runs in a process of its own, and leaves its work in Inductor's cache on disk."""
     device, _ = open_device()
     torch.backends.cudnn.benchmark = False  # Its choices end with the process.
-    bind(request, way, operand_sets(device, request, data)[0])()
+    if request["op"] == "model":
+        torch.set_num_threads(1)
+        bind_model(device, models.Model(request["fields"], request["type"]))[1]()
+    else:
+        bind(request, way, operand_sets(device, request, data)[0])()
 
 
 class Peer:
@@ -161,6 +190,8 @@ class Peer:
             return time_row(self.device, request, data)
         if request["task"] == "wait":
             self.compilers.shutdown()
+        elif request["op"] == "model":
+            self.compilers.submit(compile_network, request, data, Way(compiled=True, channels_last=False))
         elif (key := json.dumps([request["inputs"], "transfers" in request["fields"]])) not in self.compiled:
             self.compiled.add(key)
             # Nobody asks for their errors, which the row meets again and reports.
@@ -197,7 +228,8 @@ def open_device() -> tuple[torch.device, str]:
 
 def main() -> None:
     device, setup = open_device()
-    serve(f"PyTorch {torch.__version__}, {setup}", (*OPERATORS, *NETWORKS), Peer(device).answer, compiles=not ON_CPU)
+    operators = (*OPERATORS, *NETWORKS, "model")
+    serve(f"PyTorch {torch.__version__}, {setup}", operators, Peer(device).answer, compiles=not ON_CPU)
 
 
 if __name__ == "__main__":

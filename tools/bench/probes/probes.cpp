@@ -38,6 +38,7 @@ std::vector<Probe> all_probes(std::span<const Workload> workloads) {
     for (const int percent : {0, 1, 100})
         add(fmt::format("planner/{}%-long-lived", percent),
             [=](const Device& /*device*/) { return measure_planning(percent / 100.0); });
+    add("build/10000-steps", measure_building);
     return probes;
 }
 

@@ -24,6 +24,8 @@ struct Probe {
 [[nodiscard]] Figure measure_arena(const Operator& op);
 /// The host time that `run` adds to each launch.
 [[nodiscard]] Figure measure_overhead(const Device& device, const Runner& runner);
+/// `Sequence::build`, on chains of residual blocks whose programs are compiled already.
+[[nodiscard]] Figure measure_building(const Device& device);
 /// The planner, on random graphs in which the share `long_lived` of the tensors ends at any later step.
 [[nodiscard]] Figure measure_planning(double long_lived);
 

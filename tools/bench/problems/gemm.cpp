@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace cleat::bench {
 namespace {
@@ -74,6 +75,12 @@ Problem gemm_problem(const Workload& workload) {
         return sum_into(TensorDotProduct{}, at).expected(math);
     };
     problem.samples = take_samples(problem.output.shape, reference, error_samples);
+    if (fields.contains("activation") && fields.at("activation") != "gelu")
+        throw std::runtime_error{"the benchmark has no activation but gelu"};
+    for (auto& [index, sum] :
+         std::span{problem.samples}.first(fields.contains("activation") ? problem.samples.size() : 0))
+        sum = {sum.value * std::erfc(-sum.value / std::numbers::sqrt2) / 2,
+               1.13 * sum.tolerance + 0x1p-21 * std::abs(sum.value)};
     return problem;
 }
 

@@ -160,6 +160,35 @@ Problem l2_normalize(const Workload& workload) {
     return problem;
 }
 
+Problem attention(const Workload& workload) {
+    Problem problem = single(workload, {2});
+    const HostTensor &q = problem.inputs.at("q"), &k = problem.inputs.at("k"), &v = problem.inputs.at("v");
+    const Dims &shape = q.info().shape, &cache = k.info().shape;
+    const bool is_causal = workload.fields.value("causal", false);
+    problem.flops = (is_causal ? 2.0 : 4.0) * static_cast<double>(q.info().elements() * cache[2]);
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        const std::int64_t size = shape[3], query = ((at[0] * shape[1] + at[1]) * shape[2] + at[2]) * size;
+        const std::int64_t first = (at[0] * cache[1] + at[1] / (shape[1] / cache[1])) * cache[2] * size;
+        double total = 0;
+        DotProduct sum;
+        for (std::int64_t key = 0; key < cache[2] - (is_causal ? shape[2] - 1 - at[2] : 0); ++key) {
+            double score = 0;
+            for (std::int64_t i = 0; i < size; ++i)
+                score += q.element(query + i) * k.element(first + key * size + i);
+            const double weight = std::exp(score / std::sqrt(size));
+            total += weight;
+            sum.add(weight * v.element(first + key * size + at[3]));
+        }
+        // Tensor cores take the weights in the type of v.
+        const double weight_error = unit_roundoff(v.info().type) + 8 * summation_error(size);
+        return Expected{sum.sum() / total, (sum.expected().tolerance + weight_error * sum.magnitude()) / total};
+    });
+    return problem;
+}
+
+/// The scripts make its weights and its reference: see peers/models.py.
+Problem model(const Workload& /*workload*/) { return {.inputs = {}, .output = {}, .build = {}, .pipeline = true}; }
+
 Problem concatenate(const Workload& workload) {
     Problem problem = single(workload);
     const std::int64_t axis = workload.fields.at("axis");
@@ -186,6 +215,7 @@ Problem permute(const Workload& workload) {
 }
 
 const std::map<std::string_view, Problem (*)(const Workload&)> makers{
+    {"attention", attention},
     {"concatenate", concatenate},
     {"conv2d", conv2d},
     {"deconv2d", deconv2d},
@@ -194,6 +224,7 @@ const std::map<std::string_view, Problem (*)(const Workload&)> makers{
     {"l2_normalize", l2_normalize},
     {"locally_connected", locally_connected},
     {"lstm", lstm_problem},
+    {"model", model},
     {"permute", permute},
     {"pool2d", pool2d},
     {"reduce", reduce},

@@ -48,6 +48,8 @@ struct Problem {
     std::size_t idle_bytes = 0;
     /// How many sets of operands ours and each peer rotate through.
     std::size_t sets = 1;
+    /// What they must outweigh, for a script that makes the operands itself.
+    std::size_t cache_bytes = 0;
     /// Whether those are too few to leave the cache.
     bool cached = false;
 
@@ -66,6 +68,8 @@ struct Measurement {
     Tensors results{};
     /// Which of its paths a peer took, where that is in doubt.
     std::string path{};
+    /// Of a run on the provider.
+    std::size_t launches = 0;
 };
 
 /// The largest magnitudes of random inputs.

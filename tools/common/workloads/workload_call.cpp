@@ -2,6 +2,8 @@
 
 #include "common/errors.hpp"
 
+#include <cleat/nn/attention.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,6 +24,8 @@ public:
     [[nodiscard]] std::int64_t value_or(const char* key, std::int64_t otherwise) const {
         return workload_.fields.contains(key) ? (*this)[key] : otherwise;
     }
+    [[nodiscard]] bool flag(const char* key) const { return workload_.fields.value(key, nlohmann::json{}) == true; }
+
     [[nodiscard]] Dims list(const char* key) const {
         if (field(key).size() > max_rank)
             throw InputError{fmt::format("\"{}\" has {} axes; the limit is {}", key, field(key).size(), max_rank)};
@@ -105,6 +109,14 @@ Arguments lstm(const Row& row) {
              {Slot::bias, row.constant({1, 2 * gate_rows})}}};
 }
 
+Arguments attention(const Row& row) {
+    const TensorInfo keys = row.tensor({row["batch"], row["kv_heads"], row["keys"], row["size"]});
+    return {{{Attention::q, row.tensor({row["batch"], row["heads"], row["queries"], row["size"]})},
+             {Attention::k, keys},
+             {Attention::v, keys}},
+            {{"is_causal", row.flag("causal") ? "true" : "false"}}};
+}
+
 Operands lone_src(const Row& row) { return {{Slot::src, row.tensor(row.list("shape"))}}; }
 
 Arguments along_axis(const Row& row) { return {lone_src(row), {{"axis", row.text("axis")}}}; }
@@ -132,6 +144,7 @@ Arguments pool2d(const Row& row) {
 }
 
 const std::map<std::string_view, Arguments (*)(const Row&)> translators{
+    {"attention", attention},
     {"concatenate", concatenate},
     {"conv2d", conv2d},
     {"deconv2d", deconv2d},
@@ -149,7 +162,7 @@ const std::map<std::string_view, Arguments (*)(const Row&)> translators{
 } // namespace
 
 bool is_one_call(const Workload& workload) {
-    return std::ranges::none_of(std::array{"vision/", "network/", "provider/", "provider_no_io/"},
+    return std::ranges::none_of(std::array{"vision/", "network/", "model/", "provider/", "provider_no_io/"},
                                 [&](const char* family) { return workload.name.starts_with(family); });
 }
 
@@ -158,8 +171,9 @@ OperatorCall call_of(const Workload& workload) {
     if (translator == translators.end())
         throw InputError{fmt::format("this format has no rows for '{}'", workload.op)};
     auto [operands, texts] = translator->second(Row{workload});
-    if (workload.fields.contains("math"))
-        texts.emplace_back("math", workload.fields.at("math"));
+    for (const char* option : {"math", "activation"})
+        if (workload.fields.contains(option))
+            texts.emplace_back(option, workload.fields.at(option));
 
     const Declaration& declaration = find_operator(workload.op);
     const std::any options = declaration.parse(texts);
