@@ -4,6 +4,7 @@
 #include "helpers/text.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 namespace cleat {
@@ -51,17 +52,24 @@ void place_segments(const Plan& plan, PreparedState& state, const ITensorPack& p
         if (region.lifetime == MemoryLifetime::Persistent)
             if (const Tensor tensor = pack.find(region.slot); tensor.buffer != nullptr)
                 state.lent.push_back({region, tensor});
+    // Few buffers make launches cheaper, but what is shared must not be allocated again.
+    const bool shares = std::ranges::count(segments_had(state), true) > 0;
+    std::map<std::size_t, AuxTensorHandler> wholes;
     for (std::size_t i = 0; i < plan.segments.size(); ++i) {
         if (state.segments[i].buffer() != nullptr)
             continue;
         const auto [storage, key] = plan.segments[i];
-        Region part = plan.regions[plan.addresses[storage].region];
-        const bool is_lent = pack.find(part.slot).buffer != nullptr;
-        if (may_allocate)
-            part.size = plan.recipe.storages[storage].size;
-        const AuxTensorHandler memory{part, pack, state.context, may_allocate};
-        state.segments[i] = {key, retained<cl::Buffer>(memory.tensor().buffer),
-                             is_lent ? memory.tensor().offset + plan.addresses[storage].offset : 0};
+        const Address& address = plan.addresses[storage];
+        Region region = plan.regions[address.region];
+        if (shares) {
+            region.size = plan.recipe.storages[storage].size;
+            const AuxTensorHandler own{region, pack, state.context, may_allocate};
+            state.segments[i] = {key, retained<cl::Buffer>(own.tensor().buffer), 0};
+        } else {
+            const Tensor whole =
+                wholes.try_emplace(address.region, region, pack, state.context, may_allocate).first->second.tensor();
+            state.segments[i] = {key, retained<cl::Buffer>(whole.buffer), whole.offset + address.offset};
+        }
     }
 }
 
@@ -103,7 +111,8 @@ std::optional<Prepared> Operator::adopt(const Prepared& prepared) const {
     return with_error_prefix(name(), [&]() -> std::optional<Prepared> {
         std::shared_ptr<PreparedState> state = blank_state(*plan_);
         share_segments(*plan_, *state, *prepared.state_);
-        if (prepared.state_->context != state->context || std::ranges::count(segments_had(*state), false) > 0)
+        if (prepared.state_->context != state->context || prepared.state_->segments.size() != state->segments.size() ||
+            std::ranges::count(segments_had(*state), false) > 0)
             return std::nullopt;
         state->ready = retained<cl::Event>(prepared.state_->ready());
         return Prepared{std::move(state)};

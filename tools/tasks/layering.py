@@ -10,7 +10,18 @@ PUBLIC = ("api/cleat/", "api/cleat.h")
 FAMILIES = ["movement", "elementwise", "reduce", "gemm", "conv", "attention", "rnn", "vision"]
 # The rooms of a folder, from the bottom up. A file may include its own room, those below, and the folder's own files.
 ROOMS = {
-    "helpers/": ["tensor", "device", "compile", "expression", "recipe", "memory", "execute", "select", "declaration", "graph"],
+    "helpers/": [
+        "tensor",
+        "device",
+        "compile",
+        "expression",
+        "recipe",
+        "memory",
+        "execute",
+        "select",
+        "declaration",
+        "graph",
+    ],
     "kernels/": FAMILIES,
     "cl_kernels/": ["arch", *FAMILIES],
     "tools/onnxruntime/": ["program", "import", "runtime", "plugin"],

@@ -106,7 +106,7 @@ def run_out_of_memory() -> None:
     sequence.alias("start", "large", THREE)
     sequence.append("copy", {"src": "start", "dst": "y"})
     sequence.output("y")
-    needs_workspace = sequence.build()
+    needs_workspace = sequence.build(fuse=False)
     large = np.zeros(size // 4, np.float32)
     fill()
 

@@ -215,7 +215,7 @@ TEST_CASE("a Prepared is adopted only if the weights would be packed alike", "[p
     };
     const Operator wide = conv("[8,8,1,3]:const");
     CHECK(adopts(wide, conv("[8,8,1,3]:const activation=relu")));
-    for (const char* weights : {"[8,8,1,2]:const", "[7,8,1,3]:const", "[8,8,1,3]:last:const"}) {
+    for (const char* weights : {"[8,8,1,2]:const", "[7,8,1,3]:const", "[8,8,1,3]:last:const", "[8,8,1,3]"}) {
         INFO(weights);
         CHECK(!adopts(wide, conv(weights)));
     }

@@ -23,7 +23,13 @@ SPELLINGS = {
 
 def feed(batch: int, queries: int, keys: int) -> dict:
     q, k, v = (noise(batch, 2, length, 16, seed=seed) for seed, length in enumerate((queries, keys, keys)))
-    return {"q": q, "k": k, "v": v, "bias": noise(batch, 1, queries, keys), "visible": np.tri(queries, keys, dtype=bool)}
+    return {
+        "q": q,
+        "k": k,
+        "v": v,
+        "bias": noise(batch, 1, queries, keys),
+        "visible": np.tri(queries, keys, dtype=bool),
+    }
 
 
 @pytest.mark.parametrize("nodes", SPELLINGS.values(), ids=SPELLINGS)

@@ -92,8 +92,9 @@ class ModelRows:
         return self.exports[key]
 
     def time(self, request: Message) -> Message:
-        import models
         import torch
+
+        import models
 
         path, exported = self.export(request)
         arrays, reference, weight_bytes = exported.result()

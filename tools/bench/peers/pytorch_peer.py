@@ -20,10 +20,11 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # The networks are compiled side by side, and each would start a pool as large as the machine.
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 try:
-    import models
     import torch
     from pytorch_networks import NETWORKS, Way, bind, run_as, ways
     from pytorch_operators import MEMORY_BOUND, OPERATORS, Call, Tensors
+
+    import models
 except ImportError as error:
     leave_for_lack_of(error)
 
