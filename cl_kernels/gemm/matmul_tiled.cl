@@ -93,9 +93,13 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, uin
         }
     EACH_ACC (i, j) {
         acc[i][j] = final_value(args, tensors, ROW(i), COLUMN(j), with_late_bias(acc[i][j], bias[j]));
+        if (OPERAND_COUNT == 0)
+            store_result(args, tensors, ROW(i), COLUMN(j), acc[i][j]);
     }
+    // An expression's loads overlap only if no store comes between them.
     EACH_ACC (i, j) {
-        store_result(args, tensors, ROW(i), COLUMN(j), acc[i][j]);
+        if (OPERAND_COUNT > 0)
+            store_result(args, tensors, ROW(i), COLUMN(j), acc[i][j]);
     }
 }
 

@@ -18,6 +18,8 @@ struct ProgramSource {
     /// It has instructions that NVIDIA's compiler must not see; see cl_kernels/arch/ptx.h. The options tell it apart
     /// too.
     bool needs_sm_90a = false;
+    /// It has no registers to spare for finding its tensors in shared buffer arguments.
+    bool needs_own_buffers = false;
     /// Generated code, which comes before the file's.
     std::string preamble{};
 

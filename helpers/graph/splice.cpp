@@ -19,13 +19,13 @@ namespace {
 constexpr std::int64_t counter_count = 1024;
 
 /// A step's recipe, and where its first storages, which have slots, lie among those of the whole.
-struct Part {
+struct ConfiguredStep {
     Recipe recipe;
     std::vector<Binding> targets{};
 };
 
-Part as_configured(const Step& step, const Operator& op) {
-    Part part{Plan::of(op).recipe};
+ConfiguredStep as_configured(const Step& step, const Operator& op) {
+    ConfiguredStep part{Plan::of(op).recipe};
     for (const Storage& storage : part.recipe.storages) {
         const Slot slot = storage.slot.value_or(Slot{});
         const View& view = step.inputs[slot] ? step.inputs[slot] : step.outputs[slot];
@@ -34,13 +34,13 @@ Part as_configured(const Step& step, const Operator& op) {
     return part;
 }
 
-Part write_step(const Recipe& whole, Step step, bool cooperate) {
+ConfiguredStep write_step(const Recipe& whole, Step step, bool cooperate) {
     if (step.configured)
         return as_configured(step, *step.configured);
     const Operands operands = step.operands();
     check_call(*step.kind, operands, step.options);
-    Part part{empty_recipe(*step.kind, step.is_derived ? whole.context.with_variant("") : whole.context, operands,
-                           step.options)};
+    ConfiguredStep part{empty_recipe(*step.kind, step.is_derived ? whole.context.with_variant("") : whole.context,
+                                     operands, step.options)};
     const auto localize = [&](View& view, bool /*writes*/) {
         Storage& storage = part.recipe.storages.emplace_back(whole.storages[view.storage]);
         storage.slot = Slot{};
@@ -57,8 +57,9 @@ Part write_step(const Recipe& whole, Step step, bool cooperate) {
 }
 
 /// Each result is the part or its Error.
-std::vector<std::future<Part>> run_side_by_side(const Device& device, std::vector<std::packaged_task<Part()>> tasks) {
-    std::vector<std::future<Part>> results;
+std::vector<std::future<ConfiguredStep>> run_side_by_side(const Device& device,
+                                                          std::vector<std::packaged_task<ConfiguredStep()>> tasks) {
+    std::vector<std::future<ConfiguredStep>> results;
     for (auto& task : tasks)
         results.push_back(task.get_future());
     std::atomic<std::size_t> next = 0;
@@ -76,7 +77,7 @@ std::vector<std::future<Part>> run_side_by_side(const Device& device, std::vecto
     return results;
 }
 
-void splice(Recipe& whole, Part part, const std::string& label, bool is_constant) {
+void splice(Recipe& whole, ConfiguredStep part, const std::string& label, bool is_constant) {
     part.targets.resize(part.recipe.storages.size());
     for (std::size_t index = 0; index < part.targets.size(); ++index)
         if (Storage& storage = part.recipe.storages[index]; !storage.slot) {
@@ -119,7 +120,7 @@ Recipe spliced(const Graph& graph, bool cooperate) {
     const View counters = add_storage(whole, "counters", {{counter_count}, DataType::s32});
 
     const std::vector<Graph::Index> order = graph.order();
-    std::vector<std::packaged_task<Part()>> tasks;
+    std::vector<std::packaged_task<ConfiguredStep()>> tasks;
     for (const Graph::Index index : order)
         tasks.emplace_back([&, index] {
             Step step = graph[index];
@@ -127,7 +128,7 @@ Recipe spliced(const Graph& graph, bool cooperate) {
                 step.fusion.counters = counters;
             return write_step(whole, std::move(step), cooperate);
         });
-    std::vector<std::future<Part>> parts = run_side_by_side(device, std::move(tasks));
+    std::vector<std::future<ConfiguredStep>> parts = run_side_by_side(device, std::move(tasks));
 
     for (std::size_t i = 0; i < order.size(); ++i) {
         const Step& step = graph[order[i]];

@@ -87,7 +87,7 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
         }
 
     ProgramSource program = for_device(source, device());
-    launch.buffers = share_buffers(launch.tensors);
+    launch.buffers = source.needs_own_buffers ? 0 : share_buffers(launch.tensors);
     if (launch.buffers > 0) {
         launch.unshared = std::make_shared<const ProgramSource>(program);
         program.define("BUFFERS", static_cast<std::int64_t>(launch.buffers));
