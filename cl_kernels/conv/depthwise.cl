@@ -30,7 +30,7 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers
             const uint at = image_offset(args.src, image, channel, y, x);
             const bool inside = is_inside(args.y, y) & is_inside(args.x, x);
             // The loads of a wide row overlap only if there is no branch between them.
-            const vec value = inside || KERNEL_WIDTH > 3 ? load_vec(A_TYPE, TENSOR(src), inside ? at : 0) : (vec)0;
+            const vec value = inside || ALWAYS_LOADS ? load_vec(A_TYPE, TENSOR(src), inside ? at : 0) : (vec)0;
             inputs[i] = inside ? centered(value, args.src_zero_point) : (vec)0;
         }
         UNROLL

@@ -116,6 +116,7 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
     program.define("C_TYPE", to_string((job.residual ? job.residual : job.dst).info.type))
         .define("KERNEL_HEIGHT", y.kernel_size)
         .define("KERNEL_WIDTH", x.kernel_size)
+        .define("ALWAYS_LOADS", x.kernel_size > 3 && job.src.info.elements() > 0 ? 1 : 0)
         .define("STRIP", strip)
         .define("STRIDE", shares_loads ? x.stride : 1);
     const std::int64_t count = out[0] * strips * out[2] * vectors;

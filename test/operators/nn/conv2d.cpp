@@ -100,6 +100,7 @@ const RegisteredSuite suite{{
             "src=f32[1,3,1,757] weights=f32[5,3,1,3] strides=1,3",
             "src=f32[2,3,29,31]:last weights=f32[64,3,7,7]:const bias=f32[64] strides=2,2 pads=3,3,3,3 activation=relu",
             "src=f32[1,5,3,43] weights=f32[129,5,3,3] pads=1,1,1,1",
+            "src=f32[1,4,0,6]:last weights=f32[4,1,5,5] bias=f32[4] group=4 pads=3,2,3,2",
             "src=f32[2,6,11,13] weights=f32[9,2,2,3] group=3 dilations=3,2 pads=0,3,2,1 strides=1,2",
             "src=f32[2,16,9,9]:last weights=f32[24,16,1,1]:last strides=2,2",
             "src=f32[2,16,12,11]:last weights=f32[72,8,3,3]:const group=2 pads=1,1,1,1",

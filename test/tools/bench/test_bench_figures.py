@@ -85,8 +85,8 @@ def test_the_readme_gives_a_models_time_with_transfers() -> None:
         ],
         cpu=[row("provider/net/f32/b1", {"pytorch": 200, "onnxruntime": 60})],
     ).check_returncode()
-    assert cells("README.md", "GPU", "net/f16/b1") == ["100 µs", "70.0 µs", "torch.compile"]
-    assert cells("README.md", "CPU", "net/f32/b1") == ["100 µs", "60.0 µs", "ONNX Runtime"]
+    assert cells("README.md", "GPU", "provider/net/f16/b1") == ["100 µs", "70.0 µs", "torch.compile"]
+    assert cells("README.md", "CPU", "provider/net/f32/b1") == ["100 µs", "60.0 µs", "ONNX Runtime"]
     assert "1.30" not in Path("README.md").read_text(encoding="utf-8")
     assert "1.30 torch.compile" in cells("docs/performance.md", "provider_no_io/net/f16/b1")
 

@@ -11,7 +11,7 @@ TITLES = {
     "memory_bound": "bound by memory",
     "model": "public models through ONNX Runtime, with transfers",
     "network": "ResNet-50, on the device",
-    "provider": "hand-written models through ONNX Runtime, with transfers",
+    "provider": "ResNet-50 and MiniLM through ONNX Runtime, with transfers",
 }
 
 
@@ -101,7 +101,7 @@ def headline_lines(results: Results) -> Iterator[list[str]]:
 def model_lines(results: Results) -> Iterator[list[str]]:
     for row, peer, ratio in results.beside_rivals().ratios:
         if row.family in ("model", "provider"):
-            yield [results.kind, row.case, duration(row.us), duration(row.us * ratio), peer]
+            yield [results.kind, row.name, duration(row.us), duration(row.us * ratio), peer]
 
 
 def headline(gpu: Results, cpu: Results) -> str:

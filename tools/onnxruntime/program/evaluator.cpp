@@ -5,11 +5,9 @@
 #include "onnxruntime/program/views.hpp"
 #include "onnxruntime/text.hpp"
 
-#include <cstring>
-#include <set>
-
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 namespace cleat::onnx {
 namespace {
