@@ -32,6 +32,12 @@ Step Step::of(Expression expression, const View& dst, std::string name) {
     return step;
 }
 
+std::size_t Step::views_of(std::size_t storage) const {
+    std::size_t count = 0;
+    for_each_view(*this, [&](const View& view, bool /*writes*/) { count += view.storage == storage ? 1 : 0; });
+    return count;
+}
+
 std::optional<Expression> Step::expression() const {
     if (is_pinned || outputs.size() != 1 || dst().info.elements() == 0)
         return std::nullopt;

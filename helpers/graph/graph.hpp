@@ -53,6 +53,8 @@ struct Step {
     [[nodiscard]] const View& dst() const { return outputs.front().second; }
     [[nodiscard]] Operands operands() const { return inputs.descriptors().add(outputs.descriptors()); }
     [[nodiscard]] bool is_valid() const { return kind->validate(operands(), options).ok(); }
+    /// How many of its views, those of its expressions too, lie in the storage.
+    [[nodiscard]] std::size_t views_of(std::size_t storage) const;
     /// Its work, if a pass may touch it and it goes element by element.
     [[nodiscard]] std::optional<Expression> expression() const;
 

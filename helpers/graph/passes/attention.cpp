@@ -203,10 +203,7 @@ void take_scale(Graph& graph, Graph::Index index, Slot slot) {
     const View& view = attention.inputs[slot];
     const std::optional<Graph::Index> producer = graph.producer_for(index, view);
     std::optional<Expression> chain = producer ? graph[*producer].expression() : std::nullopt;
-    std::size_t uses = 0;
-    Step::for_each_view(attention,
-                        [&](const View& own, bool /*writes*/) { uses += own.storage == view.storage ? 1 : 0; });
-    if (!producer || !chain || uses > 1 || graph[*producer].is_constant)
+    if (!producer || !chain || attention.views_of(view.storage) > 1 || graph[*producer].is_constant)
         return;
     // Without its factor, what is narrowed here might not fit.
     const auto is_wider = [&](const View& operand) { return size_of(operand.info.type) > size_of(view.info.type); };

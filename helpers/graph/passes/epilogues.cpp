@@ -118,11 +118,8 @@ void fuse_prologues(Graph& graph) {
             continue;
 
         // Others may read it too, if they come later. This step itself may read it only as its src.
-        std::size_t own_uses = 0;
-        Step::for_each_view(
-            step, [&](const View& view, bool /*writes*/) { own_uses += view.storage == src.storage ? 1 : 0; });
         const std::set<Graph::Index>& readers = graph.readers(src.storage);
-        if (own_uses > 1 ||
+        if (step.views_of(src.storage) > 1 ||
             std::ranges::any_of(readers, [&](Graph::Index other) { return graph.is_before(other, index); }))
             continue;
         step.fusion.keeps_src = readers.size() > 1;
