@@ -12,7 +12,7 @@ INLINE vec exp2_ftz(vec x) {
     Lanes powers = {x};
     UNROLL
     for (int i = 0; i < VEC; ++i)
-        __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(powers.lanes[i]));
+        powers.lanes[i] = ex2_approx_ftz(powers.lanes[i]);
     return powers.whole;
 #else
     return exp2(x);

@@ -2,6 +2,7 @@
 // ReduceValue)` first, and TEAMS_OF_NEIGHBOURS if it is a float and the spacing is 1.
 #pragma once
 
+#include "arch/ptx_optional.h"
 #include "team.h"
 
 /// Gives every member the combination of all their values, in a fixed order: by shuffles, or in two rounds of at most
@@ -14,8 +15,7 @@ INLINE ReduceValue team_all_reduce(Team team, int what, local ReduceValue* temp_
 #if HAS_PTX && defined(TEAMS_OF_NEIGHBOURS) && GROUP_SIZE % 32 == 0
     UNROLL
     for (uint distance = 1; distance < 32; distance *= 2) {
-        float other = own;
-        __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xFFFFFFFF;" : "+f"(other) : "r"(distance));
+        const float other = shfl_sync_bfly_b32(own, distance);
         if (distance < team.size)
             combine(what, &own, other);
     }

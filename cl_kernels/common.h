@@ -58,21 +58,23 @@
 #define IS_PRESENT(name) (name##_buffer != 0)
 #define BUFFER_PARAMETERS
 #else
-// Or else the tensors share up to four BUFFERS, and the two lowest bits beside each offset tell which it has.
+// Or else the tensors share up to five BUFFERS, and the three lowest bits beside each offset tell which it has.
 #define INPUT(name) ulong name##_place
 #define INPUT_IN_PLACE INPUT
 #define OUTPUT INPUT
-#define TENSOR(name) (CONCAT(BUFFER_OF_, BUFFERS)((uint)name##_place & 3) + (name##_place >> 2))
+#define TENSOR(name) (CONCAT(BUFFER_OF_, BUFFERS)((uint)name##_place & 7) + (name##_place >> 3))
 #define IS_PRESENT(name) (name##_place != ULONG_MAX)
 #define BUFFER_PARAMETERS CONCAT(BUFFERS_, BUFFERS)
 #define BUFFERS_1 global uchar *buffer0,
 #define BUFFERS_2 BUFFERS_1 global uchar *buffer1,
 #define BUFFERS_3 BUFFERS_2 global uchar *buffer2,
 #define BUFFERS_4 BUFFERS_3 global uchar *buffer3,
+#define BUFFERS_5 BUFFERS_4 global uchar *buffer4,
 #define BUFFER_OF_1(index) buffer0
 #define BUFFER_OF_2(index) ((index) == 1 ? buffer1 : buffer0)
 #define BUFFER_OF_3(index) ((index) == 2 ? buffer2 : BUFFER_OF_2(index))
 #define BUFFER_OF_4(index) ((index) == 3 ? buffer3 : BUFFER_OF_3(index))
+#define BUFFER_OF_5(index) ((index) == 4 ? buffer4 : BUFFER_OF_4(index))
 #endif
 
 // The operands of a program's expressions, if it has any. kernels/expression.cpp writes these.

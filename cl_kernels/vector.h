@@ -2,7 +2,7 @@
 // `type` is always a constant, so each switch folds to one case. F16 needs no cl_khr_fp16.
 #pragma once
 
-#include "common.h"
+#include "arch/ptx_optional.h"
 
 enum { f32, f16, bf16, u8, s8, s16, s32, s64 };
 

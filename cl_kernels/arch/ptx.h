@@ -56,8 +56,7 @@ INLINE void cp_async_commit_group(void) { __asm__ volatile("cp.async.commit_grou
 INLINE void bar_warp_sync(void) { __asm__ volatile("bar.warp.sync 0xFFFFFFFF;" ::: "memory"); }
 
 INLINE float shfl_sync_bfly(SharedMemory shared, float value, uint lane_mask) {
-    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xFFFFFFFF;" : "+f"(value) : "r"(lane_mask));
-    return value;
+    return shfl_sync_bfly_b32(value, lane_mask);
 }
 
 INLINE uint cvt_pack(float first, float second) {
@@ -118,22 +117,22 @@ INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
 }
 
 #define ACCS_4(s) ACC((s)[0]), ACC((s)[1]), ACC((s)[2]), ACC((s)[3])
-#define ACCS_32(s)                                                                                                     \
-    ACCS_4(s), ACCS_4(s + 4), ACCS_4(s + 8), ACCS_4(s + 12), ACCS_4(s + 16), ACCS_4(s + 20), ACCS_4(s + 24),           \
-        ACCS_4(s + 28)
 #define TEN(tens)                                                                                                      \
     ",%" #tens "0,%" #tens "1,%" #tens "2,%" #tens "3,%" #tens "4,%" #tens "5,%" #tens "6,%" #tens "7,%" #tens         \
     "8,%" #tens "9"
 #define FIRST_30 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9" TEN(1) TEN(2)
 
-#define ACCS_OF_64(s) ACCS_32(s)
+#define ACCS_OF_32(s) ACCS_4(s), ACCS_4(s + 4), ACCS_4(s + 8), ACCS_4(s + 12)
+#define ACCS_OF_64(s) ACCS_OF_32(s), ACCS_OF_32(s + 16)
 #define ACCS_OF_128(s) ACCS_OF_64(s), ACCS_OF_64(s + 32)
 #define ACCS_OF_256(s) ACCS_OF_128(s), ACCS_OF_128(s + 64)
+#define LIST_OF_32 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15}"
 #define LIST_OF_64 "{" FIRST_30 ",%30,%31}"
 #define LIST_OF_128 "{" FIRST_30 TEN(3) TEN(4) TEN(5) ",%60,%61,%62,%63}"
 #define LIST_OF_256                                                                                                    \
     "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                                              \
         TEN(11) ",%120,%121,%122,%123,%124,%125,%126,%127}"
+#define OPERANDS_OF_32 LIST_OF_32 ", %16, %17"
 #define OPERANDS_OF_64 LIST_OF_64 ", %32, %33"
 #define OPERANDS_OF_128 LIST_OF_128 ", %64, %65"
 #define OPERANDS_OF_256 LIST_OF_256 ", %128, %129"
@@ -160,8 +159,7 @@ INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b
 }
 
 #ifdef WGMMA_RS_N
-#define ACCS_OF_32(s) ACCS_4(s), ACCS_4(s + 4), ACCS_4(s + 8), ACCS_4(s + 12)
-#define RS_OPERANDS_OF_32 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15}, {%16,%17,%18,%19}, %20"
+#define RS_OPERANDS_OF_32 LIST_OF_32 ", {%16,%17,%18,%19}, %20"
 #define RS_OPERANDS_OF_64 LIST_OF_64 ", {%32,%33,%34,%35}, %36"
 #define RS_OPERANDS_OF_128 LIST_OF_128 ", {%64,%65,%66,%67}, %68"
 #define RS_OPERANDS_OF_256 LIST_OF_256 ", {%128,%129,%130,%131}, %132"

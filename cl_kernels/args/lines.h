@@ -18,7 +18,6 @@ typedef struct {
 typedef struct {
     LinesArgs lines;
     float beta, epsilon;
-    float initial_max;
     LaneStride scale_step, bias_step;
     int has_bias;
     QuantParams dst;

@@ -52,6 +52,7 @@ typedef struct {
     int split_k;
     unsigned split_stride;
     EpilogueArgs epilogue;
+    float norm_epsilon; ///< Under NORMALIZES_A.
 } MatMulArgs;
 
 /// Sums dense partial results [split, batch, m, n rounded up to whole vectors].
@@ -72,6 +73,7 @@ typedef struct {
     /// Lines may be overlapping stretches of a row, which start `margin` elements early and may leave it.
     unsigned margin, row_length;
     int zero_point; ///< What stands outside them.
+    int swizzles;   ///< As in the stages of matmul_tensor.h.
 } PackArgs;
 
 END_SHARED

@@ -6,7 +6,6 @@ enum {
     form_plain,
     form_tf32,
     form_3xtf32, ///< The high parts and, eight floats on, the low parts.
-    form_stage,  ///< Swizzled as in matmul_tensor.h.
 };
 
 INLINE vec read_chunk(SrcPtr src, const PackArgs* args, uint4 at) {
@@ -33,8 +32,8 @@ KERNEL void matmul_pack(INPUT(src), OUTPUT(dst), SCALARS(PackArgs args)) {
         return;
     const uint4 at = offsets_at(&args.chunks, get_global_id(0));
     const vec chunk = read_chunk(TENSOR(src), &args, at);
-    if (FORM == form_plain || FORM == form_stage) {
-        store_vec(DST_TYPE, TENSOR(dst), FORM == form_stage ? at.s1 ^ at.s3 % 8 * VEC : at.s1, chunk);
+    if (FORM == form_plain) {
+        store_vec(DST_TYPE, TENSOR(dst), args.swizzles ? at.s1 ^ at.s3 % 8 * VEC : at.s1, chunk);
         return;
     }
     global float4* const parts = (global float4*)TENSOR(dst) + (FORM == form_3xtf32 ? at.s1 - at.s2 % 8 : at.s1) / 4;

@@ -2,24 +2,17 @@
 // last of a tile's to arrive adds them all in a fixed order. None waits for another.
 #pragma once
 
+#include "counter.h"
 #include "gemm/matmul.h"
 
 /// Turns a work-item's `count` sums into the totals, in the one work-group for which it returns true.
 #ifdef SUMS_SPLITS
 #define SUM_SPLITS(tile, sums, count, arrivals)                                                                        \
-    sum_splits(&args, tile, TENSOR(splits), TENSOR(counters), (float*)(sums), count, arrivals)
+    (args.splits.value == 1 ||                                                                                         \
+     sum_splits(&args, tile, TENSOR(splits), TENSOR(counters), (float*)(sums), count, arrivals))
 #else
 #define SUM_SPLITS(tile, sums, count, arrivals) true
 #endif
-
-/// Orders accesses as other work-groups see them, which OpenCL 1.2 cannot ask for.
-INLINE void device_fence(void) {
-#if HAS_PTX
-    __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
-#else
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
-#endif
-}
 
 /// The sums lie in memory as in the registers, so the kernel's epilogue can go on as if there had been no split.
 INLINE bool sum_splits(const MatMulArgs* args, const Tile* tile, DstPtr memory, DstPtr counters, float* sums, int count,
@@ -30,17 +23,7 @@ INLINE bool sum_splits(const MatMulArgs* args, const Tile* tile, DstPtr memory, 
     for (int i = 0; i < count; i += 4)
         own[tile->split * split_size + i / 4 * GROUP_SIZE] = (float4)(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]);
 
-    barrier(CLK_GLOBAL_MEM_FENCE);
-    if (get_local_id(0) == 0) {
-        volatile global uint* const counter = (volatile global uint*)counters + tile->index;
-        device_fence();
-        *arrivals = atomic_inc(counter) + 1;
-        device_fence();
-        if (*arrivals == splits)
-            *counter = 0;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    if (*arrivals != splits)
+    if (!arrive_last((Counter)counters + tile->index, splits, arrivals))
         return false;
 
     UNROLL

@@ -1,6 +1,9 @@
 // The product on tensor cores. Copies run several steps ahead of the multiplies, round a ring of STAGES stages, with
 // one barrier a step. A persistent work-group starts each tile's copies before it stores the last tile.
 #include "gemm/matmul_tensor_epilogue.h"
+#if NORMALIZES_A
+#include "gemm/matmul_norm.h"
+#endif
 
 #define GROUP_M 8
 // With MMA_IN_FLIGHT, a step's multiplies are still reading their stage when the next step begins.
@@ -19,15 +22,18 @@ typedef struct {
     int row_sums[OWN_LINES];
 } MainloopState;
 
-INLINE void prologue(const Loader* loader) {
+/// Copies of B alone are committed with the first of A.
+INLINE void prologue(const Loader* loader, int operands) {
     NO_UNROLL
     for (uint step = 0; step < PREFETCH_DEPTH; ++step) {
         const uint k = loader->tile.k_begin + step * TILE_K;
         if (k < loader->tile.k_end) {
-            load_stage_bulk(loader, k, step);
-            load_stage(loader, k, step, 0, 1);
+            if (operands != ONLY_A)
+                load_stage_bulk(loader, k, step);
+            load_stage(loader, operands, k, step, 0, 1);
         }
-        cp_async_commit_group();
+        if (operands != ONLY_B)
+            cp_async_commit_group();
     }
 }
 
@@ -54,12 +60,13 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
     for (int iter = 0; iter < MMA_ITERS; ++iter) {
         mma_step(loader->shared, state->read_stage * STAGE_BYTES, iter, acc, !TF32X3 || iter > 0);
         if (loads && !PADS_WITH_ZERO_POINT)
-            load_stage(loader, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, iter, B_BULK_COPY ? 1 : 2);
+            load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, iter,
+                       B_BULK_COPY ? 1 : 2);
     }
     if (loads)
         load_stage_bulk(loader, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage);
     if (loads && PADS_WITH_ZERO_POINT) // It branches, which must not happen within a group of multiplies.
-        load_stage(loader, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, 0, 1);
+        load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, 0, 1);
     cp_async_commit_group();
     if (ZERO_POINTS)
         accumulate_row_sums(loader, state->read_stage * STAGE_BYTES, state->row_sums);
@@ -76,16 +83,36 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
 
 KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
     DECLARE_SHARED(shared, ARRIVALS_AT + 4);
+#if NORMALIZES_A
+    const uint first_group = norm_groups(&args);
+    const Counter normalized = (Counter)TENSOR(norm_counter);
+    if (get_group_id(0) < first_group) {
+        const NormTensors tensors = {TENSOR(norm_src), TENSOR(norm_scale),
+                                     IS_PRESENT(norm_bias) ? TENSOR(norm_bias) : 0, TENSOR(norm_dst)};
+        normalize_rows(&args, tensors, (local float*)shared.bytes);
+        arrive(normalized);
+        return;
+    }
+#else
+    const uint first_group = 0;
+#endif
     if (B_BULK_COPY && get_local_id(0) == 0) {
         for (uint stage = 0; stage < STAGES; ++stage)
             mbarrier_init(shared, MBARRIERS_AT + 8 * stage);
         fence_proxy_async();
     }
-    uint parities = 0, index = get_group_id(0);
+    uint parities = 0, index = get_group_id(0) - first_group;
     Loader loader = {
         &args,       tile_at(&args, index, GROUP_M), opaque_pointer(TENSOR(a)), opaque_pointer(TENSOR(b)), shared,
         MBARRIERS_AT};
-    prologue(&loader);
+#if NORMALIZES_A
+    prologue(&loader, ONLY_B);
+    await_arrivals(normalized, first_group);
+    prologue(&loader, ONLY_A);
+    depart(normalized, get_num_groups(0));
+#else
+    prologue(&loader, A_AND_B);
+#endif
 
     NO_UNROLL
     while (index < args.tiles) {
@@ -105,10 +132,10 @@ KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
             sync_group();
         }
 
-        index += get_num_groups(0);
+        index += get_num_groups(0) - first_group;
         if (index < args.tiles) {
             loader.tile = tile_at(&args, index, GROUP_M);
-            prologue(&loader);
+            prologue(&loader, A_AND_B);
         }
         const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
         if (SUM_SPLITS(&tile, &state.acc, M_FRAGMENTS * FRAGMENT_ACCS, (local uint*)(shared.bytes + ARRIVALS_AT)))

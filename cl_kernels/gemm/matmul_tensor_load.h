@@ -22,16 +22,18 @@ INLINE int zero_point_of(int operand, const MatMulArgs* args) {
     return operand == A ? args->a.zero_point : args->b.zero_point;
 }
 
+enum { ONLY_A = 1 << A, ONLY_B = 1 << B, A_AND_B = ONLY_A | ONLY_B };
+
 /// One of several parts of the step from `k` on.
-INLINE void load_stage(const Loader* loader, uint k, uint stage, int part, int parts) {
+INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, int part, int parts) {
     const uint chunk = get_local_id(0) % 8, own_row = get_local_id(0) / 8;
     const int rounds = (ROUNDS + parts - 1) / parts;
     UNROLL
     for (int i = 0; i < rounds; ++i) {
         const int round = part * rounds + i;
-        if (round >= ROUNDS)
-            continue;
         const int operand = round * ROUND_ROWS < TILE_M ? A : B;
+        if (round >= ROUNDS || (operands >> operand & 1) == 0)
+            continue;
         const uint rows = round * ROUND_ROWS - (operand == A ? 0 : TILE_M);
         const uint2 coord = is_transposed(operand) ? (uint2)(rows / 64 * 64 + chunk * CHUNK, own_row + rows % 64)
                                                    : (uint2)(own_row + rows, chunk * CHUNK);

@@ -39,8 +39,12 @@ typedef struct {
     Stat max_value, mean, term_sum;
 } LineStats;
 
-/// What the maximum is taken of. The search starts from `initial_max`, which is finite, so that a stretch of -inf
-/// gives terms of 0.
+/// It is finite, so that a stretch of -inf gives terms of 0; and keeps epsilon over its square from overflowing.
+INLINE float initial_max(const NormalizeArgs* args) {
+    return IS_SOFTMAX ? -FLT_MAX : fmax(sqrt(args->epsilon), 0x1p-100f);
+}
+
+/// What the maximum is taken of.
 INLINE vec height(vec x) { return IS_SOFTMAX ? x : fabs(x); }
 
 INLINE Stat max_from(Stat highest) {

@@ -24,9 +24,9 @@ KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), S
     const SrcPtr src = TENSOR(src);
     const Weights weights = WEIGHTS;
 
-    vec highest = args.initial_max;
+    vec highest = initial_max(&args);
     for (uint i = 0; i < line.length; i += ADVANCE) {
-        const vec next = within(line, i, height(read_line(SRC_TYPE, src, line, i)), args.initial_max);
+        const vec next = within(line, i, height(read_line(SRC_TYPE, src, line, i)), initial_max(&args));
         highest = next > highest ? next : highest; // One instruction, which fmax is not.
     }
     LineStats summary = {max_from(highest_of_lanes(highest)), 0, 0};

@@ -1,60 +1,6 @@
-// A team of work-items holds a segment of a line in registers, VECTORS_PER_ITEM vectors each. A line that is one
-// segment is read once and written once. A longer one takes three launches: summarize each segment, merge the
-// summaries, apply.
-#include "reduce/normalize.h"
-
-typedef Stat ReduceValue;
-enum { MAXIMA, MEANS, TERM_SUMS = MEANS + MEAN_PASSES, STATISTICS };
-
-INLINE void combine(int what, Stat* a, Stat b) { *a = what == MAXIMA ? fmax(*a, b) : *a + b; }
-
-#if LANES_ALONG
-#define TEAMS_OF_NEIGHBOURS
-#endif
-#include "all_reduce.h"
-
-#define EACH_HELD(i)                                                                                                   \
-    UNROLL                                                                                                             \
-    for (int i = 0; i < VECTORS_PER_ITEM; ++i)
-
-INLINE uint position_of(Team team, int held) {
-    return ((team.segment * VECTORS_PER_ITEM + held) * team.size + team.member) * ADVANCE;
-}
-
-INLINE float length_of_segment(const LinesArgs* args, uint segment) {
-    return min(args->length - segment * args->segment_length, args->segment_length);
-}
-
-INLINE void hold(SrcPtr src, Team team, Line line, vec* held) {
-    EACH_HELD (i) {
-        held[i] = read_line(SRC_TYPE, src, line, position_of(team, i));
-    }
-}
-
-INLINE LineStats summarize(const NormalizeArgs* args, Team team, Line line, local Stat* temp_storage, const vec* held) {
-    vec highest = args->initial_max;
-    EACH_HELD (i) {
-        highest = fmax(highest, within(line, position_of(team, i), height(held[i]), args->initial_max));
-    }
-    LineStats summary = {max_from(team_all_reduce(team, MAXIMA, temp_storage, highest_of_lanes(highest))), 0, 0};
-
-    UNROLL
-    for (int pass = 0; pass < MEAN_PASSES; ++pass) {
-        vec sum = 0;
-        EACH_HELD (i) {
-            sum += within(line, position_of(team, i), deviation(held[i], summary), 0);
-        }
-        summary.mean += team_all_reduce(team, MEANS + pass, temp_storage, total_of_lanes(sum)) /
-                        length_of_segment(&args->lines, team.segment);
-    }
-
-    vec terms = 0;
-    EACH_HELD (i) {
-        terms += within(line, position_of(team, i), term(args, held[i], summary), 0);
-    }
-    summary.term_sum = team_all_reduce(team, TERM_SUMS, temp_storage, total_of_lanes(terms));
-    return summary;
-}
+// A line that is one team's segment is read once and written once. A longer one takes three launches: summarize each
+// segment, merge the summaries, apply.
+#include "reduce/normalize_team.h"
 
 INLINE void apply(const NormalizeArgs* args, const Weights* weights, DstPtr dst, Team team, Line line, vec* held,
                   LineStats summary) {
@@ -101,7 +47,7 @@ KERNEL void merge_segments(INPUT(parts), OUTPUT(summaries), SCALARS(NormalizeArg
     const uint count = team.line < args.lines.starts.count ? args.lines.segments.value : 0;
     global const LineStats* const parts = (global const LineStats*)TENSOR(parts) + team.line * count;
 
-    LineStats summary = {args.initial_max, 0, 0};
+    LineStats summary = {initial_max(&args), 0, 0};
     for (uint i = team.member; i < count; i += team.size)
         summary.max_value = fmax(summary.max_value, parts[i].max_value);
     summary.max_value = max_from(team_all_reduce(team, MAXIMA, temp_storage, summary.max_value));

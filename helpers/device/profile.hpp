@@ -72,7 +72,7 @@ struct TensorTile {
 };
 
 struct TensorProfile {
-    std::array<TensorTile, 6> wgmma_tiles;
+    std::array<TensorTile, 7> wgmma_tiles;
     std::array<TensorTile, 2> mma_tiles;
     std::int64_t unit_registers, unit_local_bytes, item_registers;
     double prologue;       ///< Until a tile's first stage arrives.

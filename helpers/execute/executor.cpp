@@ -108,7 +108,7 @@ void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for,
         check(clSetKernelArg(kernel.get(), position++, size, value), "clSetKernelArg");
     };
     // As cl_kernels/common.h declares them.
-    std::array<cl_mem, 4> shared{};
+    std::array<cl_mem, most_shared_buffers> shared{};
     for (const Binding& binding : launch.tensors) {
         const bool is_present = binding.storage != no_storage;
         Tensor tensor = is_present ? tensor_of(binding) : Tensor{};
@@ -116,7 +116,7 @@ void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for,
             pass_argument(&tensor.buffer, sizeof(cl_mem));
         } else if (is_present) {
             shared[binding.buffer] = tensor.buffer;
-            tensor.offset = tensor.offset << 2 | binding.buffer;
+            tensor.offset = tensor.offset << 3 | binding.buffer;
         } else {
             tensor.offset = ~std::uint64_t{0};
         }

@@ -101,7 +101,6 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
 }
 
 std::size_t Builder::share_buffers(std::vector<Binding>& tensors) const {
-    constexpr std::size_t most_buffers = 4; // See cl_kernels/common.h.
     if (!device().shares_buffer_arguments)
         return 0;
     std::vector<std::size_t> buffers;
@@ -113,7 +112,7 @@ std::size_t Builder::share_buffers(std::vector<Binding>& tensors) const {
         if (tensor.buffer == buffers.size())
             buffers.push_back(buffer);
     }
-    return buffers.size() <= most_buffers && buffers.size() + 2 <= tensors.size() ? buffers.size() : 0;
+    return buffers.size() <= most_shared_buffers && buffers.size() + 2 <= tensors.size() ? buffers.size() : 0;
 }
 
 void Builder::repeat(std::int64_t count, const std::function<void()>& body) {

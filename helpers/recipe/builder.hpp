@@ -25,6 +25,15 @@ struct KernelCall {
     std::vector<View> operands{};
 };
 
+/// A layer norm or RMS norm along the last axis.
+struct RowNorm {
+    View src, scale, bias, dst;
+    bool centers = false;
+    float epsilon = 0;
+
+    explicit operator bool() const { return static_cast<bool>(dst); }
+};
+
 /// What the graph compiler has added to a call. Only products, norms, reductions and attention get any.
 struct Fusion {
     /// It gives the values of `src`, which has memory but holds nothing yet. For attention it modifies the scores.
@@ -33,6 +42,8 @@ struct Fusion {
     bool keeps_src = false;
     /// It is applied to the results, before they are stored in `dst`.
     Expression epilogue;
+    /// Optional: it comes before a gemm, and gives its `a`.
+    RowNorm norm;
     /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
     View counters;
 };

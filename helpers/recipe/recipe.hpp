@@ -29,6 +29,9 @@ struct Storage {
     bool is_temporary = false;
 };
 
+/// The most buffer arguments that the tensors of a launch may share. See cl_kernels/common.h.
+inline constexpr std::size_t most_shared_buffers = 5;
+
 /// One tensor argument of a kernel: a buffer and a byte offset, or a null buffer for `no_storage`.
 struct Binding {
     std::size_t storage = no_storage;

@@ -1,7 +1,7 @@
 #include "kernels/gemm/matmul.hpp"
 
 #include "helpers/tensor/layout.hpp"
-#include "kernels/gemm/matmul_core.hpp"
+#include "kernels/gemm/matmul_norm.hpp"
 
 namespace cleat::detail {
 namespace {
@@ -29,12 +29,13 @@ MatMul with_batch_folded(const MatMul& job) {
 }
 
 /// The transposed product is the same product. It makes few columns few rows, and a column-major dst row-major.
-MatMul in_best_orientation(MatMul job) {
+MatMul in_best_orientation(Builder& builder, MatMul job) {
     const bool is_skinny = std::min(job.m(), job.n()) <= skinny_rows;
     const bool is_best = is_skinny ? job.m() <= skinny_rows : is_row_major(job.dst.info);
     if (is_best || job.b.info.rank() != job.dst.info.rank() || job.bias || job.stage.multipliers ||
         !job.stage.epilogue.expression.operands.empty())
         return job;
+    job = with_norm_launched(builder, std::move(job));
     std::swap(job.a, job.b);
     for (View* view : {&job.a, &job.b, &job.c, &job.dst})
         if (*view)
@@ -46,9 +47,15 @@ MatMul in_best_orientation(MatMul job) {
 
 const Variants<MatMul>& matmul_variants() {
     static const Variants<MatMul> all = [] {
-        Variants<MatMul> variants;
-        for (const Variants<MatMul>& family : {tensor_matmul_variants(), gpu_matmul_variants(), cpu_matmul_variants()})
-            variants.insert(variants.end(), family.begin(), family.end());
+        Variants<MatMul> variants = tensor_matmul_variants();
+        for (const Variants<MatMul>& portable : {gpu_matmul_variants(), cpu_matmul_variants()})
+            for (const Family<MatMul>& family : portable)
+                variants.emplace_back(
+                    family.members,
+                    [=](Builder& builder, const MatMul& job, std::size_t member) {
+                        family.build(builder, with_norm_launched(builder, job), member);
+                    },
+                    family.evaluate);
         return variants;
     }();
     return all;
@@ -74,7 +81,9 @@ void take_addends(MatMul& job) {
 
 void launch_matmul(Builder& builder, const MatMul& job) {
     if (job.dst.info.elements() > 0)
-        build_best(builder, matmul_variants(), in_best_orientation(with_batch_folded(job)));
+        build_best(builder, matmul_variants(), in_best_orientation(builder, with_batch_folded(job)));
+    else
+        with_norm_launched(builder, job);
 }
 
 View for_every_batch(const View& row) { return row ? row.as(broadcast_to(row.info, {1, row.info.shape[0]})) : row; }

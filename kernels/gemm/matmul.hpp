@@ -35,6 +35,8 @@ struct MatMul {
     Math math = Math::f32;
     /// If `b` lies as in the stages of the tensor cores, the elements of a step.
     std::int64_t b_stage_k = 0;
+    /// Optional: it gives `a`, and has yet to be done.
+    RowNorm norm{};
 
     [[nodiscard]] bool uses_3xtf32() const { return math == Math::split && a.info.type == DataType::f32; }
     [[nodiscard]] std::size_t batch_rank() const { return dst.info.rank() - 2; }

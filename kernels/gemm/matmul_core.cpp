@@ -2,6 +2,7 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
+#include "kernels/gemm/matmul_norm.hpp"
 #include "kernels/movement/copy.hpp"
 
 namespace cleat::detail {
@@ -80,6 +81,9 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
         program.define("SUMS_SPLITS", 1);
         const std::int64_t sums = std::max(tiling.m * tiling.n, config.group_size * config.lanes);
         call.writes.insert(call.writes.end(), {builder.scratch({{tiles, sums}, DataType::f32}), job.stage.counters});
+    } else if (tiling.has_one_program && job.stage.counters && split_stride == 0) {
+        program.define("SUMS_SPLITS", 1);
+        call.writes.insert(call.writes.end(), 2, {});
     }
     const MatMulArgs args{
         .k = to_int(job.k()),
@@ -97,7 +101,9 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
         .split_k = to_int(tiling.k == 0 ? job.k() : tiling.k),
         .split_stride = to_uint(split_stride),
         .epilogue = bind_epilogue(program, call, job, config),
+        .norm_epsilon = job.norm.epsilon,
     };
+    bind_norm(program, call, job, config);
     builder.launch(program, call, args);
 }
 
@@ -197,8 +203,8 @@ bool is_row_major(const TensorInfo& matrix) {
 
 bool sums_splits_in_launch(const MatMul& job, std::int64_t tile_m, std::int64_t tile_n) {
     const View& counters = job.stage.counters;
-    return counters &&
-           job.batches() * ceil_div(job.m(), tile_m) * ceil_div(job.n(), tile_n) <= counters.info.elements();
+    // The last counter is the norm's.
+    return counters && job.batches() * ceil_div(job.m(), tile_m) * ceil_div(job.n(), tile_n) < counters.info.elements();
 }
 
 std::int64_t k_per_split(const MatMul& job, std::int64_t k) {

@@ -54,6 +54,8 @@ struct Tiling {
     std::int64_t k = 0;
     /// For a kernel whose work-groups take tile after tile.
     std::int64_t max_groups = max_elements;
+    /// The kernel has registers to spare, so one program serves K whole and K split.
+    bool has_one_program = false;
 };
 
 /// Whether the parts of a split K are added up by cl_kernels/gemm/matmul_split_k.h, and not by a launch of its own.

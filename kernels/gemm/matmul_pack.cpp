@@ -68,7 +68,7 @@ void launch_pack(Builder& builder, const View& src, const View& dst, std::string
 
 PackArgs line_args(const TensorInfo& src, std::size_t axis) {
     const LaneStride step{to_uint(src.strides[axis]), is_vector_aligned(src, axis, chunk_of(src)) ? 1 : 0};
-    return {0, {}, to_int(src.shape[axis]), step, 0, to_uint(max_elements), 0};
+    return {0, {}, to_int(src.shape[axis]), step, 0, to_uint(max_elements), 0, 0};
 }
 
 /// See PackArgs. Each line starts `spacing` after the one before.
@@ -154,7 +154,8 @@ std::optional<Packing> plan_packing(const MatMul& job) {
         job.window ? has_whole_chunks(job.a.info, first + 1) : is_readable(job.a.info, first + 1, first);
     // Weights in f32 are worth rounding.
     const bool reads_b = b && is_readable(b->info, first, first + 1) && b->info.type != DataType::f32;
-    return Packing{k != job.k() || !reads_a, k != job.k() || !reads_b || folds, folds, k};
+    const bool copies_b = k != job.k() || !reads_b || folds;
+    return Packing{k != job.k() || !reads_a, copies_b, folds, k, !copies_b && !has_whole_chunks(b.value().info, first)};
 }
 
 MatMul with_packed_operands(Builder& builder, MatMul job, const Packing& packing) {
@@ -189,12 +190,14 @@ void arrange_in_stages(Builder& builder, MatMul& job) {
     job.b = builder.memoized(job.b, arranged_key, [&] {
         const View dst =
             scratch_for(builder, job, job.b, followed_by(b.shape, rank, {ceil_div(job.k(), step), job.n(), step}));
+        PackArgs args = line_args(b, rank);
+        args.swizzles = 1;
         launch_pack(
-            builder, job.b, dst, "form_stage", followed_by(dst.info.shape, rank + 2, {8}),
+            builder, job.b, dst, "form_plain", followed_by(dst.info.shape, rank + 2, {8}),
             {followed_by(b.strides, rank, {step * b.strides[rank], b.strides[rank + 1], chunk * b.strides[rank]}),
              followed_by(dst.info.strides, rank + 2, {chunk}), followed_by({}, rank, {step, 0, chunk}),
              followed_by({}, rank, {0, 1, 0})},
-            line_args(b, rank));
+            args);
         const TensorInfo all =
             broadcast_to(dst.info, followed_by(b.shape, rank, {dst.info.shape[rank], job.n(), step}));
         return dst.restrided(b.shape, followed_by(all.strides, rank, {job.n(), step}));

@@ -8,8 +8,9 @@ namespace cleat::detail {
 /// The product as it is after packing.
 struct Packing {
     bool copies_a, copies_b;
-    bool folds_window; ///< Each row of the window becomes the channels of one pixel.
-    std::int64_t k;    ///< With any padding, and both parts of split factors.
+    bool folds_window;         ///< Each row of the window becomes the channels of one pixel.
+    std::int64_t k;            ///< With any padding, and both parts of split factors.
+    bool transposes_b = false; ///< It is contiguous across K.
 };
 
 /// Nothing if K is empty, or if B's has axes that A's does not and they are not evenly spaced.

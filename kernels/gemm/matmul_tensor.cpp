@@ -3,7 +3,7 @@
 #include "helpers/tensor/layout.hpp"
 #include "helpers/text.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/gemm/matmul_core.hpp"
+#include "kernels/gemm/matmul_norm.hpp"
 #include "kernels/gemm/matmul_pack.hpp"
 
 #include <algorithm>
@@ -124,16 +124,17 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
     const std::int64_t k = split ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
-    Tiling tiling{.m = tile.m, .n = tile.n, .k = k_per_split(plain, k)};
-    MatMul job = with_packed_operands(builder, plain, packing);
+    Tiling tiling{.m = tile.m, .n = tile.n, .k = k_per_split(plain, k), .has_one_program = tile.m * tile.n <= 64 * 64};
+    const bool leaves_partials = tiling.k < packing.k && !sums_splits_in_launch(plain, tile.m, tile.n);
+    const KernelConfig config = epilogue_config(builder, plain, tile, leaves_partials);
+    const bool takes_norm = !packing.copies_a && !leaves_partials && can_share_launch_with_norm(device, plain, config);
+    MatMul job = with_packed_operands(builder, takes_norm ? plain : with_norm_launched(builder, plain), packing);
     if (tile.uses_wgmma() && can_arrange_in_stages(job))
         arrange_in_stages(builder, job);
     // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
     const bool b_bulk_copy = job.b_stage_k > 0 && tile.m + tile.n > 128;
 
     const bool emulated = !device.has(tile.instruction);
-    const bool leaves_partials = tiling.k < job.k() && !sums_splits_in_launch(job, tile.m, tile.n);
-    const KernelConfig config = epilogue_config(builder, job, tile, leaves_partials);
     ProgramSource program = config.program("gemm/matmul_tensor.cl");
     program.define("EMULATE_PTX", emulated ? 1 : 0)
         .define("USE_WGMMA", tile.uses_wgmma() ? 1 : 0)
@@ -157,7 +158,9 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
 }
 
 /// All but what the cost model has to say.
-MaybeRejection check_tile(const Device& device, const MatMul& job, const MmaTile& tile) {
+MaybeRejection check_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
+    if (tile.n < 64 && packing.transposes_b && !can_arrange_in_stages(job))
+        return cannot("a transposed b needs 64 columns");
     if (registers_needed(job, tile) > device.gpu->tensor.item_registers)
         return cannot("too few registers for split factors");
     if (device.has(tile.instruction))
@@ -187,7 +190,7 @@ std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job, Ca
     estimates.reserve(2 * tiles.size());
     for (const TensorTile& plain : tiles) {
         const MmaTile tile{plain, instruction};
-        const MaybeRejection misfit = check_tile(device, job, tile);
+        const MaybeRejection misfit = check_tile(device, job, *packing, tile);
         if (misfit && misfit->kind == Rejection::Kind::impossible) {
             estimates.insert(estimates.end(), 2, {misfit});
             continue;

@@ -1,11 +1,10 @@
 #include "kernels/reduce/normalize.hpp"
 
+#include "helpers/tensor/layout.hpp"
 #include "kernels/elementwise/elementwise.hpp"
 #include "kernels/reduce/lines.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 namespace cleat::detail {
 namespace {
@@ -31,13 +30,6 @@ Lines lines_of(const Device& device, bool cpu, const Normalization& job) {
     return {config, job.src, job.dst, job.axis, true};
 }
 
-float initial_max(const Normalization& job) {
-    if (job.kind.ends_with("softmax"))
-        return std::numeric_limits<float>::lowest();
-    // This keeps epsilon over the squared maximum from overflowing.
-    return std::max(std::sqrt(job.epsilon), 0x1p-100F);
-}
-
 NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
     const auto step = [&](const View& row) { return row ? lines.config.lane_stride(row.info, 0) : LaneStride{}; };
     return {
@@ -45,7 +37,6 @@ NormalizeArgs args_of(const Normalization& job, const Lines& lines) {
         // Softmax takes no notice of a zero point. The cap leaves room to change the base of the exponential.
         .beta = std::min(job.beta * job.src.info.quantization.scale(), 0x1p126F),
         .epsilon = job.epsilon,
-        .initial_max = initial_max(job),
         .scale_step = step(job.scale),
         .bias_step = step(job.bias),
         .has_bias = job.bias ? 1 : 0,
@@ -145,6 +136,19 @@ void build_cpu(Builder& builder, const Normalization& job) {
 }
 
 } // namespace
+
+Normalization normalization_of(const RowNorm& norm) {
+    const auto along_row = [&](const View& weights) {
+        return weights ? weights.as(broadcast_to(weights.info, {norm.src.info.shape.back()})) : weights;
+    };
+    return {.src = norm.src,
+            .dst = norm.dst,
+            .axis = std::ssize(norm.src.info.shape) - 1,
+            .kind = norm.centers ? "layer_norm" : "rms_norm",
+            .epsilon = norm.epsilon,
+            .scale = along_row(norm.scale),
+            .bias = along_row(norm.bias)};
+}
 
 const Variants<Normalization>& normalization_variants() {
     static const Variants<Normalization> all{{"gpu", build_fused<build_whole, Target::gpu, true>, check_whole},

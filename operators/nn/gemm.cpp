@@ -39,6 +39,7 @@ void build_gemm(Builder& builder, const GemmOptions& options) {
         .beta = options.beta,
         .stage = OutputStage::of(builder, options.activation),
         .math = options.math,
+        .norm = builder.fusion().norm,
     };
     take_addends(job);
     launch_matmul(builder, job);

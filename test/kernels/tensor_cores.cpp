@@ -13,9 +13,7 @@ struct Tile {
 
     /// Each instruction has such a tile, which takes every type and math.
     [[nodiscard]] bool is_smallest() const { return m == 64 && n == 64; }
-    [[nodiscard]] bool copies_in_bulk() const {
-        return find_variant(name).needs == Capability::wgmma && !is_smallest();
-    }
+    [[nodiscard]] bool copies_in_bulk() const { return find_variant(name).needs == Capability::wgmma && m + n > 128; }
 
     std::string_view name;
     std::int64_t m = find_variant(name).tile_m, n = find_variant(name).tile_n;
@@ -85,7 +83,7 @@ double error_of(const std::string& line, std::string_view variant) {
 TEST_CASE("every tensor-core tile covers a ragged product", "[tensor_cores]") {
     REQUIRE(!all_tiles().empty());
     for (const Tile& tile : all_tiles())
-        check_takes(tile, product(tile.m + 9, tile.n + 24, 584));
+        check_takes(tile, product(tile.m + 9, tile.n + 24, 584, tile.n < 64 ? ":const" : ""));
 }
 
 TEST_CASE("tensor cores find their way through many tiles", "[tensor_cores]") {

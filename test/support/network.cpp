@@ -73,8 +73,10 @@ Network::Name Network::sliced(const Name& of, std::size_t axis, std::int64_t fir
     return name;
 }
 
-Operator check_fusion(const Network& network) {
-    const Operator fused = network.sequence.build(), plain = network.sequence.build({.fuse = false});
+Operator check_fusion(const Network& network) { return check_fusion(network, network); }
+
+Operator check_fusion(const Network& network, const Network& twin) {
+    const Operator fused = network.sequence.build(), plain = twin.sequence.build({.fuse = false});
     const HostTensors inputs = random_inputs(fused), expected = Fixture{plain, inputs}.run(queue());
     const HostTensors actual = Fixture{fused, inputs}.run(queue(), {.allocate = false});
     const bool is_narrow = network.text.find("f16") != std::string::npos;

@@ -39,5 +39,7 @@ private:
 
 /// Builds it fused and not, and throws unless both give the same results within rounding. Returns the fused one.
 Operator check_fusion(const Network& network);
+/// The same, where the one that is not fused comes from a twin.
+Operator check_fusion(const Network& network, const Network& twin);
 
 } // namespace cleat::test

@@ -23,7 +23,7 @@ ROOMS = {
         "graph",
     ],
     "kernels/": FAMILIES,
-    "cl_kernels/": ["arch", *FAMILIES],
+    "cl_kernels/": FAMILIES,
     "tools/onnxruntime/": ["program", "import", "runtime", "plugin"],
 }
 # What the files under each key may include of the project.
@@ -44,9 +44,9 @@ PUBLIC_DEPENDENCY = re.compile(r"[a-z_]+|std(def|int|bool)\.h|CL/cl\.h")
 
 
 def height(file: str, folder: str) -> int:
-    """0 for what the whole folder shares, as it does cl_kernels/args/. A room that is not listed is an error."""
+    """0 for what the whole folder shares, as cl_kernels/ does args/ and arch/. A room that is not listed is an error."""
     room, *inside = file.removeprefix(folder).split("/")
-    if not inside or room == "args":
+    if not inside or room in ("args", "arch"):
         return 0
     if room not in ROOMS[folder]:
         sys.exit(f"{file}: it is in none of the layers")

@@ -39,6 +39,8 @@ void merge_chains(Graph& graph, bool across_broadcasts);
 void fuse_epilogues(Graph& graph);
 /// The same with the norm or reduction after it.
 void fuse_prologues(Graph& graph);
+/// Merges a norm into the product that is the first to read it. No other pass would know what to do with that.
+void fuse_norms(Graph& graph);
 /// Makes one product of several that multiply the same matrix by weights.
 void merge_products(Graph& graph);
 

@@ -6,6 +6,7 @@
 #include "support/network.hpp"
 #include "support/oracle.hpp"
 #include "support/threads.hpp"
+#include "support/variants.hpp"
 
 namespace cleat::test::fused_contract_test {
 namespace {
@@ -46,6 +47,28 @@ TEST_CASE("a product that splits K inside a fused sequence may run again and aga
     const auto product = net.step("gemm alpha=0.1", {net.input("f32[20,1024]"), net.input("f32[1024,24]:const")});
     net.sequence.output(net.step("gemm activation=tanh", {product, net.input("f32[24,8]:const")}));
     const Operator op = check_fusion(net);
+    const Fixture fixture{op, random_inputs(op)};
+    const HostTensors first = fixture.run(queue());
+    CHECK(identical(fixture.run(queue()), first));
+}
+
+TEST_CASE("a norm shares the launch of a product on tensor cores, again and again", "[fused][tensor_cores]") {
+    if (runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() <= cl_ulong{32} * 1024)
+        return; // Too little for the emulation.
+    const bool centers = GENERATE(true, false);
+    const auto network = [&](const Context& context) {
+        Network net{context};
+        const auto x = net.input("f16[2,13,264]"), scale = net.input("f16[264]:const");
+        const auto normed = centers ? net.step("layer_norm", {x, scale, net.input("f16[264]:const")})
+                                    : net.step("rms_norm", {x, scale});
+        const auto first = net.step("gemm alpha=0.1", {normed, net.input("f16[264,264]:const")});
+        net.sequence.output(net.step("gemm trans_b=true alpha=0.1", {first, normed})); // A later reader.
+        return net;
+    };
+    const Context& context = runtime().context;
+    const Operator op =
+        check_fusion(network(context.with_variant(centers ? "wgmma-64x32" : "mma-64x64")), network(context));
+    CHECK(has_define(op, "NORMALIZES_A=1"));
     const Fixture fixture{op, random_inputs(op)};
     const HostTensors first = fixture.run(queue());
     CHECK(identical(fixture.run(queue()), first));

@@ -13,6 +13,8 @@ namespace {
 
 /// One transfer, which takes several times as long as its enqueue, and one thread's share of copying it.
 constexpr std::size_t chunk_bytes = 2 << 20, share_bytes = 128 << 10;
+/// Threads that have been woken go on spinning, which slows the enqueues by more than a smaller copy would gain.
+constexpr std::size_t least_shared_bytes = 1 << 20;
 constexpr std::size_t most_pinned_bytes = 256 << 20;
 
 struct Chunk {
@@ -34,11 +36,12 @@ std::vector<Chunk> chunks_of(std::span<const Piece> pieces) {
 /// spend far longer on the driver's locks than on copying.
 template <class Copy>
 void copy_chunk(std::span<const Piece> pieces, Chunk chunk, const ParallelFor& parallel_for, const Copy& copy) {
-    parallel_for((chunk.size + share_bytes - 1) / share_bytes, [&](std::size_t share) {
-        const std::size_t start = chunk.offset + share * share_bytes;
+    const std::size_t size = chunk.offset + chunk.size < least_shared_bytes ? chunk.size : share_bytes;
+    parallel_for((chunk.size + size - 1) / size, [&](std::size_t share) {
+        const std::size_t start = chunk.offset + share * size;
         for (const Piece& piece : pieces) {
             const std::size_t first = std::max(piece.offset, start);
-            const std::size_t last = std::min(piece.offset + piece.size, start + share_bytes);
+            const std::size_t last = std::min(piece.offset + piece.size, start + size);
             if (first < last)
                 copy(piece.host + (first - piece.offset), first, last - first);
         }
@@ -49,10 +52,14 @@ void copy_chunk(std::span<const Piece> pieces, Chunk chunk, const ParallelFor& p
 void copy_for_device(std::byte* to, const std::byte* from, std::size_t size) {
     std::size_t done = 0;
 #ifdef __SSE2__
-    for (; reinterpret_cast<std::uintptr_t>(to) % sizeof(__m128i) == 0 && done + sizeof(__m128i) <= size;
-         done += sizeof(__m128i))
-        _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
-                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+    // The hardware's own prefetching stops at each page.
+    constexpr std::size_t line = 64, ahead = 4096;
+    for (; reinterpret_cast<std::uintptr_t>(to) % sizeof(__m128i) == 0 && done + line <= size; done += line) {
+        __builtin_prefetch(from + std::min(done + ahead, size), 0, 2);
+        for (std::size_t at = done; at < done + line; at += sizeof(__m128i))
+            _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                             _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+    }
     _mm_sfence();
 #endif
     std::memcpy(to + done, from + done, size - done);

@@ -1,0 +1,26 @@
+// The instructions that portable kernels use where they HAS_PTX, each named as in the PTX manual.
+#pragma once
+
+#include "common.h"
+
+#if HAS_PTX
+
+INLINE float ex2_approx_ftz(float x) {
+    __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+INLINE float shfl_sync_bfly_b32(float value, uint lane_mask) {
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xFFFFFFFF;" : "+f"(value) : "r"(lane_mask));
+    return value;
+}
+
+INLINE void fence_acq_rel_gpu(void) { __asm__ volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
+INLINE uint ld_acquire_gpu(volatile global uint* from) {
+    uint value;
+    __asm__ volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");
+    return value;
+}
+
+#endif
