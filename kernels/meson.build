@@ -3,8 +3,8 @@ foreach folder, names : {
   'kernels/movement': ['concatenate', 'copy', 'quantization', 'resample'],
   'kernels/elementwise': ['elementwise'],
   'kernels/reduce': ['lines', 'normalize', 'reduce', 'status'],
-  'kernels/gemm': ['matmul', 'matmul_core', 'matmul_cpu', 'matmul_gpu', 'matmul_norm', 'matmul_pack', 'matmul_tensor'],
-  'kernels/conv': ['conv2d', 'pool2d', 'winograd'],
+  'kernels/gemm': ['matmul', 'matmul_core', 'matmul_cpu', 'matmul_gpu', 'matmul_pack', 'matmul_producer', 'matmul_tensor'],
+  'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'winograd'],
   'kernels/attention': ['attention', 'attention_tensor'],
   'kernels/rnn': ['lstm'],
   'kernels/vision': [

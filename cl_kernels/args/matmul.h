@@ -52,8 +52,12 @@ typedef struct {
     int split_k;
     unsigned split_stride;
     EpilogueArgs epilogue;
-    float norm_epsilon; ///< Under NORMALIZES_A.
 } MatMulArgs;
+
+typedef struct {
+    unsigned rows, length;
+    float epsilon;
+} RowNormArgs;
 
 /// Sums dense partial results [split, batch, m, n rounded up to whole vectors].
 typedef struct {

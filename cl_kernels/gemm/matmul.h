@@ -6,20 +6,12 @@
 #include "gemm/matmul_epilogue.h"
 
 #ifdef SUMS_SPLITS
-#define SPLIT_PARAMETERS OUTPUT(splits), OUTPUT(counters),
+#define SPLIT_PARAMETERS , OUTPUT(splits), OUTPUT(counters)
 #else
 #define SPLIT_PARAMETERS
 #endif
-#ifdef NORMALIZES_A
-#define NORM_INPUTS INPUT(norm_src), INPUT(norm_scale), INPUT(norm_bias),
-#define NORM_OUTPUTS OUTPUT(norm_dst), OUTPUT(norm_counter),
-#else
-#define NORMALIZES_A 0
-#define NORM_INPUTS
-#define NORM_OUTPUTS
-#endif
-#define MATMUL_PARAMETERS                                                                                              \
-    NORM_INPUTS INPUT(a), INPUT(b), EPILOGUE_PARAMETERS, SPLIT_PARAMETERS NORM_OUTPUTS SCALARS(MatMulArgs args)
+#define MATMUL_TENSORS INPUT(a), INPUT(b), EPILOGUE_PARAMETERS SPLIT_PARAMETERS
+#define MATMUL_PARAMETERS MATMUL_TENSORS, SCALARS(MatMulArgs args)
 
 typedef struct {
     uint row, column, k_begin, k_end;

@@ -1,9 +1,6 @@
 // The product on tensor cores. Copies run several steps ahead of the multiplies, round a ring of STAGES stages, with
 // one barrier a step. A persistent work-group starts each tile's copies before it stores the last tile.
 #include "gemm/matmul_tensor_epilogue.h"
-#if NORMALIZES_A
-#include "gemm/matmul_norm.h"
-#endif
 
 #define GROUP_M 8
 // With MMA_IN_FLIGHT, a step's multiplies are still reading their stage when the next step begins.
@@ -81,19 +78,28 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
     state->write_stage = next_stage(state->write_stage);
 }
 
-KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
+#ifdef HAS_PRODUCER
+typedef struct {
+    MatMulArgs product;
+    uint producer_groups;
+    ProducerArgs producer;
+} JointArgs;
+
+KERNEL void matmul_tensor(INPUT(src), INPUT(weights), INPUT(src_bias), MATMUL_TENSORS, OUTPUT(new_a), OUTPUT(produced),
+                          SCALARS(JointArgs joint)) {
     DECLARE_SHARED(shared, ARRIVALS_AT + 4);
-#if NORMALIZES_A
-    const uint first_group = norm_groups(&args);
-    const Counter normalized = (Counter)TENSOR(norm_counter);
+    const MatMulArgs args = joint.product;
+    const uint first_group = joint.producer_groups;
     if (get_group_id(0) < first_group) {
-        const NormTensors tensors = {TENSOR(norm_src), TENSOR(norm_scale),
-                                     IS_PRESENT(norm_bias) ? TENSOR(norm_bias) : 0, TENSOR(norm_dst)};
-        normalize_rows(&args, tensors, (local float*)shared.bytes);
-        arrive(normalized);
+        const ProducerTensors tensors = {TENSOR(src), TENSOR(weights), IS_PRESENT(src_bias) ? TENSOR(src_bias) : 0,
+                                         TENSOR(new_a)};
+        produce(&joint.producer, tensors, (local float*)shared.bytes);
+        arrive((Counter)TENSOR(produced));
         return;
     }
 #else
+KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
+    DECLARE_SHARED(shared, ARRIVALS_AT + 4);
     const uint first_group = 0;
 #endif
     if (B_BULK_COPY && get_local_id(0) == 0) {
@@ -105,11 +111,11 @@ KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
     Loader loader = {
         &args,       tile_at(&args, index, GROUP_M), opaque_pointer(TENSOR(a)), opaque_pointer(TENSOR(b)), shared,
         MBARRIERS_AT};
-#if NORMALIZES_A
+#ifdef HAS_PRODUCER
     prologue(&loader, ONLY_B);
-    await_arrivals(normalized, first_group);
+    await_arrivals((Counter)TENSOR(produced), first_group);
     prologue(&loader, ONLY_A);
-    depart(normalized, get_num_groups(0));
+    depart((Counter)TENSOR(produced), get_num_groups(0));
 #else
     prologue(&loader, A_AND_B);
 #endif

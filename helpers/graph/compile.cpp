@@ -41,7 +41,7 @@ Recipe compile(Graph graph, const BuildOptions& options) {
     if (options.fuse) {
         remove_copies(graph); // Some casts have become copies.
         remove_concatenations(graph);
-        fuse_norms(graph);
+        fuse_producers(graph);
     }
     return spliced(graph, options.fuse);
 }

@@ -66,10 +66,8 @@ struct Step {
         for (auto* expression : {&step.fusion.prologue, &step.fusion.epilogue})
             for (auto& view : expression->operands)
                 visit(view, false);
-        auto& norm = step.fusion.norm;
-        for (auto* view : {&norm.src, &norm.scale, &norm.bias, &norm.dst})
-            if (*view)
-                visit(*view, view == &norm.dst);
+        for (auto& [slot, view] : step.fusion.producer.operands)
+            visit(view, slot == Slot::dst);
         for (auto& [slot, view] : step.outputs)
             visit(view, true);
     }

@@ -68,7 +68,7 @@ View Builder::scratch(const TensorInfo& info) {
     return add_storage(recipe_, "scratch", info);
 }
 
-void Builder::add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars) {
+void Builder::launch(const ProgramSource& source, const KernelCall& call, std::vector<std::byte> scalars) {
     if (call.groups == 0)
         return;
     if (source.group_size > device().max_group_size)
@@ -78,7 +78,7 @@ void Builder::add_launch(const ProgramSource& source, const KernelCall& call, st
                   .label = std::string{source.file} + source.options,
                   .groups = static_cast<std::size_t>(call.groups),
                   .tensors = {},
-                  .scalars = {scalars.begin(), scalars.end()}};
+                  .scalars = std::move(scalars)};
     launch.tensors.reserve(call.reads.size() + call.writes.size() + call.operands.size());
     for (const std::vector<View>* views : {&call.reads, &call.writes, &call.operands})
         for (const View& view : *views) {

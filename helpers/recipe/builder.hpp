@@ -6,6 +6,7 @@
 #include "helpers/expression/expression.hpp"
 #include "helpers/recipe/recipe.hpp"
 
+#include <cstring>
 #include <functional>
 #include <span>
 #include <type_traits>
@@ -25,13 +26,28 @@ struct KernelCall {
     std::vector<View> operands{};
 };
 
-/// A layer norm or RMS norm along the last axis.
-struct RowNorm {
-    View src, scale, bias, dst;
-    bool centers = false;
-    float epsilon = 0;
+/// As a struct of them would have them.
+template <class... Scalars>
+std::vector<std::byte> bytes_of_scalars(const Scalars&... scalars) {
+    static_assert(((std::is_trivially_copyable_v<Scalars> && alignof(Scalars) == 4) && ...),
+                  "fields must be 32 bits wide");
+    std::vector<std::byte> bytes((sizeof scalars + ...));
+    std::size_t at = 0;
+    ((std::memcpy(&bytes[at], &scalars, sizeof scalars), at += sizeof scalars), ...);
+    return bytes;
+}
 
-    explicit operator bool() const { return static_cast<bool>(dst); }
+/// A call that comes before a product, and gives its first factor.
+struct ProducerCall {
+    const Declaration* kind = nullptr;
+    std::any options;
+    Arguments operands;
+    Expression epilogue;
+
+    template <class Options>
+    [[nodiscard]] Options options_as() const {
+        return options.has_value() ? std::any_cast<Options>(options) : Options{};
+    }
 };
 
 /// What the graph compiler has added to a call. Only products, norms, reductions and attention get any.
@@ -42,8 +58,8 @@ struct Fusion {
     bool keeps_src = false;
     /// It is applied to the results, before they are stored in `dst`.
     Expression epilogue;
-    /// Optional: it comes before a gemm, and gives its `a`.
-    RowNorm norm;
+    /// Optional: a norm along the last axis before a gemm, or a depthwise conv2d before a pointwise one.
+    ProducerCall producer;
     /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
     View counters;
 };
@@ -72,9 +88,9 @@ public:
     /// Compiles if need be. `scalars` is the struct that the kernel shares with the host. No groups, no launch.
     template <class Scalars>
     void launch(const ProgramSource& source, const KernelCall& call, const Scalars& scalars) {
-        static_assert(std::is_trivially_copyable_v<Scalars> && alignof(Scalars) == 4, "fields must be 32 bits wide");
-        add_launch(source, call, std::as_bytes(std::span{&scalars, 1}));
+        launch(source, call, bytes_of_scalars(scalars));
     }
+    void launch(const ProgramSource& source, const KernelCall& call, std::vector<std::byte> scalars);
 
     /// The launches of `body`, `count` times over, in a recipe whose size does not grow with that. Loops do not nest.
     void repeat(std::int64_t count, const std::function<void()>& body);
@@ -95,8 +111,6 @@ public:
     [[nodiscard]] Recipe finish() && { return std::move(recipe_); }
 
 private:
-    void add_launch(const ProgramSource& source, const KernelCall& call, std::span<const std::byte> scalars);
-
     /// Numbers the buffers that the tensors will lie in. Returns their count, or 0 if sharing them would gain little.
     [[nodiscard]] std::size_t share_buffers(std::vector<Binding>& tensors) const;
 

@@ -1,12 +1,12 @@
 #include "kernels/conv/conv2d.hpp"
 
-#include "cl_kernels/args/depthwise.h"
-#include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/arguments.hpp"
+#include "kernels/conv/depthwise.hpp"
 #include "kernels/conv/winograd.hpp"
-#include "kernels/gemm/matmul.hpp"
 #include "kernels/movement/copy.hpp"
+
+#include <utility>
 
 namespace cleat::detail {
 namespace {
@@ -69,6 +69,7 @@ MatMul as_matmul(const Convolution& job) {
         .window = job.window,
         .stage = job.stage,
         .math = job.math,
+        .producer = job.producer,
     };
     product.stage.multipliers = by_group(job.stage.multipliers, job.groups);
     if (!pixel_stride(job.dst.info)) {
@@ -81,83 +82,6 @@ MatMul as_matmul(const Convolution& job) {
         product.window.reset();
     }
     return product;
-}
-
-MaybeRejection check_depthwise(const Device& /*device*/, const Convolution& job) {
-    if (job.weights.info.shape[1] != 1)
-        return cannot("more than one input channel to a group");
-    if (job.weights.info.shape[0] > 8 * job.groups)
-        return cannot("more than 8 output channels to a group");
-    if (job.window.x.kernel_size < 1 || job.window.x.kernel_size > 32)
-        return cannot("a kernel that is not 1 to 32 wide");
-    if (is_byte(job.src.info.type) && job.weights.info.elements() / job.weights.info.shape[0] > longest_integer_sum)
-        return cannot("a window whose sum may pass 32 bits");
-    return std::nullopt;
-}
-
-/// `weights` are `[1,C,kh,kw]` and `bias` and the multipliers are `[1,C]`, so that all have their channels on axis 1.
-void launch_depthwise(Builder& builder, const Convolution& job) {
-    const auto [y, x] = job.window;
-    // A row of a wide window, or integers, would not leave the registers for eight lanes.
-    const bool is_light = is_float(job.dst.info.type) && x.kernel_size <= 3;
-    const std::size_t widest = std::max(size_of(job.src.info.type), size_of(job.dst.info.type));
-    KernelConfig config = KernelConfig::of(builder, is_light ? widest : sizeof(float));
-    config = config.narrowed_to_fit({job.src, job.weights, job.bias, job.residual, job.dst}, 1);
-    config.group_size = std::min<std::int64_t>(config.group_size, 64); // A small image then reaches more units.
-    const bool shares_loads = x.dilation == 1 && x.stride <= 2;
-    const std::int64_t strip = shares_loads ? 4 : 1;
-
-    const Dims& out = job.dst.info.shape;
-    const std::int64_t vectors = out[1] / config.lanes;
-    const std::int64_t strips = ceil_div(out[3], strip);
-    const View& multipliers = job.stage.multipliers;
-    // The window's size is a define because a row of it lives in registers.
-    ProgramSource program = config.program("conv/depthwise.cl");
-    program.define("C_TYPE", to_string((job.residual ? job.residual : job.dst).info.type))
-        .define("KERNEL_HEIGHT", y.kernel_size)
-        .define("KERNEL_WIDTH", x.kernel_size)
-        .define("ALWAYS_LOADS", x.kernel_size > 3 && job.src.info.elements() > 0 ? 1 : 0)
-        .define("STRIP", strip)
-        .define("STRIDE", shares_loads ? x.stride : 1);
-    const std::int64_t count = out[0] * strips * out[2] * vectors;
-    KernelCall call{
-        "depthwise", config.groups_for(count), {job.src, job.weights, job.bias, multipliers, job.residual}, {job.dst}};
-    const DepthwiseArgs args{
-        .count = to_uint(count),
-        .vectors = fast_divisor(vectors),
-        .rows = fast_divisor(out[2]),
-        .strips = fast_divisor(strips),
-        .y = y,
-        .x = x,
-        .src = image_strides(job.src),
-        .weights = image_strides(job.weights),
-        .residual = image_strides(job.residual),
-        .dst = image_strides(job.dst),
-        .bias_stride = job.bias ? to_uint(job.bias.info.strides[1]) : 0,
-        .multiplier_stride = multipliers ? to_uint(multipliers.info.strides[1]) : 0,
-        .src_zero_point = job.src.info.quantization.zero_point(),
-        .weights_zero_point = job.weights.info.quantization.zero_point(),
-        .has_bias = job.bias ? 1 : 0,
-        .has_residual = job.residual ? 1 : 0,
-        .stage = job.stage.bind(program, call, config, {job.src, job.weights, job.bias, job.dst, 1}),
-    };
-    builder.launch(program, call, args);
-}
-
-/// A channel multiplier makes several depthwise convolutions, whose outputs interleave.
-void build_depthwise(Builder& builder, const Convolution& job) {
-    View weights = job.weights.as(select_axes(job.weights.info, {1, 0, 2, 3}));
-    if (weights.info.strides[1] != 1)
-        weights = copied_to(builder, weights, channels_last(weights));
-
-    const std::int64_t multiplier = job.dst.info.shape[1] / job.groups;
-    for (std::int64_t first = 0; first < multiplier; ++first) {
-        const auto own = [&](const View& view) { return view.slice(1, first, job.groups, multiplier); };
-        OutputStage stage = job.stage;
-        stage.multipliers = own(for_every_batch(stage.multipliers));
-        launch_depthwise(builder, {job.src, own(weights), own(for_every_batch(job.bias)), own(job.residual),
-                                   own(job.dst), job.window, job.groups, stage});
-    }
 }
 
 } // namespace
@@ -191,6 +115,10 @@ void take_addends(Convolution& job, bool takes_residual) {
 
 void launch_convolution(Builder& builder, Convolution job) {
     const View dst = job.dst;
+    // Only the products take one, and they must read it where it writes.
+    if (job.producer &&
+        (job.src.info.shape[1] == 1 || !has_channels_innermost(job.src.info) || dst.info.elements() == 0))
+        std::exchange(job.producer, {})->launch_alone(builder);
     job.src = with_channels_innermost(builder, job.src);
     if (job.residual && !is_pixel_matrix(job.residual.info))
         job.residual = copied_to(builder, job.residual, channels_last(job.residual));

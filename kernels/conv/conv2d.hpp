@@ -2,9 +2,7 @@
 
 #include <cleat/math.hpp>
 
-#include "helpers/select/variant.hpp"
-#include "kernels/movement/quantization.hpp"
-#include "kernels/window.hpp"
+#include "kernels/gemm/matmul_producer.hpp"
 
 namespace cleat::detail {
 
@@ -15,6 +13,7 @@ struct Convolution {
     std::int64_t groups;
     OutputStage stage;
     Math math = Math::f32;
+    std::shared_ptr<const Producer> producer{}; ///< Optional, before a pointwise one.
 };
 
 const Variants<Convolution>& convolution_variants();

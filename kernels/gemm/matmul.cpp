@@ -1,7 +1,7 @@
 #include "kernels/gemm/matmul.hpp"
 
 #include "helpers/tensor/layout.hpp"
-#include "kernels/gemm/matmul_norm.hpp"
+#include "kernels/gemm/matmul_producer.hpp"
 
 namespace cleat::detail {
 namespace {
@@ -35,7 +35,7 @@ MatMul in_best_orientation(Builder& builder, MatMul job) {
     if (is_best || job.b.info.rank() != job.dst.info.rank() || job.bias || job.stage.multipliers ||
         !job.stage.epilogue.expression.operands.empty())
         return job;
-    job = with_norm_launched(builder, std::move(job));
+    job = with_producer_launched(builder, std::move(job));
     std::swap(job.a, job.b);
     for (View* view : {&job.a, &job.b, &job.c, &job.dst})
         if (*view)
@@ -53,7 +53,7 @@ const Variants<MatMul>& matmul_variants() {
                 variants.emplace_back(
                     family.members,
                     [=](Builder& builder, const MatMul& job, std::size_t member) {
-                        family.build(builder, with_norm_launched(builder, job), member);
+                        family.build(builder, with_producer_launched(builder, job), member);
                     },
                     family.evaluate);
         return variants;
@@ -83,7 +83,7 @@ void launch_matmul(Builder& builder, const MatMul& job) {
     if (job.dst.info.elements() > 0)
         build_best(builder, matmul_variants(), in_best_orientation(builder, with_batch_folded(job)));
     else
-        with_norm_launched(builder, job);
+        with_producer_launched(builder, job);
 }
 
 View for_every_batch(const View& row) { return row ? row.as(broadcast_to(row.info, {1, row.info.shape[0]})) : row; }

@@ -17,6 +17,8 @@ struct PixelGaps {
     std::int64_t after_line, after_image;
 };
 
+class Producer;
+
 /// `dst = stage(alpha a b + bias + beta c)`. The matrices start with the same batch axes, already broadcast.
 /// Integer factors have one zero point each, and no `alpha` or `c`.
 struct MatMul {
@@ -35,8 +37,7 @@ struct MatMul {
     Math math = Math::f32;
     /// If `b` lies as in the stages of the tensor cores, the elements of a step.
     std::int64_t b_stage_k = 0;
-    /// Optional: it gives `a`, and has yet to be done.
-    RowNorm norm{};
+    std::shared_ptr<const Producer> producer{}; ///< Optional.
 
     [[nodiscard]] bool uses_3xtf32() const { return math == Math::split && a.info.type == DataType::f32; }
     [[nodiscard]] std::size_t batch_rank() const { return dst.info.rank() - 2; }

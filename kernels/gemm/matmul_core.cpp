@@ -2,7 +2,7 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
-#include "kernels/gemm/matmul_norm.hpp"
+#include "kernels/gemm/matmul_producer.hpp"
 #include "kernels/movement/copy.hpp"
 
 namespace cleat::detail {
@@ -101,10 +101,8 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
         .split_k = to_int(tiling.k == 0 ? job.k() : tiling.k),
         .split_stride = to_uint(split_stride),
         .epilogue = bind_epilogue(program, call, job, config),
-        .norm_epsilon = job.norm.epsilon,
     };
-    bind_norm(program, call, job, config);
-    builder.launch(program, call, args);
+    launch_with_producer(builder, job, config, std::move(program), std::move(call), args);
 }
 
 void launch_split_sum(Builder& builder, const MatMul& job, const View& partials) {
@@ -127,8 +125,8 @@ void launch_split_sum(Builder& builder, const MatMul& job, const View& partials)
 View pack_in_panels(Builder& builder, const MatMul& job, std::int64_t width) {
     const std::size_t batch_rank = job.batch_rank();
     const std::size_t last = job.b.info.rank() - 1;
-    const View packed = scratch_for(
-        builder, job, job.b, followed_by(job.b.info.shape, batch_rank, {ceil_div(job.n(), width), job.k(), width}));
+    const View packed = builder.scratch(layout_of_copy(
+        job, job.b, followed_by(job.b.info.shape, batch_rank, {ceil_div(job.n(), width), job.k(), width})));
     const TensorInfo& layout = packed.info;
     Dims shape = job.b.info.shape;
     std::copy_n(layout.shape.begin(), batch_rank, shape.begin());
@@ -182,14 +180,14 @@ std::optional<View> flat_b(const MatMul& job) {
                            followed_by(b.strides, job.batch_rank(), {*k_stride, b.strides.back()}));
 }
 
-View scratch_for(Builder& builder, const MatMul& job, const View& operand, Dims shape) {
+TensorInfo layout_of_copy(const MatMul& job, const View& operand, Dims shape) {
     for (std::size_t axis = 0; axis < job.batch_rank(); ++axis)
         if (operand.info.strides[axis] == 0)
             shape[axis] = 1;
     TensorInfo layout{std::move(shape), operand.info.type};
     layout.quantization = operand.info.quantization;
     layout.constant = operand.info.constant;
-    return builder.scratch(layout);
+    return layout;
 }
 
 View packed_b(Builder& builder, const MatMul& job, std::int64_t width) {
@@ -203,7 +201,7 @@ bool is_row_major(const TensorInfo& matrix) {
 
 bool sums_splits_in_launch(const MatMul& job, std::int64_t tile_m, std::int64_t tile_n) {
     const View& counters = job.stage.counters;
-    // The last counter is the norm's.
+    // The last counter is a producer's.
     return counters && job.batches() * ceil_div(job.m(), tile_m) * ceil_div(job.n(), tile_n) < counters.info.elements();
 }
 

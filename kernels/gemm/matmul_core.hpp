@@ -37,8 +37,8 @@ MaybeRejection check_skinny(const Device& device, const MatMul& job);
 /// B as `[batch..., K, N]`, if the axes of K are evenly spaced.
 std::optional<View> flat_b(const MatMul& job);
 
-/// Dense workspace for a copy of an operand. The batch axes that it shares have size 1, so that it is copied once.
-View scratch_for(Builder& builder, const MatMul& job, const View& operand, Dims shape);
+/// For a dense copy of an operand. The batch axes that it shares have size 1, so that it is copied once.
+TensorInfo layout_of_copy(const MatMul& job, const View& operand, Dims shape);
 
 /// B copied to the workspace as `[batch..., panel, K, width]`, with zeros after its last column.
 /// The result has the shape `[batch..., K, width]`: that of the first panel.

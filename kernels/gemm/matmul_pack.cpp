@@ -80,7 +80,7 @@ struct Stretches {
 View pack_lines(Builder& builder, const MatMul& job, const View& src, std::optional<Stretches> stretches = {}) {
     const std::size_t last = src.info.rank() - 1;
     const Dims shape = followed_by(src.info.shape, last, {packed_length(src.info.shape[last], job)});
-    const View dst = scratch_for(builder, job, src, shape);
+    const View dst = builder.scratch(layout_of_copy(job, src, shape));
 
     PackArgs args = line_args(src.info, last);
     args.zero_point = src.info.quantization.zero_point();
@@ -188,8 +188,9 @@ void arrange_in_stages(Builder& builder, MatMul& job) {
     const std::int64_t step = 8 * chunk;
     job.b_stage_k = step;
     job.b = builder.memoized(job.b, arranged_key, [&] {
-        const View dst =
-            scratch_for(builder, job, job.b, followed_by(b.shape, rank, {ceil_div(job.k(), step), job.n(), step}));
+        const View dst = scratch_with_bias(
+            builder, layout_of_copy(job, job.b, followed_by(b.shape, rank, {ceil_div(job.k(), step), job.n(), step})),
+            job.bias);
         PackArgs args = line_args(b, rank);
         args.swizzles = 1;
         launch_pack(

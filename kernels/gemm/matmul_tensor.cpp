@@ -3,8 +3,8 @@
 #include "helpers/tensor/layout.hpp"
 #include "helpers/text.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/gemm/matmul_norm.hpp"
 #include "kernels/gemm/matmul_pack.hpp"
+#include "kernels/gemm/matmul_producer.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -127,8 +127,10 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
     Tiling tiling{.m = tile.m, .n = tile.n, .k = k_per_split(plain, k), .has_one_program = tile.m * tile.n <= 64 * 64};
     const bool leaves_partials = tiling.k < packing.k && !sums_splits_in_launch(plain, tile.m, tile.n);
     const KernelConfig config = epilogue_config(builder, plain, tile, leaves_partials);
-    const bool takes_norm = !packing.copies_a && !leaves_partials && can_share_launch_with_norm(device, plain, config);
-    MatMul job = with_packed_operands(builder, takes_norm ? plain : with_norm_launched(builder, plain), packing);
+    const bool takes_producer =
+        !packing.copies_a && !leaves_partials && shares_launch_with_producer(device, plain, config);
+    MatMul job =
+        with_packed_operands(builder, takes_producer ? plain : with_producer_launched(builder, plain), packing);
     if (tile.uses_wgmma() && can_arrange_in_stages(job))
         arrange_in_stages(builder, job);
     // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.

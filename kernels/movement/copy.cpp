@@ -111,4 +111,16 @@ View copied_to(Builder& builder, const View& src, TensorInfo layout) {
     return copy;
 }
 
+View scratch_with_bias(Builder& builder, const TensorInfo& weights, View& bias) {
+    if (!builder.device().shares_buffer_arguments || !weights.constant || !bias || !bias.info.constant)
+        return builder.scratch(weights);
+    const std::int64_t start = round_up(static_cast<std::int64_t>(weights.bytes()), 128);
+    const auto size = static_cast<std::int64_t>(bias.info.bytes());
+    const View both = builder.scratch(TensorInfo{{ceil_div(start + size, 8)}, DataType::s64}.as_constant());
+    const View span = bias.restrided({size / static_cast<std::int64_t>(size_of(bias.info.type))}, {1});
+    bias = {both.storage, static_cast<std::uint64_t>(start), bias.info};
+    launch_copy(builder, span, bias.as(span.info));
+    return both.as(weights);
+}
+
 } // namespace cleat::detail

@@ -35,4 +35,8 @@ void launch_fill(Builder& builder, const View& dst, long double value);
 /// A copy of `src` in the workspace, laid out as `layout`. That of a constant is made in `prepare`.
 View copied_to(Builder& builder, const View& src, TensorInfo layout);
 
+/// Workspace for weights. Where buffer arguments are dear, a constant `bias` is replaced by a copy that lies after
+/// them.
+View scratch_with_bias(Builder& builder, const TensorInfo& weights, View& bias);
+
 } // namespace cleat::detail

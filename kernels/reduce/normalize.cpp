@@ -1,6 +1,5 @@
 #include "kernels/reduce/normalize.hpp"
 
-#include "helpers/tensor/layout.hpp"
 #include "kernels/elementwise/elementwise.hpp"
 #include "kernels/reduce/lines.hpp"
 
@@ -136,19 +135,6 @@ void build_cpu(Builder& builder, const Normalization& job) {
 }
 
 } // namespace
-
-Normalization normalization_of(const RowNorm& norm) {
-    const auto along_row = [&](const View& weights) {
-        return weights ? weights.as(broadcast_to(weights.info, {norm.src.info.shape.back()})) : weights;
-    };
-    return {.src = norm.src,
-            .dst = norm.dst,
-            .axis = std::ssize(norm.src.info.shape) - 1,
-            .kind = norm.centers ? "layer_norm" : "rms_norm",
-            .epsilon = norm.epsilon,
-            .scale = along_row(norm.scale),
-            .bias = along_row(norm.bias)};
-}
 
 const Variants<Normalization>& normalization_variants() {
     static const Variants<Normalization> all{{"gpu", build_fused<build_whole, Target::gpu, true>, check_whole},

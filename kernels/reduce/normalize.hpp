@@ -18,8 +18,6 @@ struct Normalization {
     Fused prologue{}, epilogue{};
 };
 
-Normalization normalization_of(const RowNorm& norm);
-
 const Variants<Normalization>& normalization_variants();
 
 /// With the prologue and the epilogue that have been fused to the operator, whose `src` and `dst` are the job's.

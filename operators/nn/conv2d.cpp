@@ -3,7 +3,7 @@
 #include "helpers/declaration/definition.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/conv/conv2d.hpp"
+#include "kernels/conv/depthwise.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 #include "operators/window.hpp"
@@ -41,6 +41,23 @@ Operands infer_conv2d(const Operands& operands, const Conv2dOptions& options) {
     return convolution_output(operands, shape, 0, options.activation, options.rounding);
 }
 
+std::shared_ptr<const Producer> producer_of(const ProducerCall& call) {
+    if (call.kind == nullptr)
+        return nullptr;
+    const auto options = call.options_as<Conv2dOptions>();
+    const Arguments& operands = call.operands;
+    return depthwise_producer({
+        .src = operands[Slot::src],
+        .weights = operands[Slot::weights],
+        .bias = operands[Slot::bias],
+        .residual = operands[Slot::residual],
+        .dst = operands[Slot::dst],
+        .window = window_of(operands[Slot::src].info, operands[Slot::weights].info, options),
+        .groups = options.group,
+        .stage = {.epilogue = {chain(expression_of(options.activation), call.epilogue), operands[Slot::dst]}},
+    });
+}
+
 void build_conv2d(Builder& builder, const Conv2dOptions& options) {
     const View src = builder.operand(Slot::src);
     const View weights = builder.operand(Slot::weights);
@@ -56,6 +73,7 @@ void build_conv2d(Builder& builder, const Conv2dOptions& options) {
         .stage = OutputStage::of(builder, src.info, weights.info, dst.info, dst.info.shape[1], options.activation,
                                  options.rounding),
         .math = options.math,
+        .producer = producer_of(builder.fusion().producer),
     };
     take_addends(job, true);
     launch_convolution(builder, std::move(job));

@@ -3,7 +3,7 @@
 #include "helpers/declaration/definition.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
-#include "kernels/gemm/matmul.hpp"
+#include "kernels/gemm/matmul_producer.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
 
@@ -39,7 +39,7 @@ void build_gemm(Builder& builder, const GemmOptions& options) {
         .beta = options.beta,
         .stage = OutputStage::of(builder, options.activation),
         .math = options.math,
-        .norm = builder.fusion().norm,
+        .producer = norm_producer(builder.fusion().producer),
     };
     take_addends(job);
     launch_matmul(builder, job);

@@ -1,4 +1,4 @@
-// Element-wise steps and norms inside the kernels before and after them.
+// Element-wise steps inside the kernels before and after them.
 #include <cleat/nn/attention.hpp>
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>
@@ -18,17 +18,14 @@ namespace cleat::detail {
 
 namespace {
 
-std::optional<LayerNormOptions> norm_options(const Step& step) {
-    return step.is<RmsNorm>() ? step.as<RmsNorm>() : step.as<LayerNorm>();
-}
-
 bool takes_prologue(const Step& step) {
     const View& src = step.inputs[Slot::src];
     if (step.is_pinned || step.is_constant || !src || src.info.elements() == 0 || !is_float(src.info.type) ||
         !is_float(step.dst().info.type))
         return false;
     // A norm over several axes may go through the workspace.
-    if (const std::optional<LayerNormOptions> norm = norm_options(step))
+    const std::optional<LayerNormOptions> norm = step.is<RmsNorm>() ? step.as<RmsNorm>() : step.as<LayerNorm>();
+    if (norm)
         return norm->axis == -1 || norm->axis + 1 == std::ssize(src.info.shape);
     return step.is<L2Normalize, Reduce, Softmax>();
 }
@@ -133,33 +130,6 @@ void fuse_prologues(Graph& graph) {
         graph.replace(index, std::move(step));
         if (graph.has(*producer))
             graph.remove(*producer);
-    }
-}
-
-void fuse_norms(Graph& graph) {
-    for (const Graph::Index index : graph.order()) {
-        if (!graph[index].is<Gemm>() || graph[index].is_pinned || graph[index].is_constant)
-            continue;
-        Step product = graph[index];
-        const std::optional<Graph::Index> producer = graph.producer(product.inputs[Slot::a]);
-        if (!producer || !graph[*producer].is<LayerNorm, RmsNorm>() || !takes_prologue(graph[*producer]))
-            continue;
-        const Step& norm = graph[*producer];
-        const std::size_t storage = norm.dst().storage;
-        if (norm.fusion.prologue || norm.fusion.epilogue || product.views_of(storage) > 1 ||
-            !graph.is_private(storage) || std::ranges::any_of(graph.readers(storage), [&](Graph::Index other) {
-                return graph.is_before(other, index);
-            }))
-            continue;
-        product.fusion.norm = {.src = norm.inputs[Slot::src],
-                               .scale = norm.inputs[Slot::scale],
-                               .bias = norm.inputs[Slot::bias],
-                               .dst = norm.dst(),
-                               .centers = norm.is<LayerNorm>(),
-                               .epsilon = norm_options(norm).value().epsilon};
-        product.name = norm.name + " + " + product.name;
-        graph.replace(index, std::move(product));
-        graph.remove(*producer);
     }
 }
 

@@ -39,8 +39,9 @@ void merge_chains(Graph& graph, bool across_broadcasts);
 void fuse_epilogues(Graph& graph);
 /// The same with the norm or reduction after it.
 void fuse_prologues(Graph& graph);
-/// Merges a norm into the product that is the first to read it. No other pass would know what to do with that.
-void fuse_norms(Graph& graph);
+/// Merges a norm or a depthwise convolution into the product that is the first to read it. It is the last pass, since
+/// such a step reads what it writes.
+void fuse_producers(Graph& graph);
 /// Makes one product of several that multiply the same matrix by weights.
 void merge_products(Graph& graph);
 

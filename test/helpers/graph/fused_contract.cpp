@@ -6,7 +6,6 @@
 #include "support/network.hpp"
 #include "support/oracle.hpp"
 #include "support/threads.hpp"
-#include "support/variants.hpp"
 
 namespace cleat::test::fused_contract_test {
 namespace {
@@ -27,6 +26,8 @@ Network block(std::int64_t rows, const Context& context = runtime().context) {
     net.sequence.output(net.step("binary", {linear(hidden, 16), sum}), Slot::dst);
     return net;
 }
+
+bool has_room_for_tensor_tiles() { return runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() > cl_ulong{32} * 1024; }
 
 struct Fused {
     Operator op = block(20).sequence.build();
@@ -53,8 +54,8 @@ TEST_CASE("a product that splits K inside a fused sequence may run again and aga
 }
 
 TEST_CASE("a norm shares the launch of a product on tensor cores, again and again", "[fused][tensor_cores]") {
-    if (runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() <= cl_ulong{32} * 1024)
-        return; // Too little for the emulation.
+    if (!has_room_for_tensor_tiles())
+        return;
     const bool centers = GENERATE(true, false);
     const auto network = [&](const Context& context) {
         Network net{context};
@@ -68,10 +69,27 @@ TEST_CASE("a norm shares the launch of a product on tensor cores, again and agai
     const Context& context = runtime().context;
     const Operator op =
         check_fusion(network(context.with_variant(centers ? "wgmma-64x32" : "mma-64x64")), network(context));
-    CHECK(has_define(op, "NORMALIZES_A=1"));
+    CHECK(op.stats().run_launches == 3); // With the one that clears the counters.
     const Fixture fixture{op, random_inputs(op)};
     const HostTensors first = fixture.run(queue());
     CHECK(identical(fixture.run(queue()), first));
+}
+
+TEST_CASE("a depthwise convolution shares the launch of a pointwise one on tensor cores", "[fused][tensor_cores]") {
+    if (!has_room_for_tensor_tiles())
+        return;
+    const auto network = [](const Context& context) {
+        Network net{context};
+        const auto depthwise =
+            net.step("conv2d group=24 strides=2,2 pads=1,1,1,1 activation=relu6",
+                     {net.input("f16[2,24,13,10]:last"), net.input("f16[24,1,3,3]:const"), net.input("f16[24]:const")});
+        const auto pointwise = net.step("conv2d", {net.step("unary kind=tanh", {depthwise}),
+                                                   net.input("f16[40,24,1,1]:const"), net.input("f16[40]:const")});
+        net.sequence.output(net.step("unary kind=sigmoid", {pointwise}));
+        return net;
+    };
+    const Context& context = runtime().context;
+    CHECK(check_fusion(network(context.with_variant("wgmma-64x32")), network(context)).stats().run_launches == 2);
 }
 
 TEST_CASE_METHOD(Fused, "a fused sequence serves threads", "[fused][threads]") {

@@ -1,0 +1,32 @@
+// A layer norm or RMS norm of dense rows, a row to each warp, and then their product.
+#include "args/matmul.h"
+#include "gemm/matmul_producer.h"
+#include "reduce/normalize_team.h"
+
+typedef RowNormArgs ProducerArgs;
+
+INLINE void produce(const RowNormArgs* args, ProducerTensors tensors, local float* temp_storage) {
+    const uint row = get_global_id(0) / 32, length = args->length;
+    const Team team = {.size = 32, .member = get_local_id(0) % 32, .leader = get_local_id(0) / 32 * 32, .spacing = 1};
+    const Line weights = {.length = length, .src_stride = 1};
+    const Line line = {.dst_at = row * length,
+                       .src_at = row * length,
+                       .length = row < args->rows ? length : 0,
+                       .dst_stride = 1,
+                       .src_stride = 1};
+    const NormalizeArgs norm = {.lines = {.length = length, .segment_length = length}, .epsilon = args->epsilon};
+
+    vec held[VECTORS_PER_ITEM], scale[VECTORS_PER_ITEM], bias[VECTORS_PER_ITEM];
+    hold(tensors.src, team, line, held);
+    EACH_HELD (i) {
+        scale[i] = read_line(SCALE_TYPE, tensors.weights, weights, position_of(team, i));
+        bias[i] = tensors.bias ? read_line(SCALE_TYPE, tensors.bias, weights, position_of(team, i)) : (vec)0;
+    }
+    const LineStats summary = summarize(&norm, team, line, temp_storage, held);
+    EACH_HELD (i) {
+        write_line(A_TYPE, tensors.dst, line, position_of(team, i),
+                   normalized(&norm, held[i], summary) * scale[i] + bias[i]);
+    }
+}
+
+#include "gemm/matmul_tensor.cl"

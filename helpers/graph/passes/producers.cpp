@@ -1,0 +1,58 @@
+// Light steps in the launch of the product that reads them.
+#include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/gemm.hpp>
+#include <cleat/nn/layer_norm.hpp>
+#include <cleat/nn/rms_norm.hpp>
+
+#include "helpers/graph/passes/passes.hpp"
+#include "helpers/tensor/layout.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+
+namespace {
+
+bool is_row_norm(const Step& step) {
+    const std::optional<LayerNormOptions> norm = step.is<RmsNorm>() ? step.as<RmsNorm>() : step.as<LayerNorm>();
+    return norm && (norm->axis == -1 || norm->axis + 1 == std::ssize(step.dst().info.shape)) && !step.fusion.epilogue;
+}
+
+bool is_depthwise(const Step& step) {
+    const std::optional<Conv2dOptions> conv = step.as<Conv2d>();
+    return conv && conv->group > 1 && conv->group == step.dst().info.shape[1] &&
+           step.inputs[Slot::weights].info.shape[1] == 1 && step.fusion.epilogue.operands.empty();
+}
+
+bool is_pointwise_conv(const Step& step) {
+    const std::optional<Conv2dOptions> conv = step.as<Conv2d>();
+    return conv && conv->group == 1 && select_axes(step.inputs[Slot::weights].info, {2, 3}).elements() == 1;
+}
+
+} // namespace
+
+void fuse_producers(Graph& graph) {
+    for (const Graph::Index index : graph.order()) {
+        const Step& reader = graph[index];
+        if (!(reader.is<Gemm>() || is_pointwise_conv(reader)) || reader.is_pinned || reader.is_constant)
+            continue;
+        const View& factor = reader.inputs[reader.is<Gemm>() ? Slot::a : Slot::src];
+        const std::optional<Graph::Index> found = graph.producer(factor);
+        if (!found || !is_float(factor.info.type) || factor.info.elements() == 0 || !graph.is_private(factor.storage))
+            continue;
+        const Step& producer = graph[*found];
+        const auto is_earlier = [&](Graph::Index other) { return graph.is_before(other, index); };
+        if (!(reader.is<Gemm>() ? is_row_norm(producer) : is_depthwise(producer)) || producer.is_constant ||
+            producer.fusion.prologue || reader.views_of(factor.storage) > 1 ||
+            std::ranges::any_of(graph.readers(factor.storage), is_earlier))
+            continue;
+        Step both = reader;
+        both.fusion.producer = {producer.kind, producer.options, producer.inputs, producer.fusion.epilogue};
+        both.fusion.producer.operands.set(Slot::dst, producer.dst());
+        both.name = producer.name + " + " + reader.name;
+        graph.replace(index, std::move(both));
+        graph.remove(*found);
+    }
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,106 @@
+#include "kernels/gemm/matmul_producer.hpp"
+
+#include <cleat/nn/layer_norm.hpp>
+
+#include "helpers/arithmetic.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/reduce/normalize.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace cleat::detail {
+namespace {
+
+class NormProducer final : public Producer {
+public:
+    explicit NormProducer(Normalization norm) : norm_{std::move(norm)} {}
+
+    void launch_alone(Builder& builder) const override { build_best(builder, normalization_variants(), norm_); }
+
+    [[nodiscard]] std::optional<std::int64_t> groups_beside(const MatMul& product,
+                                                            const KernelConfig& config) const override {
+        const auto is_dense = [&](const View& view) {
+            return !view || (merged_stride(view.info, axes_up_to(view.info.rank())) == 1 &&
+                             config.narrowed_to_fit({view}, view.info.rank() - 1).lanes == config.lanes);
+        };
+        const bool can = length() <= team * std::min(most_values_per_item, 8 * config.lanes) &&
+                         norm_.dst.info.type == product.a.info.type &&
+                         (!norm_.bias || norm_.bias.info.type == norm_.scale.info.type) &&
+                         std::ranges::all_of(std::array{norm_.src, norm_.scale, norm_.bias, norm_.dst}, is_dense);
+        return can ? std::optional{config.groups_for(rows() * team)} : std::nullopt;
+    }
+
+    [[nodiscard]] Part join(Builder& /*builder*/, ProgramSource& program, const KernelConfig& config) const override {
+        program.file = "gemm/matmul_norm.cl";
+        program.define("KIND", norm_.kind)
+            .define("SRC_TYPE", to_string(norm_.src.info.type))
+            .define("SCALE_TYPE", to_string(norm_.scale.info.type))
+            .define("LANES_ALONG", 1)
+            .define("VECTORS_PER_ITEM", ceil_div(length(), team * config.lanes));
+        return {config.groups_for(rows() * team),
+                norm_.src,
+                norm_.scale,
+                norm_.bias,
+                norm_.dst,
+                bytes_of_scalars(RowNormArgs{to_uint(rows()), to_uint(length()), norm_.epsilon})};
+    }
+
+private:
+    static constexpr std::int64_t team = 32, most_values_per_item = 32;
+
+    [[nodiscard]] std::int64_t length() const { return norm_.dst.info.shape.back(); }
+    [[nodiscard]] std::int64_t rows() const { return norm_.dst.info.elements() / length(); }
+
+    Normalization norm_;
+};
+
+} // namespace
+
+std::shared_ptr<const Producer> norm_producer(const ProducerCall& call) {
+    if (call.kind == nullptr)
+        return nullptr;
+    const View& src = call.operands[Slot::src];
+    const auto along_row = [&](Slot slot) {
+        const View& weights = call.operands[slot];
+        return weights ? weights.as(broadcast_to(weights.info, {src.info.shape.back()})) : weights;
+    };
+    return std::make_shared<NormProducer>(Normalization{.src = src,
+                                                        .dst = call.operands[Slot::dst],
+                                                        .axis = std::ssize(src.info.shape) - 1,
+                                                        .kind = call.kind->name,
+                                                        .epsilon = call.options_as<LayerNormOptions>().epsilon,
+                                                        .scale = along_row(Slot::scale),
+                                                        .bias = along_row(Slot::bias)});
+}
+
+bool shares_launch_with_producer(const Device& device, const MatMul& job, const KernelConfig& config) {
+    if (!job.producer || !job.stage.counters || !device.has_forward_progress)
+        return false;
+    // Its work-groups take as much local memory as the product's, so only a few fit on a compute unit.
+    const std::optional<std::int64_t> groups = job.producer->groups_beside(job, config);
+    return groups && *groups <= std::max<std::int64_t>(device.compute_units, 8);
+}
+
+MatMul with_producer_launched(Builder& builder, MatMul job) {
+    if (job.producer)
+        std::exchange(job.producer, {})->launch_alone(builder);
+    return job;
+}
+
+void launch_with_producer(Builder& builder, const MatMul& job, const KernelConfig& config, ProgramSource program,
+                          KernelCall call, const MatMulArgs& args) {
+    if (!job.producer)
+        return builder.launch(program, call, args);
+    const Producer::Part part = job.producer->join(builder, program, config);
+    const View& counters = job.stage.counters;
+    call.groups += part.groups;
+    call.reads.insert(call.reads.begin(), {part.src, part.weights, part.bias});
+    call.writes.insert(call.writes.end(), {part.dst, counters.slice(0, counters.info.elements() - 1, 1)});
+    std::vector<std::byte> scalars = bytes_of_scalars(args, to_uint(part.groups));
+    scalars.insert(scalars.end(), part.scalars.begin(), part.scalars.end());
+    builder.launch(program, call, std::move(scalars));
+}
+
+} // namespace cleat::detail
