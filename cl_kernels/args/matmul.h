@@ -59,6 +59,11 @@ typedef struct {
     float epsilon;
 } RowNormArgs;
 
+typedef struct {
+    unsigned count; ///< Of elements.
+    FusedArgs expression;
+} DenseExpressionArgs;
+
 /// Sums dense partial results [split, batch, m, n rounded up to whole vectors].
 typedef struct {
     unsigned count;

@@ -10,12 +10,11 @@ INLINE void produce(const DepthwiseArgs* args, ProducerTensors tensors, local fl
     const Strip strip = strip_at(args, get_global_id(0));
     vec acc[STRIP];
     sum_windows(args, tensors.src, tensors.weights, strip, bias_of_strip(args, tensors.bias, strip), acc);
-    const OperandTensors no_operands = {{0}};
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         if (strip.x + i < args->x.output)
             store_vec(A_TYPE, tensors.dst, output_offset(args->dst, strip, i),
-                      fused_prologue(&args->stage.expression, &no_operands, acc[i], 0, VEC));
+                      fused_prologue(&args->stage.expression, &tensors.operands, acc[i], 0, VEC));
 }
 
 #include "gemm/matmul_tensor.cl"

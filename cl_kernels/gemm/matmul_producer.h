@@ -3,10 +3,12 @@
 #pragma once
 
 #include "counter.h"
+#include "fused.h"
 
 #define HAS_PRODUCER
 
 typedef struct {
     global const uchar *src, *weights, *bias; ///< The last may be null.
     DstPtr dst;
+    OperandTensors operands;
 } ProducerTensors;

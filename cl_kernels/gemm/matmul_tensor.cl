@@ -92,7 +92,7 @@ KERNEL void matmul_tensor(INPUT(src), INPUT(weights), INPUT(src_bias), MATMUL_TE
     const uint first_group = joint.producer_groups;
     if (get_group_id(0) < first_group) {
         const ProducerTensors tensors = {TENSOR(src), TENSOR(weights), IS_PRESENT(src_bias) ? TENSOR(src_bias) : 0,
-                                         TENSOR(new_a)};
+                                         TENSOR(new_a), FUSED_TENSORS};
         produce(&joint.producer, tensors, (local float*)shared.bytes);
         arrive((Counter)TENSOR(produced));
         return;

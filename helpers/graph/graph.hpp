@@ -63,7 +63,7 @@ struct Step {
     static void for_each_view(Self& step, const Visit& visit) {
         for (auto& [slot, view] : step.inputs)
             visit(view, slot == Slot::src && step.fusion.prologue);
-        for (auto* expression : {&step.fusion.prologue, &step.fusion.epilogue})
+        for (auto* expression : {&step.fusion.prologue, &step.fusion.epilogue, &step.fusion.producer.epilogue})
             for (auto& view : expression->operands)
                 visit(view, false);
         for (auto& [slot, view] : step.fusion.producer.operands)

@@ -58,7 +58,8 @@ struct Fusion {
     bool keeps_src = false;
     /// It is applied to the results, before they are stored in `dst`.
     Expression epilogue;
-    /// Optional: a norm along the last axis before a gemm, or a depthwise conv2d before a pointwise one.
+    /// Optional. Before a gemm, a norm along the last axis; before a pointwise conv2d, a depthwise one; and before
+    /// either, a call with no inputs, which is its epilogue alone.
     ProducerCall producer;
     /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
     View counters;

@@ -171,6 +171,13 @@ std::optional<std::int64_t> merged_stride(const TensorInfo& info, const Dims& ax
     return stride;
 }
 
+std::optional<std::size_t> contiguous_axis(const TensorInfo& info) {
+    for (std::size_t axis = info.rank(); axis-- > 0;)
+        if (info.shape[axis] > 1 && info.strides[axis] == 1)
+            return axis;
+    return std::nullopt;
+}
+
 std::size_t alignment_after(const TensorInfo& info, std::int64_t elements) {
     return std::size_t{1} << std::countr_zero(info.alignment | static_cast<std::size_t>(elements) * size_of(info.type));
 }

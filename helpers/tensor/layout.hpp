@@ -51,6 +51,9 @@ TensorInfo broadcast_to(const TensorInfo& info, const Dims& shape);
 /// The stride of the listed axes taken as one, outermost first. Nothing if they are not evenly spaced.
 std::optional<std::int64_t> merged_stride(const TensorInfo& info, const Dims& axes);
 
+/// The axis of several elements that is contiguous, if any.
+std::optional<std::size_t> contiguous_axis(const TensorInfo& info);
+
 /// What is left of a tensor's alignment so many elements further on, or back.
 std::size_t alignment_after(const TensorInfo& info, std::int64_t elements);
 

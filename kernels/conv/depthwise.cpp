@@ -26,11 +26,16 @@ Convolution with_channels_aligned(Builder& builder, Convolution job) {
     return job;
 }
 
-std::int64_t strip_of(const WindowAxis& x) { return x.dilation == 1 && x.stride <= 2 ? 4 : 1; }
+/// The strips of a wide window take so long that a small image is done sooner without them.
+std::int64_t strip_of(const Convolution& job, const KernelConfig& config) {
+    const WindowAxis& x = job.window.x;
+    const bool is_small = !config.cpu && x.kernel_size > 3 && job.dst.info.elements() < 1 << 19;
+    return x.dilation == 1 && x.stride <= 2 && !(is_small && !getenv("X_STRIP4")) ? 4 : 1;
+}
 
 std::int64_t strip_count(const Convolution& job, const KernelConfig& config) {
     const Dims& out = job.dst.info.shape;
-    return out[0] * (out[1] / config.lanes) * out[2] * ceil_div(out[3], strip_of(job.window.x));
+    return out[0] * (out[1] / config.lanes) * out[2] * ceil_div(out[3], strip_of(job, config));
 }
 
 /// All but the output stage.
@@ -41,14 +46,14 @@ DepthwiseArgs bind_depthwise(ProgramSource& program, const Convolution& job, con
     // The window's size is a define because a row of it lives in registers.
     program.define("KERNEL_HEIGHT", y.kernel_size)
         .define("KERNEL_WIDTH", x.kernel_size)
-        .define("ALWAYS_LOADS", x.kernel_size > 3 && job.src.info.elements() > 0 ? 1 : 0)
-        .define("STRIP", strip_of(x))
-        .define("STRIDE", strip_of(x) > 1 ? x.stride : 1);
+        .define("ALWAYS_LOADS", x.kernel_size > 3 && !getenv("X_BRANCH") && job.src.info.elements() > 0 ? 1 : 0)
+        .define("STRIP", strip_of(job, config))
+        .define("STRIDE", strip_of(job, config) > 1 ? x.stride : 1);
     return {
         .count = to_uint(strip_count(job, config)),
         .vectors = fast_divisor(out[1] / config.lanes),
         .rows = fast_divisor(out[2]),
-        .strips = fast_divisor(ceil_div(out[3], strip_of(x))),
+        .strips = fast_divisor(ceil_div(out[3], strip_of(job, config))),
         .y = y,
         .x = x,
         .src = image_strides(job.src),
@@ -107,12 +112,12 @@ public:
         return can ? std::optional{config.groups_for(strip_count(job_, config))} : std::nullopt;
     }
 
-    [[nodiscard]] Part join(Builder& builder, ProgramSource& program, const KernelConfig& config) const override {
+    [[nodiscard]] Part join(Builder& builder, ProgramSource& program, std::vector<View>& operands,
+                            const KernelConfig& config) const override {
         const Convolution job = with_channels_aligned(builder, job_);
         program.file = "conv/separable.cl";
         DepthwiseArgs args = bind_depthwise(program, job, config);
-        std::vector<View> no_operands;
-        args.stage.expression = job.stage.epilogue.bind(program, no_operands, "PROLOGUE", config, job.dst, 1);
+        args.stage.expression = job.stage.epilogue.bind(program, operands, "PROLOGUE", config, job.dst, 1);
         return {config.groups_for(args.count), job.src, job.weights, job.bias, job.dst, bytes_of_scalars(args)};
     }
 

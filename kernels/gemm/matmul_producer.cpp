@@ -4,6 +4,7 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "kernels/reduce/normalize.hpp"
 
 #include <algorithm>
@@ -32,7 +33,8 @@ public:
         return can ? std::optional{config.groups_for(rows() * team)} : std::nullopt;
     }
 
-    [[nodiscard]] Part join(Builder& /*builder*/, ProgramSource& program, const KernelConfig& config) const override {
+    [[nodiscard]] Part join(Builder& /*builder*/, ProgramSource& program, std::vector<View>& /*operands*/,
+                            const KernelConfig& config) const override {
         program.file = "gemm/matmul_norm.cl";
         program.define("KIND", norm_.kind)
             .define("SRC_TYPE", to_string(norm_.src.info.type))
@@ -56,12 +58,43 @@ private:
     Normalization norm_;
 };
 
+class ExpressionProducer final : public Producer {
+public:
+    explicit ExpressionProducer(Fused work) : work_{std::move(work)} {}
+
+    void launch_alone(Builder& builder) const override { launch_elementwise(builder, work_.expression, work_.tensor); }
+
+    [[nodiscard]] std::optional<std::int64_t> groups_beside(const MatMul& product,
+                                                            const KernelConfig& config) const override {
+        const TensorInfo& dst = work_.tensor.info;
+        const bool can = dst.type == product.a.info.type && merged_stride(dst, memory_order(dst)) == 1 &&
+                         config.narrowed_to_fit({work_.tensor}, axis()).lanes == config.lanes &&
+                         work_.is_linear_along(work_.tensor, axis());
+        return can ? std::optional{config.groups_for(dst.elements() / config.lanes)} : std::nullopt;
+    }
+
+    [[nodiscard]] Part join(Builder& /*builder*/, ProgramSource& program, std::vector<View>& operands,
+                            const KernelConfig& config) const override {
+        program.file = "gemm/matmul_expression.cl";
+        const DenseExpressionArgs args{to_uint(work_.tensor.info.elements()),
+                                       work_.bind(program, operands, "PROLOGUE", config, work_.tensor, axis())};
+        return {config.groups_for(args.count / config.lanes), {}, {}, {}, work_.tensor, bytes_of_scalars(args)};
+    }
+
+private:
+    [[nodiscard]] std::size_t axis() const { return contiguous_axis(work_.tensor.info).value_or(0); }
+
+    Fused work_;
+};
+
 } // namespace
 
-std::shared_ptr<const Producer> norm_producer(const ProducerCall& call) {
+std::shared_ptr<const Producer> producer_of(const ProducerCall& call) {
     if (call.kind == nullptr)
         return nullptr;
     const View& src = call.operands[Slot::src];
+    if (!src)
+        return std::make_shared<ExpressionProducer>(Fused{call.epilogue, call.operands[Slot::dst]});
     const auto along_row = [&](Slot slot) {
         const View& weights = call.operands[slot];
         return weights ? weights.as(broadcast_to(weights.info, {src.info.shape.back()})) : weights;
@@ -93,7 +126,7 @@ void launch_with_producer(Builder& builder, const MatMul& job, const KernelConfi
                           KernelCall call, const MatMulArgs& args) {
     if (!job.producer)
         return builder.launch(program, call, args);
-    const Producer::Part part = job.producer->join(builder, program, config);
+    const Producer::Part part = job.producer->join(builder, program, call.operands, config);
     const View& counters = job.stage.counters;
     call.groups += part.groups;
     call.reads.insert(call.reads.begin(), {part.src, part.weights, part.bias});

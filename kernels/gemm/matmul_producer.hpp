@@ -22,11 +22,12 @@ public:
     [[nodiscard]] virtual std::optional<std::int64_t> groups_beside(const MatMul& product,
                                                                     const KernelConfig& config) const = 0;
     /// Makes the product's program that of both.
-    [[nodiscard]] virtual Part join(Builder& builder, ProgramSource& program, const KernelConfig& config) const = 0;
+    [[nodiscard]] virtual Part join(Builder& builder, ProgramSource& program, std::vector<View>& operands,
+                                    const KernelConfig& config) const = 0;
 };
 
-/// For a ProducerCall of a norm. Null if there is no call.
-std::shared_ptr<const Producer> norm_producer(const ProducerCall& call);
+/// For the call of a norm or of an expression. Null if there is no call.
+std::shared_ptr<const Producer> producer_of(const ProducerCall& call);
 
 /// Whether the job has a producer that can share its launch, and had better.
 bool shares_launch_with_producer(const Device& device, const MatMul& job, const KernelConfig& config);

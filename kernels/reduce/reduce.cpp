@@ -91,8 +91,10 @@ private:
         const std::int64_t team = lines.team_for(8);
         const std::int64_t wanted_groups = builder_.device().compute_units * target_groups_per_unit;
         const std::int64_t shortest = config.cpu ? 1024 : 16 * team;
+        // A further pass costs a launch, which lines of a few such segments do not repay.
+        const std::int64_t most = lines.vectors < 4 * shortest ? 1 : lines.vectors / shortest;
         if (segments == 0)
-            segments = std::max(std::min(wanted_groups / lines.groups_for(team), lines.vectors / shortest),
+            segments = std::max(std::min(wanted_groups / lines.groups_for(team), most),
                                 ceil_div(lines.vectors, longest_chain * team));
         lines.cut(team, ceil_div(lines.vectors, segments));
         return lines;

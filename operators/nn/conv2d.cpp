@@ -41,9 +41,9 @@ Operands infer_conv2d(const Operands& operands, const Conv2dOptions& options) {
     return convolution_output(operands, shape, 0, options.activation, options.rounding);
 }
 
-std::shared_ptr<const Producer> producer_of(const ProducerCall& call) {
-    if (call.kind == nullptr)
-        return nullptr;
+std::shared_ptr<const Producer> producer_before_conv2d(const ProducerCall& call) {
+    if (call.kind != &Conv2d::declaration())
+        return producer_of(call);
     const auto options = call.options_as<Conv2dOptions>();
     const Arguments& operands = call.operands;
     return depthwise_producer({
@@ -73,7 +73,7 @@ void build_conv2d(Builder& builder, const Conv2dOptions& options) {
         .stage = OutputStage::of(builder, src.info, weights.info, dst.info, dst.info.shape[1], options.activation,
                                  options.rounding),
         .math = options.math,
-        .producer = producer_of(builder.fusion().producer),
+        .producer = producer_before_conv2d(builder.fusion().producer),
     };
     take_addends(job, true);
     launch_convolution(builder, std::move(job));

@@ -39,7 +39,7 @@ void build_gemm(Builder& builder, const GemmOptions& options) {
         .beta = options.beta,
         .stage = OutputStage::of(builder, options.activation),
         .math = options.math,
-        .producer = norm_producer(builder.fusion().producer),
+        .producer = producer_of(builder.fusion().producer),
     };
     take_addends(job);
     launch_matmul(builder, job);

@@ -35,21 +35,6 @@ bool takes_epilogue(const Step& step) {
            takes_prologue(step);
 }
 
-bool fits_in(const Step& step, const Expression& prologue, const Expression& epilogue) {
-    const auto is_addressable = [](const Expression& expression) {
-        const auto axes = [](const View& view) {
-            return std::ranges::count_if(view.info.shape, [](auto n) { return n > 1; });
-        };
-        return expression.operands.empty() ||
-               std::cmp_less_equal(axes(expression.operands[0]), Expression::most_fused_axes);
-    };
-    // A product's own activation comes first.
-    const Expression::Limits rest{Expression::fused.operands - prologue.operands.size(),
-                                  Expression::fused.constant_words - (step.is<Conv2d, Deconv2d, Gemm>() ? 2 : 0)};
-    return prologue.fits(Expression::fused) && epilogue.fits(rest) && is_addressable(prologue) &&
-           is_addressable(epilogue);
-}
-
 /// `producer` with the work of `reader`, which has its results as `seen`.
 std::optional<Step> with_epilogue(Step producer, const Step& reader, const Expression& work, const View& seen) {
     const auto in_its_shape = [&](const View& view) { return remap(producer.dst(), seen, view); };
@@ -83,6 +68,21 @@ std::optional<Step> with_epilogue(Step producer, const Step& reader, const Expre
 }
 
 } // namespace
+
+bool fits_in(const Step& step, const Expression& prologue, const Expression& epilogue) {
+    const auto is_addressable = [](const Expression& expression) {
+        const auto axes = [](const View& view) {
+            return std::ranges::count_if(view.info.shape, [](auto n) { return n > 1; });
+        };
+        return expression.operands.empty() ||
+               std::cmp_less_equal(axes(expression.operands[0]), Expression::most_fused_axes);
+    };
+    // A product's own activation comes first.
+    const Expression::Limits rest{Expression::fused.operands - prologue.operands.size(),
+                                  Expression::fused.constant_words - (step.is<Conv2d, Deconv2d, Gemm>() ? 2 : 0)};
+    return prologue.fits(Expression::fused) && epilogue.fits(rest) && is_addressable(prologue) &&
+           is_addressable(epilogue);
+}
 
 void fuse_epilogues(Graph& graph) {
     for (const Graph::Index index : graph.order()) {

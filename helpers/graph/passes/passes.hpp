@@ -39,8 +39,8 @@ void merge_chains(Graph& graph, bool across_broadcasts);
 void fuse_epilogues(Graph& graph);
 /// The same with the norm or reduction after it.
 void fuse_prologues(Graph& graph);
-/// Merges a norm or a depthwise convolution into the product that is the first to read it. It is the last pass, since
-/// such a step reads what it writes.
+/// Merges a norm, a depthwise convolution or an expression into the product that is the first to read it. It is the
+/// last pass, since such a step reads what it writes.
 void fuse_producers(Graph& graph);
 /// Makes one product of several that multiply the same matrix by weights.
 void merge_products(Graph& graph);
@@ -54,8 +54,8 @@ void promote_to_f32(Graph& graph, FactorType factors);
 
 /// The operand that the step only moves, within one type.
 std::optional<View> moved_operand(const Step& step);
-/// The axis of several elements that is contiguous, if any.
-std::optional<std::size_t> contiguous_axis(const TensorInfo& info);
+/// Whether the step's kernel has room for both expressions.
+bool fits_in(const Step& step, const Expression& prologue, const Expression& epilogue);
 /// Whether a step's vectors are as good with `after` as with `before`.
 bool keeps_vectors(const Step& step, const View& before, const View& after);
 /// Up to this many elements, a pass over a tensor takes less time than a launch, however they lie.

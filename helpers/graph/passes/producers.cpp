@@ -29,6 +29,19 @@ bool is_pointwise_conv(const Step& step) {
     return conv && conv->group == 1 && select_axes(step.inputs[Slot::weights].info, {2, 3}).elements() == 1;
 }
 
+std::optional<ProducerCall> as_call(const Step& producer, const Step& reader) {
+    if (reader.is<Gemm>() ? is_row_norm(producer) : is_depthwise(producer)) {
+        ProducerCall call{producer.kind, producer.options, producer.inputs, producer.fusion.epilogue};
+        call.operands.set(Slot::dst, producer.dst());
+        return producer.fusion.prologue ? std::nullopt : std::optional{std::move(call)};
+    }
+    // Copies have kernels of their own.
+    const std::optional<Expression> work = producer.expression();
+    if (!work || work->nodes.size() == 1 || !fits_in(reader, *work, reader.fusion.epilogue))
+        return std::nullopt;
+    return ProducerCall{&elementwise_chain(), {}, {{Slot::dst, producer.dst()}}, *work};
+}
+
 } // namespace
 
 void fuse_producers(Graph& graph) {
@@ -42,13 +55,12 @@ void fuse_producers(Graph& graph) {
             continue;
         const Step& producer = graph[*found];
         const auto is_earlier = [&](Graph::Index other) { return graph.is_before(other, index); };
-        if (!(reader.is<Gemm>() ? is_row_norm(producer) : is_depthwise(producer)) || producer.is_constant ||
-            producer.fusion.prologue || reader.views_of(factor.storage) > 1 ||
+        std::optional<ProducerCall> call = as_call(producer, reader);
+        if (!call || producer.is_constant || reader.views_of(factor.storage) > 1 ||
             std::ranges::any_of(graph.readers(factor.storage), is_earlier))
             continue;
         Step both = reader;
-        both.fusion.producer = {producer.kind, producer.options, producer.inputs, producer.fusion.epilogue};
-        both.fusion.producer.operands.set(Slot::dst, producer.dst());
+        both.fusion.producer = *std::move(call);
         both.name = producer.name + " + " + reader.name;
         graph.replace(index, std::move(both));
         graph.remove(*found);

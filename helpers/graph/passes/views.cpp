@@ -18,13 +18,6 @@ std::optional<View> moved_operand(const Step& step) {
     return src != nullptr && src->info.type == step.dst().info.type ? std::optional{*src} : std::nullopt;
 }
 
-std::optional<std::size_t> contiguous_axis(const TensorInfo& info) {
-    for (std::size_t axis = info.rank(); axis-- > 0;)
-        if (info.shape[axis] > 1 && info.strides[axis] == 1)
-            return axis;
-    return std::nullopt;
-}
-
 bool keeps_vectors(const Step& step, const View& before, const View& after) {
     const auto lanes = static_cast<std::int64_t>(16 / size_of(before.info.type));
     const std::optional<std::size_t> was = contiguous_axis(before.info), is = contiguous_axis(after.info);

@@ -92,6 +92,22 @@ TEST_CASE("a depthwise convolution shares the launch of a pointwise one on tenso
     CHECK(check_fusion(network(context.with_variant("wgmma-64x32")), network(context)).stats().run_launches == 2);
 }
 
+TEST_CASE("an expression shares the launch of a product on tensor cores", "[fused][tensor_cores]") {
+    if (!has_room_for_tensor_tiles())
+        return;
+    const auto network = [](const Context& context) {
+        Network net{context};
+        const auto image = net.input("f16[2,24,5,7]:last");
+        const auto gated = net.step("binary kind=mul", {image, net.input("f16[2,24,1,1]")});
+        const auto pointwise = net.step("conv2d", {gated, net.input("f16[24,24,1,1]:const")});
+        net.sequence.output(net.step("binary kind=mul", {pointwise, image}));
+        return net;
+    };
+    const Context& context = runtime().context;
+    const Operator op = check_fusion(network(context.with_variant("wgmma-64x32")), network(context));
+    CHECK(op.describe().find("gemm/matmul_expression.cl") != std::string::npos);
+}
+
 TEST_CASE_METHOD(Fused, "a fused sequence serves threads", "[fused][threads]") {
     std::vector<HostTensors> data, alone;
     for (int thread = 0; thread < thread_count; ++thread)

@@ -1,0 +1,13 @@
+// An expression, which is the PROLOGUE and fills a dense tensor, and then its product.
+#include "args/matmul.h"
+#include "gemm/matmul_producer.h"
+
+typedef DenseExpressionArgs ProducerArgs;
+
+INLINE void produce(const ProducerArgs* args, ProducerTensors tensors, local float* temp_storage) {
+    const uint at = get_global_id(0) * VEC;
+    if (at < args->count)
+        store_vec(A_TYPE, tensors.dst, at, fused_prologue(&args->expression, &tensors.operands, 0, at, VEC));
+}
+
+#include "gemm/matmul_tensor.cl"
