@@ -30,7 +30,7 @@ Convolution with_channels_aligned(Builder& builder, Convolution job) {
 std::int64_t strip_of(const Convolution& job, const KernelConfig& config) {
     const WindowAxis& x = job.window.x;
     const bool is_small = !config.cpu && x.kernel_size > 3 && job.dst.info.elements() < 1 << 19;
-    return x.dilation == 1 && x.stride <= 2 && !(is_small && !getenv("X_STRIP4")) ? 4 : 1;
+    return x.dilation == 1 && x.stride <= 2 && !is_small ? 4 : 1;
 }
 
 std::int64_t strip_count(const Convolution& job, const KernelConfig& config) {
@@ -46,7 +46,7 @@ DepthwiseArgs bind_depthwise(ProgramSource& program, const Convolution& job, con
     // The window's size is a define because a row of it lives in registers.
     program.define("KERNEL_HEIGHT", y.kernel_size)
         .define("KERNEL_WIDTH", x.kernel_size)
-        .define("ALWAYS_LOADS", x.kernel_size > 3 && !getenv("X_BRANCH") && job.src.info.elements() > 0 ? 1 : 0)
+        .define("ALWAYS_LOADS", x.kernel_size > 3 && strip_of(job, config) > 1 && job.src.info.elements() > 0 ? 1 : 0)
         .define("STRIP", strip_of(job, config))
         .define("STRIDE", strip_of(job, config) > 1 ? x.stride : 1);
     return {
