@@ -95,7 +95,8 @@ cleat_status* cleat_tensor_bytes(const cleat_tensor_info* info, size_t* bytes);
 enum {
     CLEAT_SLOT_OPTIONAL = 1,
     CLEAT_SLOT_NUMBERED = 2, ///< A name such as "src" stands for the slots "src0", "src1", ...
-    CLEAT_SLOT_PER_AXIS = 4  ///< It may be quantized per axis.
+    CLEAT_SLOT_PER_AXIS = 4, ///< It may be quantized per axis.
+    CLEAT_SLOT_STATE = 8     ///< An output that is also read. Its descriptor is given, and never inferred.
 };
 
 typedef struct cleat_slot_info {
@@ -239,6 +240,8 @@ typedef struct cleat_operator_info {
     const char* const* unused_after_prepare;
     /// Of the temporary slots laid end to end: what each workspace of a pool needs.
     size_t temporary_size;
+    /// The outputs that it also reads. What a run does not write of them keeps its values.
+    const char* const* states;
 } cleat_operator_info;
 
 /// Chooses kernels and compiles those that the context has not seen.
@@ -324,6 +327,9 @@ typedef struct cleat_wire {
 cleat_status* cleat_sequence_create(const cleat_context* context, const char* name, cleat_sequence** sequence);
 /// Declares a tensor that the pack supplies in `slot`.
 cleat_status* cleat_sequence_input(cleat_sequence* sequence, const char* tensor, const cleat_tensor_info* info,
+                                   const char* slot);
+/// Declares one that steps may both read and write, such as a cache.
+cleat_status* cleat_sequence_state(cleat_sequence* sequence, const char* tensor, const cleat_tensor_info* info,
                                    const char* slot);
 /// Has the pack supply, in `slot`, a tensor that an operator has written.
 cleat_status* cleat_sequence_output(cleat_sequence* sequence, const char* tensor, const char* slot);

@@ -113,6 +113,11 @@ INLINE scalar_t load(int type, SrcPtr tensor, size_t at) {
     }
 }
 
+/// Of s32 or s64, whatever the lanes are.
+INLINE long load_index(int type, SrcPtr tensor, size_t at) {
+    return type == s32 ? ((global const int*)tensor)[at] : ((global const long*)tensor)[at];
+}
+
 INLINE void store(int type, DstPtr tensor, size_t at, scalar_t value) {
     switch (type) {
     case f32: ((global float*)tensor)[at] = value; break;

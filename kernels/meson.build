@@ -2,10 +2,10 @@ foreach folder, names : {
   'kernels': ['activation', 'arguments', 'expression'],
   'kernels/movement': ['concatenate', 'copy', 'quantization', 'resample'],
   'kernels/elementwise': ['elementwise'],
-  'kernels/reduce': ['lines', 'normalize', 'reduce', 'status'],
+  'kernels/reduce': ['lines', 'normalize', 'reduce', 'sample', 'status'],
   'kernels/gemm': ['matmul', 'matmul_core', 'matmul_cpu', 'matmul_gpu', 'matmul_pack', 'matmul_producer', 'matmul_tensor'],
   'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'winograd'],
-  'kernels/attention': ['attention', 'attention_tensor'],
+  'kernels/attention': ['attention', 'attention_tensor', 'cache'],
   'kernels/rnn': ['lstm'],
   'kernels/vision': [
     'gradient', 'hog_features', 'hog_search', 'image', 'image_convolution', 'magnitude_phase', 'optical_flow', 'shrink',

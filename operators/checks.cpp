@@ -83,6 +83,12 @@ void check_type(const Operands& operands, Slot slot, DataType type) {
         refuse("{} must have the type {}, got {}", slot.name(), to_string(type), to_string(info->type));
 }
 
+void check_index_type(const Operands& operands, Slot slot) {
+    const TensorInfo* info = operands.find(slot);
+    if (info != nullptr && info->type != DataType::s32 && info->type != DataType::s64)
+        refuse("{} must have the type s32 or s64, got {}", slot.name(), to_string(info->type));
+}
+
 void check_shape(const Operands& operands, Slot slot, const Dims& shape) {
     if (const TensorInfo* info = operands.find(slot); info != nullptr && info->shape != shape)
         refuse("{} must have the shape {}, got {}", slot.name(), to_string(shape), to_string(info->shape));

@@ -42,6 +42,9 @@ const TensorInfo& with_rank(const Operands& operands, Slot slot, std::size_t ran
 /// If the slot is present, it has this type.
 void check_type(const Operands& operands, Slot slot, DataType type);
 
+/// If the slot is present, it is s32 or s64.
+void check_index_type(const Operands& operands, Slot slot);
+
 /// If the slot is present, it has this shape.
 void check_shape(const Operands& operands, Slot slot, const Dims& shape);
 

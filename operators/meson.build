@@ -4,6 +4,7 @@ operators = {
     'attention', 'conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'l2_normalize', 'layer_norm', 'locally_connected', 'lstm',
     'pool2d', 'rms_norm', 'softmax',
   ],
+  'llm': ['cache_append', 'rotary_embedding', 'sample'],
   'tensor': [
     'binary', 'compare', 'concatenate', 'copy', 'fill', 'gather', 'pad', 'permute', 'reduce', 'resize', 'reverse',
     'unary', 'upsample_zeros', 'where',

@@ -10,9 +10,9 @@ namespace {
 
 const cleat_slot_info* const* show_slots(KeepAlive& kept, const std::vector<SlotInfo>& slots) {
     return kept.list(slots, [&](const SlotInfo& one) {
-        const auto flags = static_cast<std::uint32_t>((one.optional ? CLEAT_SLOT_OPTIONAL : 0) |
-                                                      (one.numbered ? CLEAT_SLOT_NUMBERED : 0) |
-                                                      (one.per_axis ? CLEAT_SLOT_PER_AXIS : 0));
+        const auto flags = static_cast<std::uint32_t>(
+            (one.optional ? CLEAT_SLOT_OPTIONAL : 0) | (one.numbered ? CLEAT_SLOT_NUMBERED : 0) |
+            (one.per_axis ? CLEAT_SLOT_PER_AXIS : 0) | (one.is_state ? CLEAT_SLOT_STATE : 0));
         return kept.keep(cleat_slot_info{kept.text(one.slot.name()), kept.text(one.help), flags,
                                          kept.names(one.in_place_of), kept.text(one.fault)});
     });

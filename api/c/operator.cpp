@@ -24,6 +24,7 @@ cleat_operator_info show_operator(KeepAlive& kept, const Operator& op) {
         .workspace = kept.list(op.workspace(), show_need),
         .unused_after_prepare = kept.names(op.unused_after_prepare()),
         .temporary_size = total_size(op.workspace(), MemoryLifetime::Temporary),
+        .states = kept.names(op.states()),
     };
 }
 

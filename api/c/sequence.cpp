@@ -40,6 +40,14 @@ cleat_status* cleat_sequence_input(cleat_sequence* sequence, const char* tensor,
     });
 }
 
+cleat_status* cleat_sequence_state(cleat_sequence* sequence, const char* tensor, const cleat_tensor_info* info,
+                                   const char* slot) {
+    return guard([&] {
+        const std::string name = read_name(tensor);
+        read_sequence(sequence).state(name, read_info(info, name), read_slot(slot));
+    });
+}
+
 cleat_status* cleat_sequence_output(cleat_sequence* sequence, const char* tensor, const char* slot) {
     return guard([&] { read_sequence(sequence).output(read_name(tensor), read_slot(slot)); });
 }

@@ -28,6 +28,8 @@ struct SlotInfo {
     /// the first bad element and its value, or -1 and 0. `infer` gives it only if it is among the operands, and refuses
     /// it for a call that can meet no bad data.
     std::string_view fault{};
+    /// For an output: it is read as well as written, as a cache is. Its descriptor is given, and never inferred.
+    bool is_state = false;
 };
 
 struct OptionInfo {

@@ -75,6 +75,8 @@ public:
     [[nodiscard]] const Context& context() const noexcept;
     [[nodiscard]] const Operands& inputs() const noexcept;
     [[nodiscard]] const Operands& outputs() const noexcept;
+    /// The outputs that it also reads. What a run does not write of them keeps its values.
+    [[nodiscard]] const std::vector<Slot>& states() const noexcept;
     [[nodiscard]] const MemoryRequirements& workspace() const noexcept;
     /// The constant inputs that may be freed once the work of `prepare` has finished.
     [[nodiscard]] const std::vector<Slot>& unused_after_prepare() const noexcept;

@@ -1,6 +1,9 @@
 // Every operator.
 #pragma once
 
+#include <cleat/llm/cache_append.hpp>
+#include <cleat/llm/rotary_embedding.hpp>
+#include <cleat/llm/sample.hpp>
 #include <cleat/nn/attention.hpp>
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>

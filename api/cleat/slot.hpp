@@ -34,7 +34,7 @@ public:
     bool operator==(const Slot&) const = default;
 
     // The usual names. An operator's header declares any others that it has.
-    static const Slot src, dst, a, b, c, weights, recurrence, scale, bias, residual, indices, status;
+    static const Slot src, dst, a, b, c, weights, recurrence, scale, bias, residual, indices, positions, status;
 
 private:
     std::array<char, max_length> text_{};
@@ -42,7 +42,7 @@ private:
 
 inline constexpr Slot Slot::src{"src"}, Slot::dst{"dst"}, Slot::a{"a"}, Slot::b{"b"}, Slot::c{"c"},
     Slot::weights{"weights"}, Slot::recurrence{"recurrence"}, Slot::scale{"scale"}, Slot::bias{"bias"},
-    Slot::residual{"residual"}, Slot::indices{"indices"}, Slot::status{"status"};
+    Slot::residual{"residual"}, Slot::indices{"indices"}, Slot::positions{"positions"}, Slot::status{"status"};
 
 [[nodiscard]] inline std::string to_string(Slot slot) { return std::string{slot.name()}; }
 

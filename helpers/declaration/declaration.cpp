@@ -60,6 +60,9 @@ void check_operands(const Declaration& declaration, const Operands& operands) {
             refuse("{} must have one scale and zero point, got {}", slot.name(), to_string(info));
     }
     check_present(declaration.inputs, operands);
+    for (const SlotInfo& output : declaration.outputs)
+        if (output.is_state)
+            check_present({output}, operands);
 }
 
 void check_outputs(const Declaration& declaration, const Operands& operands, const Operands& inferred) {
@@ -202,6 +205,8 @@ Recipe detail::empty_recipe(const Declaration& declaration, const Context& conte
         (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
         if (output == nullptr)
             continue;
+        if (output->is_state)
+            recipe.states.push_back(slot);
         for (const Slot input : output->in_place_of)
             if (operands.find(input) != nullptr && same_addresses(operands.at(input), info))
                 recipe.in_place.push_back({slot, input});

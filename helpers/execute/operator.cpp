@@ -13,6 +13,7 @@ const std::string& Operator::name() const noexcept { return plan_->recipe.name; 
 const Context& Operator::context() const noexcept { return plan_->recipe.context; }
 const Operands& Operator::inputs() const noexcept { return plan_->recipe.inputs; }
 const Operands& Operator::outputs() const noexcept { return plan_->recipe.outputs; }
+const std::vector<Slot>& Operator::states() const noexcept { return plan_->recipe.states; }
 const MemoryRequirements& Operator::workspace() const noexcept { return plan_->workspace; }
 const std::vector<Slot>& Operator::unused_after_prepare() const noexcept { return plan_->unused_after_prepare; }
 const OperatorStats& Operator::stats() const noexcept { return plan_->stats; }

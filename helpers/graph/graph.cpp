@@ -70,9 +70,11 @@ Graph::Graph(Recipe recipe, std::vector<Step> steps) : recipe_{std::move(recipe)
 /// Passes move steps and change types. That is safe for a storage that is written before it is read, and in one type.
 void Graph::pin_unsafe_steps() {
     std::vector<std::optional<DataType>> types(uses_.size());
-    std::vector<bool> is_punned(uses_.size());
+    std::vector<bool> is_punned(uses_.size()), is_overwritten_state(uses_.size());
     for (const std::optional<Step>& step : steps_)
-        Step::for_each_view(step.value(), [&](const View& view, bool /*writes*/) {
+        Step::for_each_view(step.value(), [&](const View& view, bool writes) {
+            if (writes && !step.value().updates_state && recipe_.storages[view.storage].is_state)
+                is_overwritten_state[view.storage] = true;
             if (std::exchange(types[view.storage], view.info.type).value_or(view.info.type) != view.info.type)
                 is_punned[view.storage] = true;
         });
@@ -82,7 +84,8 @@ void Graph::pin_unsafe_steps() {
         Step::for_each_view(step, [&](const View& view, bool writes) {
             const auto& [readers, writers] = uses_[view.storage];
             const bool is_reused = !readers.empty() && !writers.empty() && *readers.begin() <= *writers.rbegin();
-            step.is_pinned |= is_reused || (writes && (writers.size() > 1 || is_punned[view.storage]));
+            step.is_pinned |= is_reused || is_overwritten_state[view.storage] ||
+                              (writes && (writers.size() > 1 || is_punned[view.storage]));
         });
     }
 }

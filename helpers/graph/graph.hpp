@@ -25,6 +25,8 @@ struct Step {
     bool is_constant = false;
     /// The passes leave it and its tensors alone, since they cannot tell what it depends on.
     bool is_pinned = false;
+    /// It writes only a part of each state among its outputs, and rounds to their type.
+    bool updates_state = false;
     /// It is a cast of a cast to a narrow float, which is how a model asks for rounding.
     bool rounds_input = false;
     /// A pass made it, so a variant that is forced on the caller's steps does not apply.

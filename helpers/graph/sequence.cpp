@@ -79,7 +79,7 @@ struct Sequence::State {
         if (existing != tensors.end()) {
             check_agreement(output, name);
             if (is_input(existing->second))
-                refuse("slot '{}' would write to '{}', which is an input", output.slot.name(), name);
+                refuse("slot '{}' would write to '{}', which is an input and not a state", output.slot.name(), name);
             if (recipe.storages[existing->second.storage].constant)
                 refuse("slot '{}' would write to '{}', which is constant", output.slot.name(), name);
         }
@@ -103,6 +103,8 @@ struct Sequence::State {
                 refuse("it was configured without a slot '{}'", slot.name());
         for (const Operand& input : part.inputs)
             check_agreement(input, wired_to(wiring, input.slot));
+        for (const Slot state : part.states)
+            check_agreement({state, part.outputs.at(state)}, wired_to(wiring, state));
         for (const Operand& output : part.outputs)
             check_output(part, wiring, output);
     }
@@ -151,6 +153,11 @@ struct Sequence::State {
         for (const auto& [listed, views] : {std::pair{&part.inputs, &step.inputs}, {&part.outputs, &step.outputs}})
             for (const auto& [slot, info] : *listed)
                 views->emplace_back(slot, tensor(wired_to(wiring, slot)).as(info));
+        for (const Slot state : part.states)
+            if (step.configured) // Its other results may depend on them.
+                step.inputs.emplace_back(state, step.outputs[state]);
+            else
+                step.updates_state = true;
         step.name = part.name;
         if (!step.outputs.empty())
             steps.push_back(std::move(step));
@@ -175,6 +182,20 @@ Slot Sequence::input(const std::string& name, const TensorInfo& info, Slot slot)
     });
 }
 
+Slot Sequence::state(const std::string& name, const TensorInfo& info, Slot slot) {
+    Recipe& recipe = state_->recipe;
+    return with_error_prefix(recipe.name, [&] {
+        state_->check_new_name(name);
+        check_descriptor(info, text("'{}'", name), true);
+        slot = state_->free_slot(slot, Slot{"state"}[recipe.states.size()]);
+        recipe.outputs.add(slot, info);
+        recipe.states.push_back(slot);
+        state_->tensors.emplace(name, add_storage(recipe, name, info, slot));
+        recipe.storages.back().is_state = true;
+        return slot;
+    });
+}
+
 Slot Sequence::output(const std::string& name, Slot slot) {
     Recipe& recipe = state_->recipe;
     return with_error_prefix(recipe.name, [&] {
@@ -189,7 +210,7 @@ Slot Sequence::output(const std::string& name, Slot slot) {
         const bool fills_storage = view.info.elements() * size_of(view.info.type) == storage.size;
         if (view.offset != 0 || !(fills_storage || same_addresses(view.info, whole)))
             refuse("'{}' cannot be an output: it is only a part of '{}'; append a copy", name, storage.label);
-        slot = state_->free_slot(slot, Slot{"output"}[recipe.outputs.size()]);
+        slot = state_->free_slot(slot, Slot{"output"}[recipe.outputs.size() - recipe.states.size()]);
         storage.slot = slot;
         storage.is_temporary = false;
         storage.alignment = whole.alignment;

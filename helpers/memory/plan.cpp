@@ -139,8 +139,9 @@ void list_uses(const Plan& plan, Pass& pass, bool is_run) {
             (binding.writes ? use.writes : use.reads) = true;
         });
     const std::unordered_set<Slot> released{plan.unused_after_prepare.begin(), plan.unused_after_prepare.end()};
-    for (const Pass::Use& use : uses) {
+    for (Pass::Use& use : uses) {
         const Region& region = plan.regions[use.region];
+        use.reads |= use.writes && std::ranges::count(plan.recipe.states, region.slot) > 0;
         if (use.reads || use.writes || (is_run && !region.lifetime && !released.contains(region.slot)))
             pass.uses.push_back(use);
     }

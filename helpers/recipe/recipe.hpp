@@ -27,6 +27,8 @@ struct Storage {
     bool constant = false;
     /// It will lie in the Temporary workspace, and so most likely in one buffer with all others that do.
     bool is_temporary = false;
+    /// The caller keeps it from run to run, so what a step does not write of it counts too.
+    bool is_state = false;
 };
 
 /// The most buffer arguments that the tensors of a launch may share. See cl_kernels/common.h.
@@ -73,6 +75,7 @@ struct Recipe {
     Context context;
     Operands inputs{};
     Operands outputs{};
+    std::vector<Slot> states{}; ///< The outputs that are also read.
     std::vector<InPlace> in_place{};
     std::vector<Storage> storages{};
     std::vector<Launch> launches{};

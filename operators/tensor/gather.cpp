@@ -14,8 +14,7 @@ namespace {
 Operands infer_gather(const Operands& operands, const GatherOptions& options) {
     const TensorInfo& src = operands.at(Slot::src);
     const TensorInfo& indices = operands.at(Slot::indices);
-    if (indices.type != DataType::s32 && indices.type != DataType::s64)
-        refuse("indices must have the type s32 or s64, got {}", to_string(indices.type));
+    check_index_type(operands, Slot::indices);
     Dims shape = src.shape;
     const auto place = shape.erase(shape.begin() + checked_axis("axis", options.axis, src.rank()));
     shape.insert(place, indices.shape.begin(), indices.shape.end());

@@ -77,7 +77,7 @@ void keeps_poison_to_what_depends_on_it(const Declaration& declaration) {
         if (std::ranges::count(subject.test_case.options, loose) > 0)
             return;
         const Poisoner poisoner{subject};
-        for (const Operand& input : subject.op.inputs())
+        for (const Operand& input : inputs_and_states(subject.op))
             if (const std::int64_t last = input.info.elements() - 1; is_float(input.info.type) && last >= 0)
                 for (const std::int64_t position : {std::int64_t{0}, Random{input.slot.name()}.between(0, last), last})
                     independent += poisoner.check(input, position);

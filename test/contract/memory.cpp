@@ -99,6 +99,10 @@ void refuses_bad_packs(const Subject& subject) {
         }
     }
 
+    const cl::Buffer unreadable{runtime().opencl, CL_MEM_WRITE_ONLY, largest};
+    for (const Slot state : op.states())
+        check_refuses(with(state, {unreadable(), 0}), {state.name(), "write-only"});
+
     for (const MemoryInfo& written : slots)
         for (const MemoryInfo& other : slots) {
             if (op.inputs().find(written.slot) || written.slot == other.slot)

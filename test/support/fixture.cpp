@@ -41,7 +41,7 @@ Fixture::Fixture(const Operator& op, const HostTensors& inputs, const FixtureOpt
         regions_.back().slot = options.in_place->first;
     }
 
-    for (const auto& [slot, info] : op.inputs())
+    for (const auto& [slot, info] : inputs_and_states(op))
         if (const Region* region = find(slot))
             scatter(inputs.at(slot), info, &images_[region->buffer][region->offset]);
     for (const Image& image : images_)
@@ -104,6 +104,13 @@ void Fixture::check_unchanged(std::size_t buffer, const Image& expected, const I
         if (region.buffer == buffer)
             map += fmt::format("\n{} spans {}..{}", region.slot.name(), region.offset, region.offset + region.size - 1);
     throw std::runtime_error{fmt::format("byte {} was written but must not be:{}", changed - expected.begin(), map)};
+}
+
+Operands inputs_and_states(const Operator& op) {
+    Operands read = op.inputs();
+    for (const Slot state : op.states())
+        read.add(state, op.outputs().at(state));
+    return read;
 }
 
 std::vector<Slot> workspace_slots(const Operator& op, std::initializer_list<MemoryLifetime> lifetimes) {

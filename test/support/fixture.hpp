@@ -57,6 +57,8 @@ private:
     TensorPack pack_;
 };
 
+/// The operands that need values before a run.
+[[nodiscard]] Operands inputs_and_states(const Operator& op);
 /// The workspace slots that have one of these lifetimes.
 [[nodiscard]] std::vector<Slot> workspace_slots(const Operator& op,
                                                 std::initializer_list<MemoryLifetime> lifetimes = {

@@ -3,6 +3,7 @@
 #include "common/elements.hpp"
 #include "random/waves.hpp"
 #include "reference/quantization.hpp"
+#include "support/fixture.hpp"
 #include "support/image.hpp"
 
 #include <algorithm>
@@ -98,7 +99,7 @@ bool accepts(DataType type, Real expected, double actual) {
 Oracle::Oracle(const Case& test_case, std::uint64_t data_set) {
     Problem problem{test_case.operands, test_case.parsed_options(), {}, test_case.methods};
     for (const Operand& operand : test_case.operands)
-        if (!test_case.is_output(operand.slot))
+        if (!test_case.is_output(operand.slot) || test_case.declared(operand.slot).is_state)
             problem.inputs[operand.slot] = input_for(test_case, operand, data_set);
     const Suite& suite = suite_of(*test_case.declaration);
     Expectations expected = suite.checker ? zeros_like(test_case.operands) : suite.reference(problem);
@@ -106,7 +107,7 @@ Oracle::Oracle(const Case& test_case, std::uint64_t data_set) {
         expected.at(Slot::dst).type = test_case.operands.at(Slot::dst).type;
 
     for (const auto& [slot, list] : test_case.values) {
-        if (!test_case.is_output(slot))
+        if (problem.inputs.contains(slot))
             continue;
         std::size_t i = 0;
         for (Real& answer : (answers_[slot] = expected.at(slot)).values)
@@ -124,7 +125,7 @@ void Oracle::check(const HostTensors& outputs) const {
 
 HostTensors random_inputs(const Operator& op, std::uint64_t data_set) {
     HostTensors inputs;
-    for (const Operand& operand : op.inputs())
+    for (const Operand& operand : inputs_and_states(op))
         inputs[operand.slot] = input_for({}, operand, data_set);
     return inputs;
 }

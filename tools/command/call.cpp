@@ -162,7 +162,7 @@ TensorInfo describe_input(Call::Input& input, const std::string& source, Purpose
 
 void add_inputs(Call& call, const BySlot& sources, const Adjustments& adjustments, Purpose purpose) {
     for (const auto& [name, source] : sources) {
-        if (find_declared(call.declaration.outputs, name) != nullptr)
+        if (const SlotInfo* output = find_declared(call.declaration.outputs, name); output && !output->is_state)
             throw InputError{fmt::format("'{}' is an output of {}: use --out", name, call.declaration.name)};
         Call::Input& input = call.inputs.emplace_back(Call::Input{Slot{name}, std::nullopt});
         call.operands.add(input.slot, adjustments.apply(input.slot, describe_input(input, source, purpose)));

@@ -21,7 +21,8 @@ void run(const CallArguments& arguments, std::string_view device) {
     for (auto& [slot, file] : call.inputs)
         buffers[slot] = runtime.upload(file.value().read(call.operands.at(slot).type));
     for (const Call::Output& output : call.outputs)
-        buffers[output.slot] = runtime.allocate(call.operands.at(output.slot).bytes());
+        if (!buffers.contains(output.slot)) // A state is an input too.
+            buffers[output.slot] = runtime.allocate(call.operands.at(output.slot).bytes());
     TensorPack pack;
     for (const auto& [slot, buffer] : buffers)
         pack.add(slot, {buffer()});

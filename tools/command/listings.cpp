@@ -51,6 +51,8 @@ std::vector<Entry> option_entries(const std::vector<OptionInfo>& options) {
 std::string slot_usage(std::string_view flag, const std::vector<SlotInfo>& slots) {
     std::string usage;
     for (const SlotInfo& slot : slots) {
+        if (slot.is_state)
+            usage += fmt::format(" --in {}=FILE", slot.slot.name());
         const std::string argument =
             fmt::format("{} {}{}", flag, slot.slot.name(), slot.numbered ? "0=FILE ..." : "=FILE");
         usage += slot.optional ? " [" + argument + "]" : " " + argument;

@@ -9,7 +9,11 @@ namespace {
 
 Entry slot_entry(const SlotInfo& slot) {
     Entry entry{slot.numbered ? fmt::format("{0}0, {0}1, ...", slot.slot.name()) : to_string(slot.slot),
-                fmt::format("{}{}", slot.optional ? "(optional) " : "", slot.help)};
+                fmt::format("{}{}",
+                            slot.optional   ? "(optional) "
+                            : slot.is_state ? "(also read) "
+                                            : "",
+                            slot.help)};
     if (const bool names_its_axis = slot.help.find("quantized") != slot.help.npos; slot.per_axis && !names_its_axis)
         entry.text += "; may be quantized per axis";
     std::vector<std::string_view> inputs(slot.in_place_of.size());

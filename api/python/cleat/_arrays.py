@@ -54,6 +54,7 @@ class _Arguments:
         self.inputs: dict[str, Array] = {}
         self.outputs: dict[str, npt.DTypeLike | bool] = {}
         self.options: dict[str, object] = {}
+        states = [slot.name for slot in kind.outputs if slot.is_state]
         inputs = [slot.name for slot in kind.inputs]
         outputs = [slot.name for slot in kind.outputs]
         options = [option.name for option in kind.options]
@@ -64,6 +65,8 @@ class _Arguments:
                 raise _unknown("unknown keyword", keyword, [*inputs, *outputs, *options, "quantization", "device"])
             elif value is None:
                 continue
+            elif keyword in states:
+                self._add_inputs({keyword: np.asarray(value, order="C")})
             elif keyword in outputs:
                 if not isinstance(value, bool | str | type | np.dtype):
                     raise Error(f"'{keyword}' is an output, so it takes a type or a bool, got a {type(value).__name__}")
@@ -154,7 +157,7 @@ def _execute(device: Device, call: _capi.Call, inputs: Mapping[str, Array], outp
                 dense = array if _is_dense(array) else array.astype(array.dtype.newbyteorder("="), order="C")
                 buffers[slot] = stack.enter_context(device.buffer(dense.nbytes, dense))
         for slot, array in outputs.items():
-            if array.size > 0:
+            if array.size > 0 and slot not in buffers:
                 buffers[slot] = stack.enter_context(device.buffer(array.nbytes, None))
 
         queue = stack.enter_context(device.queue())
@@ -187,7 +190,7 @@ def run(
     """Runs one operator on NumPy arrays. `print(cleat.find_operator(name))` shows its keywords.
 
     An input slot takes an array, or a list of them if it is numbered. An output slot takes a type, or True to have an
-    optional output. An option takes a number, a bool, a string or a list. `quantization` is by slot. `device` is a
+    optional output. A state takes an array, and a changed copy comes back. An option takes a number, a bool, a string or a list. `quantization` is by slot. `device` is a
     number or a part of a name; by default it is CLEAT_DEVICE, or else the first GPU.
 
     One output comes back as an array, or as a list if it is numbered. Several come as a named tuple.

@@ -11,7 +11,7 @@ from . import _capi
 class SlotInfo:
     """If it is `numbered`, a name such as "src" stands for the slots "src0", "src1", ...
 
-    A status has a `fault`, which says what it reports.
+    A status has a `fault`, which says what it reports. A state is an output that is also read.
     """
 
     name: str
@@ -21,6 +21,7 @@ class SlotInfo:
     per_axis: bool
     in_place_of: tuple[str, ...]
     fault: str
+    is_state: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,6 +76,7 @@ def _read_slot(slot: _capi.SlotInfo) -> SlotInfo:
         per_axis=bool(slot.flags & _capi.SLOT_PER_AXIS),
         in_place_of=_capi.names(slot.in_place_of),
         fault=slot.fault.decode(),
+        is_state=bool(slot.flags & _capi.SLOT_STATE),
     )
 
 

@@ -57,6 +57,8 @@ class Operator:
     name: str
     inputs: Mapping[str, TensorInfo]
     outputs: Mapping[str, TensorInfo]
+    states: tuple[str, ...]
+    """The outputs that it also reads. What a run does not write of them keeps its values."""
     workspace: tuple[MemoryInfo, ...]
     temporary_size: int
     """Of the temporary slots laid end to end: what each workspace of a pool needs."""
@@ -69,6 +71,7 @@ class Operator:
         self.name = info.name.decode()
         self.inputs = MappingProxyType(read_operands(info.inputs))
         self.outputs = MappingProxyType(read_operands(info.outputs))
+        self.states = _capi.names(info.states)
         self.workspace = tuple(
             MemoryInfo(need.slot.decode(), MemoryLifetime(need.lifetime), need.size, need.alignment)
             for need in _capi.entries(info.workspace)

@@ -31,6 +31,11 @@ class Sequence:
         with self._lock:
             library.cleat_sequence_input(self._handle, text(tensor), to_c(TensorInfo.of(info)), text(slot or tensor))
 
+    def state(self, tensor: str, info: Described, slot: str | None = None) -> None:
+        """Declares one that steps may both read and write, such as a cache."""
+        with self._lock:
+            library.cleat_sequence_state(self._handle, text(tensor), to_c(TensorInfo.of(info)), text(slot or tensor))
+
     def output(self, tensor: str, slot: str | None = None) -> None:
         """Has the pack supply a tensor that an operator has written, likewise."""
         with self._lock:

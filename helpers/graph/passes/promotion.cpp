@@ -98,6 +98,7 @@ private:
         Step::for_each_view(step, [&](const View& view, bool writes) {
             is_inexact |= !writes && use_of(step, view) == Use::selects && traits_[view.storage].is_inexact;
         });
+        is_inexact &= !step.updates_state;
         Step::for_each_view(step, [&](const View& view, bool writes) {
             const bool has_room = graph_.recipe().storages[view.storage].size <= max_allocation_ / 2;
             if (writes)
