@@ -1,5 +1,5 @@
 // How the work-groups of one launch pass on what they have written, on a device that `has_device_fence`. A counter is
-// zero before the launch, and must be left so.
+// zero before the launch.
 #pragma once
 
 #include "arch/ptx_optional.h"
@@ -24,7 +24,8 @@ INLINE void arrive(Counter counter) {
     }
 }
 
-/// The same, and returns whether it is the last of `count`. That one sees what the others have written.
+/// The same, and returns whether it is the last of `count`. That one sees what the others have written, and
+/// leaves the counter at zero.
 INLINE bool arrive_last(Counter counter, uint count, local uint* arrivals) {
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (get_local_id(0) == 0) {
@@ -48,10 +49,4 @@ INLINE void await_arrivals(Counter counter, uint count) {
         continue;
 #endif
     barrier(CLK_GLOBAL_MEM_FENCE);
-}
-
-/// Counts one that has waited. The last of all clears the counter.
-INLINE void depart(Counter counter, uint all) {
-    if (get_local_id(0) == 0 && atomic_inc(counter) + 1 == all)
-        *counter = 0;
 }

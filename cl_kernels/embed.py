@@ -17,19 +17,20 @@ std::string_view cleat::detail::embedded_source(std::string_view file) {{
 
 
 def expand(path: Path, seen: set[Path]) -> str:
-    """Each header appears once. #line keeps the compiler's log pointing at the real files."""
+    """Each header appears once, also where two files make one program. #line keeps the log pointing at the real files."""
     if path in seen:
         return ""
     seen.add(path)
     name = path.relative_to(ROOT).as_posix()
-    lines = [f'#line 1 "{name}"']
+    guard = "INCLUDED_" + re.sub(r"\W", "_", name)
+    lines = [f"#ifndef {guard}", f"#define {guard}", f'#line 1 "{name}"']
     for number, line in enumerate(path.read_text(encoding="ascii").splitlines(), start=1):
         if included := INCLUDE.match(line):
             beside = path.parent / included[1]
             lines += [expand(beside if beside.exists() else ROOT / included[1], seen), f'#line {number + 1} "{name}"']
         else:
             lines.append("" if line == "#pragma once" else line)
-    return "\n".join(lines)
+    return "\n".join([*lines, "#endif"])
 
 
 def main(output: Path, depfile: Path) -> None:

@@ -11,7 +11,7 @@ foreach folder, names : {
   'helpers/declaration': ['declaration', 'option_text'],
   'helpers/graph': ['compile', 'graph', 'sequence', 'splice'],
   'helpers/graph/passes': [
-    'attention', 'chains', 'constants', 'epilogues', 'layout', 'norms', 'producers', 'products', 'promotion', 'quantized', 'repeats',
+    'attention', 'chains', 'constants', 'epilogues', 'layout', 'norms', 'producers', 'products', 'promotion', 'quantized', 'repeats', 'rotations',
     'views',
   ],
 }

@@ -1,9 +1,12 @@
 foreach folder, names : {
   'kernels': ['activation', 'arguments', 'expression'],
-  'kernels/movement': ['concatenate', 'copy', 'quantization', 'resample'],
+  'kernels/movement': ['blockwise', 'concatenate', 'copy', 'quantization', 'resample'],
   'kernels/elementwise': ['elementwise'],
   'kernels/reduce': ['lines', 'normalize', 'reduce', 'sample', 'status'],
-  'kernels/gemm': ['matmul', 'matmul_core', 'matmul_cpu', 'matmul_gpu', 'matmul_pack', 'matmul_producer', 'matmul_tensor'],
+  'kernels/gemm': [
+    'matmul', 'matmul_blockwise', 'matmul_core', 'matmul_cpu', 'matmul_gemv', 'matmul_gpu', 'matmul_pack',
+    'matmul_producer', 'matmul_tensor',
+  ],
   'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'winograd'],
   'kernels/attention': ['attention', 'attention_tensor', 'cache'],
   'kernels/rnn': ['lstm'],

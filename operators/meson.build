@@ -4,7 +4,7 @@ operators = {
     'attention', 'conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'l2_normalize', 'layer_norm', 'locally_connected', 'lstm',
     'pool2d', 'rms_norm', 'softmax',
   ],
-  'llm': ['cache_append', 'rotary_embedding', 'sample'],
+  'llm': ['cache_append', 'gather_blockwise', 'gemm_blockwise', 'quantize_blockwise', 'rotary_embedding', 'sample'],
   'tensor': [
     'binary', 'compare', 'concatenate', 'copy', 'fill', 'gather', 'pad', 'permute', 'reduce', 'resize', 'reverse',
     'unary', 'upsample_zeros', 'where',
@@ -28,6 +28,6 @@ foreach group, names : operators
 endforeach
 configure_file(output: 'declarations.inc', command: ['echo', declarations], capture: true)
 
-names = ['checks', 'elementwise', 'hog', 'picture', 'product', 'trailing_norm', 'window']
+names = ['blockwise', 'checks', 'elementwise', 'hog', 'picture', 'product', 'trailing_norm', 'window']
 shared = configure_file(output: 'shared.cpp', command: [unity, 'operators', names], capture: true)
 sources += [shared, files('catalog.cpp')]

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cleat/llm/cache_append.hpp>
+#include <cleat/llm/gather_blockwise.hpp>
+#include <cleat/llm/gemm_blockwise.hpp>
+#include <cleat/llm/quantize_blockwise.hpp>
 #include <cleat/llm/rotary_embedding.hpp>
 #include <cleat/llm/sample.hpp>
 #include <cleat/nn/attention.hpp>

@@ -68,6 +68,30 @@ INLINE uint cvt_pack(float first, float second) {
     return pair;
 }
 
+INLINE uint fma_rn_x2(uint a, uint b, uint c) {
+    if (A_TYPE == f16)
+        __asm__("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
+    else
+        __asm__("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+}
+
+INLINE uint lop3_and_or(uint bits, uint mask, uint others) {
+    __asm__("lop3.b32 %0, %0, %1, %2, 0xEA;" : "+r"(bits) : "r"(mask), "r"(others));
+    return bits;
+}
+
+INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
+    uint x = 0, y = 0, z = 0, w = 0;
+    __asm__ volatile("{ .reg .pred exists; setp.ne.u32 exists, %5, 0;"
+                     "  @exists ld.global.nc.L1::no_allocate.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4]; }"
+                     : "+r"(x), "+r"(y), "+r"(z), "+r"(w)
+                     : "l"(from), "r"((uint)in_bounds));
+    return (uint4)(x, y, z, w);
+}
+
+INLINE void prefetch_l2(SrcPtr line) { __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(line)); }
+
 // Ampere and later: a warp multiplies fragments in its registers.
 
 #define LDMATRIX(form)                                                                                                 \
@@ -145,6 +169,7 @@ INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
 #define MODIFIERS ", 1, 1, " STRINGIFY(A_TRANSPOSED) ", " STRINGIFY(B_TRANSPOSED)
 #endif
 
+#if USE_WGMMA
 #define WGMMA_MMA_ASYNC(accumulate)                                                                                    \
     __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n" STRINGIFY(TILE_N) "k" STRINGIFY(MMA_K) "." STRINGIFY(  \
                          MMA_TYPES) " " CONCAT(OPERANDS_OF_, TILE_N) ", " accumulate MODIFIERS ";"                     \
@@ -157,6 +182,7 @@ INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b
     else
         WGMMA_MMA_ASYNC("0");
 }
+#endif
 
 #ifdef WGMMA_RS_N
 #define RS_OPERANDS_OF_32 LIST_OF_32 ", {%16,%17,%18,%19}, %20"

@@ -109,6 +109,23 @@ INLINE scalar_t decode_element(int type, uint word, uint byte) {
     }
 }
 
+/// On pairs of A's type.
+INLINE uint fma_rn_x2(uint a, uint b, uint c) {
+    return cvt_pack(fma((float)decode_element(A_TYPE, a, 0), (float)decode_element(A_TYPE, b, 0),
+                        (float)decode_element(A_TYPE, c, 0)),
+                    fma((float)decode_element(A_TYPE, a, 2), (float)decode_element(A_TYPE, b, 2),
+                        (float)decode_element(A_TYPE, c, 2)));
+}
+
+INLINE uint lop3_and_or(uint bits, uint mask, uint others) { return bits & mask | others; }
+
+/// 16 bytes that nothing writes during the launch and that are read only once; or else zeros.
+INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
+    return in_bounds ? *(global const uint4*)from : (uint4)0;
+}
+
+INLINE void prefetch_l2(SrcPtr line) {}
+
 /// A work-item's accumulator `i` is of this row and column of the 16 rows that its warp has.
 INLINE uint2 emulated_acc_coord(uint i) {
     return (uint2)(get_local_id(0) % 32 / 4 + i / 2 % 2 * 8, i / 4 * 8 + get_local_id(0) % 4 * 2 + i % 2);

@@ -25,6 +25,7 @@ typedef struct {
     uint q_at, k_at, v_at, dst_at;
     uint4 operands_at;
     int length; ///< The keys in use.
+    int2 share; ///< Those of them that are this work-group's.
     int first_query;
 } Head;
 
@@ -32,6 +33,7 @@ INLINE void find_head(const AttentionArgs* args, Head* head, bool has_lengths, S
     // Under a causal mask the last tiles are the longest, so they start first. Otherwise a head's tiles share the
     // cache.
     uint batch = get_group_id(0), tile = 0;
+    const uint split = SPLITS_KEYS ? divmod(&batch, args->splits) : 0;
     if (args->after > 0)
         tile = divmod(&batch, args->tiles);
     const uint own = divmod(&batch, args->heads);
@@ -43,18 +45,33 @@ INLINE void find_head(const AttentionArgs* args, Head* head, bool has_lengths, S
     head->q_at = batch * args->q.batch + own * args->q.head;
     head->k_at = batch * args->k.batch + shared * args->k.head;
     head->v_at = batch * args->v.batch + shared * args->v.head;
-    head->dst_at = batch * args->dst.batch + own * args->dst.head;
+    head->dst_at = batch * args->dst.batch + own * args->dst.head + split * args->split_stride;
     head->operands_at =
         OPERAND_COUNT > 0 ? offsets_at(&args->operand_heads, batch * args->heads.value + own) : (uint4)0;
     head->length =
         has_lengths ? clamp(((global const int*)lengths)[batch * args->lengths_stride], 0, args->keys) : args->keys;
     head->first_query = tile * TILE_M;
+    head->share = (int2)(0, head->length);
+    if (SPLITS_KEYS) { // The shares follow the length, not the capacity.
+        const uint first = max(sub_sat(head->length - 1 - (args->queries - 1) * args->query_step, args->before), 0);
+        const uint span = (((head->length - first) + 64 * args->splits.value - 1) / (64 * args->splits.value)) * 64;
+        head->share = convert_int2(min(first + span * (uint2)(split, split + 1), (uint2)head->length));
+    }
 }
 
 /// The first key that a query sees, and the one after the last.
 INLINE int2 visible_keys(const AttentionArgs* args, const Head* head, int query) {
-    const int position = head->length - (args->queries - min(query, args->queries - 1));
-    return (int2)(max(sub_sat(position, args->before), 0), clamp(add_sat(position + 1, args->after), 0, head->length));
+    const int position = head->length - 1 - max(args->queries - 1 - query, 0) * args->query_step;
+    return (int2)(max(sub_sat(position, args->before), head->share.x),
+                  clamp(add_sat(position + 1, args->after), 0, head->share.y));
+}
+
+/// What attention_merge.cl needs to weigh a query's results: its weights are `exp2(unit (score - largest)) / total`.
+INLINE void store_statistics(const AttentionArgs* args, const Head* head, int query, float largest, float total,
+                             float unit) {
+    if (SPLITS_KEYS && query < args->queries)
+        *(global float4*)((global float*)head->dst + head->dst_at + query * args->dst.row + args->statistics_column) =
+            (float4)(largest, total, unit, 0);
 }
 
 /// Those that any query of the tile sees.

@@ -122,6 +122,12 @@ KERNEL void attention_gpu(ATTENTION_PARAMETERS) {
     for (int other = 0; other < TEAM; ++other)
         total += team_partials[other];
 
+    const Lanes highest = {largest}, totals = {total};
+    EACH_OF_4 (i) {
+        if (member == 0)
+            store_statistics(&args, &head, query + i, highest.lanes[i], totals.lanes[i], M_LOG2E_F);
+    }
+
     ulong spoilt = 0; // Two bits for each query of each slice.
     UNROLL
     for (int own = 0; own < 2 * VALUE_SLICES; ++own) {

@@ -160,6 +160,11 @@ INLINE void store_results(const AttentionArgs* args, const Head* head, SharedMem
     EACH (i, 4) {
         state->total[i % 2] += shfl_sync_bfly(shared, state->total[i % 2], 1 + i / 2);
     }
+    EACH (i, 2) {
+        if (lane % 4 == 0)
+            store_statistics(args, head, own_query(head, i), state->largest[i], state->total[i],
+                             HAS_MODIFIER ? M_LOG2E_F : 1);
+    }
     const float inverse[2] = {1 / state->total[0], 1 / state->total[1]};
     cp_async_wait_group(0);
     barrier(CLK_LOCAL_MEM_FENCE);

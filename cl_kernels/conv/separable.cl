@@ -1,4 +1,4 @@
-// A depthwise convolution, whose activation is the PROLOGUE, and then the pointwise one that reads it.
+// A depthwise convolution, whose activation is the PROLOGUE, as the producer of a pointwise one.
 #include "conv/depthwise.h"
 #include "gemm/matmul_producer.h"
 
@@ -16,5 +16,3 @@ INLINE void produce(const DepthwiseArgs* args, ProducerTensors tensors, local fl
             store_vec(A_TYPE, tensors.dst, output_offset(args->dst, strip, i),
                       fused_prologue(&args->stage.expression, &tensors.operands, acc[i], 0, VEC));
 }
-
-#include "gemm/matmul_tensor.cl"

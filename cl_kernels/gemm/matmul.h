@@ -10,7 +10,16 @@
 #else
 #define SPLIT_PARAMETERS
 #endif
-#define MATMUL_TENSORS INPUT(a), INPUT(b), EPILOGUE_PARAMETERS SPLIT_PARAMETERS
+#ifdef BLOCK_SIZE
+#define B_PARAMETERS INPUT(b), INPUT(scales), INPUT(zero_points)
+#define B_BLOCKS                                                                                                       \
+    { TENSOR(b), TENSOR(scales), TENSOR(zero_points), (args.k + BLOCK_SIZE - 1U) / BLOCK_SIZE }
+#else
+#define B_PARAMETERS INPUT(b)
+#define B_BLOCKS                                                                                                       \
+    { TENSOR(b) }
+#endif
+#define MATMUL_TENSORS INPUT(a), B_PARAMETERS, EPILOGUE_PARAMETERS SPLIT_PARAMETERS
 #define MATMUL_PARAMETERS MATMUL_TENSORS, SCALARS(MatMulArgs args)
 
 typedef struct {

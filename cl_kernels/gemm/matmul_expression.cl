@@ -1,4 +1,4 @@
-// An expression, which is the PROLOGUE and fills a dense tensor, and then its product.
+// An expression, which is the PROLOGUE and fills a dense tensor, as a producer.
 #include "args/matmul.h"
 #include "gemm/matmul_producer.h"
 
@@ -9,5 +9,3 @@ INLINE void produce(const ProducerArgs* args, ProducerTensors tensors, local flo
     if (at < args->count)
         store_vec(A_TYPE, tensors.dst, at, fused_prologue(&args->expression, &tensors.operands, 0, at, VEC));
 }
-
-#include "gemm/matmul_tensor.cl"

@@ -1,4 +1,4 @@
-// A layer norm or RMS norm of dense rows, a row to each warp, and then their product.
+// A layer norm or RMS norm of dense rows, a row to each TEAM of work-items, as a producer.
 #include "args/matmul.h"
 #include "gemm/matmul_producer.h"
 #include "reduce/normalize_team.h"
@@ -6,8 +6,9 @@
 typedef RowNormArgs ProducerArgs;
 
 INLINE void produce(const RowNormArgs* args, ProducerTensors tensors, local float* temp_storage) {
-    const uint row = get_global_id(0) / 32, length = args->length;
-    const Team team = {.size = 32, .member = get_local_id(0) % 32, .leader = get_local_id(0) / 32 * 32, .spacing = 1};
+    const uint row = get_global_id(0) / TEAM, length = args->length;
+    const Team team = {
+        .size = TEAM, .member = get_local_id(0) % TEAM, .leader = get_local_id(0) / TEAM * TEAM, .spacing = 1};
     const Line weights = {.length = length, .src_stride = 1};
     const Line line = {.dst_at = row * length,
                        .src_at = row * length,
@@ -28,5 +29,3 @@ INLINE void produce(const RowNormArgs* args, ProducerTensors tensors, local floa
                    normalized(&norm, held[i], summary) * scale[i] + bias[i]);
     }
 }
-
-#include "gemm/matmul_tensor.cl"

@@ -1,5 +1,6 @@
-// A light kernel that gives A may share the launch of matmul_tensor.cl. It takes the first work-groups, and the others,
-// which multiply, fetch weights while they wait. A program defines `ProducerArgs` and `produce` between the two files.
+// A light kernel that gives A may share the launch of a product. It takes the first work-groups, and the others, which
+// multiply, fetch weights while they wait. Its file comes first in the program, and defines `ProducerArgs` and
+// `produce`.
 #pragma once
 
 #include "counter.h"

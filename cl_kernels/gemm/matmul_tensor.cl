@@ -1,5 +1,6 @@
 // The product on tensor cores. Copies run several steps ahead of the multiplies, round a ring of STAGES stages, with
 // one barrier a step. A persistent work-group starts each tile's copies before it stores the last tile.
+#include "gemm/matmul_consumer.h"
 #include "gemm/matmul_tensor_epilogue.h"
 
 #define GROUP_M 8
@@ -78,44 +79,22 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
     state->write_stage = next_stage(state->write_stage);
 }
 
-#ifdef HAS_PRODUCER
-typedef struct {
-    MatMulArgs product;
-    uint producer_groups;
-    ProducerArgs producer;
-} JointArgs;
-
-KERNEL void matmul_tensor(INPUT(src), INPUT(weights), INPUT(src_bias), MATMUL_TENSORS, OUTPUT(new_a), OUTPUT(produced),
-                          SCALARS(JointArgs joint)) {
+KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
     DECLARE_SHARED(shared, ARRIVALS_AT + 4);
-    const MatMulArgs args = joint.product;
-    const uint first_group = joint.producer_groups;
-    if (get_group_id(0) < first_group) {
-        const ProducerTensors tensors = {TENSOR(src), TENSOR(weights), IS_PRESENT(src_bias) ? TENSOR(src_bias) : 0,
-                                         TENSOR(new_a), FUSED_TENSORS};
-        produce(&joint.producer, tensors, (local float*)shared.bytes);
-        arrive((Counter)TENSOR(produced));
-        return;
-    }
-#else
-KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
-    DECLARE_SHARED(shared, ARRIVALS_AT + 4);
-    const uint first_group = 0;
-#endif
+    RUN_PRODUCER(shared.bytes);
     if (B_BULK_COPY && get_local_id(0) == 0) {
         for (uint stage = 0; stage < STAGES; ++stage)
             mbarrier_init(shared, MBARRIERS_AT + 8 * stage);
         fence_proxy_async();
     }
-    uint parities = 0, index = get_group_id(0) - first_group;
+    uint parities = 0, index = get_group_id(0) - PRODUCER_GROUPS;
     Loader loader = {
         &args,       tile_at(&args, index, GROUP_M), opaque_pointer(TENSOR(a)), opaque_pointer(TENSOR(b)), shared,
         MBARRIERS_AT};
 #ifdef HAS_PRODUCER
     prologue(&loader, ONLY_B);
-    await_arrivals((Counter)TENSOR(produced), first_group);
+    AWAIT_PRODUCER();
     prologue(&loader, ONLY_A);
-    depart((Counter)TENSOR(produced), get_num_groups(0));
 #else
     prologue(&loader, A_AND_B);
 #endif
@@ -138,7 +117,7 @@ KERNEL void matmul_tensor(MATMUL_PARAMETERS) {
             sync_group();
         }
 
-        index += get_num_groups(0) - first_group;
+        index += get_num_groups(0) - PRODUCER_GROUPS;
         if (index < args.tiles) {
             loader.tile = tile_at(&args, index, GROUP_M);
             prologue(&loader, A_AND_B);

@@ -22,9 +22,14 @@ struct ProgramSource {
     bool needs_own_buffers = false;
     /// Generated code, which comes before the file's.
     std::string preamble{};
+    /// Optional: another file, which comes between the two.
+    std::string_view first_file{};
 
-    [[nodiscard]] std::string key() const { return std::string{file} + options + preamble; }
-    [[nodiscard]] std::string code() const { return preamble + std::string{embedded_source(file)}; }
+    [[nodiscard]] std::string key() const { return std::string{first_file}.append(file) + options + preamble; }
+    [[nodiscard]] std::string code() const {
+        return (preamble + std::string{first_file.empty() ? "" : embedded_source(first_file)})
+            .append(embedded_source(file));
+    }
 
     /// `symbol` is one of the library's own words, never a user's text.
     ProgramSource& define(std::string_view name, std::string_view symbol) {

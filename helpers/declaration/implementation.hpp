@@ -23,6 +23,10 @@ private:
 /// The kind of a step that is nothing but its epilogue. It is in no catalog.
 const Implementation& elementwise_chain();
 
+/// Likewise the step that turns `src` into `dst`, as RotaryEmbedding does, and with its operands and options. It also
+/// turns `a` and appends it to the cache `dst0`, and appends `b` to `dst1`.
+const Implementation& rotation_with_appends();
+
 /// Throws what `validate` returns.
 void check_call(const Declaration& declaration, const Operands& operands, const std::any& options);
 

@@ -20,6 +20,9 @@ std::span<const Variant> all_variants() {
             {"cpu-depthwise", "depthwise", Target::cpu, long_loops},
             {"gpu-winograd", "winograd"},
             {"cpu-winograd", "winograd", Target::cpu, long_loops},
+            {"gpu-dequantized", "dequantized"},
+            {"cpu-dequantized", "dequantized", Target::cpu, long_loops},
+            {"mma-gemv", "gemv", Target::gpu, mma},
             {"gpu-split", "split"},
             {"gpu-chained", "chained", Target::gpu, forward_progress},
         };

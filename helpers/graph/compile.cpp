@@ -41,6 +41,7 @@ Recipe compile(Graph graph, const BuildOptions& options) {
     if (options.fuse) {
         remove_copies(graph); // Some casts have become copies.
         remove_concatenations(graph);
+        merge_rotations(graph);
         fuse_producers(graph);
     }
     return spliced(graph, options.fuse);

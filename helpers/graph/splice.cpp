@@ -48,8 +48,9 @@ ConfiguredStep write_step(const Recipe& whole, Step step, bool cooperate) {
         part.targets.push_back({std::exchange(view.storage, part.targets.size())});
     };
     Step::for_each_view(step, localize);
-    if (step.fusion.counters)
-        localize(step.fusion.counters, true);
+    for (View* counters : {&step.fusion.counters, &step.fusion.own_counter})
+        if (*counters)
+            localize(*counters, true);
     step.inputs.insert(step.inputs.end(), step.outputs.begin(), step.outputs.end());
     part.recipe =
         with_error_prefix(step.kind->name, [&] { return write_recipe(part.recipe, step.inputs, step.fusion); });
@@ -117,15 +118,20 @@ void clear_counters(Recipe& whole, const View& counters) {
 Recipe spliced(const Graph& graph, bool cooperate) {
     Recipe whole = graph.recipe();
     const Device& device = ContextState::of(whole.context).device;
-    const View counters = add_storage(whole, "counters", {{counter_count}, DataType::s32});
-
     const std::vector<Graph::Index> order = graph.order();
+    const auto has_producer = [&](Graph::Index index) { return graph[index].fusion.producer.kind != nullptr; };
+    const View counters =
+        add_storage(whole, "counters", {{counter_count + std::ranges::count_if(order, has_producer)}, DataType::s32});
+
     std::vector<std::packaged_task<ConfiguredStep()>> tasks;
+    std::int64_t taken = counter_count;
     for (const Graph::Index index : order)
-        tasks.emplace_back([&, index] {
+        tasks.emplace_back([&, index, own = has_producer(index) ? counters.slice(0, taken++, 1) : View{}] {
             Step step = graph[index];
-            if (cooperate && device.has_device_fence && !step.is_constant)
-                step.fusion.counters = counters;
+            if (cooperate && device.has_device_fence && !step.is_constant) {
+                step.fusion.counters = counters.slice(0, 0, counter_count);
+                step.fusion.own_counter = own;
+            }
             return write_step(whole, std::move(step), cooperate);
         });
     std::vector<std::future<ConfiguredStep>> parts = run_side_by_side(device, std::move(tasks));

@@ -75,7 +75,8 @@ void Builder::launch(const ProgramSource& source, const KernelCall& call, std::v
         fail(ErrorCode::unsupported, "{} needs work-groups of {}; the device allows {}", call.name, source.group_size,
              device().max_group_size);
     Launch launch{.kernel = nullptr,
-                  .label = std::string{source.file} + source.options,
+                  .label = text("{}{}{}{}", source.first_file, source.first_file.empty() ? "" : " + ", source.file,
+                                source.options),
                   .groups = static_cast<std::size_t>(call.groups),
                   .tensors = {},
                   .scalars = std::move(scalars)};

@@ -63,6 +63,8 @@ struct Fusion {
     ProducerCall producer;
     /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
     View counters;
+    /// With those, one more that is this call's alone. It need not be left so.
+    View own_counter;
 };
 
 class Builder {

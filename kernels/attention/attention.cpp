@@ -3,6 +3,7 @@
 
 #include "cl_kernels/args/attention.h"
 #include "helpers/arithmetic.hpp"
+#include "helpers/tensor/layout.hpp"
 
 namespace cleat::detail {
 
@@ -52,10 +53,65 @@ void build_cpu_attention(Builder& builder, const AttentionJob& job) {
                      "attention_cpu", 2 * config.lanes);
 }
 
+void merge_splits(Builder& builder, const AttentionJob& job, const View& parts) {
+    const KernelConfig config = KernelConfig::of(builder.device(), false, sizeof(float));
+    const std::int64_t vectors = ceil_div(job.value_size(), config.lanes);
+    const MergeSplitsArgs args{
+        .count = to_uint(job.heads() * job.queries() * vectors),
+        .vectors = fast_divisor(vectors),
+        .rows = offset_calculator({job.dst.info}, {0, 1, 2}),
+        .step = config.lane_stride(job.dst.info, 3),
+        .value_size = to_int(job.value_size()),
+        .splits = to_uint(parts.info.shape[0]),
+        .split_stride = to_uint(parts.info.strides[0]),
+        .statistics_column = to_uint(round_up(job.value_size(), 8)),
+        .without_keys = job.without_keys,
+    };
+    builder.launch(config.program("attention/attention_merge.cl").define("DST_TYPE", to_string(job.dst.info.type)),
+                   {"attention_merge", config.groups_for(args.count), {parts}, {job.dst}}, args);
+}
+
 } // namespace
+
+AttentionJob with_heads_packed(AttentionJob job) {
+    const Dims& shape = job.q.info.shape;
+    const std::int64_t shared = job.k.info.shape[1], group = shape[1] / shared;
+    const auto has_its_heads = [&](const View& operand) {
+        return operand.info.rank() == 4 && operand.info.shape[1] == shape[1];
+    };
+    if (job.queries() != 1 || group == 1 || !std::ranges::all_of(job.modifier.operands, has_its_heads))
+        return job;
+    const auto pack = [&](View& view) {
+        const Dims& by = view.info.strides;
+        view = view.restrided({view.info.shape[0], shared, group, view.info.shape[3]},
+                              {by[0], group * by[1], by[1], by[3]});
+    };
+    pack(job.q);
+    pack(job.dst);
+    std::ranges::for_each(job.modifier.operands, pack);
+    job.has_one_position = true;
+    return job;
+}
+
+std::int64_t key_splits(const Device& device, const AttentionJob& job) {
+    constexpr std::int64_t least_share = 256, most_queries = 64;
+    const std::int64_t seen = std::min(job.keys(), job.before + job.after + job.queries());
+    if (job.queries() > most_queries || seen < 4 * least_share) // Merging takes a launch.
+        return 1;
+    return std::clamp<std::int64_t>(std::max<std::int64_t>(device.compute_units, 8) / job.heads(), 1,
+                                    seen / least_share);
+}
 
 void launch_attention(Builder& builder, const AttentionJob& job, const KernelConfig& access, ProgramSource program,
                       std::string_view kernel, std::int64_t tile_m) {
+    const std::int64_t splits = access.cpu ? 1 : key_splits(builder.device(), job),
+                       columns = round_up(job.value_size(), 8);
+    const View parts =
+        splits == 1
+            ? View{}
+            : builder.scratch(
+                  {{splits, job.dst.info.shape[0], job.dst.info.shape[1], job.queries(), columns + 8}, DataType::f32});
+    const View dst = parts ? parts.at(0, 0).slice(3, 0, job.value_size()) : job.dst;
     const std::int64_t tiles = ceil_div(job.queries(), tile_m), heads = job.q.info.shape[1];
     AttentionArgs args{
         .queries = to_int(job.queries()),
@@ -67,13 +123,17 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
         .group = fast_divisor(heads / job.k.info.shape[1]),
         .before = to_int(job.before),
         .after = to_int(job.after),
+        .query_step = job.has_one_position ? 0 : 1,
         .scale = job.scale,
         .without_keys = job.without_keys,
         .lengths_stride = job.lengths ? to_uint(job.lengths.info.strides[0]) : 0,
         .q = head_layout(job.q, access),
         .k = head_layout(job.k, access),
         .v = head_layout(job.v, access),
-        .dst = head_layout(job.dst, access),
+        .dst = head_layout(dst, access),
+        .splits = fast_divisor(splits),
+        .split_stride = parts ? to_uint(parts.info.strides[0]) : 0,
+        .statistics_column = to_uint(columns),
         .operand_heads = {},
         .query_strides = {},
         .key_strides = {},
@@ -85,13 +145,16 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
         .define("Q_TYPE", to_string(job.q.info.type))
         .define("K_TYPE", to_string(job.k.info.type))
         .define("V_TYPE", to_string(job.v.info.type))
-        .define("DST_TYPE", to_string(job.dst.info.type));
-    KernelCall call{kernel, job.heads() * tiles, {job.q, job.k, job.v, job.lengths}, {job.dst}};
+        .define("DST_TYPE", to_string(dst.info.type))
+        .define("SPLITS_KEYS", parts ? 1 : 0);
+    KernelCall call{kernel, job.heads() * tiles * splits, {job.q, job.k, job.v, job.lengths}, {dst}};
     if (job.modifier && job.keys() > 0) {
         generate(program, call.operands, "MODIFIER", job.modifier, args.constants);
         locate_operands(args, call.operands);
     }
     builder.launch(program, call, args);
+    if (parts)
+        merge_splits(builder, job, parts);
 }
 
 const Variants<AttentionJob>& attention_variants() {

@@ -14,6 +14,8 @@ struct AttentionJob {
     /// Of the scaled scores. Its operands are `[..., S, T]`, with any axes in front that make up `B H`.
     Expression modifier;
     float without_keys;
+    /// The queries are those of several heads, and all have the last position.
+    bool has_one_position = false;
 
     [[nodiscard]] std::int64_t heads() const { return dst.info.shape[0] * dst.info.shape[1]; }
     [[nodiscard]] std::int64_t queries() const { return dst.info.shape[2]; }
@@ -24,7 +26,13 @@ struct AttentionJob {
 
 const Variants<AttentionJob>& attention_variants();
 
+/// With one query to a head, the heads that share their keys become the queries of one, which reads those once.
+AttentionJob with_heads_packed(AttentionJob job);
+
 // What the variants share.
+
+/// How many work-groups of a GPU share the keys of a head, because the queries alone would leave units idle.
+std::int64_t key_splits(const Device& device, const AttentionJob& job);
 
 Family<AttentionJob> tensor_attention_family(Capability instruction);
 

@@ -115,7 +115,7 @@ public:
     [[nodiscard]] Part join(Builder& builder, ProgramSource& program, std::vector<View>& operands,
                             const KernelConfig& config) const override {
         const Convolution job = with_channels_aligned(builder, job_);
-        program.file = "conv/separable.cl";
+        program.first_file = "conv/separable.cl";
         DepthwiseArgs args = bind_depthwise(program, job, config);
         args.stage.expression = job.stage.epilogue.bind(program, operands, "PROLOGUE", config, job.dst, 1);
         return {config.groups_for(args.count), job.src, job.weights, job.bias, job.dst, bytes_of_scalars(args)};

@@ -6,28 +6,6 @@
 namespace cleat::detail {
 namespace {
 
-/// A batch that shares its B is one taller product, if its rows are evenly spaced.
-MatMul with_batch_folded(const MatMul& job) {
-    const Dims batch = axes_up_to(job.batch_rank());
-    const Dims rows = axes_up_to(job.batch_rank() + 1);
-    if (select_axes(job.b.info, batch).bytes() > size_of(job.b.info.type) ||
-        (job.bias && job.bias.info.strides[0] != 0))
-        return job;
-
-    MatMul folded = job;
-    for (View* view : {&folded.a, &folded.c, &folded.dst}) {
-        if (!*view)
-            continue;
-        const std::optional<std::int64_t> stride = merged_stride(view->info, rows);
-        if (!stride)
-            return job;
-        *view =
-            view->restrided({job.batches() * job.m(), view->info.shape.back()}, {*stride, view->info.strides.back()});
-    }
-    folded.b.info = select_axes(job.b.info, axes_up_to(job.b.info.rank(), batch));
-    return folded;
-}
-
 /// The transposed product is the same product. It makes few columns few rows, and a column-major dst row-major.
 MatMul in_best_orientation(Builder& builder, MatMul job) {
     const bool is_skinny = std::min(job.m(), job.n()) <= skinny_rows;
@@ -61,6 +39,36 @@ const Variants<MatMul>& matmul_variants() {
     return all;
 }
 
+const Variants<MatMul>& gemm_variants() {
+    static const Variants<MatMul> all = [] {
+        Variants<MatMul> variants{gemv_family()};
+        variants.insert(variants.end(), matmul_variants().begin(), matmul_variants().end());
+        return variants;
+    }();
+    return all;
+}
+
+MatMul with_batch_folded(const MatMul& job) {
+    const Dims batch = axes_up_to(job.batch_rank());
+    const Dims rows = axes_up_to(job.batch_rank() + 1);
+    if (select_axes(job.b.info, batch).bytes() > size_of(job.b.info.type) ||
+        (job.bias && job.bias.info.strides[0] != 0))
+        return job;
+
+    MatMul folded = job;
+    for (View* view : {&folded.a, &folded.c, &folded.dst}) {
+        if (!*view)
+            continue;
+        const std::optional<std::int64_t> stride = merged_stride(view->info, rows);
+        if (!stride)
+            return job;
+        *view =
+            view->restrided({job.batches() * job.m(), view->info.shape.back()}, {*stride, view->info.strides.back()});
+    }
+    folded.b.info = select_axes(job.b.info, axes_up_to(job.b.info.rank(), batch));
+    return folded;
+}
+
 void take_addends(MatMul& job) {
     const auto has_dense_rows = [](const TensorInfo& info) { return info.strides.back() == 1; };
     const auto is_row = [&](const TensorInfo& info) {
@@ -79,9 +87,9 @@ void take_addends(MatMul& job) {
     }
 }
 
-void launch_matmul(Builder& builder, const MatMul& job) {
+void launch_matmul(Builder& builder, const MatMul& job, const Variants<MatMul>& variants) {
     if (job.dst.info.elements() > 0)
-        build_best(builder, matmul_variants(), in_best_orientation(builder, with_batch_folded(job)));
+        build_best(builder, variants, in_best_orientation(builder, with_batch_folded(job)));
     else
         with_producer_launched(builder, job);
 }

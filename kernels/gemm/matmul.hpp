@@ -4,6 +4,7 @@
 #include <cleat/math.hpp>
 
 #include "helpers/select/variant.hpp"
+#include "kernels/movement/blockwise.hpp"
 #include "kernels/movement/quantization.hpp"
 #include "kernels/window.hpp"
 
@@ -38,6 +39,8 @@ struct MatMul {
     /// If `b` lies as in the stages of the tensor cores, the elements of a step.
     std::int64_t b_stage_k = 0;
     std::shared_ptr<const Producer> producer{}; ///< Optional.
+    /// If the weights are quantized in blocks. `b` then has the same codes, as `[batch..., bytes, N]`.
+    std::optional<Blocks> blocks{};
 
     [[nodiscard]] bool uses_3xtf32() const { return math == Math::split && a.info.type == DataType::f32; }
     [[nodiscard]] std::size_t batch_rank() const { return dst.info.rank() - 2; }
@@ -54,12 +57,17 @@ inline constexpr std::int64_t longest_integer_sum = 32768;
 inline constexpr std::int64_t skinny_rows = 4;
 
 const Variants<MatMul>& matmul_variants();
+/// The same, after one that takes only floats.
+const Variants<MatMul>& gemm_variants();
+
+/// A batch that shares its B is one taller product, if its rows are evenly spaced.
+MatMul with_batch_folded(const MatMul& job);
 
 /// Makes a bias of a `c` that is one row, and a bias and a `c` of what the epilogue starts by adding.
 void take_addends(MatMul& job);
 
 /// Puts a product of plain matrices, with no window or gaps, in its best form, and builds the best variant for that.
-void launch_matmul(Builder& builder, const MatMul& job);
+void launch_matmul(Builder& builder, const MatMul& job, const Variants<MatMul>& variants = matmul_variants());
 
 /// `[N]` as the same row for every batch item. An absent view stays absent.
 View for_every_batch(const View& row);

@@ -77,6 +77,10 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
     KernelCall call{
         kernel, std::min(tiles, tiling.max_groups), {job.a, job.b, job.bias, job.stage.multipliers, job.c}, {job.dst}};
     program.define("A_IS_IM2COL", job.window ? 1 : 0).define("B_STAGE_K", job.b_stage_k);
+    if (job.blocks) {
+        job.blocks->define(program);
+        call.reads.insert(call.reads.begin() + 2, {job.blocks->scales, job.blocks->zero_points});
+    }
     if (splits > 1 && split_stride == 0) {
         program.define("SUMS_SPLITS", 1);
         const std::int64_t sums = std::max(tiling.m * tiling.n, config.group_size * config.lanes);
@@ -161,6 +165,8 @@ View pack_in_panels(Builder& builder, const MatMul& job, std::int64_t width) {
 } // namespace
 
 std::int64_t MatMul::k() const {
+    if (blocks)
+        return a.info.shape.back();
     std::int64_t product = 1;
     for (std::size_t axis = batch_rank(); axis + 1 < b.info.rank(); ++axis)
         product = saturating_mul_add(product, b.info.shape[axis]);
@@ -201,8 +207,8 @@ bool is_row_major(const TensorInfo& matrix) {
 
 bool sums_splits_in_launch(const MatMul& job, std::int64_t tile_m, std::int64_t tile_n) {
     const View& counters = job.stage.counters;
-    // The last counter is a producer's.
-    return counters && job.batches() * ceil_div(job.m(), tile_m) * ceil_div(job.n(), tile_n) < counters.info.elements();
+    return counters &&
+           job.batches() * ceil_div(job.m(), tile_m) * ceil_div(job.n(), tile_n) <= counters.info.elements();
 }
 
 std::int64_t k_per_split(const MatMul& job, std::int64_t k) {

@@ -8,6 +8,7 @@
 namespace cleat::detail {
 
 Variants<MatMul> tensor_matmul_variants();
+Family<MatMul> gemv_family();
 Variants<MatMul> gpu_matmul_variants();
 Variants<MatMul> cpu_matmul_variants();
 

@@ -26,22 +26,22 @@ public:
             return !view || (merged_stride(view.info, axes_up_to(view.info.rank())) == 1 &&
                              config.narrowed_to_fit({view}, view.info.rank() - 1).lanes == config.lanes);
         };
-        const bool can = length() <= team * std::min(most_values_per_item, 8 * config.lanes) &&
-                         norm_.dst.info.type == product.a.info.type &&
+        const bool can = length() <= team(config) * most_values(config) && norm_.dst.info.type == product.a.info.type &&
                          (!norm_.bias || norm_.bias.info.type == norm_.scale.info.type) &&
                          std::ranges::all_of(std::array{norm_.src, norm_.scale, norm_.bias, norm_.dst}, is_dense);
-        return can ? std::optional{config.groups_for(rows() * team)} : std::nullopt;
+        return can ? std::optional{config.groups_for(rows() * team(config))} : std::nullopt;
     }
 
     [[nodiscard]] Part join(Builder& /*builder*/, ProgramSource& program, std::vector<View>& /*operands*/,
                             const KernelConfig& config) const override {
-        program.file = "gemm/matmul_norm.cl";
+        program.first_file = "gemm/matmul_norm.cl";
         program.define("KIND", norm_.kind)
             .define("SRC_TYPE", to_string(norm_.src.info.type))
             .define("SCALE_TYPE", to_string(norm_.scale.info.type))
             .define("LANES_ALONG", 1)
-            .define("VECTORS_PER_ITEM", ceil_div(length(), team * config.lanes));
-        return {config.groups_for(rows() * team),
+            .define("VECTORS_PER_ITEM", ceil_div(length(), team(config) * config.lanes))
+            .define("TEAM", team(config));
+        return {config.groups_for(rows() * team(config)),
                 norm_.src,
                 norm_.scale,
                 norm_.bias,
@@ -50,8 +50,11 @@ public:
     }
 
 private:
-    static constexpr std::int64_t team = 32, most_values_per_item = 32;
-
+    static std::int64_t most_values(const KernelConfig& config) { return std::min<std::int64_t>(32, 8 * config.lanes); }
+    /// A warp needs no barriers.
+    [[nodiscard]] std::int64_t team(const KernelConfig& config) const {
+        return length() <= 32 * most_values(config) ? 32 : config.group_size;
+    }
     [[nodiscard]] std::int64_t length() const { return norm_.dst.info.shape.back(); }
     [[nodiscard]] std::int64_t rows() const { return norm_.dst.info.elements() / length(); }
 
@@ -75,7 +78,7 @@ public:
 
     [[nodiscard]] Part join(Builder& /*builder*/, ProgramSource& program, std::vector<View>& operands,
                             const KernelConfig& config) const override {
-        program.file = "gemm/matmul_expression.cl";
+        program.first_file = "gemm/matmul_expression.cl";
         const DenseExpressionArgs args{to_uint(work_.tensor.info.elements()),
                                        work_.bind(program, operands, "PROLOGUE", config, work_.tensor, axis())};
         return {config.groups_for(args.count / config.lanes), {}, {}, {}, work_.tensor, bytes_of_scalars(args)};
@@ -127,10 +130,9 @@ void launch_with_producer(Builder& builder, const MatMul& job, const KernelConfi
     if (!job.producer)
         return builder.launch(program, call, args);
     const Producer::Part part = job.producer->join(builder, program, call.operands, config);
-    const View& counters = job.stage.counters;
     call.groups += part.groups;
     call.reads.insert(call.reads.begin(), {part.src, part.weights, part.bias});
-    call.writes.insert(call.writes.end(), {part.dst, counters.slice(0, counters.info.elements() - 1, 1)});
+    call.writes.insert(call.writes.end(), {part.dst, builder.fusion().own_counter});
     std::vector<std::byte> scalars = bytes_of_scalars(args, to_uint(part.groups));
     scalars.insert(scalars.end(), part.scalars.begin(), part.scalars.end());
     builder.launch(program, call, std::move(scalars));

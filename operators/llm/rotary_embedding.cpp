@@ -40,7 +40,11 @@ void build_rotary_embedding(Builder& builder, const RotaryEmbeddingOptions& opti
                        .cos = builder.operand(RotaryEmbedding::cos),
                        .sin = builder.operand(RotaryEmbedding::sin),
                        .positions = builder.operand(Slot::positions),
-                       .interleaved = options.interleaved};
+                       .interleaved = options.interleaved,
+                       .keys = builder.operand(Slot::a),
+                       .values = builder.operand(Slot::b),
+                       .key_cache = builder.operand(Slot::dst[0]),
+                       .value_cache = builder.operand(Slot::dst[1])};
     if (job.positions)
         launch_status(builder, job.positions, {0, static_cast<std::uint64_t>(job.valid_positions())});
     launch_rotation(builder, job);
@@ -68,6 +72,29 @@ const Declaration& RotaryEmbedding::declaration() {
         .build = build_rotary_embedding,
     }};
     return rotary;
+}
+
+const Implementation& detail::rotation_with_appends() {
+    using Options = RotaryEmbeddingOptions;
+    // Only the graph compiler calls it, with the operands of steps that are valid.
+    static const Defined<Options> step{{
+        .name = "rotary_embedding",
+        .summary = "Fused steps",
+        .types = "Any floats.",
+        .inputs = {{Slot::src, ""},
+                   {RotaryEmbedding::cos, ""},
+                   {RotaryEmbedding::sin, ""},
+                   {Slot::positions, ""},
+                   {Slot::a, ""},
+                   {Slot::b, ""}},
+        .outputs = {{Slot::dst, ""}, {.slot = Slot::dst, .help = "", .numbered = true}},
+        .infer =
+            [](const Operands& operands, const Options& /*options*/) {
+                return Operands{{Slot::dst, operands.at(Slot::dst)}};
+            },
+        .build = build_rotary_embedding,
+    }};
+    return step;
 }
 
 } // namespace cleat

@@ -74,16 +74,16 @@ void build_attention(Builder& builder, const AttentionOptions& options) {
         return;
     const std::int64_t reach = options.window > 0 ? options.window - 1 : max_elements;
     build_best(builder, attention_variants(),
-               {.q = q,
-                .k = k,
-                .v = builder.operand(Attention::v),
-                .lengths = lengths,
-                .dst = builder.operand(Slot::dst),
-                .scale = options.scale.value_or(static_cast<float>(1 / std::sqrt(q.info.shape[3]))),
-                .before = reach,
-                .after = options.is_causal ? 0 : reach,
-                .modifier = chain(modify_scores(builder, options.softcap), builder.fusion().prologue),
-                .without_keys = options.safe_softmax ? 0 : NAN});
+               with_heads_packed({.q = q,
+                                  .k = k,
+                                  .v = builder.operand(Attention::v),
+                                  .lengths = lengths,
+                                  .dst = builder.operand(Slot::dst),
+                                  .scale = options.scale.value_or(static_cast<float>(1 / std::sqrt(q.info.shape[3]))),
+                                  .before = reach,
+                                  .after = options.is_causal ? 0 : reach,
+                                  .modifier = chain(modify_scores(builder, options.softcap), builder.fusion().prologue),
+                                  .without_keys = options.safe_softmax ? 0 : NAN}));
 }
 
 } // namespace
@@ -93,8 +93,8 @@ const Declaration& Attention::declaration() {
         .name = "attention",
         .summary = "Scaled dot-product attention in one pass: causal, windowed or masked, with grouped heads",
         .types = "f32, f16 or bf16, in any mix if the type of dst is given. mask may also be u8, and lengths is s32.",
-        .workspace =
-            "None, but for tensor cores a copy of q, k or v unless its rows are aligned multiples of 16 bytes.",
+        .workspace = "Partial results where a GPU splits the keys of a few queries. For tensor cores, a copy of q, k "
+                     "or v unless its rows are aligned multiples of 16 bytes.",
         .limits =
             "Head sizes go up to 256. Sums are f32; tensor cores round the weights to the type of v. A key that a "
             "query does not see has no effect on it, even if it is a NaN. A length outside 0 to T is an error, "

@@ -42,7 +42,7 @@ void build_gemm(Builder& builder, const GemmOptions& options) {
         .producer = producer_of(builder.fusion().producer),
     };
     take_addends(job);
-    launch_matmul(builder, job);
+    launch_matmul(builder, job, gemm_variants());
 }
 
 } // namespace
@@ -66,7 +66,7 @@ const Declaration& Gemm::declaration() {
                     {"trans_b", &Options::trans_b, "swaps the last two axes of b"},
                     {"activation", &Options::activation, "applied last; any kind of unary"},
                     {"math", &Options::math, math_help}},
-        .variants = names_of(matmul_variants()),
+        .variants = names_of(gemm_variants()),
         .infer = infer_gemm,
         .build = build_gemm,
     }};

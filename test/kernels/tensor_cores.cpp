@@ -22,7 +22,7 @@ struct Tile {
 std::vector<Tile> all_tiles() {
     std::vector<Tile> tiles;
     for (const std::string_view variant : selected_variants(Gemm::declaration()))
-        if (uses_tensor_cores(variant))
+        if (uses_tensor_cores(variant) && find_variant(variant).tile_m > 0)
             tiles.emplace_back(variant);
     return tiles;
 }
@@ -163,6 +163,20 @@ TEST_CASE("split is as accurate as f32 and tf32 is not", "[tensor_cores]") {
         INFO(tile.name);
         CHECK(error_of(line + " math=split", tile.name) < 2 * plain);
         CHECK(error_of(line + " math=tf32", tile.name) > 100 * plain);
+    }
+}
+
+TEST_CASE("tensor cores multiply a few rows by floats and by codes", "[tensor_cores]") {
+    for (const char* line : {
+             "gemm a=f16[2,3,600] b=f16[2,37,600] c=f16[37] trans_b=1 activation=relu",
+             "gemm a=bf16[19,131] b=bf16[131,24]:const", // Both factors are packed.
+             "gemm_blockwise a=f16[11,1128] b=u8[21,18,32] scales=f16[21,18] zero_points=u8[21,9] block_size=64",
+             "gemm_blockwise a=bf16[1,96] b=u8[16,3,16] scales=bf16[16,3] c=f32[16] dst=f32[1,16]",
+             "gemm_blockwise a=f16[2,304] b=u8[9,19,16] scales=f16[9,19]:in[-0.1,0.1] zero_points=u8[9,19] bits=8 "
+             "block_size=16",
+         }) {
+        INFO(line);
+        CHECK(with_case(parse_case(line), "mma-gemv", check_result));
     }
 }
 

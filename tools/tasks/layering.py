@@ -44,7 +44,7 @@ PUBLIC_DEPENDENCY = re.compile(r"[a-z_]+|std(def|int|bool)\.h|CL/cl\.h")
 
 
 def height(file: str, folder: str) -> int:
-    """0 for what the whole folder shares, as cl_kernels/ does args/ and arch/. A room that is not listed is an error."""
+    """0 for what the whole folder shares, such as args/ and arch/. A room that is not listed is an error."""
     room, *inside = file.removeprefix(folder).split("/")
     if not inside or room in ("args", "arch"):
         return 0

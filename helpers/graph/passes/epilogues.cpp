@@ -1,4 +1,5 @@
 // Element-wise steps inside the kernels before and after them.
+#include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/attention.hpp>
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>
@@ -31,7 +32,7 @@ bool takes_prologue(const Step& step) {
 }
 
 bool takes_epilogue(const Step& step) {
-    return (step.is<Conv2d, Deconv2d, Gemm>() && is_float(step.dst().info.type) && !step.is_constant) ||
+    return (step.is<Conv2d, Deconv2d, Gemm, GemmBlockwise>() && is_float(step.dst().info.type) && !step.is_constant) ||
            takes_prologue(step);
 }
 
@@ -79,7 +80,8 @@ bool fits_in(const Step& step, const Expression& prologue, const Expression& epi
     };
     // A product's own activation comes first.
     const Expression::Limits rest{Expression::fused.operands - prologue.operands.size(),
-                                  Expression::fused.constant_words - (step.is<Conv2d, Deconv2d, Gemm>() ? 2 : 0)};
+                                  Expression::fused.constant_words -
+                                      (step.is<Conv2d, Deconv2d, Gemm, GemmBlockwise>() ? 2 : 0)};
     return prologue.fits(Expression::fused) && epilogue.fits(rest) && is_addressable(prologue) &&
            is_addressable(epilogue);
 }

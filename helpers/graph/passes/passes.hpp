@@ -42,6 +42,8 @@ void fuse_prologues(Graph& graph);
 /// Merges a norm, a depthwise convolution or an expression into the product that is the first to read it. It is the
 /// last pass, since such a step reads what it writes.
 void fuse_producers(Graph& graph);
+/// Makes one step of the rotations and the appends to the caches that come before an attention.
+void merge_rotations(Graph& graph);
 /// Makes one product of several that multiply the same matrix by weights.
 void merge_products(Graph& graph);
 

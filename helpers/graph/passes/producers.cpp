@@ -1,4 +1,5 @@
 // Light steps in the launch of the product that reads them.
+#include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/gemm.hpp>
 #include <cleat/nn/layer_norm.hpp>
@@ -30,7 +31,7 @@ bool is_pointwise_conv(const Step& step) {
 }
 
 std::optional<ProducerCall> as_call(const Step& producer, const Step& reader) {
-    if (reader.is<Gemm>() ? is_row_norm(producer) : is_depthwise(producer)) {
+    if (reader.is<Gemm, GemmBlockwise>() ? is_row_norm(producer) : is_depthwise(producer)) {
         ProducerCall call{producer.kind, producer.options, producer.inputs, producer.fusion.epilogue};
         call.operands.set(Slot::dst, producer.dst());
         return producer.fusion.prologue ? std::nullopt : std::optional{std::move(call)};
@@ -47,9 +48,9 @@ std::optional<ProducerCall> as_call(const Step& producer, const Step& reader) {
 void fuse_producers(Graph& graph) {
     for (const Graph::Index index : graph.order()) {
         const Step& reader = graph[index];
-        if (!(reader.is<Gemm>() || is_pointwise_conv(reader)) || reader.is_pinned || reader.is_constant)
+        if (!(reader.is<Gemm, GemmBlockwise>() || is_pointwise_conv(reader)) || reader.is_pinned || reader.is_constant)
             continue;
-        const View& factor = reader.inputs[reader.is<Gemm>() ? Slot::a : Slot::src];
+        const View& factor = reader.inputs[reader.is<Gemm, GemmBlockwise>() ? Slot::a : Slot::src];
         const std::optional<Graph::Index> found = graph.producer(factor);
         if (!found || !is_float(factor.info.type) || factor.info.elements() == 0 || !graph.is_private(factor.storage))
             continue;

@@ -1,5 +1,6 @@
 // Products of one matrix, as those that give queries, keys and values. Their weights are joined in `prepare`, and their
 // results are columns of one tensor.
+#include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/gemm.hpp>
 #include <cleat/tensor/concatenate.hpp>
 #include <cleat/tensor/fill.hpp>
@@ -20,43 +21,70 @@ constexpr std::size_t most_merged = 4;
 /// `a weights + bias`
 struct Linear {
     Graph::Index index;
-    GemmOptions options;
-    View a, weights, bias, dst;
+    /// The same without its weights and its bias, and with a dst that is yet to be made.
+    Step product;
+    /// They are joined along this axis, which is that of the columns.
+    Arguments weights;
+    std::int64_t axis;
+    View bias, dst;
 
+    [[nodiscard]] const View& a() const { return product.inputs[Slot::a]; }
     [[nodiscard]] bool goes_with(const Linear& other) const {
-        return a == other.a && options.alpha == other.options.alpha && options.trans_a == other.options.trans_a &&
-               options.math == other.options.math && weights.info.type == other.weights.info.type &&
-               dst.info.type == other.dst.info.type;
+        const auto are_alike = [](const auto& left, const auto& right) {
+            return left.first == right.first && left.second.info.type == right.second.info.type;
+        };
+        return a() == other.a() && product.kind == other.product.kind && dst.info.type == other.dst.info.type &&
+               product.kind->changed_options(product.options) == product.kind->changed_options(other.product.options) &&
+               std::ranges::equal(weights, other.weights, are_alike);
     }
 };
 
+/// With its `c` for the bias, if it has no activation.
+std::optional<Linear> taken_apart(Graph::Index index, const Step& step) {
+    const Arguments factor{{Slot::a, step.inputs[Slot::a]}};
+    const View &b = step.inputs[Slot::b], &c = step.inputs[Slot::c];
+    if (const auto options = step.as<GemmBlockwise>(); options && options->activation.kind == UnaryKind::identity) {
+        Arguments weights = step.inputs;
+        std::erase_if(weights, [](const auto& input) { return input.first == Slot::a || input.first == Slot::c; });
+        return Linear{index, Step::of<GemmBlockwise>(*options, factor, {}), weights, 0, c, step.dst()};
+    }
+    const std::optional<GemmOptions> options = step.as<Gemm>();
+    if (!options || options->activation.kind != UnaryKind::identity || (c && options->beta != 1) || b.info.rank() != 2)
+        return std::nullopt;
+    const GemmOptions plain{.alpha = options->alpha, .trans_a = options->trans_a, .math = options->math};
+    return Linear{index,
+                  Step::of<Gemm>(plain, factor, {}),
+                  {{Slot::b, options->trans_b ? b.as(transposed(b.info)) : b}},
+                  -1,
+                  c,
+                  step.dst()};
+}
+
 std::optional<Linear> as_linear(const Graph& graph, Graph::Index index) {
     const Step& step = graph[index];
-    const std::optional<GemmOptions> options = step.as<Gemm>();
-    if (!options || options->activation.kind != UnaryKind::identity || step.is_constant ||
-        !graph.producer(step.dst()) || !graph.is_private(step.dst().storage))
+    if (!step.is<Gemm, GemmBlockwise>() || step.is_constant || !graph.producer(step.dst()) ||
+        !graph.is_private(step.dst().storage))
         return std::nullopt;
-    const View& b = step.inputs[Slot::b];
+    std::optional<Linear> linear = taken_apart(index, step);
+    if (!linear)
+        return std::nullopt;
     const std::int64_t columns = step.dst().info.shape.back();
     Expression rest = step.fusion.epilogue;
-    View bias = step.inputs[Slot::c];
-    if (bias && options->beta != 1)
-        return std::nullopt;
+    View bias = linear->bias;
     if (!bias)
         bias = take_addend(rest, [](const TensorInfo& /*info*/) { return true; });
     const bool is_row =
         !bias || (bias.info.constant && bias.info.bytes() == columns * size_of(bias.info.type) &&
                   bias.info.rank() > 0 && bias.info.shape.back() == columns && bias.info.strides.back() == 1);
     // Each part of the result should start at a whole vector.
-    if (rest || !is_row || !b.info.constant || b.info.rank() != 2 || columns % 8 != 0 ||
-        step.dst().info.elements() == 0 || b.info.elements() == 0)
+    const auto is_joinable = [](const auto& weights) {
+        return weights.second.info.constant && weights.second.info.elements() > 0;
+    };
+    if (rest || !is_row || columns % 8 != 0 || step.dst().info.elements() == 0 ||
+        !std::ranges::all_of(linear->weights, is_joinable))
         return std::nullopt;
-    return Linear{index,
-                  *options,
-                  step.inputs[Slot::a],
-                  options->trans_b ? b.as(transposed(b.info)) : b,
-                  bias ? bias.restrided({columns}, {1}) : bias,
-                  step.dst()};
+    linear->bias = bias ? bias.restrided({columns}, {1}) : bias;
+    return linear;
 }
 
 View add_constant(Graph& graph, Graph::Index before, Step step) {
@@ -67,12 +95,12 @@ View add_constant(Graph& graph, Graph::Index before, Step step) {
     return result;
 }
 
-View joined(Graph& graph, Graph::Index before, const std::vector<View>& parts) {
+View joined(Graph& graph, Graph::Index before, const std::vector<View>& parts, std::int64_t axis) {
     Arguments inputs;
     for (const View& part : parts)
         inputs.emplace_back(Slot::src[inputs.size()], part);
-    const TensorInfo info = Concatenate::infer(inputs.descriptors(), {-1}).at(Slot::dst);
-    return add_constant(graph, before, Step::of<Concatenate>({-1}, inputs, {no_storage, 0, info}));
+    const TensorInfo info = Concatenate::infer(inputs.descriptors(), {axis}).at(Slot::dst);
+    return add_constant(graph, before, Step::of<Concatenate>({axis}, inputs, {no_storage, 0, info}));
 }
 
 /// Whether its readers could have it as columns of a wider tensor.
@@ -99,15 +127,22 @@ void merge(Graph& graph, const std::vector<Linear>& parts) {
     for (const Linear& part : parts)
         shape.back() += part.dst.info.shape.back();
     const std::int64_t most =
-        std::max(TensorInfo{shape, DataType::u8}.elements(), shape.back() * first.weights.info.shape[0]);
+        std::max(TensorInfo{shape, DataType::u8}.elements(),
+                 shape.back() * first.weights[Slot::b].info.elements() / first.dst.info.shape.back());
     if (std::ranges::any_of(parts, has_other_bias) || most > max_elements / 8)
         return;
 
     // All that the weights need comes before the last part.
     const Graph::Index place = parts.back().index;
-    std::vector<View> weights, biases;
+    Step product = first.product;
+    for (const auto& [slot, own] : first.weights) {
+        std::vector<View> weights;
+        for (const Linear& part : parts)
+            weights.push_back(part.weights[slot]);
+        product.inputs.set(slot, joined(graph, place, weights, first.axis));
+    }
+    std::vector<View> biases;
     for (const Linear& part : parts) {
-        weights.push_back(part.weights);
         if (biased != parts.end())
             biases.push_back(
                 part.bias ? part.bias
@@ -116,12 +151,10 @@ void merge(Graph& graph, const std::vector<Linear>& parts) {
                                 Step::of<Fill>(
                                     {}, {}, {no_storage, 0, {{part.dst.info.shape.back()}, biased->bias.info.type}})));
     }
-    Arguments inputs{{Slot::a, first.a}, {Slot::b, joined(graph, place, weights)}};
     if (!biases.empty())
-        inputs.set(Slot::c, joined(graph, place, biases));
+        product.inputs.set(Slot::c, joined(graph, place, biases, 0));
     const View all = graph.add_tensor(graph.recipe().storages[first.dst.storage].label, {shape, first.dst.info.type});
-    Step product = Step::of<Gemm>(
-        {.alpha = first.options.alpha, .trans_a = first.options.trans_a, .math = first.options.math}, inputs, all);
+    product.outputs.set(Slot::dst, all);
     product.is_derived = false;
     product.name.clear();
     for (const Linear& part : parts)
@@ -145,19 +178,19 @@ void merge_products(Graph& graph) {
         const std::optional<Linear> part = as_linear(graph, index);
         if (!part || !can_widen(graph, part->dst))
             continue;
-        const auto found = latest.find(part->a.storage);
+        const auto found = latest.find(part->a().storage);
         if (found == latest.end() || groups[found->second].size() == most_merged ||
             !groups[found->second][0].goes_with(*part)) {
-            latest[part->a.storage] = groups.size();
+            latest[part->a().storage] = groups.size();
             groups.emplace_back();
         }
-        groups[latest.at(part->a.storage)].push_back(*part);
+        groups[latest.at(part->a().storage)].push_back(*part);
     }
     for (std::vector<Linear>& parts : groups) {
         if (parts.size() < 2)
             continue;
         for (Linear& part : parts) // An earlier merge may have moved it.
-            part.a = graph[part.index].inputs[Slot::a];
+            part.product.inputs.set(Slot::a, graph[part.index].inputs[Slot::a]);
         merge(graph, parts);
     }
 }

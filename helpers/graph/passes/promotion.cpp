@@ -1,4 +1,5 @@
 // F16 and BF16 are for storage. What a graph computes on the way stays in f32.
+#include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/attention.hpp>
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/deconv2d.hpp>
@@ -82,7 +83,7 @@ private:
     [[nodiscard]] Use use_of(const Step& step, const View& input) const {
         if (step.is_pinned || step.rounds_input)
             return Use::rounds;
-        if (factors_ == FactorType::f32 || !step.is<Attention, Conv2d, Deconv2d, Gemm, Lstm>())
+        if (factors_ == FactorType::f32 || !step.is<Attention, Conv2d, Deconv2d, Gemm, GemmBlockwise, Lstm>())
             return only_selects(step) ? Use::selects : Use::computes;
         const bool is_factor = std::ranges::any_of(step.inputs, [&](const auto& argument) {
             const Slot slot = argument.first;

@@ -105,7 +105,7 @@ TEST_CASE("an expression shares the launch of a product on tensor cores", "[fuse
     };
     const Context& context = runtime().context;
     const Operator op = check_fusion(network(context.with_variant("wgmma-64x32")), network(context));
-    CHECK(op.describe().find("gemm/matmul_expression.cl") != std::string::npos);
+    CHECK(op.describe().find("gemm/matmul_expression.cl + ") != std::string::npos);
 }
 
 TEST_CASE_METHOD(Fused, "a fused sequence serves threads", "[fused][threads]") {

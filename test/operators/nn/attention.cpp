@@ -136,6 +136,14 @@ const RegisteredSuite suite{{
             sized(70, 300, 32, "is_causal=1 window=100"),
             sized(150, 150, 32, "window=20"),
             sized(1, 1000, 32),
+            // With a past, one query sees all of it, and itself, in each head of a group.
+            "q=f32[1,2,1,8]:is[0] k=f32[1,1,8,8] v=f32[1,1,8,1]:is[1,2,3,4,5,9,nan,nan] lengths=s32[1]:is[6] "
+            "is_causal=1 dst=f32[1,2,1,1]:is[4]",
+            // The keys are split, and some shares are empty.
+            "q=f32[2,3,1,32] k=f32[2,1,1100,32] v=f32[2,1,1100,20] lengths=s32[2]:is[1027,70] "
+            "mask=f32[3,1,1100]:is[0,-inf,1,2]",
+            "q=f32[2,1,3,32] k=f32[2,1,2000,32] v=f32[2,1,2000,32] lengths=s32[2]:is[1999,2] is_causal=1 window=1100 "
+            "safe_softmax=0",
             sized(67, 131, 32, "mask=f32[1,1,1,131]:is[0,-inf,1]"),
             // Heads that lie side by side, as a projection leaves them.
             "q=f32[2,3,40,32]:strides[11520,32,288,1] k=f32[2,3,40,32]:strides[11520,32,288,1] v=f32[2,3,40,32]:t",

@@ -1,0 +1,89 @@
+#include "kernels/gemm/matmul_blockwise.hpp"
+
+#include "helpers/arithmetic.hpp"
+#include "helpers/tensor/layout.hpp"
+#include "kernels/gemm/matmul_producer.hpp"
+#include "kernels/movement/copy.hpp"
+
+namespace cleat::detail {
+namespace {
+
+/// So many weights are dequantized at a time.
+constexpr std::int64_t most_dequantized = 1 << 24;
+
+/// `[N, K]` as the B of each batch item.
+View as_b(const MatMul& job, const View& rows) {
+    const TensorInfo b = transposed(rows.info);
+    return rows.as(broadcast_to(b, followed_by(job.dst.info.shape, job.batch_rank(), b.shape)));
+}
+
+/// A where it lies, or else a dense copy that is padded with zeros.
+View in_whole_blocks(Builder& builder, const MatMul& job, const KernelConfig& config) {
+    const std::size_t last = job.a.info.rank() - 1;
+    const std::int64_t padded = round_up(job.k(), job.blocks.value().block_size);
+    if (padded == job.k() && config.lane_stride(job.a.info, last).dense != 0)
+        return job.a;
+    const View copy = builder.scratch({followed_by(job.a.info.shape, last, {padded}), job.a.info.type});
+    launch_copy(builder, job.a, copy.slice(last, 0, job.k()));
+    launch_fill(builder, copy.slice(last, job.k(), padded - job.k()), 0);
+    return copy;
+}
+
+/// Each few rows read the weights again, which soon takes longer than to dequantize them.
+MaybeRejection check_few_rows(const Device& /*device*/, const MatMul& job) {
+    return job.m() > 2 * skinny_rows ? would_be_slow("more than 8 rows") : MaybeRejection{};
+}
+
+template <Target For>
+void build_few_rows(Builder& builder, const MatMul& given) {
+    MatMul job = with_producer_launched(builder, given);
+    const bool cpu = For == Target::cpu;
+    const KernelConfig config{.cpu = cpu,
+                              .group_size = cpu ? 1 : std::min<std::int64_t>(largest_group(builder.device()), 128),
+                              .lanes = cpu ? 8 : 4};
+    const std::int64_t team = std::min<std::int64_t>(config.group_size, 32), rounds = cpu ? 8 : 1;
+    const std::int64_t rows = job.m() == 1 ? 1 : skinny_rows;
+    job.a = in_whole_blocks(builder, job, config);
+    launch_matmul_kernel(
+        builder, job, config,
+        config.program("gemm/matmul_blockwise.cl").define("ROWS", rows).define("TEAM", team).define("ROUNDS", rounds),
+        "matmul_blockwise", {rows, rounds * config.group_size / team * config.lanes});
+}
+
+void build_dequantized(Builder& builder, const MatMul& given) {
+    const MatMul job = with_producer_launched(builder, given);
+    const std::int64_t most = std::max<std::int64_t>(most_dequantized / std::max<std::int64_t>(job.k(), 1), 1);
+    const std::int64_t step = std::min(round_up(ceil_div(job.n(), ceil_div(job.n(), most)), 256), job.n());
+    const View weights = builder.scratch({{step, job.k()}, job.a.info.type});
+    for (std::int64_t first = 0; first < job.n(); first += step) {
+        const std::int64_t count = std::min(step, job.n() - first);
+        launch_dequantize(builder, job.blocks.value().rows(first, count), {}, weights.slice(0, 0, count));
+        MatMul part = job;
+        part.blocks.reset();
+        part.b = as_b(job, weights.slice(0, 0, count));
+        for (View* columns : {&part.bias, &part.c, &part.dst})
+            if (*columns)
+                *columns = columns->slice(columns->info.rank() - 1, first, count);
+        build_best(builder, matmul_variants(), part);
+    }
+}
+
+} // namespace
+
+const Variants<MatMul>& blockwise_matmul_variants() {
+    static const Variants<MatMul> all{gemv_family(),
+                                      {"gpu-skinny", build_few_rows<Target::gpu>, check_few_rows},
+                                      {"cpu-skinny", build_few_rows<Target::cpu>, check_few_rows},
+                                      {"gpu-dequantized", build_dequantized},
+                                      {"cpu-dequantized", build_dequantized}};
+    return all;
+}
+
+void launch_blockwise_matmul(Builder& builder, MatMul job, const Blocks& weights) {
+    const Dims& shape = weights.codes.info.shape;
+    job.b = as_b(job, weights.codes.restrided({shape[0], shape[1] * shape[2]}, {shape[1] * shape[2], 1}));
+    job.blocks = weights;
+    build_best(builder, blockwise_matmul_variants(), with_batch_folded(job));
+}
+
+} // namespace cleat::detail
