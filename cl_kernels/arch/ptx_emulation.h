@@ -142,7 +142,8 @@ INLINE void mma_sync(SharedMemory shared, scalar_t* acc, uint4 a, uint2 b) {
             const uint holder = byte / 4 % 4, later = byte / 16;
             acc[i] +=
                 decode_element(A_TYPE, registers[coord.x % 8 * 4 + holder].words[2 * later + coord.x / 8], byte % 4) *
-                decode_element(B_TYPE, registers[coord.y * 4 + holder].words[4 + later], byte % 4);
+                decode_element(MMA_K == 32 ? B_TYPE : A_TYPE, registers[coord.y * 4 + holder].words[4 + later],
+                               byte % 4);
         }
     }
 }
