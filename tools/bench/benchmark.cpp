@@ -176,6 +176,14 @@ void Benchmark::run_workload(const Workload& workload, std::future<Problem> pend
         const Problem problem = pending.get();
         if (is_provider_row(workload))
             return run_provider_row(workload, problem);
+        if (problem.measure && !variants_of(problem).empty()) {
+            if (const std::optional<Measurement> ours = problem.measure(device_))
+                report_.row(workload, problem, "", *ours,
+                            agreeing(workload.name, problem, *ours, measure_peers(workload, problem)));
+            else
+                fmt::print("{} is left out: the device has too little memory\n", workload.name);
+            return;
+        }
         std::optional<PeerMeasurements> peers;
         for (const std::string& variant : variants_of(problem)) {
             const std::string name = with_variant(workload.name, variant);

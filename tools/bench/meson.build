@@ -3,7 +3,7 @@ foreach folder, names : {
   'tools/bench': ['benchmark', 'cache', 'device', 'host_tensor', 'main', 'report', 'runner', 'subprocess'],
   'tools/bench/peers': ['absent', 'blas', 'copy', 'plain', 'python'],
   'tools/bench/probes': ['building', 'overhead', 'planning', 'probes', 'reconfigure', 'recorder', 'soak', 'startup'],
-  'tools/bench/problems': ['check', 'encoder', 'gemm', 'lstm', 'network', 'problem', 'random_gemm'],
+  'tools/bench/problems': ['check', 'encoder', 'gemm', 'llm', 'lstm', 'network', 'problem', 'random_gemm'],
   'tools/bench/problems/vision': ['filter', 'people', 'scene', 'tracking'],
 }
   bench_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
@@ -14,7 +14,7 @@ bench_sources += vcs_tag(
   input: 'commit.hpp.in',
   output: 'commit.hpp',
 )
-bench_deps = [tools_common_dep, resnet50_dep, workloads_dep, cli11, dependency('dl')]
+bench_deps = [tools_common_dep, llama_dep, resnet50_dep, workloads_dep, cli11, dependency('dl')]
 bench_args = []
 
 clblast = dependency('clblast', required: false)
@@ -33,7 +33,7 @@ endif
 bench_sources += [fs.copyfile('workloads.json'), fs.copyfile('soak.json')]
 peer_scripts = [
   'models', 'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_peer',
-  'pytorch_networks', 'pytorch_operators', 'pytorch_peer',
+  'pytorch_llama', 'pytorch_networks', 'pytorch_operators', 'pytorch_peer',
 ]
 foreach script : peer_scripts
   bench_sources += fs.copyfile('peers' / script + '.py')

@@ -63,7 +63,7 @@ std::optional<Measurement> measure(const Subprocess& child, const Workload& work
                             .launches = reply.value("launches", 0U)};
     if (!problem.samples.empty())
         measurement.error = check_peer(problem.samples, reply.at("values").get<std::vector<double>>(),
-                                       problem.output.type, problem.math);
+                                       problem.peer_type.value_or(problem.output.type), problem.math);
     for (const Json& result : reply.value("results", Json::array())) {
         const TensorInfo info{result.at("shape"), parse_data_type(result.at("type").get<std::string>())};
         measurement.results.emplace(result.at("name"), HostTensor{info, child.receive(info.bytes())});

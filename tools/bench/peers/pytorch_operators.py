@@ -40,6 +40,27 @@ def gemm(fields: Fields, tensors: Tensors) -> Iterator[Call]:
             yield partial(torch.matmul, a, stored)
 
 
+def int4_weights(codes: torch.Tensor, scales: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """From a code for each weight of `[N,K]`, as PyTorch's kernel takes them."""
+    pairs = codes.to(torch.uint8).unflatten(1, (-1, 2))
+    packed = torch._convert_weight_to_int4pack(pairs[..., 0] << 4 | pairs[..., 1], 8)
+    return packed, torch.stack([scales.T, torch.zeros_like(scales.T)], -1).bfloat16().contiguous()
+
+
+def multiply(a: torch.Tensor, weights: torch.Tensor, scales: torch.Tensor | None = None) -> torch.Tensor:
+    if scales is None:
+        return functional.linear(a, weights)
+    return torch._weight_int4pack_mm(a, weights, a.shape[1] // len(scales), scales)
+
+
+def gemm_blockwise(_: Fields, tensors: Tensors) -> Iterator[Call]:
+    a, b, scales = tensors["a"], tensors["b"], tensors["scales"]
+    codes = torch.stack([b & 15, b >> 4], -1).flatten(2)
+    yield partial(multiply, a, ((codes.to(a.dtype) - 8) * scales[..., None]).flatten(1))
+    if a.is_cuda:
+        yield partial(multiply, a.bfloat16(), *int4_weights(codes.flatten(1), scales))
+
+
 def gemm_lowp(_: Fields, tensors: Tensors) -> Iterator[Call]:
     a, b = tensors["a"], tensors["b"]
     (batch, m, k), n = a.shape, b.shape[2]
@@ -137,6 +158,6 @@ def permute(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     yield partial(tensors["src"].permute(fields["perm"]).clone, memory_format=torch.contiguous_format)
 
 
-ARITHMETIC = (gemm, gemm_lowp, conv2d, deconv2d, lstm, attention)
+ARITHMETIC = (gemm, gemm_blockwise, gemm_lowp, conv2d, deconv2d, lstm, attention)
 MEMORY_BOUND = (locally_connected, pool2d, softmax, reduce, l2_normalize, concatenate, permute)
 OPERATORS = {operator.__name__: operator for operator in ARITHMETIC + MEMORY_BOUND}

@@ -20,6 +20,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # The networks are compiled side by side, and each would start a pool as large as the machine.
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 try:
+    import pytorch_llama
     import torch
     from pytorch_networks import NETWORKS, Way, bind, run_as, ways
     from pytorch_operators import MEMORY_BOUND, OPERATORS, Call, Tensors
@@ -29,7 +30,7 @@ except ImportError as error:
     leave_for_lack_of(error)
 
 ON_CPU = SETTINGS.device == "cpu"
-TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "s8": torch.int8, "s32": torch.int32}
+TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "u8": torch.uint8, "s8": torch.int8, "s32": torch.int32}
 # A graph holds enough calls to hide the cost of launching it, and whole laps of them.
 GRAPH_US = 2000
 ENOUGH_GRAPH_CALLS = 50
@@ -152,6 +153,18 @@ def time_model(device: torch.device, request: Message) -> Message:
     return {"us": us, "path": str(sets[0][0]), "difference": models.checked_error(result, reference)}
 
 
+def time_llm(device: torch.device, request: Message) -> Message:
+    replies = []
+    for path, call in pytorch_llama.ways(device, request["fields"], request["type"]):
+        us, logits = time_in_a_graph_each([call], each_waits=False)
+        data = logits.float().cpu().numpy().tobytes()
+        result = {"name": "logits", "type": "f32", "shape": [logits.numel()], "data": data}
+        replies.append({"us": us, "path": path, "results": [result]})
+        del call  # The next has weights of its own.
+    torch.cuda.empty_cache()
+    return min(replies, key=lambda reply: reply["us"])
+
+
 def time_row(device: torch.device, request: Message, data: list[bytearray]) -> Message:
     # Most CPUs emulate 16-bit floats so slowly that one such row would take many minutes.
     if ON_CPU and request["type"] in ("f16", "bf16") and OPERATORS.get(request["op"]) not in MEMORY_BOUND:
@@ -160,6 +173,8 @@ def time_row(device: torch.device, request: Message, data: list[bytearray]) -> M
     torch.backends.cuda.matmul.allow_tf32 = not ON_CPU and request["fields"].get("math") == "tf32"
     if request["op"] == "model":
         return time_model(device, request)
+    if request["op"] == "llm":
+        return {} if ON_CPU else time_llm(device, request)
     replies = []
     for path, calls in candidates(request, operand_sets(device, request, data)):
         for timer in timers(request):
@@ -229,7 +244,7 @@ def open_device() -> tuple[torch.device, str]:
 
 def main() -> None:
     device, setup = open_device()
-    operators = (*OPERATORS, *NETWORKS, "model")
+    operators = (*OPERATORS, *NETWORKS, "llm", "model")
     serve(f"PyTorch {torch.__version__}, {setup}", operators, Peer(device).answer, compiles=not ON_CPU)
 
 

@@ -1,5 +1,6 @@
 #include "problems/makers.hpp"
 
+#include <cleat/blockwise.hpp>
 #include <cleat/nn/gemm.hpp>
 
 #include <algorithm>
@@ -81,6 +82,33 @@ Problem gemm_problem(const Workload& workload) {
          std::span{problem.samples}.first(fields.contains("activation") ? problem.samples.size() : 0))
         sum = {sum.value * std::erfc(-sum.value / std::numbers::sqrt2) / 2,
                1.13 * sum.tolerance + 0x1p-21 * std::abs(sum.value)};
+    return problem;
+}
+
+Problem gemm_blockwise_problem(const Workload& workload) {
+    const OperatorCall call = call_of(workload);
+    const TensorInfo& codes = call.operands.at(Slot::b);
+    const HostTensor a = HostTensor::random(call.operands.at(Slot::a), 0),
+                     bytes = HostTensor::random({codes.shape, DataType::s8}, 1, 128);
+    const HostTensor b{codes, {bytes.bytes().begin(), bytes.bytes().end()}},
+        scales = HostTensor::random(call.operands.at(BlockwiseSlots::scales), 2, 0.125);
+    Problem problem = on_inputs(*call.declaration, {{"a", a}, {"b", b}, {"scales", scales}}, call.options);
+    const std::int64_t k = workload.fields.at("k"), block = workload.fields.at("block");
+    problem.flops = 2.0 * static_cast<double>(problem.output.elements() * k);
+    problem.peer_type = DataType::bf16; // PyTorch's kernel takes no other.
+    problem.samples = take_samples(problem.output.shape, [&](const Dims& at) {
+        TensorDotProduct dot;
+        double squares = 0;
+        for (std::int64_t i = 0, place = at[1] * k; i < k; ++i, ++place) {
+            const int code = static_cast<int>(b.element(place / 2)) >> place % 2 * 4 & 15;
+            const double product = a.element(at[0] * k + i) * (code - 8) * scales.element(place / block);
+            dot.add(product);
+            squares += product * product;
+        }
+        // Each weight may be rounded, with errors of random signs.
+        const Expected sum = dot.expected(Math::f32);
+        return Expected{sum.value, sum.tolerance + 6 * unit_roundoff(a.info().type) * std::sqrt(squares)};
+    });
     return problem;
 }
 

@@ -23,6 +23,12 @@ namespace cleat::bench {
 /// `gemm`, or in s8 `gemm_lowp`, with enough samples to measure its error.
 [[nodiscard]] Problem gemm_problem(const Workload& workload);
 
+/// With codes of 4 bits.
+[[nodiscard]] Problem gemm_blockwise_problem(const Workload& workload);
+
+/// The language model example on seeded weights and tokens, which pytorch_llama.py makes too. The result is `logits`.
+[[nodiscard]] Problem llm_problem(const Workload& workload);
+
 /// A forward LSTM with a bias, from a zero state.
 [[nodiscard]] Problem lstm_problem(const Workload& workload);
 

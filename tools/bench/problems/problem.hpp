@@ -22,6 +22,20 @@ using tools::Workload;
 /// What a row's rate counts.
 enum class Rate { bytes, flops, frames };
 
+/// What one contestant made of a problem.
+struct Measurement {
+    /// Of one call.
+    double us = 0;
+    /// Its `relative_error` at the samples.
+    double error = 0;
+    /// A peer leaves them out if it has been judged by samples.
+    Tensors results{};
+    /// Which of its paths a peer took, where that is in doubt.
+    std::string path{};
+    /// Of a run on the provider.
+    std::size_t launches = 0;
+};
+
 struct Problem {
     /// Peers get the same values.
     Tensors inputs;
@@ -29,12 +43,17 @@ struct Problem {
     TensorInfo output;
     /// An empty variant leaves the choice to cleat. Null for a network that nobody has built by hand.
     std::function<Runner(const Device&, const std::string& variant)> build;
+    /// In its place, for a row that is more than one operator: times ours, and checks what it can without a peer.
+    /// Nothing if the device is too small.
+    std::function<std::optional<Measurement>(const Device&)> measure{};
     /// Nothing for a network.
     std::optional<OperatorCall> call{};
     std::vector<std::string_view> variants{};
     Math math = Math::f32;
     /// Of `dst`. They judge ours and the peers.
     std::vector<Sample> samples{};
+    /// What a peer may compute in, if not in the type of the output.
+    std::optional<DataType> peer_type{};
     /// In place of samples, these judge whole results. Each throws if they are wrong.
     std::function<void(const Tensors& ours)> check{};
     std::function<void(const Tensors& ours, const Tensors& peer)> compare{};
@@ -56,20 +75,6 @@ struct Problem {
     /// Each input read once and the output written once.
     [[nodiscard]] std::size_t bytes() const;
     [[nodiscard]] Rate rate() const { return pipeline ? Rate::frames : flops != 0 ? Rate::flops : Rate::bytes; }
-};
-
-/// What one contestant made of a problem.
-struct Measurement {
-    /// Of one call.
-    double us = 0;
-    /// Its `relative_error` at the samples.
-    double error = 0;
-    /// A peer leaves them out if it has been judged by samples.
-    Tensors results{};
-    /// Which of its paths a peer took, where that is in doubt.
-    std::string path{};
-    /// Of a run on the provider.
-    std::size_t launches = 0;
 };
 
 /// The largest magnitudes of random inputs.

@@ -2,6 +2,7 @@
 
 #include "common/errors.hpp"
 
+#include <cleat/blockwise.hpp>
 #include <cleat/nn/attention.hpp>
 
 #include <fmt/format.h>
@@ -137,6 +138,14 @@ Arguments concatenate(const Row& row) {
     return {inputs, {{"axis", row.text("axis")}}};
 }
 
+Arguments gemm_blockwise(const Row& row) {
+    const std::int64_t blocks = row["k"] / std::max<std::int64_t>(row["block"], 1);
+    return {{{Slot::a, row.tensor({row["m"], row["k"]})},
+             {Slot::b, TensorInfo{{row["n"], blocks, row["block"] / 2}, DataType::u8}.as_constant()},
+             {BlockwiseSlots::scales, row.constant({row["n"], blocks})}},
+            {{"block_size", row.text("block")}}};
+}
+
 Arguments pool2d(const Row& row) {
     Arguments arguments = windowed(row, row.list("shape"));
     arguments.options.emplace_back("kernel_shape", row.text("kernel", 2));
@@ -149,6 +158,7 @@ const std::map<std::string_view, Arguments (*)(const Row&)> translators{
     {"conv2d", conv2d},
     {"deconv2d", deconv2d},
     {"gemm", gemm},
+    {"gemm_blockwise", gemm_blockwise},
     {"gemm_lowp", gemm},
     {"l2_normalize", along_axis},
     {"locally_connected", locally_connected},
@@ -162,7 +172,7 @@ const std::map<std::string_view, Arguments (*)(const Row&)> translators{
 } // namespace
 
 bool is_one_call(const Workload& workload) {
-    return std::ranges::none_of(std::array{"vision/", "network/", "model/", "provider/", "provider_no_io/"},
+    return std::ranges::none_of(std::array{"vision/", "network/", "model/", "llm/", "provider/", "provider_no_io/"},
                                 [&](const char* family) { return workload.name.starts_with(family); });
 }
 

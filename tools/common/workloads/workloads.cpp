@@ -44,7 +44,8 @@ void check_extent(const nlohmann::json& families) {
     std::size_t bytes = 0;
     for (const nlohmann::json& family : families) {
         const auto count = [&](const char* list) { return family.contains(list) ? family.at(list).size() : 1; };
-        const std::size_t rounds = count("types") * count("batches");
+        const std::size_t rounds =
+            count("types") * (count("batches") + (family.contains("stages") ? count("stages") : 0));
         const std::size_t cases = family.contains("cases") ? family.at("cases").dump().size() : 0;
         rows += rounds * count("cases");
         const std::size_t shared = family.dump().size() - cases;
@@ -60,14 +61,21 @@ void check_extent(const nlohmann::json& families) {
 
 std::vector<Workload> family_rows(const std::string& family, const OrderedJson& content) {
     const auto labels = content.value("types", std::vector<std::string>{""});
-    const auto batches = content.value("batches", std::vector<int>{0});
+    // Each is the end of a name, and the fields that go with it.
+    std::vector<std::pair<std::string, OrderedJson>> forms;
+    for (const int batch : content.value("batches", std::vector<int>{}))
+        forms.emplace_back(fmt::format("/b{}", batch), OrderedJson{{"batch", batch}});
+    for (const std::string& stage : content.value("stages", std::vector<std::string>{}))
+        forms.emplace_back("/" + stage, OrderedJson{{"stage", stage}});
+    if (!content.contains("batches") && !content.contains("stages"))
+        forms.emplace_back("", OrderedJson::object());
     OrderedJson shared = content;
-    for (const char* key : {"types", "batches", "cases"})
+    for (const char* key : {"types", "batches", "stages", "cases"})
         shared.erase(key);
 
     std::vector<Workload> rows;
     for (const std::string& label : labels)
-        for (const int batch : batches)
+        for (const auto& [suffix, form] : forms)
             for (OrderedJson fields : content.at("cases")) {
                 if (std::ranges::count(fields.value("types", labels), label) == 0)
                     continue;
@@ -75,15 +83,13 @@ std::vector<Workload> family_rows(const std::string& family, const OrderedJson& 
                 const std::string type = label.substr(0, label.find('-'));
                 if (type != label)
                     fields["math"] = label.substr(type.size() + 1);
-                if (batch != 0)
-                    fields["batch"] = batch;
+                fields.update(form);
                 const std::string name = fields.at("name");
                 const std::string type_suffix = label.empty() ? "" : "/" + label;
-                const std::string batch_suffix = batch == 0 ? "" : fmt::format("/b{}", batch);
-                rows.push_back({.name = fmt::format("{}/{}{}{}", family, name, type_suffix, batch_suffix),
+                rows.push_back({.name = fmt::format("{}/{}{}{}", family, name, type_suffix, suffix),
                                 .op = operator_of(family, fields, type),
                                 .type = type,
-                                .groups = groups_of(family, type_suffix, batch_suffix),
+                                .groups = groups_of(family, type_suffix, suffix),
                                 .fields = fields});
             }
     return rows;

@@ -19,8 +19,8 @@ struct Workload {
     std::string type; ///< Empty in a family without types.
     /// The means that it counts in, such as `conv2d/f16` and `conv2d/f16/b64`.
     std::vector<std::string> groups;
-    /// The case's own fields, its family's, `batch` where the family lists batch sizes, and `math` where it follows the
-    /// type, as in `f32-split`.
+    /// The case's own fields, its family's, `batch` or `stage` where the family lists those, and `math` where it
+    /// follows the type, as in `f32-split`.
     nlohmann::json fields;
 };
 

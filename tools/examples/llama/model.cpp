@@ -179,7 +179,9 @@ void Conversation::read(std::int64_t kept, std::span<const std::int64_t> tokens)
     turn_ = 0;
 }
 
-void Conversation::step() {
+void Conversation::step(std::optional<std::int64_t> instead) {
+    if (instead)
+        queue_.enqueueFillBuffer(turns_[turn_].token, cl_long{*instead}, 0, sizeof(cl_long));
     model_.decode.op.run(queue_(), turns_[turn_].pack,
                          {.prepared = &model_.decode.prepared.value(), .allocate = false});
     turn_ = 1 - turn_;

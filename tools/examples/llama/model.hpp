@@ -53,8 +53,8 @@ public:
     /// Waits for those of the last token that it has read.
     [[nodiscard]] std::vector<float> logits() const;
 
-    /// Enqueues the step for the token that was drawn last.
-    void step();
+    /// Enqueues the step for the token that was drawn last, or for another in its place.
+    void step(std::optional<std::int64_t> instead = {});
     [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
 
 private:
