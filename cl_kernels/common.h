@@ -46,6 +46,10 @@
 #define UNROLL _Pragma("unroll")
 #endif
 
+#define EACH(i, count)                                                                                                 \
+    UNROLL                                                                                                             \
+    for (int i = 0; i < (count); ++i)
+
 #define CONCAT_NOW(a, b) a##b
 #define CONCAT(a, b) CONCAT_NOW(a, b)
 
@@ -58,7 +62,7 @@
 #define IS_PRESENT(name) (name##_buffer != 0)
 #define BUFFER_PARAMETERS
 #else
-// Or else the tensors share up to five BUFFERS, and the three lowest bits beside each offset tell which it has.
+// Or else the tensors share up to six BUFFERS, and the three lowest bits beside each offset tell which it has.
 #define INPUT(name) ulong name##_place
 #define INPUT_IN_PLACE INPUT
 #define OUTPUT INPUT
@@ -70,11 +74,13 @@
 #define BUFFERS_3 BUFFERS_2 global uchar *buffer2,
 #define BUFFERS_4 BUFFERS_3 global uchar *buffer3,
 #define BUFFERS_5 BUFFERS_4 global uchar *buffer4,
+#define BUFFERS_6 BUFFERS_5 global uchar *buffer5,
 #define BUFFER_OF_1(index) buffer0
 #define BUFFER_OF_2(index) ((index) == 1 ? buffer1 : buffer0)
 #define BUFFER_OF_3(index) ((index) == 2 ? buffer2 : BUFFER_OF_2(index))
 #define BUFFER_OF_4(index) ((index) == 3 ? buffer3 : BUFFER_OF_3(index))
 #define BUFFER_OF_5(index) ((index) == 4 ? buffer4 : BUFFER_OF_4(index))
+#define BUFFER_OF_6(index) ((index) == 5 ? buffer5 : BUFFER_OF_5(index))
 #endif
 
 // The operands of a program's expressions, if it has any. kernels/expression.cpp writes these.

@@ -4,7 +4,8 @@ foreach folder, names : {
   'kernels/elementwise': ['elementwise'],
   'kernels/reduce': ['lines', 'normalize', 'reduce', 'sample', 'status'],
   'kernels/gemm': [
-    'matmul', 'matmul_blockwise', 'matmul_core', 'matmul_cpu', 'matmul_gemv', 'matmul_gpu', 'matmul_pack',
+    'matmul', 'matmul_blockwise', 'matmul_blockwise_tensor', 'matmul_core', 'matmul_cpu', 'matmul_gemv',
+    'matmul_gpu', 'matmul_pack',
     'matmul_producer', 'matmul_tensor',
   ],
   'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'winograd'],

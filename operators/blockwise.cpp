@@ -41,9 +41,9 @@ Dims checked_blocks(const Operands& operands, Slot codes, const BlockwiseOptions
     return blocks;
 }
 
-Blocks blocks_of(Builder& builder, Slot codes, const BlockwiseOptions& format) {
+Blocks blocks_of(Builder& builder, const Arguments& operands, Slot codes, const BlockwiseOptions& format) {
     const auto densely = [&](Slot slot, std::size_t alignment) {
-        const View view = builder.operand(slot);
+        const View& view = operands[slot];
         const TensorInfo dense{view.info.shape, view.info.type};
         return !view || (same_addresses(view.info, dense) && view.info.alignment >= alignment)
                    ? view

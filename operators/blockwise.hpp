@@ -24,6 +24,6 @@ Dims checked_blocks(const Operands& operands, Slot codes, const BlockwiseOptions
 Dims packed_shape(const Dims& blocks, const BlockwiseOptions& format);
 
 /// Those operands where they lie, or else dense copies of them.
-Blocks blocks_of(Builder& builder, Slot codes, const BlockwiseOptions& format);
+Blocks blocks_of(Builder& builder, const Arguments& operands, Slot codes, const BlockwiseOptions& format);
 
 } // namespace cleat::detail

@@ -90,8 +90,6 @@ INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return (uint4)(x, y, z, w);
 }
 
-INLINE void prefetch_l2(SrcPtr line) { __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(line)); }
-
 // Ampere and later: a warp multiplies fragments in its registers.
 
 #define LDMATRIX(form)                                                                                                 \
@@ -212,6 +210,12 @@ INLINE void wgmma_wait_group(bool all) {
 }
 
 INLINE void fence_operand(scalar_t* sum) { __asm__ volatile("" : ACC(*sum)); }
+
+INLINE uint4 fence_fragment(uint4 fragment) {
+    uint x = fragment.x, y = fragment.y, z = fragment.z, w = fragment.w;
+    __asm__ volatile("" : "+r"(x), "+r"(y), "+r"(z), "+r"(w));
+    return (uint4)(x, y, z, w);
+}
 
 INLINE int dp4a_sum(int type, uint bytes, int sum) {
     if (type == s8)

@@ -124,8 +124,6 @@ INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return in_bounds ? *(global const uint4*)from : (uint4)0;
 }
 
-INLINE void prefetch_l2(SrcPtr line) {}
-
 /// A work-item's accumulator `i` is of this row and column of the 16 rows that its warp has.
 INLINE uint2 emulated_acc_coord(uint i) {
     return (uint2)(get_local_id(0) % 32 / 4 + i / 2 % 2 * 8, i / 4 * 8 + get_local_id(0) % 4 * 2 + i % 2);
@@ -182,7 +180,7 @@ INLINE void wgmma_mma_async_rs(SharedMemory shared, scalar_t* acc, uint4 a, ulon
         for (uint k = 0; k < 16; ++k)
             acc[i] += decode_element(A_TYPE, registers[coord.x % 8 * 4 + k % 8 / 2].words[k / 8 * 2 + coord.x / 8],
                                      k % 2 * 2) *
-                      load_from_desc(shared, B_TYPE, b, true, coord.y, k);
+                      load_from_desc(shared, A_TYPE, b, true, coord.y, k);
     }
 }
 #endif
@@ -199,6 +197,9 @@ INLINE void wgmma_wait_group(bool all) {}
 
 /// Keeps the compiler from reading an accumulator before this point.
 INLINE void fence_operand(scalar_t* sum) {}
+
+/// Makes the compiler work a factor out before this point.
+INLINE uint4 fence_fragment(uint4 fragment) { return fragment; }
 
 INLINE int dp4a_sum(int type, uint bytes, int sum) {
     for (uint byte = 0; byte < 4; ++byte)

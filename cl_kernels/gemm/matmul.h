@@ -11,15 +11,20 @@
 #define SPLIT_PARAMETERS
 #endif
 #ifdef BLOCK_SIZE
-#define B_PARAMETERS INPUT(b), INPUT(scales), INPUT(zero_points)
-#define B_BLOCKS                                                                                                       \
-    { TENSOR(b), TENSOR(scales), TENSOR(zero_points), (args.k + BLOCK_SIZE - 1U) / BLOCK_SIZE }
+#define WEIGHTS_INPUT(name) INPUT(name), INPUT(name##_scales), INPUT(name##_zero_points)
+#define BLOCKS_OF(name)                                                                                                \
+    { TENSOR(name), TENSOR(name##_scales), TENSOR(name##_zero_points), (args.k + BLOCK_SIZE - 1U) / BLOCK_SIZE }
 #else
-#define B_PARAMETERS INPUT(b)
-#define B_BLOCKS                                                                                                       \
-    { TENSOR(b) }
+#define WEIGHTS_INPUT INPUT
+#define BLOCKS_OF(name)                                                                                                \
+    { TENSOR(name) }
 #endif
-#define MATMUL_TENSORS INPUT(a), B_PARAMETERS, EPILOGUE_PARAMETERS SPLIT_PARAMETERS
+#ifdef HAS_GATE
+#define MATMUL_TENSORS INPUT(a), WEIGHTS_INPUT(b), WEIGHTS_INPUT(gate), EPILOGUE_PARAMETERS, OUTPUT(gate_dst)
+#else
+#define HAS_GATE 0
+#define MATMUL_TENSORS INPUT(a), WEIGHTS_INPUT(b), EPILOGUE_PARAMETERS SPLIT_PARAMETERS
+#endif
 #define MATMUL_PARAMETERS MATMUL_TENSORS, SCALARS(MatMulArgs args)
 
 typedef struct {

@@ -47,7 +47,7 @@ INLINE void multiply_span(const MatMulArgs* args, const Tile* tile, SrcPtr a, Bl
 KERNEL void matmul_blockwise(MATMUL_PARAMETERS) {
     local vec partials[ROWS][GROUP_SIZE];
     const Tile tile = own_tile(&args);
-    const Blocks blocks = B_BLOCKS;
+    const Blocks blocks = BLOCKS_OF(b);
     const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
     const uint item = get_local_id(0), member = item % TEAM;
     NO_UNROLL

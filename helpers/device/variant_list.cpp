@@ -23,6 +23,7 @@ std::span<const Variant> all_variants() {
             {"gpu-dequantized", "dequantized"},
             {"cpu-dequantized", "dequantized", Target::cpu, long_loops},
             {"mma-gemv", "gemv", Target::gpu, mma},
+            {"wgmma-blockwise", "blockwise", Target::gpu, wgmma},
             {"gpu-split", "split"},
             {"gpu-chained", "chained", Target::gpu, forward_progress},
         };

@@ -68,8 +68,9 @@ struct Step {
         for (auto* expression : {&step.fusion.prologue, &step.fusion.epilogue, &step.fusion.producer.epilogue})
             for (auto& view : expression->operands)
                 visit(view, false);
-        for (auto& [slot, view] : step.fusion.producer.operands)
-            visit(view, slot == Slot::dst);
+        for (auto* earlier : {&step.fusion.producer.operands, &step.fusion.gate})
+            for (auto& [slot, view] : *earlier)
+                visit(view, slot == Slot::dst);
         for (auto& [slot, view] : step.outputs)
             visit(view, true);
     }

@@ -61,6 +61,9 @@ struct Fusion {
     /// Optional. Before a gemm, a norm along the last axis; before a pointwise conv2d, a depthwise one; and before
     /// either, a call with no inputs, which is its epilogue alone.
     ProducerCall producer;
+    /// Optional: the weights and the f32 `dst` of another product of the same `a`, with the same options and shapes. It
+    /// comes first, since the epilogue reads its results, as that of a gated unit does.
+    Arguments gate;
     /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
     View counters;
     /// With those, one more that is this call's alone. It need not be left so.

@@ -32,7 +32,7 @@ struct Storage {
 };
 
 /// The most buffer arguments that the tensors of a launch may share. See cl_kernels/common.h.
-inline constexpr std::size_t most_shared_buffers = 5;
+inline constexpr std::size_t most_shared_buffers = 6;
 
 /// One tensor argument of a kernel: a buffer and a byte offset, or a null buffer for `no_storage`.
 struct Binding {

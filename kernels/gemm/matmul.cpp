@@ -3,6 +3,8 @@
 #include "helpers/tensor/layout.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
 
+#include <utility>
+
 namespace cleat::detail {
 namespace {
 
@@ -10,7 +12,7 @@ namespace {
 MatMul in_best_orientation(Builder& builder, MatMul job) {
     const bool is_skinny = std::min(job.m(), job.n()) <= skinny_rows;
     const bool is_best = is_skinny ? job.m() <= skinny_rows : is_row_major(job.dst.info);
-    if (is_best || job.b.info.rank() != job.dst.info.rank() || job.bias || job.stage.multipliers ||
+    if (is_best || job.blocks || job.b.info.rank() != job.dst.info.rank() || job.bias || job.stage.multipliers ||
         !job.stage.epilogue.expression.operands.empty())
         return job;
     job = with_producer_launched(builder, std::move(job));
@@ -69,6 +71,15 @@ MatMul with_batch_folded(const MatMul& job) {
     return folded;
 }
 
+MatMul gate_of(const Builder& builder, const MatMul& job) {
+    return {.a = job.a,
+            .b = {},
+            .dst = builder.fusion().gate[Slot::dst],
+            .alpha = job.alpha,
+            .stage = {.counters = job.stage.counters},
+            .math = job.math};
+}
+
 void take_addends(MatMul& job) {
     const auto has_dense_rows = [](const TensorInfo& info) { return info.strides.back() == 1; };
     const auto is_row = [&](const TensorInfo& info) {
@@ -76,6 +87,8 @@ void take_addends(MatMul& job) {
     };
     // Any other product is better transposed, which a bias would prevent.
     if (job.dst.info.elements() == 0 || job.n() <= skinny_rows || !is_row_major(job.dst.info))
+        return;
+    if (job.gate) // Its results are not there in time to be added first.
         return;
     Expression& epilogue = job.stage.epilogue.expression;
     const View row =
@@ -87,11 +100,21 @@ void take_addends(MatMul& job) {
     }
 }
 
-void launch_matmul(Builder& builder, const MatMul& job, const Variants<MatMul>& variants) {
-    if (job.dst.info.elements() > 0)
-        build_best(builder, variants, in_best_orientation(builder, with_batch_folded(job)));
-    else
+void launch_matmul(Builder& builder, MatMul job, const Variants<MatMul>& variants) {
+    if (job.dst.info.elements() == 0) {
         with_producer_launched(builder, job);
+        return;
+    }
+    if (job.gate) {
+        MatMul gate = with_batch_folded(*job.gate), both = with_batch_folded(job);
+        both.gate = std::make_shared<const MatMul>(gate);
+        if (try_gated_gemv(builder, both))
+            return;
+        gate.producer = std::exchange(job.producer, {});
+        job.gate.reset();
+        launch_matmul(builder, std::move(gate), variants);
+    }
+    build_best(builder, variants, in_best_orientation(builder, with_batch_folded(job)));
 }
 
 View for_every_batch(const View& row) { return row ? row.as(broadcast_to(row.info, {1, row.info.shape[0]})) : row; }

@@ -41,6 +41,8 @@ struct MatMul {
     std::shared_ptr<const Producer> producer{}; ///< Optional.
     /// If the weights are quantized in blocks. `b` then has the same codes, as `[batch..., bytes, N]`.
     std::optional<Blocks> blocks{};
+    /// Optional: as in Fusion.
+    std::shared_ptr<const MatMul> gate{};
 
     [[nodiscard]] bool uses_3xtf32() const { return math == Math::split && a.info.type == DataType::f32; }
     [[nodiscard]] std::size_t batch_rank() const { return dst.info.rank() - 2; }
@@ -63,11 +65,14 @@ const Variants<MatMul>& gemm_variants();
 /// A batch that shares its B is one taller product, if its rows are evenly spaced.
 MatMul with_batch_folded(const MatMul& job);
 
+/// The job of the gate that has been fused to `job`, but for its weights.
+MatMul gate_of(const Builder& builder, const MatMul& job);
+
 /// Makes a bias of a `c` that is one row, and a bias and a `c` of what the epilogue starts by adding.
 void take_addends(MatMul& job);
 
 /// Puts a product of plain matrices, with no window or gaps, in its best form, and builds the best variant for that.
-void launch_matmul(Builder& builder, const MatMul& job, const Variants<MatMul>& variants = matmul_variants());
+void launch_matmul(Builder& builder, MatMul job, const Variants<MatMul>& variants = matmul_variants());
 
 /// `[N]` as the same row for every batch item. An absent view stays absent.
 View for_every_batch(const View& row);

@@ -70,8 +70,20 @@ void build_dequantized(Builder& builder, const MatMul& given) {
 
 } // namespace
 
+MaybeRejection check_codes_for_tensor_cores(const MatMul& job) {
+    const Blocks& blocks = job.blocks.value();
+    const DataType type = job.a.info.type;
+    if (type == DataType::f32)
+        return cannot("f32, under any math");
+    if (blocks.scales.info.type != type || (blocks.zero_points && is_float(blocks.zero_points.info.type)))
+        return cannot("scales of another type than a, or zero points that are floats");
+    if (blocks.bits == 8 ? type != DataType::f16 : blocks.block_size < 32)
+        return cannot("codes of 8 bits for bf16, or blocks of under 16 bytes");
+    return job.k() % 8 != 0 || job.k() == 0 ? cannot("a K that is not a multiple of 8") : MaybeRejection{};
+}
+
 const Variants<MatMul>& blockwise_matmul_variants() {
-    static const Variants<MatMul> all{gemv_family(),
+    static const Variants<MatMul> all{gemv_family(), blockwise_tensor_family(),
                                       {"gpu-skinny", build_few_rows<Target::gpu>, check_few_rows},
                                       {"cpu-skinny", build_few_rows<Target::cpu>, check_few_rows},
                                       {"gpu-dequantized", build_dequantized},
@@ -79,11 +91,11 @@ const Variants<MatMul>& blockwise_matmul_variants() {
     return all;
 }
 
-void launch_blockwise_matmul(Builder& builder, MatMul job, const Blocks& weights) {
+MatMul with_blocks(MatMul job, const Blocks& weights) {
     const Dims& shape = weights.codes.info.shape;
     job.b = as_b(job, weights.codes.restrided({shape[0], shape[1] * shape[2]}, {shape[1] * shape[2], 1}));
     job.blocks = weights;
-    build_best(builder, blockwise_matmul_variants(), with_batch_folded(job));
+    return job;
 }
 
 } // namespace cleat::detail

@@ -7,7 +7,12 @@ namespace cleat::detail {
 
 const Variants<MatMul>& blockwise_matmul_variants();
 
-/// `job` lacks its `b`, which is the transpose of `weights`.
-void launch_blockwise_matmul(Builder& builder, MatMul job, const Blocks& weights);
+/// Gives the job its `b`, which is the transpose of `weights`.
+MatMul with_blocks(MatMul job, const Blocks& weights);
+
+/// Whether cl_kernels/gemm/matmul_weights.h can dequantize them.
+MaybeRejection check_codes_for_tensor_cores(const MatMul& job);
+
+Family<MatMul> blockwise_tensor_family();
 
 } // namespace cleat::detail

@@ -74,12 +74,20 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
     const std::int64_t tiles_n = ceil_div(job.n(), tiling.n);
     const std::int64_t splits = tiling.k == 0 ? 1 : ceil_div(job.k(), tiling.k);
     const std::int64_t tiles = job.batches() * tiles_m * tiles_n * splits;
-    KernelCall call{
-        kernel, std::min(tiles, tiling.max_groups), {job.a, job.b, job.bias, job.stage.multipliers, job.c}, {job.dst}};
+    KernelCall call{kernel, std::min(tiles, tiling.max_groups), {job.a}, {job.dst}};
+    for (const MatMul* product : {&job, job.gate.get()}) {
+        if (product != nullptr)
+            call.reads.push_back(product->b);
+        if (product != nullptr && product->blocks)
+            call.reads.insert(call.reads.end(), {product->blocks->scales, product->blocks->zero_points});
+    }
+    call.reads.insert(call.reads.end(), {job.bias, job.stage.multipliers, job.c});
     program.define("A_IS_IM2COL", job.window ? 1 : 0).define("B_STAGE_K", job.b_stage_k);
-    if (job.blocks) {
+    if (job.blocks)
         job.blocks->define(program);
-        call.reads.insert(call.reads.begin() + 2, {job.blocks->scales, job.blocks->zero_points});
+    if (job.gate) {
+        program.define("HAS_GATE", 1);
+        call.writes.push_back(job.gate->dst);
     }
     if (splits > 1 && split_stride == 0) {
         program.define("SUMS_SPLITS", 1);

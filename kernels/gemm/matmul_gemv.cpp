@@ -2,9 +2,12 @@
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "helpers/text.hpp"
+#include "kernels/gemm/matmul_blockwise.hpp"
 #include "kernels/gemm/matmul_pack.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
 #include "kernels/movement/copy.hpp"
+
+#include <bit>
 
 namespace cleat::detail {
 namespace {
@@ -20,13 +23,9 @@ bool has_staged_weights(const Device& device, const MatMul& job) {
     return device.has_wgmma && can_arrange_in_stages(job);
 }
 
-MaybeRejection check_codes(const MatMul& job, const Blocks& blocks) {
-    if (blocks.scales.info.type != job.a.info.type || (blocks.zero_points && is_float(blocks.zero_points.info.type)))
-        return cannot("scales of another type than a, or zero points that are floats");
-    if (blocks.bits == 8 ? job.a.info.type != DataType::f16 : blocks.block_size < 32)
-        return cannot("codes of 8 bits for bf16, or blocks of under 16 bytes");
-    if (job.k() % 8 != 0 || job.k() == 0)
-        return cannot("a K that is not a multiple of 8");
+MaybeRejection check_codes(const MatMul& job) {
+    if (const MaybeRejection rejection = check_codes_for_tensor_cores(job))
+        return rejection;
     return job.m() > 4 * gemv_rows ? would_be_slow("more than 64 rows") : MaybeRejection{};
 }
 
@@ -44,7 +43,7 @@ MaybeRejection check_floats(const Device& device, const MatMul& job) {
 MaybeRejection check_gemv(const Device& device, const MatMul& job) {
     if (job.a.info.type == DataType::f32)
         return cannot("f32, under any math");
-    const MaybeRejection rejection = job.blocks ? check_codes(job, *job.blocks) : check_floats(device, job);
+    const MaybeRejection rejection = job.blocks ? check_codes(job) : check_floats(device, job);
     const bool can = !rejection || rejection->kind != Rejection::Kind::impossible;
     return can && !device.has_mma ? only_if_forced("the device has no such tensor cores") : rejection;
 }
@@ -69,29 +68,54 @@ int env(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(nam
 
 void build_gemv(Builder& builder, const MatMul& plain) {
     const Device& device = builder.device();
+    const std::int64_t rows = plain.m() <= gemv_rows / 2 ? gemv_rows / 2 : gemv_rows;
+    const std::int64_t lines = plain.batches() * plain.n() * (plain.gate ? 2 : 1);
+    // Each work-group reads all of A, so with many rows it takes more lines, while every unit has work.
+    std::int64_t fragments = 1;
+    while (fragments < (plain.m() > 2 ? env("X_FR", 4) : env("X_FR1", 1)) && lines >= 2 * fragments * gemv_columns * (device.compute_units - device.compute_units / 8))
+        fragments *= 2;
+    const std::int64_t steps = std::max<std::int64_t>(env("X_STEPS", 4) / fragments, 1), columns = fragments * gemv_columns / (plain.gate ? 2 : 1);
     // With few work-groups, each needs more warps to keep enough loads in flight.
-    const std::int64_t groups = plain.batches() * ceil_div(plain.n(), gemv_columns);
-    const std::int64_t wanted = groups <= 2 * device.compute_units ? env("X_FEW", 512) : env("X_MANY", 256);
-    const KernelConfig config{.cpu = false, .group_size = device.has_mma ? wanted : 64, .lanes = 4};
+    const std::int64_t turns = ceil_div(plain.k(), steps * 512 / (plain.blocks ? plain.blocks->bits : 16));
+    const std::int64_t most_warps = lines <= 2 * fragments * gemv_columns * device.compute_units ? 8 : env("X_MANY", 4);
+    const std::int64_t warps = device.has_mma ? std::min<std::int64_t>(std::bit_floor(to_uint(turns)), most_warps) : 2;
+    // The epilogue has a work-item for each vector.
+    const KernelConfig config{
+        .cpu = false, .group_size = std::max({32 * warps, std::int64_t{64}, rows * columns / 4}), .lanes = 4};
     const bool takes_producer =
-        reads_rows_of_a(plain) && !getenv("X_APART") && shares_launch_with_producer(device, plain, config);
-    const MatMul job = with_readable_factors(builder, takes_producer ? plain : with_producer_launched(builder, plain));
+        reads_rows_of_a(plain) && shares_launch_with_producer(device, plain, config);
+    MatMul job = with_readable_factors(builder, takes_producer ? plain : with_producer_launched(builder, plain));
+    if (job.gate)
+        job.gate = std::make_shared<const MatMul>(with_readable_factors(builder, *job.gate));
 
-    const std::int64_t rows = job.m() <= gemv_rows / 2 ? gemv_rows / 2 : gemv_rows;
     ProgramSource program = config.program("gemm/matmul_gemv.cl");
     program.define("EMULATE_PTX", device.has_mma ? 0 : 1)
         .define("TILE_M", rows)
-        .define("TILE_N", gemv_columns)
-        .define("STEPS", env("X_STEPS", 2))
-        .define("PREFETCHED_ROUNDS", takes_producer ? env("X_PF", 4) : env("X_PF0", 0))
+        .define("TILE_N", columns)
+        .define("STEPS", steps)
+        .define("FRAGMENTS", fragments)
         .define("MMA_K", 16)
         .define("MMA_TYPES", text("f32.{0}.{0}", to_string(job.a.info.type)))
         .define("A_TRANSPOSED", 0)
         .define("B_TRANSPOSED", 0);
-    launch_matmul_kernel(builder, job, config, std::move(program), "matmul_gemv", {rows, gemv_columns});
+    launch_matmul_kernel(builder, job, config, std::move(program), "matmul_gemv", {rows, columns});
 }
 
 } // namespace
+
+bool try_gated_gemv(Builder& builder, const MatMul& job) {
+    const TensorInfo& gate = job.gate->dst.info;
+    const Variant* const forced = builder.forced_variant();
+    const MaybeRejection rejection = check_gemv(builder.device(), job);
+    const bool is_wanted = forced == nullptr ? !rejection
+                                             : forced == &find_variant("mma-gemv") &&
+                                                   !(rejection && rejection->kind == Rejection::Kind::impossible);
+    const bool can = job.batches() == 1 && reads_rows_of_a(job) && job.n() % 4 == 0 &&
+                     gate.shape == job.dst.info.shape && same_addresses(gate, {gate.shape, gate.type}) &&
+                     gate.alignment >= 16;
+    static const Variants<MatMul> alone{gemv_family()};
+    return is_wanted && can && !builder.attempt([&] { build_best(builder, alone, job); });
+}
 
 Family<MatMul> gemv_family() { return {"mma-gemv", build_gemv, check_gemv}; }
 

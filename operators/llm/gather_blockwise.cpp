@@ -27,7 +27,8 @@ void build_gather_blockwise(Builder& builder, const BlockwiseOptions& options) {
     const View indices = builder.operand(Slot::indices);
     const std::int64_t rows = builder.operand(Slot::src).info.shape[0];
     launch_status(builder, indices, {-rows, 2 * static_cast<std::uint64_t>(rows)});
-    launch_dequantize(builder, blocks_of(builder, Slot::src, options), indices, builder.operand(Slot::dst));
+    launch_dequantize(builder, blocks_of(builder, builder.operands(), Slot::src, options), indices,
+                      builder.operand(Slot::dst));
 }
 
 } // namespace

@@ -40,8 +40,13 @@ void build_gemm_blockwise(Builder& builder, const GemmBlockwiseOptions& options)
         .stage = OutputStage::of(builder, options.activation),
         .producer = producer_of(builder.fusion().producer),
     };
+    const BlockwiseOptions format{options.bits, options.block_size};
+    if (const Arguments& gate = builder.fusion().gate; !gate.empty())
+        job.gate = std::make_shared<const MatMul>(
+            with_blocks(gate_of(builder, job), blocks_of(builder, gate, Slot::b, format)));
     take_addends(job);
-    launch_blockwise_matmul(builder, job, blocks_of(builder, Slot::b, {options.bits, options.block_size}));
+    launch_matmul(builder, with_blocks(job, blocks_of(builder, builder.operands(), Slot::b, format)),
+                  blockwise_matmul_variants());
 }
 
 } // namespace

@@ -41,6 +41,11 @@ void build_gemm(Builder& builder, const GemmOptions& options) {
         .math = options.math,
         .producer = producer_of(builder.fusion().producer),
     };
+    if (const View& weights = builder.fusion().gate[Slot::b]) {
+        MatMul gate = gate_of(builder, job);
+        gate.b = as_factor(weights, options.trans_b, dst);
+        job.gate = std::make_shared<const MatMul>(gate);
+    }
     take_addends(job);
     launch_matmul(builder, job, gemm_variants());
 }

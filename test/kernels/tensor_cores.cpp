@@ -166,17 +166,35 @@ TEST_CASE("split is as accurate as f32 and tf32 is not", "[tensor_cores]") {
     }
 }
 
+/// With so many columns for each compute unit, which is what picks the larger tiles.
+std::string wide_blockwise_case(std::int64_t rows, std::int64_t columns) {
+    return fmt::format("gemm_blockwise a=f16[{0},32] b=u8[{1},1,16] scales=f16[{1},1]", rows,
+                       columns * runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+}
+
 TEST_CASE("tensor cores multiply a few rows by floats and by codes", "[tensor_cores]") {
-    for (const char* line : {
+    for (const std::string& line : std::vector<std::string>{
              "gemm a=f16[2,3,600] b=f16[2,37,600] c=f16[37] trans_b=1 activation=relu",
              "gemm a=bf16[19,131] b=bf16[131,24]:const", // Both factors are packed.
              "gemm_blockwise a=f16[11,1128] b=u8[21,18,32] scales=f16[21,18] zero_points=u8[21,9] block_size=64",
              "gemm_blockwise a=bf16[1,96] b=u8[16,3,16] scales=bf16[16,3] c=f32[16] dst=f32[1,16]",
-             "gemm_blockwise a=f16[2,304] b=u8[9,19,16] scales=f16[9,19]:in[-0.1,0.1] zero_points=u8[9,19] bits=8 "
-             "block_size=16",
+             "gemm_blockwise a=f16[2,304] b=u8[9,19,16] scales=f16[9,19] zero_points=u8[9,19] bits=8 block_size=16",
+             wide_blockwise_case(9, 67),
          }) {
         INFO(line);
         CHECK(with_case(parse_case(line), "mma-gemv", check_result));
+    }
+}
+
+TEST_CASE("tensor cores multiply many rows by codes", "[tensor_cores]") {
+    for (const std::string& line : std::vector<std::string>{
+             "gemm_blockwise a=f16[2,37,584] b=u8[131,10,32] scales=f16[131,10] zero_points=u8[131,5] block_size=64",
+             "gemm_blockwise a=bf16[30,96] b=u8[136,3,16] scales=bf16[136,3] c=f32[30,136] dst=f32[30,136]",
+             "gemm_blockwise a=f16[70,304] b=u8[8,19,16] scales=f16[8,19] zero_points=u8[8,19] bits=8 block_size=16",
+             wide_blockwise_case(250, 127) + " activation=relu",
+         }) {
+        INFO(line);
+        CHECK(with_case(parse_case(line), "wgmma-blockwise", check_result) == has_room_for(Tile{"wgmma-blockwise"}));
     }
 }
 

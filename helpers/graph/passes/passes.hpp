@@ -39,8 +39,10 @@ void merge_chains(Graph& graph, bool across_broadcasts);
 void fuse_epilogues(Graph& graph);
 /// The same with the norm or reduction after it.
 void fuse_prologues(Graph& graph);
-/// Merges a norm, a depthwise convolution or an expression into the product that is the first to read it. It is the
-/// last pass, since such a step reads what it writes.
+/// Merges a product into another of the same matrix, whose epilogue alone reads it.
+void fuse_gates(Graph& graph);
+/// Merges a norm, a depthwise convolution or an expression into the product that is the first to read it. These two
+/// come last, since such a step reads what it writes.
 void fuse_producers(Graph& graph);
 /// Makes one step of the rotations and the appends to the caches that come before an attention.
 void merge_rotations(Graph& graph);

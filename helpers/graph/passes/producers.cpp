@@ -1,4 +1,4 @@
-// Light steps in the launch of the product that reads them.
+// Steps in the launch of the product that reads them.
 #include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/gemm.hpp>
@@ -43,7 +43,42 @@ std::optional<ProducerCall> as_call(const Step& producer, const Step& reader) {
     return ProducerCall{&elementwise_chain(), {}, {{Slot::dst, producer.dst()}}, *work};
 }
 
+/// Whether they differ only in their weights' values, in their dst and in what comes after the sums of `reader`.
+bool is_gate_of(const Step& gate, const Step& reader) {
+    const auto are_alike = [](const auto& left, const auto& right) {
+        return left.first == right.first && left.first != Slot::c && left.second.info == right.second.info;
+    };
+    const auto options = [](const Step& step) { return step.kind->changed_options(step.options); };
+    const auto is_activation = [](const auto& option) { return option.first == "activation"; };
+    return gate.kind == reader.kind && !gate.is_constant && !gate.fusion.epilogue && gate.fusion.gate.empty() &&
+           options(gate) == options(reader) && std::ranges::none_of(options(gate), is_activation) &&
+           gate.inputs[Slot::a] == reader.inputs[Slot::a] &&
+           std::ranges::equal(gate.inputs, reader.inputs, are_alike) && gate.dst().info.type == DataType::f32;
+}
+
 } // namespace
+
+void fuse_gates(Graph& graph) {
+    for (const Graph::Index index : graph.order()) {
+        const Step& reader = graph[index];
+        if (!reader.is<Gemm, GemmBlockwise>() || reader.is_pinned || reader.is_constant)
+            continue;
+        for (const View& operand : reader.fusion.epilogue.operands) {
+            const std::optional<Graph::Index> gate = graph.producer_for(index, operand);
+            if (!gate || !is_gate_of(graph[*gate], reader) || !same_elements(graph[*gate].dst(), operand) ||
+                reader.views_of(operand.storage) > 1)
+                continue;
+            Step both = reader;
+            both.fusion.gate = graph[*gate].inputs;
+            std::erase_if(both.fusion.gate, [](const auto& input) { return input.first == Slot::a; });
+            both.fusion.gate.set(Slot::dst, graph[*gate].dst());
+            both.name = graph[*gate].name + " | " + reader.name;
+            graph.replace(index, std::move(both));
+            graph.remove(*gate);
+            break;
+        }
+    }
+}
 
 void fuse_producers(Graph& graph) {
     for (const Graph::Index index : graph.order()) {

@@ -108,6 +108,31 @@ TEST_CASE("an expression shares the launch of a product on tensor cores", "[fuse
     CHECK(op.describe().find("gemm/matmul_expression.cl + ") != std::string::npos);
 }
 
+TEST_CASE("a norm and both products of a gated unit take one launch for a few rows", "[fused][tensor_cores]") {
+    const bool in_blocks = GENERATE(false, true);
+    // So many columns give each work-group two fragments.
+    const std::int64_t columns = 16 * runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() + 4;
+    const auto network = [&](const Context& context) {
+        Network net{context};
+        const auto weights = [&](std::string_view type, std::string_view row) {
+            return net.input(fmt::format("{}[{},{}]:const", type, columns, row));
+        };
+        const auto x = net.step("rms_norm", {net.input("f16[3,1056]"), net.input("f16[1056]:const")});
+        const auto linear = [&] {
+            return in_blocks
+                       ? net.step("gemm_blockwise", {x, weights("u8", "33,16"), weights("f16", "33")})
+                       : net.step("gemm trans_b=true alpha=0.1", {x, weights("f16", "1056")});
+        };
+        const auto gate = net.step("unary kind=silu", {linear()});
+        net.sequence.output(net.step("binary kind=mul", {gate, linear()}));
+        return net;
+    };
+    const Context& context = runtime().context;
+    const Operator op = check_fusion(network(context.with_variant("mma-gemv")), network(context));
+    CHECK(op.stats().run_launches == 2); // With the one that clears the counters.
+    check_fusion(network(context));
+}
+
 TEST_CASE_METHOD(Fused, "a fused sequence serves threads", "[fused][threads]") {
     std::vector<HostTensors> data, alone;
     for (int thread = 0; thread < thread_count; ++thread)

@@ -17,7 +17,7 @@ BLOCK = 32
 Matrix = tuple[torch.Tensor, ...]
 
 
-def mix(x: torch.Tensor) -> torch.Tensor:
+def scramble(x: torch.Tensor) -> torch.Tensor:
     for _ in range(2):
         x = (x ^ x >> 16) * 0x45D9F3B & WORD
     return x ^ x >> 16
@@ -26,10 +26,10 @@ def mix(x: torch.Tensor) -> torch.Tensor:
 def seeded(device: torch.device, name: str, *shape: int) -> tuple[torch.Tensor, torch.Tensor]:
     """Its steps from 0, by block; and the size of each block's step."""
     seed = reduce(lambda seed, letter: (seed * 65599 + ord(letter)) & WORD, name, 0)
-    steps = (mix(torch.arange(seed, seed + math.prod(shape), device=device) & WORD) % 15 - 7).view(*shape[:-1], -1, BLOCK)
+    steps = (scramble(torch.arange(seed, seed + math.prod(shape), device=device) & WORD) % 15 - 7).view(*shape[:-1], -1, BLOCK)
     steps[..., 0] = -8
     size = 2.0 ** -(math.ceil(math.log2(shape[1]) / 2) + 2) if len(shape) == 2 else 2.0**-5
-    signs = mix(torch.arange(seed, seed + math.prod(shape) // BLOCK, device=device) & WORD) & 256
+    signs = scramble(torch.arange(seed, seed + math.prod(shape) // BLOCK, device=device) & WORD) & 256
     return steps.to(torch.int8), torch.where(signs > 0, size, -size).view(steps.shape[:-1])
 
 
