@@ -17,7 +17,7 @@ std::string_view cleat::detail::embedded_source(std::string_view file) {{
 
 
 def expand(path: Path, seen: set[Path]) -> str:
-    """Each header appears once, also where two files make one program. #line keeps the log pointing at the real files."""
+    """Each header appears once, also where two files make one program. #line points the log at the real files."""
     if path in seen:
         return ""
     seen.add(path)

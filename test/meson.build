@@ -34,6 +34,7 @@ references_lib = static_library(
   override_options: ['optimization=1'],
 )
 suite_deps = [
+  llama_dep.partial_dependency(links: true),
   test_deps,
   dependency('catch2'),
   dependency('dl'),
@@ -43,6 +44,7 @@ suite_deps = [
 
 checks = files('main.cpp')
 others = ['operators/composition', 'operators/vision/picture_limit', 'releases/fragments', 'tools/command/variant_search']
+others += 'tools/examples/llama'
 checks += configure_file(output: 'others.cpp', command: [unity, 'test', others], capture: true)
 foreach folder, names : {
   'test/contract': ['concurrency', 'contract', 'dependence', 'memory', 'properties', 'results', 'validation'],

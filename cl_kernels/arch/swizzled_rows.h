@@ -26,15 +26,6 @@ INLINE ulong make_smem_desc(SharedMemory shared, uint at, uint further, uint blo
                     (smem_address(shared, 0) & 0x3FFFF) / 16 + at / 16 + (further / 16 + (block_bytes / 16 << 16)));
 }
 
-/// Starts to add `a` times a matrix of so many `rows` and WGMMA_RS_N columns, as one group.
-INLINE void multiply_rows(SharedMemory shared, uint at, int rows, const uint4* a, float* sums) {
-    wgmma_fence();
-    EACH (step, rows / 16) {
-        wgmma_mma_async_rs(shared, sums, a[step], make_smem_desc(shared, at, step * 16 * ROW_BYTES, rows * ROW_BYTES));
-    }
-    wgmma_commit_group();
-}
-
 /// Waits for all groups, or all but the latest. They have written the first `count` of `acc`.
 INLINE void await(float* acc, int count, bool all) {
     wgmma_wait_group(all);

@@ -41,7 +41,12 @@ INLINE void multiply_keys(SharedMemory shared, uint keys_at, float* scores) {
 }
 
 INLINE void multiply_values(SharedMemory shared, uint values_at, const uint4* weights, float* sums) {
-    multiply_rows(shared, values_at, TILE_N, weights, sums);
+    wgmma_fence();
+    EACH (step, TILE_N / 16) {
+        wgmma_mma_async_rs(shared, sums, weights[step],
+                           make_smem_desc(shared, values_at, step * 16 * ROW_BYTES, TILE_N * ROW_BYTES));
+    }
+    wgmma_commit_group();
 }
 
 #else

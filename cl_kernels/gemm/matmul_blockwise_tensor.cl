@@ -1,6 +1,7 @@
-// The product of many rows with weights that are quantized in blocks, on Hopper's tensor cores. Only the first factor of
-// `wgmma` may come from registers, so the product is transposed: each warp dequantizes 16 lines of weights while the
-// last step's are multiplied, and TILE_M rows of A go round a ring of STAGES. The host has made those contiguous along M.
+// The product of many rows with weights that are quantized in blocks, on Hopper's tensor cores. Only the first factor
+// of `wgmma` may come from registers, so the product is transposed: each warp dequantizes 16 lines of weights while the
+// last step's are multiplied, and TILE_M rows of A, which the host has made contiguous along M, go round a ring of
+// STAGES.
 #define WGMMA_RS_N TILE_M
 #include "arch/swizzled_rows.h"
 #include "gemm/matmul_weights.h"
@@ -10,25 +11,21 @@
 #define RESULTS_PITCH (TILE_N + 4)
 #define RESULTS_BYTES (TILE_M * RESULTS_PITCH * 4)
 #define WARPS (GROUP_SIZE / 32)
+#define OCTETS (CHUNK_K / 8)
+#define PREFETCHED_STEPS 6
 #define ROWS_AT_ONCE 8
 
-/// Which k of a step the instructions take as their `i`th.
-INLINE uint k_in_step(uint i) { return i % 8 / 2 * CHUNK_K + i / 32 * 8 + paired_code(i % 32 / 8, i % 2); }
-
-INLINE void load_stage(const MatMulArgs* args, const Tile* tile, SharedMemory shared, SrcPtr a, uint first_k,
-                       uint stage) {
-    const uint i = get_local_id(0) / 8, chunk = get_local_id(0) % 8;
-    EACH (round, STEP_K / 32) {
-        const uint k = first_k + k_in_step(i) + 8 * round;
-        const SrcPtr own = opaque_pointer(a + 2 * (ulong)(k * args->a.k_stride + tile->row + 8 * chunk));
-        EACH (block, TILE_M / 64) {
-            cp_async(shared,
-                     stage * STAGE_BYTES + chunk_offset(STEP_K, i, chunk) + (block * STEP_K + 32 * round) * ROW_BYTES,
-                     own + block * ROW_BYTES, (k < args->k) & (tile->row + 64 * block + 8 * chunk < args->a.lines),
-                     false);
-        }
+/// The 32 rows of a stage that one octet of each chunk multiplies.
+INLINE void load_octet(const MatMulArgs* args, const Tile* tile, SharedMemory shared, SrcPtr a, uint first_k,
+                       uint stage, int octet) {
+    const uint row = get_local_id(0) / 8, chunk = get_local_id(0) % 8;
+    const uint k = first_k + row % 8 / 2 * CHUNK_K + 8 * octet + paired_code(row / 8, row % 2);
+    const SrcPtr own = opaque_pointer(a + 2 * (ulong)(k * args->a.k_stride + tile->row + 8 * chunk));
+    EACH (block, TILE_M / 64) {
+        cp_async(shared,
+                 stage * STAGE_BYTES + chunk_offset(STEP_K, row, chunk) + (block * STEP_K + 32 * octet) * ROW_BYTES,
+                 own + block * ROW_BYTES, (k < args->k) & (tile->row + 64 * block + 8 * chunk < args->a.lines), false);
     }
-    cp_async_commit_group();
 }
 
 /// The first of a work-item's two, in the tile.
@@ -36,17 +33,23 @@ INLINE uint own_line(void) { return get_local_id(0) / 32 * 16 + get_local_id(0) 
 
 INLINE void load_chunks(const MatMulArgs* args, const Tile* tile, Blocks b, uint first_k, WeightChunk chunks[2]) {
     EACH (i, 2) {
-        chunks[i] = load_weights(args, tile, b, tile->column + own_line() + 8 * i, first_k + get_local_id(0) % 4 * CHUNK_K);
+        chunks[i] =
+            load_weights(args, tile, b, tile->column + own_line() + 8 * i, first_k + get_local_id(0) % 4 * CHUNK_K);
     }
 }
 
-INLINE void dequantize_step(const WeightChunk chunks[2], uint4 fragments[STEP_K / 16]) {
-    EACH (octet, CHUNK_K / 8) {
-        weight_fragments(chunks, octet, fragments + 2 * octet);
-    }
-    EACH (i, STEP_K / 16) { // Or the compiler may leave the work until after the wait.
-        fragments[i] = fence_fragment(fragments[i]);
-    }
+/// The cache line that has a code, or its scale.
+INLINE void prefetch_weights(const MatMulArgs* args, Blocks b, uint line, uint k, bool scales) {
+    if (line < args->b.lines && k < args->k)
+        prefetch_l2(scales ? b.scales + 2 * (ulong)(line * b.count + k / BLOCK_SIZE)
+                           : b.codes + code_offset(b, line, k));
+}
+
+/// The fences keep the compiler from leaving the work until after the wait.
+INLINE void dequantize_octet(const WeightChunk chunks[2], int octet, uint4 fragments[2]) {
+    weight_fragments(chunks, octet, fragments);
+    fragments[0] = fence_fragment(fragments[0]);
+    fragments[1] = fence_fragment(fragments[1]);
 }
 
 /// Several rows' operands are loaded before any is stored, since dst may lie on them.
@@ -89,24 +92,44 @@ KERNEL void matmul_blockwise_tensor(MATMUL_PARAMETERS) {
     load_chunks(&args, &tile, b, 0, chunks);
     load_chunks(&args, &tile, b, STEP_K, later);
     NO_UNROLL
-    for (uint stage = 0; stage < STAGES - 1; ++stage)
-        load_stage(&args, &tile, shared, TENSOR(a), stage * STEP_K, stage);
-
+    for (uint stage = 0; stage < STAGES - 1; ++stage) {
+        EACH (octet, OCTETS) {
+            load_octet(&args, &tile, shared, TENSOR(a), stage * STEP_K, stage, octet);
+        }
+        cp_async_commit_group();
+    }
     float sums[TILE_M / 2] = {0};
-    uint4 weights[STEP_K / 16], next[STEP_K / 16];
-    dequantize_step(chunks, next);
+    uint4 weights[2 * OCTETS], next[2 * OCTETS];
+    EACH (octet, OCTETS) {
+        dequantize_octet(chunks, octet, next + 2 * octet);
+    }
+
     NO_UNROLL
     for (uint k = 0, stage = 0; k < args.k; k += STEP_K, stage = stage == STAGES - 1 ? 0 : stage + 1) {
-        EACH (i, STEP_K / 16) {
+        EACH (i, 2 * OCTETS) {
             weights[i] = fence_fragment(next[i]);
         }
+        chunks[0] = later[0];
+        chunks[1] = later[1];
+        load_chunks(&args, &tile, b, k + 2 * STEP_K, later);
+        prefetch_weights(&args, b, tile.column + own_line() + get_local_id(0) % 2 * 8, k + PREFETCHED_STEPS * STEP_K,
+                         get_local_id(0) & 2);
         cp_async_wait_group(STAGES - 2);
         fence_proxy_async();
         barrier(CLK_LOCAL_MEM_FENCE);
-        multiply_rows(shared, stage * STAGE_BYTES, STEP_K, weights, sums);
-        dequantize_step(later, next);
-        load_chunks(&args, &tile, b, k + 2 * STEP_K, later);
-        load_stage(&args, &tile, shared, TENSOR(a), k + (STAGES - 1) * STEP_K, (stage == 0 ? STAGES : stage) - 1);
+        wgmma_fence();
+        // Tensor cores queue little work, so all else goes into the gaps.
+        EACH (i, 2 * OCTETS) {
+            wgmma_mma_async_rs(shared, sums, weights[i],
+                               make_smem_desc(shared, stage * STAGE_BYTES, i * 16 * ROW_BYTES, STEP_K * ROW_BYTES));
+            if (i % 2 == 0)
+                dequantize_octet(chunks, i / 2, next + i);
+            else
+                load_octet(&args, &tile, shared, TENSOR(a), k + (STAGES - 1) * STEP_K,
+                           (stage == 0 ? STAGES : stage) - 1, i / 2);
+        }
+        wgmma_commit_group();
+        cp_async_commit_group();
         await(sums, TILE_M / 2, true);
     }
     const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);

@@ -27,7 +27,8 @@ typedef struct {
 
 typedef struct {
     uint4 words;
-    float scale, zero_point;
+    uint scale; ///< Its bits, since to convert it would be to wait for it.
+    float zero_point;
 } WeightChunk;
 
 /// Past the last line it repeats that one.
@@ -36,7 +37,8 @@ INLINE WeightChunk load_weights(const MatMulArgs* args, const Tile* tile, Blocks
 #ifdef BLOCK_SIZE
     const uint block = min(k, args->k - 1U) / BLOCK_SIZE;
     const WeightChunk chunk = {ld_nc_no_allocate(b.codes + code_offset(b, line, k), k < args->k),
-                               block_scale(b, line, block), block_zero_point(b, line, block)};
+                               ((global const ushort*)b.scales)[line * b.count + block],
+                               block_zero_point(b, line, block)};
 #else
     const WeightChunk chunk = {ld_nc_no_allocate(b.codes + 2 * (ulong)locate(B, args, tile, line, k).at, k < args->k)};
 #endif
@@ -59,8 +61,7 @@ INLINE uint4 weight_pairs(const WeightChunk* chunk, int octet) {
         const uint codes = BITS == 4 ? words[octet] >> 4 * i : words[2 * octet + i / 2] >> i % 2 * 8;
         const uint biased = lop3_and_or(codes, ((1 << BITS) - 1) * 0x10001U, A_TYPE == f16 ? 0x64006400U : 0x43004300U);
         const uint one = A_TYPE == f16 ? 0x3C003C00U : 0x3F803F80U;
-        pairs[i] = fma_rn_x2(fma_rn_x2(biased, one, cvt_pack(shift, shift)), cvt_pack(chunk->scale, chunk->scale),
-                             0x80008000U);
+        pairs[i] = fma_rn_x2(fma_rn_x2(biased, one, cvt_pack(shift, shift)), chunk->scale * 0x10001U, 0x80008000U);
     }
     return (uint4)(pairs[0], pairs[1], pairs[2], pairs[3]);
 }

@@ -15,7 +15,6 @@ constexpr std::int64_t tile_lines = 128, blockwise_stages = 3;
 
 /// The tile whose waves take least. A step costs what its rows do, and about as much again as 48 of them.
 std::int64_t tile_rows(const Device& device, const MatMul& job) {
-    if (getenv("X_ROWS")) return atoi(getenv("X_ROWS"));
     return std::ranges::min(std::array<std::int64_t, 3>{64, 128, 256}, {}, [&](std::int64_t rows) {
         return ceil_div(ceil_div(job.m(), rows) * ceil_div(job.n(), tile_lines), device.compute_units) * (rows + 48);
     });
@@ -40,9 +39,11 @@ void build_blockwise_tensor(Builder& builder, const MatMul& given) {
     Dims strides(job.a.info.rank(), 0);
     strides.end()[-2] = 1;
     strides.back() = pitch;
-    const View transposed = builder.scratch({{job.k(), pitch}, job.a.info.type}).restrided(job.a.info.shape, strides);
-    launch_copy(builder, job.a, transposed);
-    job.a = transposed;
+    job.a = builder.memoized(job.a, pitch, [&] {
+        View transposed = builder.scratch({{job.k(), pitch}, job.a.info.type}).restrided(job.a.info.shape, strides);
+        launch_copy(builder, job.a, transposed);
+        return transposed;
+    });
 
     const KernelConfig config{.cpu = false, .group_size = 2 * tile_lines, .lanes = 4};
     const bool has_whole_vectors = std::ranges::all_of(std::array{job.bias, job.c, job.dst}, [&](const View& view) {

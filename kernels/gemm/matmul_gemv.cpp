@@ -64,26 +64,33 @@ MatMul with_readable_factors(Builder& builder, MatMul job) {
     return job;
 }
 
-int env(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
+struct GemvTile {
+    std::int64_t rows, columns, fragments, steps, warps;
+};
+
+GemvTile gemv_tile(const Device& device, const MatMul& job) {
+    const std::int64_t rows = job.m() <= gemv_rows / 2 ? gemv_rows / 2 : gemv_rows, matrices = job.gate ? 2 : 1;
+    const std::int64_t all_fragments = job.batches() * ceil_div(job.n() * matrices, gemv_columns);
+    // Each work-group reads all of A, so with several rows it takes more lines, while nearly every unit has work.
+    const std::int64_t busy_units = device.compute_units - device.compute_units / 8;
+    const std::int64_t fragments =
+        job.m() > 2 ? std::bit_floor(to_uint(std::clamp<std::int64_t>(all_fragments / busy_units, 1, 4))) : 1;
+    // Codes take more arithmetic, which more work-groups at once hide better than more loads in flight.
+    const std::int64_t steps = job.blocks ? 1 : 4 / fragments;
+    const std::int64_t turns = ceil_div(job.k(), steps * 512 / (job.blocks ? job.blocks->bits : 16));
+    const std::int64_t most_warps = !device.has_mma ? 2 : all_fragments <= 2 * fragments * device.compute_units ? 8 : 4;
+    const std::int64_t columns = fragments * gemv_columns / matrices;
+    // The epilogue has a work-item for each vector.
+    const std::int64_t warps =
+        std::max(std::clamp<std::int64_t>(std::bit_floor(to_uint(turns)), 2, most_warps), rows * columns / 4 / 32);
+    return {rows, columns, fragments, steps, warps};
+}
 
 void build_gemv(Builder& builder, const MatMul& plain) {
     const Device& device = builder.device();
-    const std::int64_t rows = plain.m() <= gemv_rows / 2 ? gemv_rows / 2 : gemv_rows;
-    const std::int64_t lines = plain.batches() * plain.n() * (plain.gate ? 2 : 1);
-    // Each work-group reads all of A, so with many rows it takes more lines, while every unit has work.
-    std::int64_t fragments = 1;
-    while (fragments < (plain.m() > 2 ? env("X_FR", 4) : env("X_FR1", 1)) && lines >= 2 * fragments * gemv_columns * (device.compute_units - device.compute_units / 8))
-        fragments *= 2;
-    const std::int64_t steps = std::max<std::int64_t>(env("X_STEPS", 4) / fragments, 1), columns = fragments * gemv_columns / (plain.gate ? 2 : 1);
-    // With few work-groups, each needs more warps to keep enough loads in flight.
-    const std::int64_t turns = ceil_div(plain.k(), steps * 512 / (plain.blocks ? plain.blocks->bits : 16));
-    const std::int64_t most_warps = lines <= 2 * fragments * gemv_columns * device.compute_units ? 8 : env("X_MANY", 4);
-    const std::int64_t warps = device.has_mma ? std::min<std::int64_t>(std::bit_floor(to_uint(turns)), most_warps) : 2;
-    // The epilogue has a work-item for each vector.
-    const KernelConfig config{
-        .cpu = false, .group_size = std::max({32 * warps, std::int64_t{64}, rows * columns / 4}), .lanes = 4};
-    const bool takes_producer =
-        reads_rows_of_a(plain) && shares_launch_with_producer(device, plain, config);
+    const auto [rows, columns, fragments, steps, warps] = gemv_tile(device, plain);
+    const KernelConfig config{.cpu = false, .group_size = 32 * warps, .lanes = 4};
+    const bool takes_producer = reads_rows_of_a(plain) && shares_launch_with_producer(device, plain, config);
     MatMul job = with_readable_factors(builder, takes_producer ? plain : with_producer_launched(builder, plain));
     if (job.gate)
         job.gate = std::make_shared<const MatMul>(with_readable_factors(builder, *job.gate));

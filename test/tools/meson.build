@@ -34,3 +34,14 @@ foreach folder, names : tool_tests
     )
   endforeach
 endforeach
+
+# It needs the tests' own interpreter, and the example's.
+test(
+  'chat',
+  find_program('sh'),
+  args: ['-c', 'exec "${CLEAT_TEST_PYTHON:-python3}" -B -m pytest "$@"', 'sh', pytest_flags, files('examples/test_chat.py')],
+  env: {'LLAMA_EXAMPLE': llama_example.full_path()},
+  depends: llama_example,
+  suite: 'chat',
+  timeout: 900,
+)

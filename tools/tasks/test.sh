@@ -12,8 +12,9 @@ provide_for() {
         sample_pictures >/dev/null || refuse "cannot get the sample pictures from the package opencv-doc"
     fi
     [[ $1 != *:install* ]] || install_packages "${install_test_packages[@]}"
+    [[ $1 != *:chat* ]] || install_chat_packages
     [[ $1 != *:lint* ]] || provide_linters "$1"
-    [[ ! $1 =~ [:+](onnxruntime|python|sanitizers) ]] || test_python >/dev/null ||
+    [[ ! $1 =~ [:+](chat|onnxruntime|python|sanitizers) ]] || test_python >/dev/null ||
         refuse "cannot install test/requirements.txt"
 }
 
@@ -58,7 +59,7 @@ task_test() {
     oclgrind) ;;
     *) use_driver "$driver" ;;
     esac
-    export CLEAT_TEST_PYTHON=$build/venv-test/bin/python
+    export CLEAT_TEST_PYTHON=$build/venv-test/bin/python CLEAT_CHAT_PYTHON=$build/venv-chat/bin/python
     [[ $chosen != *opencv* ]] || use_opencv
     "${on_driver[@]}" meson test -C "$build" --no-rebuild --print-errorlogs "$@"
 }

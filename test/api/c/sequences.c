@@ -134,7 +134,38 @@ static void a_pool_lends_each_buffer_once(const Fixture* fixture) {
     cleat_lease_release(second);
 }
 
+static void a_state_keeps_what_a_run_does_not_write(const Fixture* fixture) {
+    const cleat_tensor_info entry = {.rank = 3, .shape = (const int64_t[]){1, 1, 1}};
+    const cleat_tensor_info cache = {.rank = 3, .shape = (const int64_t[]){1, 3, 1}};
+    const cleat_tensor_info position = {.type = CLEAT_S32, .rank = 1, .shape = (const int64_t[]){1}};
+    const cleat_wire wires[] = {{"src", "entry"}, {"positions", "position"}, {"cache", "cache"}};
+    cleat_sequence* sequence;
+    cleat_operator* op;
+    OK(cleat_sequence_create(fixture->context, "step", &sequence));
+    OK(cleat_sequence_input(sequence, "entry", &entry, "src"));
+    OK(cleat_sequence_input(sequence, "position", &position, "positions"));
+    OK(cleat_sequence_state(sequence, "cache", &cache, "cache"));
+    OK(cleat_sequence_append(sequence, &(cleat_call){.name = "cache_append"}, wires, COUNT(wires)));
+    OK(cleat_sequence_build(sequence, &op));
+    CHECK(same_text(cleat_operator_get_info(op)->states[0], "cache"));
+
+    float values[] = {1, 2, 3};
+    cl_command_queue queue = make_queue(fixture);
+    const cleat_tensor pack[] = {{"cache", make_buffer(fixture, sizeof values, values), 0},
+                                 {"src", make_buffer(fixture, sizeof(float), &(float){9}), 0},
+                                 {"positions", make_buffer(fixture, sizeof(int32_t), &(int32_t){1}), 0}};
+    OK(cleat_run(op, queue, pack, COUNT(pack), NULL));
+    download(queue, pack[0].buffer, 0, sizeof values, values);
+    CHECK(values[0] == 1 && values[1] == 9 && values[2] == 3);
+    for (size_t i = 0; i < COUNT(pack); ++i)
+        clReleaseMemObject(pack[i].buffer);
+    clReleaseCommandQueue(queue);
+    cleat_operator_release(op);
+    cleat_sequence_release(sequence);
+}
+
 void test_sequences(const Fixture* fixture) {
+    a_state_keeps_what_a_run_does_not_write(fixture);
     eight_threads_get_the_bits_of_a_lone_run(fixture);
     a_pool_lends_each_buffer_once(fixture);
 }

@@ -26,6 +26,24 @@ def test_the_code_in_the_manual_runs() -> None:
     assert python("".join(blocks) + "print('done')").endswith("\ndone\n")
 
 
+DECODING_REFERENCE = """
+def matrix(name):
+    codes = np.stack([weights[f"{name}_codes"] & 15, weights[f"{name}_codes"] >> 4], -1).reshape(-1, 2, 32)
+    return ((codes - 8.0) * weights[f"{name}_scales"][..., None]).reshape(-1, WIDTH)
+
+q, k, v = ((weights["table"][reply[:-1]] @ matrix(name).T).reshape(-1, HEADS, SIZE) for name in "qkv")
+q, k = ((x[..., : SIZE // 2] + 1j * x[..., SIZE // 2 :]) * np.exp(1j * angles[:20, None]) for x in (q, k))
+shares = np.tril(np.exp(np.einsum("shd,thd->hst", q, k.conj()).real / np.sqrt(SIZE)))
+heads = np.einsum("hst,thd->shd", shares / shares.sum(-1, keepdims=True), v)
+print(len(set(reply)) > 3, reply[1:] == list((heads.reshape(-1, WIDTH) @ matrix("out").T).argmax(-1)))
+"""
+
+
+def test_the_page_on_decoding_draws_the_right_tokens() -> None:
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/decoding.md").read_text(), re.DOTALL)
+    assert python("".join(blocks) + DECODING_REFERENCE) == "True True\n"
+
+
 def test_it_is_staged_whole() -> None:
     sources = ROOT / "api/python/cleat"
     assert {file.name for file in sources.glob("*.py")} | {"py.typed"} <= {file.name for file in PACKAGE.iterdir()}

@@ -167,3 +167,11 @@ def test_a_refusal_names_its_cause(name: str, keywords: dict[str, object], words
     with refused(words) as caught:
         cleat.run(name, **keywords)
     assert caught.value.code is cleat.ErrorCode.INVALID_ARGUMENT
+
+
+def test_a_state_comes_back_changed_and_the_callers_array_does_not() -> None:
+    cache = np.float32([[[1], [2], [3]]])
+    changed = cleat.run("cache_append", src=np.float32([[[9]]]), positions=np.int32([1]), cache=cache)
+    assert (changed.ravel().tolist(), cache.ravel().tolist()) == ([1, 9, 3], [1, 2, 3])
+    with pytest.raises(cleat.Error, match="the cache is full"):
+        cleat.run("cache_append", src=np.float32([[[9]]]), positions=np.int32([3]), cache=cache)

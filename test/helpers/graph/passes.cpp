@@ -4,6 +4,9 @@
 #include "support/network.hpp"
 #include "support/oracle.hpp"
 
+#include <cleat/llm/cache_append.hpp>
+#include <cleat/nn/attention.hpp>
+
 #include <algorithm>
 
 namespace cleat::test::passes_test {
@@ -133,6 +136,25 @@ TEST_CASE_METHOD(Compiled, "a narrow float that feeds a sum does not overflow", 
     const Slot result = sequence.output(step("unary kind=sqrt", {mean}));
     const Operator built = sequence.build({.fuse = GENERATE(true, false)});
     CHECK(Fixture{built, random_inputs(built)}.run(queue()).at(result).values == std::vector{300.0, 300.0});
+}
+
+TEST_CASE_METHOD(Compiled, "a decoder's rotations and appends take one launch", "[passes][small]") {
+    const std::string rotate = GENERATE("rotary_embedding", "rotary_embedding interleaved=true rotary_embedding_dim=8");
+    const std::string table = rotate.ends_with("=8") ? "f32[12,4]" : "f32[12,8]";
+    const Name cos = input(table), sin = input(table);
+    const Name positions = step("fill value=5 dst=s32[2]", {}), lengths = step("fill value=8 dst=s32[2]", {});
+    const auto cached = [&](const Name& cache, const Name& entries) {
+        sequence.state(cache, {{2, 2, 12, 16}, DataType::f32});
+        sequence.append<CacheAppend>({{Slot::src, entries}, {Slot::positions, positions}, {CacheAppend::cache, cache}});
+        return cache;
+    };
+    const Name k = cached("keys", step(rotate, {input("f32[2,2,3,16]"), cos, sin, positions}));
+    const Name v = cached("values", input("f32[2,2,3,16]"));
+    const Name q = step(rotate, {input("f32[2,4,3,16]"), cos, sin, positions});
+    sequence.append<Attention>(
+        {{Attention::q, q}, {Attention::k, k}, {Attention::v, v}, {Attention::lengths, lengths}, {Slot::dst, "heads"}});
+    CHECK(launches_for("heads") == 2);
+    CHECK(op->states().size() == 2);
 }
 
 } // namespace

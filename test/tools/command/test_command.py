@@ -23,6 +23,17 @@ def test_options_may_follow_flags() -> None:
     np.testing.assert_allclose(np.load("y.npy"), softmax(2 * src, 0), rtol=1e-5)
 
 
+def test_a_state_is_both_read_and_written() -> None:
+    for slot, array in {
+        "src": np.float32([[[9]]]),
+        "positions": np.int32([1]),
+        "cache": np.float32([[[1], [2]]]),
+    }.items():
+        np.save(f"{slot}.npy", array)
+    cleat("run cache_append --in src=src.npy --in positions=positions.npy --in cache=cache.npy --out cache=cache.npy")
+    assert_identical(np.load("cache.npy"), np.float32([[[1], [9]]]))
+
+
 def test_two_outputs() -> None:
     dst = compute("pool2d kernel_shape=1,2 strides=1,2 --out indices=i.npy", src=np.float32([[[[1, 5, 7, 2]]]]))
     assert_identical(dst, np.float32([[[[5, 7]]]]))

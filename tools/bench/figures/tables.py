@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from results import TIMES, Results, Row, Series, duration
 
 TITLES = {
+    "gemm_q4": "gemm, 4-bit weights",
+    "llm": "language models, on the device",
     "gemm_random": "gemm, random shapes",
     "memory_bound": "bound by memory",
     "model": "public models through ONNX Runtime, with transfers",

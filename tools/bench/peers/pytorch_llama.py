@@ -26,7 +26,9 @@ def scramble(x: torch.Tensor) -> torch.Tensor:
 def seeded(device: torch.device, name: str, *shape: int) -> tuple[torch.Tensor, torch.Tensor]:
     """Its steps from 0, by block; and the size of each block's step."""
     seed = reduce(lambda seed, letter: (seed * 65599 + ord(letter)) & WORD, name, 0)
-    steps = (scramble(torch.arange(seed, seed + math.prod(shape), device=device) & WORD) % 15 - 7).view(*shape[:-1], -1, BLOCK)
+    steps = (scramble(torch.arange(seed, seed + math.prod(shape), device=device) & WORD) % 15 - 7).view(
+        *shape[:-1], -1, BLOCK
+    )
     steps[..., 0] = -8
     size = 2.0 ** -(math.ceil(math.log2(shape[1]) / 2) + 2) if len(shape) == 2 else 2.0**-5
     signs = scramble(torch.arange(seed, seed + math.prod(shape) // BLOCK, device=device) & WORD) & 256
@@ -42,7 +44,9 @@ def rotated(heads: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> torch.
     return torch.cat([x * cos - y * sin, x * sin + y * cos], -1).to(heads.dtype)
 
 
-def layer(x: torch.Tensor, addend: torch.Tensor, matrices: list[Matrix], tensors: list[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+def layer(
+    x: torch.Tensor, addend: torch.Tensor, matrices: list[Matrix], tensors: list[torch.Tensor]
+) -> tuple[torch.Tensor, torch.Tensor]:
     """The last sum is left to the next layer, whose norm it then shares a kernel with. The tokens end the cache."""
     (qkv, merge, gate_up, down), (first_scale, second_scale, keys, values, cos, sin) = matrices, tensors
     x = x + addend
@@ -51,13 +55,17 @@ def layer(x: torch.Tensor, addend: torch.Tensor, matrices: list[Matrix], tensors
     q, k, v = heads.split([heads.shape[1] - 2 * shared, shared, shared], 1)
     keys[:, :, -tokens:] = rotated(k, cos, sin)
     values[:, :, -tokens:] = v
-    mixed = functional.scaled_dot_product_attention(rotated(q, cos, sin), keys, values, is_causal=tokens > 1, enable_gqa=True)
+    mixed = functional.scaled_dot_product_attention(
+        rotated(q, cos, sin), keys, values, is_causal=tokens > 1, enable_gqa=True
+    )
     x = x + multiply(mixed.transpose(1, 2).reshape(tokens, -1), *merge)
     gate, up = multiply(norm(x, second_scale), *gate_up).chunk(2, -1)
     return x, multiply(functional.silu(gate) * up, *down)
 
 
-def head(x: torch.Tensor, addend: torch.Tensor, scale: torch.Tensor, table: Matrix) -> tuple[torch.Tensor, torch.Tensor]:
+def head(
+    x: torch.Tensor, addend: torch.Tensor, scale: torch.Tensor, table: Matrix
+) -> tuple[torch.Tensor, torch.Tensor]:
     logits = multiply(norm(x[-1:] + addend[-1:], scale), *table)
     return logits, logits.argmax(-1)
 
@@ -88,15 +96,27 @@ class Decoder:
                 matrix(f"{prefix}mlp.", inner, down_proj=width),
             ]
             caches = [torch.zeros(1, fields["kv_heads"], context, size, dtype=dtype, device=device) for _ in range(2)]
-            self.layers.append((matrices, [scale(f"{prefix}input_layernorm"), scale(f"{prefix}post_attention_layernorm"), *caches]))
+            self.layers.append(
+                (matrices, [scale(f"{prefix}input_layernorm"), scale(f"{prefix}post_attention_layernorm"), *caches])
+            )
         self.table = values(*seeded(device, "model.embed_tokens.weight", fields["words"], width))
-        self.head = scale("model.norm"), matrix("model.", width, embed_tokens=fields["words"]) if in_4_bits else (self.table,)
+        self.head = (
+            scale("model.norm"),
+            matrix("model.", width, embed_tokens=fields["words"]) if in_4_bits else (self.table,),
+        )
         self.tokens = torch.arange(1, context + 1, device=device) * 7919 % fields["words"]
-        positions, pairs = (torch.arange(0, end, by, dtype=torch.float64, device=device) for end, by in ((context, 1), (size, 2)))
+        positions, pairs = (
+            torch.arange(0, end, by, dtype=torch.float64, device=device) for end, by in ((context, 1), (size, 2))
+        )
         angles = torch.outer(positions, 500000 ** -(pairs / size))
         self.angles = angles.cos().float(), angles.sin().float()
 
-    def logits(self, count: int, run_layer: Callable[..., tuple[torch.Tensor, ...]], run_head: Callable[..., tuple[torch.Tensor, ...]]) -> torch.Tensor:
+    def logits(
+        self,
+        count: int,
+        run_layer: Callable[..., tuple[torch.Tensor, ...]],
+        run_head: Callable[..., tuple[torch.Tensor, ...]],
+    ) -> torch.Tensor:
         """It reads the last so many tokens."""
         x = self.table[self.tokens[-count:]]
         addend = torch.zeros_like(x)

@@ -30,7 +30,14 @@ except ImportError as error:
     leave_for_lack_of(error)
 
 ON_CPU = SETTINGS.device == "cpu"
-TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "u8": torch.uint8, "s8": torch.int8, "s32": torch.int32}
+TYPES = {
+    "f32": torch.float32,
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "u8": torch.uint8,
+    "s8": torch.int8,
+    "s32": torch.int32,
+}
 # A graph holds enough calls to hide the cost of launching it, and whole laps of them.
 GRAPH_US = 2000
 ENOUGH_GRAPH_CALLS = 50

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <dlfcn.h>
 
 namespace cleat::bench {
 namespace {
@@ -46,8 +45,7 @@ llama::Model seeded_model(const Device& device, const Workload& workload) {
         config.frequencies.push_back(std::pow(500000, -static_cast<double>(i) / static_cast<double>(config.head_size)));
 
     const cl::Program program{device.opencl, weights_source};
-    if (!getenv("X_MOCK"))
-        program.build("-cl-std=CL1.2");
+    program.build("-cl-std=CL1.2");
     cl::KernelFunctor<cl::Buffer, cl_uint, float, float> fill{program, "seeded_weights"};
     cl::CommandQueue queue = device.queue;
     return {device, config, context, [&](const llama::Weight& weight, std::size_t /*index*/, std::size_t /*count*/) {
@@ -100,42 +98,8 @@ Measurement measure_llm(const Device& device, const Workload& workload) {
     conversation.read(0, tokens.first(tokens.size() - 1));
     conversation.step(tokens.back());
     const HostTensor stepwise = logits_of(conversation);
-    if (getenv("X_SHOW"))
-        fmt::print("{} {} {}\n", stepwise.element(0), stepwise.element(1), stepwise.element(2));
-    if (!getenv("X_MOCK"))
-        check_logits(stepwise, at_once, 0.01, "those of the other stage");
+    check_logits(stepwise, at_once, 0.01, "those of the other stage");
 
-    if (getenv("X_PROF")) {
-        auto arm = (void (*)(int, int))dlsym(RTLD_DEFAULT, "arm");
-        auto at = (double (*)(int))dlsym(RTLD_DEFAULT, "at");
-        const bool pre = workload.fields.at("stage") == "prefill";
-        const Operator& op = pre ? model.prefill.op : model.decode.op;
-        const int n = op.stats().run_launches;
-        auto all = op.launches();
-        double whole = 0;
-        for (int mode : {1, 1, 5}) {
-            conversation.queue().finish();
-            if (arm)
-                arm(mode, n);
-            if (pre)
-                conversation.read(0, tokens);
-            else
-                conversation.step();
-            conversation.queue().finish();
-            if (mode == 1 && at)
-                whole = at(1);
-        }
-        const double extra = at ? (at(n) - whole) / n : 0;
-        fmt::print("device {:.0f} n {}\n", whole, n);
-        for (int i = 0; i < n; ++i)
-            if ((i >= 11 && i < (pre ? 22 : 18)) || i >= n - 4) {
-                auto& l = all[all.size() - n + i];
-                fmt::print("  {:6.1f} {} {}x{} {}\n", at ? at(i + 1) - at(i) - extra : 0, l.kernel, l.groups,
-                           l.group_size, l.label.substr(0, l.label.find(':')));
-            }
-        if (arm)
-            arm(0, 0);
-    }
     const auto finish = [&] { conversation.queue().finish(); };
     if (workload.fields.at("stage") == "prefill")
         return {.us = device.timing.measure([&] { conversation.read(0, tokens); }, finish),

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 os.environ["TRANSFORMERS_VERBOSITY"] = "error"  # It would warn that PyTorch is missing.
+if not sys.stderr.isatty():
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
 from checkpoint import ChatError, Checkpoint
 from engine import Engine
@@ -27,9 +29,16 @@ def positive(text: str) -> int:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="chat", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(
+        prog="chat", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
     add = parser.add_argument
-    add("model", nargs="?", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a folder, or a name on the Hugging Face hub")
+    add(
+        "model",
+        nargs="?",
+        default="HuggingFaceTB/SmolLM2-135M-Instruct",
+        help="a folder, or a name on the Hugging Face hub",
+    )
     add("--bits", type=int, choices=(16, 8, 4), default=16, help="of the weights")
     add("--capacity", type=positive, default=2048, help="the most tokens in the conversation")
     add("--max-tokens", type=positive, default=512, help="the most tokens in a reply")
@@ -76,7 +85,9 @@ class Chat:
         messages = [*self.messages, {"role": "user", "content": prompt}]
         tokens: list[int] = self.tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=False)
         if len(tokens) > self.arguments.capacity:
-            raise ChatError(f"the conversation would have {len(tokens)} tokens, but --capacity is {self.arguments.capacity}")
+            raise ChatError(
+                f"the conversation would have {len(tokens)} tokens, but --capacity is {self.arguments.capacity}"
+            )
         return tokens
 
     def answer(self, engine: Engine, prompt: str, tokens: list[int]) -> str:
