@@ -10,7 +10,7 @@
 
 namespace cleat::detail {
 
-void check_format(const BlockwiseOptions& format) {
+void check_block_format(const BlockwiseOptions& format) {
     if (format.bits != 4 && format.bits != 8)
         refuse("bits must be 4 or 8, got {}", format.bits);
     if (format.block_size < 16 || format.block_size > 256 || !std::has_single_bit(to_uint(format.block_size)))
@@ -22,7 +22,7 @@ Dims packed_shape(const Dims& blocks, const BlockwiseOptions& format) {
 }
 
 Dims checked_blocks(const Operands& operands, Slot codes, const BlockwiseOptions& format) {
-    check_format(format);
+    check_block_format(format);
     Dims blocks = followed_by(with_rank(operands, codes, 3, "[N,blocks,bytes]").shape, 2, {});
     check_type(operands, codes, DataType::u8);
     check_unquantized(operands, codes);

@@ -15,7 +15,7 @@ inline constexpr std::string_view codes_help =
 inline constexpr std::string_view zero_points_help =
     "floats [N,blocks], or u8 packed as the codes are, in whole bytes for each row; by default 2^(bits-1)";
 
-void check_format(const BlockwiseOptions& format);
+void check_block_format(const BlockwiseOptions& format);
 
 /// Checks the codes in that slot, with their scales and zero points. Returns `[N, blocks]`.
 Dims checked_blocks(const Operands& operands, Slot codes, const BlockwiseOptions& format);

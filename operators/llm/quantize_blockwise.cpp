@@ -12,7 +12,7 @@ using namespace detail;
 namespace {
 
 Operands infer_quantize_blockwise(const Operands& operands, const BlockwiseOptions& options) {
-    check_format(options);
+    check_block_format(options);
     common_float_type(operands, Slot::src, {Slot::dst, QuantizeBlockwise::scales, QuantizeBlockwise::zero_points});
     const TensorInfo& src = with_rank(operands, Slot::src, 2, "[N,K]");
     const TensorInfo* scales = operands.find(QuantizeBlockwise::scales);
