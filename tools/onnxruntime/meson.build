@@ -19,11 +19,11 @@ provider_sources = files('text.cpp')
 foreach folder, names : {
   'tools/onnxruntime/program': ['assembly', 'evaluator', 'host_calls', 'program', 'views'],
   'tools/onnxruntime/import/rules': [
-    'attention', 'elementwise', 'lowering', 'movement', 'normalization', 'products', 'quantized', 'recurrent',
-    'reductions', 'views', 'windows',
+    'attention', 'blockwise', 'decoding', 'elementwise', 'lowering', 'movement', 'normalization', 'products',
+    'quantized', 'recurrent', 'reductions', 'transformer', 'views', 'windows',
   ],
   'tools/onnxruntime/import': ['claim', 'dry_run'],
-  'tools/onnxruntime/runtime': ['configuration', 'engine', 'options', 'profile', 'staging', 'subgraph', 'weights'],
+  'tools/onnxruntime/runtime': ['caches', 'configuration', 'engine', 'options', 'profile', 'staging', 'subgraph', 'weights'],
   'tools/onnxruntime/plugin': ['factory', 'ort', 'provider', 'reading'],
 }
   provider_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

@@ -35,6 +35,7 @@ public:
     DryRun(const Graph& graph, const Initializers& initializers, Example example, std::size_t max_allocation)
         : graph_{graph}, example_{example}, max_allocation_{max_allocation} {
         program_.host_limit = host_limit;
+        program_.is_dry_run = true;
         for (const auto& [name, tensor] : initializers)
             values_.emplace(name, program_.input(name, tensor));
     }

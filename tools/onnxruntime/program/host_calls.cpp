@@ -7,6 +7,7 @@
 #include <cleat/tensor/compare.hpp>
 #include <cleat/tensor/concatenate.hpp>
 #include <cleat/tensor/gather.hpp>
+#include <cleat/tensor/reduce.hpp>
 #include <cleat/tensor/reverse.hpp>
 #include <cleat/tensor/where.hpp>
 
@@ -101,9 +102,23 @@ Dims gathered(const Call& call, const Elements& elements_of) {
     return results;
 }
 
+Dims summed(const Call& call, const Elements& elements_of) {
+    const Value& src = *call.input(Slot::src);
+    const Dims& axes = call.as<Reduce>()->axes;
+    Dims kept = axes.empty() ? Dims(src.info.rank(), 1) : src.info.shape;
+    for (const std::int64_t axis : axes)
+        kept[axis_index(axis, kept.size())] = 1;
+    const Dims elements = elements_of(src),
+               places = places_of(broadcast({0, 0, {kept, DataType::s64}}, src.info.shape));
+    Dims sums(call.result().info.elements());
+    for (std::size_t i = 0; i < elements.size(); ++i)
+        sums[places[i]] = combine(BinaryKind::add, sums[places[i]], elements[i]);
+    return sums;
+}
+
 const std::map<std::string_view, Dims (*)(const Call&, const Elements&)> host_operators{
-    {"binary", paired},    {"compare", paired}, {"concatenate", concatenated}, {"copy", copied}, {"gather", gathered},
-    {"reverse", reversed}, {"where", paired},
+    {"binary", paired},   {"compare", paired}, {"concatenate", concatenated}, {"copy", copied},
+    {"gather", gathered}, {"reduce", summed},  {"reverse", reversed},         {"where", paired},
 };
 
 bool is_plain_integer(const Argument& argument) {
@@ -115,8 +130,9 @@ bool is_plain_integer(const Argument& argument) {
 } // namespace
 
 bool host_can_do(const Call& call) {
-    return host_operators.contains(call.kind->name) && std::ranges::all_of(call.inputs, is_plain_integer) &&
-           is_plain_integer(call.outputs.front());
+    const ReduceOptions* const reduction = call.as<Reduce>();
+    return host_operators.contains(call.kind->name) && (reduction == nullptr || reduction->kind == ReduceKind::sum) &&
+           std::ranges::all_of(call.inputs, is_plain_integer) && is_plain_integer(call.outputs.front());
 }
 
 Dims do_on_host(const Call& call, const Elements& elements_of) {

@@ -73,6 +73,16 @@ std::vector<Value> Program::call(const std::string& name, const Declaration& kin
     return results;
 }
 
+Value Program::update(const Declaration& kind, Arguments inputs, Argument state, std::any options) {
+    Storage& storage = storages[state.value.storage];
+    storage.info.constant = state.value.info.constant = false;
+    Call made{&kind, std::move(inputs), {std::move(state)}, std::move(options)};
+    if (const Status status = made.validate(); !status)
+        throw Error{status.code(), status.message()};
+    storage.writer = calls.size();
+    return calls.emplace_back(std::move(made)).result();
+}
+
 void Program::output(const std::string& name, Value value) {
     const Storage& storage = storages[value.storage];
     const TensorInfo dense{value.info.shape, value.info.type};

@@ -31,7 +31,7 @@ using Arguments = std::vector<Argument>;
 struct Call {
     const Declaration* kind;
     Arguments inputs;
-    /// Each fills a storage that nothing else writes.
+    /// Each fills a storage that nothing else writes, unless it is a state.
     Arguments outputs;
     std::any options;
 
@@ -95,6 +95,8 @@ struct Program {
     std::vector<Check> checks;
     /// The most elements that the host may compute of any one value.
     std::int64_t host_limit = max_elements;
+    /// Sizes that vary are only examples.
+    bool is_dry_run = false;
 
     Value input(std::string name, const HostTensor& tensor);
     Value opaque(std::string name, const TensorInfo& info);
@@ -102,6 +104,8 @@ struct Program {
     /// Throws unless `validate` accepts the call. Outputs are constant if all inputs are.
     std::vector<Value> call(const std::string& name, const Declaration& kind, Arguments inputs, const Operands& outputs,
                             std::any options);
+    /// The same for a call that changes the result of an earlier one.
+    Value update(const Declaration& kind, Arguments inputs, Argument state, std::any options);
     /// Copies the value first, if it is not as `outputs` needs it.
     void output(const std::string& name, Value value);
     /// Gives a status to each call that leads to an output and has an input with a `blamed_node`. It comes last.

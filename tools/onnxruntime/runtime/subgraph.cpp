@@ -8,7 +8,8 @@
 namespace cleat::onnx {
 
 Subgraph::Subgraph(Engine& engine, std::string name, Graph graph, const Initializers& initializers, Listener listener)
-    : engine_{engine}, name_{std::move(name)}, graph_{std::move(graph)}, listener_{std::move(listener)} {
+    : engine_{engine}, name_{std::move(name)}, graph_{std::move(graph)}, caches_{Caches::split_from(graph_)},
+      listener_{std::move(listener)} {
     for (std::size_t index = 0; index < graph_.inputs.size(); ++index)
         if (!initializers.contains(graph_.inputs[index]))
             variables_.push_back(index);
@@ -16,6 +17,13 @@ Subgraph::Subgraph(Engine& engine, std::string name, Graph graph, const Initiali
 }
 
 void Subgraph::run(const Host& host) {
+    if (caches_)
+        caches_->run_padded(host, [&](const Host& padded) { run_as_given(padded); });
+    else
+        run_as_given(host);
+}
+
+void Subgraph::run_as_given(const Host& host) {
     std::vector<HostTensor> inputs;
     for (const std::size_t index : variables_)
         inputs.push_back(host.input(index));

@@ -1,7 +1,7 @@
 // A claimed subgraph, with its configurations for the shapes that it has met lately.
 #pragma once
 
-#include "onnxruntime/runtime/configuration.hpp"
+#include "onnxruntime/runtime/caches.hpp"
 
 namespace cleat::onnx {
 
@@ -17,6 +17,7 @@ public:
     void run(const Host& host);
 
 private:
+    void run_as_given(const Host& host);
     void configure_ahead(const Initializers& initializers);
     [[nodiscard]] Program program_for(std::span<const HostTensor> inputs) const;
     Configuration::Shared find(std::span<const HostTensor> inputs);
@@ -25,6 +26,7 @@ private:
     Engine& engine_;
     std::string name_;
     Graph graph_;
+    std::optional<Caches> caches_;
     Listener listener_;
     /// Among the inputs of the graph: those that are no initializers.
     std::vector<std::size_t> variables_;

@@ -1,37 +1,23 @@
 // ONNX's Attention.
 #include <cleat/nn/attention.hpp>
-#include <cleat/tensor/concatenate.hpp>
 
-#include "onnxruntime/import/rules/steps.hpp"
+#include "onnxruntime/import/rules/heads.hpp"
 
 namespace cleat::onnx {
 
 namespace {
 
-/// `[batch, head, position, size]`, from that or from `[batch, position, head size]`.
-Value by_head(Lowering& node, std::size_t input, std::string_view attribute) {
-    Value x = node.input(input);
-    const std::int64_t heads = node.integer(attribute, 0);
-    if (x.info.rank() == 4)
-        return x;
-    if (x.info.rank() != 3 || heads < 1)
-        refuse("input {} needs four axes, or three and {}, got {}", input, attribute, to_string(x.info.shape));
-    const Dims& shape = x.info.shape;
-    return transposed(node.reshape(x, {shape[0], shape[1], heads, shape[2] / heads}), {0, 2, 1, 3});
-}
-
-Value along_positions(Lowering& node, const Value& earlier, const Value& later) {
-    return node.call<Concatenate>({{Slot::src[0], earlier}, {Slot::src[1], later}}, {2});
-}
-
 void attention(Lowering& node) {
     node.ignore({"qk_matmul_output_mode", "softmax_precision"}); // Of an output that is declined; always f32.
     node.require("left_window_size", -1);
     node.require("right_window_size", -1);
-    const Value q = by_head(node, 0, "q_num_heads");
-    Value k = by_head(node, 1, "kv_num_heads"), v = by_head(node, 2, "kv_num_heads");
+    const auto heads_of = [&](std::size_t input, std::string_view count) {
+        return by_head(node, node.input(input), node.integer(count, 0));
+    };
+    const Value q = heads_of(0, "q_num_heads");
+    Value k = heads_of(1, "kv_num_heads"), v = heads_of(2, "kv_num_heads");
     const std::int64_t queries = q.info.shape[2],
-                       past = node.has_input(4) ? by_head(node, 4, "kv_num_heads").info.shape[2] : 0;
+                       past = node.has_input(4) ? heads_of(4, "kv_num_heads").info.shape[2] : 0;
     if (node.has_input(4)) {
         k = along_positions(node, node.input(4), k);
         v = along_positions(node, node.input(5), v);
@@ -65,10 +51,7 @@ void attention(Lowering& node) {
     Value y = attend(0, masked, is_causal);
     if (masked < queries)
         y = along_positions(node, y, attend(masked, queries - masked, false));
-    const Dims shape = y.info.shape;
-    node.output(node.input(0).info.rank() == 4
-                    ? y
-                    : node.reshape(transposed(y, {0, 2, 1, 3}), {shape[0], shape[2], shape[1] * shape[3]}));
+    node.output(node.input(0).info.rank() == 4 ? y : by_position(node, y));
 }
 
 } // namespace

@@ -67,14 +67,6 @@ Value fold(Lowering& node, BinaryKind kind) {
     return result;
 }
 
-Value compare(Lowering& node, CompareKind kind, const Value& a, const Value& b) {
-    return node.call<Compare>({{Slot::a, a}, {Slot::b, b}}, {kind});
-}
-
-Value select(Lowering& node, const Value& condition, const Value& a, const Value& b) {
-    return node.call<Where>({{Where::condition, condition}, {Slot::a, a}, {Slot::b, b}});
-}
-
 Value compare_with_zero(Lowering& node, CompareKind kind) {
     return compare(node, kind, node.input(0), node.scalar(node.input(0).info.type, 0));
 }
@@ -145,9 +137,9 @@ void gelu(Lowering& node) {
                                      {{"none", UnaryKind::gelu}, {"tanh", UnaryKind::gelu_tanh}}));
 }
 
-void swish(Lowering& node) {
+void swish(Lowering& node, float default_alpha) {
     const Value x = node.input(0);
-    const float alpha = node.real("alpha", 1);
+    const float alpha = node.real("alpha", default_alpha);
     if (alpha == 1)
         return node.output(apply(node, x, {UnaryKind::silu}));
     const Value gate = apply(node, x, {.kind = UnaryKind::linear, .alpha = alpha, .activation = {UnaryKind::sigmoid}});
@@ -177,8 +169,9 @@ Rules elementwise_rules() {
         {"Mod", modulo},
         {"Not", [](Lowering& node) { node.output(compare_with_zero(node, CompareKind::equal)); }},
         {"Pow", power},
-        {"Swish", swish},
+        {"Swish", [](Lowering& node) { swish(node, 1); }},
         {"Where", [](Lowering& node) { node.output(select(node, node.input(0), node.input(1), node.input(2))); }},
+        {"com.microsoft.QuickGelu", [](Lowering& node) { swish(node, 1.702F); }},
     };
     for (const auto& [type, kind] : functions)
         rules[type] = [kind = kind](Lowering& node) { function(node, kind); };

@@ -14,8 +14,9 @@ namespace {
 
 Rules all_rules() {
     Rules rules;
-    for (const auto family : {attention_rules, elementwise_rules, movement_rules, normalization_rules, product_rules,
-                              quantized_rules, recurrent_rules, reduction_rules, view_rules, window_rules})
+    for (const auto family : {attention_rules, blockwise_rules, decoding_rules, elementwise_rules, movement_rules,
+                              normalization_rules, product_rules, quantized_rules, recurrent_rules, reduction_rules,
+                              transformer_rules, view_rules, window_rules})
         rules.merge(family());
     return rules;
 }
@@ -38,6 +39,24 @@ Value Lowering::input(std::size_t index) const {
     if (!has_input(index))
         refuse("input {} is required", index);
     return values_.at(node_.inputs[index]);
+}
+
+Value Lowering::input(std::size_t index, const Dims& shape) {
+    const Value given = input(index);
+    const Dims declared = graph_.values.at(node_.inputs[index]).shape.value_or(Dims{});
+    Dims fitted = given.info.shape;
+    for (std::size_t axis = 0; axis < shape.size() && declared.size() == shape.size(); ++axis)
+        if (program_.is_dry_run && declared[axis] < 0 && shape[axis] >= 0)
+            fitted.at(axis) = shape[axis];
+    if (!std::ranges::equal(fitted, shape, [](std::int64_t has, std::int64_t must) { return must < 0 || has == must; }))
+        refuse("input {} must have the shape {}, got {}", index, to_string(shape), to_string(fitted));
+    return fitted == given.info.shape ? given : program_.opaque(node_.inputs[index], {fitted, given.info.type});
+}
+
+void Lowering::take_inputs(std::size_t count) const {
+    for (std::size_t index = count; index < input_count(); ++index)
+        if (has_input(index))
+            refuse("cleat cannot heed input {}", index);
 }
 
 Dims Lowering::integers(std::size_t index, const Guess& guess) {

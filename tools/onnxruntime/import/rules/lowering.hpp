@@ -38,6 +38,10 @@ public:
     [[nodiscard]] std::size_t input_count() const { return node_.inputs.size(); }
     [[nodiscard]] bool has_input(std::size_t index) const;
     [[nodiscard]] Value input(std::size_t index) const;
+    /// One that must have those sizes of `shape` that are not negative. A dry run takes them where the model is silent.
+    Value input(std::size_t index, const Dims& shape);
+    /// Declines the node if it has any past the first `count`.
+    void take_inputs(std::size_t count) const;
 
     /// The values of an input, which so become part of the configuration. None if it is left out.
     Dims integers(std::size_t input, const Guess& guess);
@@ -84,6 +88,11 @@ public:
     /// Returns those of the operator's outputs that are `wanted`.
     std::vector<Value> call(const Declaration& kind, const Arguments& inputs, const std::any& options,
                             const std::vector<Slot>& wanted);
+    /// Changes a state in place, and returns it. Nothing else may read that, which must be the result of a call.
+    template <class Op>
+    Value update(const Arguments& inputs, Slot slot, const Value& state) {
+        return program_.update(Op::declaration(), inputs, {slot, state}, typename Op::Options{});
+    }
     /// Integers that do not fit wrap.
     Value copy(const Value& value, const TensorInfo& dst);
     /// A view if the layout allows it, and otherwise of a dense copy.
@@ -114,6 +123,8 @@ private:
 using Rules = std::map<std::string, std::function<void(Lowering&)>, std::less<>>;
 
 Rules attention_rules();
+Rules blockwise_rules();
+Rules decoding_rules();
 Rules elementwise_rules();
 Rules movement_rules();
 Rules normalization_rules();
@@ -121,6 +132,7 @@ Rules product_rules();
 Rules quantized_rules();
 Rules recurrent_rules();
 Rules reduction_rules();
+Rules transformer_rules();
 Rules view_rules();
 Rules window_rules();
 

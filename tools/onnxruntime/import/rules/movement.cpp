@@ -20,13 +20,6 @@ void concat(Lowering& node) {
     node.output(concatenate(node, parts));
 }
 
-Value gathered(Lowering& node, const Value& x, std::size_t axis, const Value& indices) {
-    const std::int64_t size = x.info.shape[axis];
-    const auto is_inside = [&](std::int64_t index) { return index >= -size && index < size; };
-    return node.call<Gather>({{Slot::src, x}, node.checked(Slot::indices, indices, is_inside)},
-                             {static_cast<std::int64_t>(axis)});
-}
-
 /// The gather as a view, if its indices are known and lie a fixed step apart along each of their axes.
 std::optional<Value> as_view(Value x, std::size_t axis, const Dims& indices, const Dims& shape) {
     if (indices.empty() || std::ranges::max(indices) >= x.info.shape[axis] || std::ranges::min(indices) < 0)

@@ -93,6 +93,7 @@ Rules normalization_rules() {
         {"LayerNormalization", layer_norm},
         {"LpNormalization", lp_norm},
         {"RMSNormalization", [](Lowering& node) { node.output(normalize_last_axes<RmsNorm>(node)); }},
+        {"SimplifiedLayerNormalization", [](Lowering& node) { node.output(normalize_last_axes<RmsNorm>(node)); }},
     };
 }
 

@@ -7,7 +7,10 @@
 
 #include <cleat/nn/pool2d.hpp>
 #include <cleat/tensor/binary.hpp>
+#include <cleat/tensor/compare.hpp>
+#include <cleat/tensor/gather.hpp>
 #include <cleat/tensor/unary.hpp>
+#include <cleat/tensor/where.hpp>
 
 namespace cleat::onnx {
 
@@ -20,6 +23,21 @@ inline Value apply(Lowering& node, const Value& x, const UnaryOptions& function)
 
 inline Value cast(Lowering& node, const Value& x, DataType type) {
     return x.info.type == type ? x : node.copy(x, dense_like(x.info, type));
+}
+
+inline Value compare(Lowering& node, CompareKind kind, const Value& a, const Value& b) {
+    return node.call<Compare>({{Slot::a, a}, {Slot::b, b}}, {kind});
+}
+
+inline Value select(Lowering& node, const Value& condition, const Value& a, const Value& b) {
+    return node.call<Where>({{Where::condition, condition}, {Slot::a, a}, {Slot::b, b}});
+}
+
+inline Value gathered(Lowering& node, const Value& x, std::size_t axis, const Value& indices) {
+    const std::int64_t size = x.info.shape[axis];
+    const auto is_inside = [&](std::int64_t index) { return index >= -size && index < size; };
+    return node.call<Gather>({{Slot::src, x}, node.checked(Slot::indices, indices, is_inside)},
+                             {static_cast<std::int64_t>(axis)});
 }
 
 /// The enumerator that ONNX calls `word`.

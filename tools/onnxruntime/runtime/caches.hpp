@@ -1,0 +1,28 @@
+// A decoder's past grows with every token. Padded to a capacity, it keeps its shape, and so its configuration.
+#pragma once
+
+#include "onnxruntime/runtime/configuration.hpp"
+
+namespace cleat::onnx {
+
+/// The pasts and presents of a subgraph's GroupQueryAttention nodes. Immutable.
+class Caches {
+public:
+    /// If only those nodes can tell the padding, this takes the nodes that work out their lengths from the graph, which
+    /// gets two more inputs in their place.
+    static std::optional<Caches> split_from(Graph& graph);
+
+    /// Calls `run` with a host for that graph, and crops the presents that it writes.
+    void run_padded(const Host& host, const std::function<void(const Host&)>& run) const;
+
+private:
+    /// `seqlens_k` and `total_sequence_length`.
+    [[nodiscard]] std::pair<Dims, Dims> lengths_for(const Host& host) const;
+
+    /// Its outputs are those two.
+    Graph lengths_;
+    /// Among the inputs and the outputs. The last are inputs that only the lengths need.
+    std::vector<std::size_t> pasts_, presents_, unread_;
+};
+
+} // namespace cleat::onnx
