@@ -46,7 +46,8 @@ INLINE void multiply_turn(const MatMulArgs* args, const Tile* tile, SharedMemory
             EACH (fragment, FRAGMENTS) {
                 weight_fragments(turn->chunks[step][fragment], octet, weights);
                 EACH (i, TILE_M / 4) {
-                    mma_sync(shared, sums[fragment] + i / 2 * 4, weights[i % 2], i % 2 == 0 ? x[i / 2].xy : x[i / 2].zw);
+                    mma_sync(shared, sums[fragment] + i / 2 * 4, weights[i % 2],
+                             i % 2 == 0 ? x[i / 2].xy : x[i / 2].zw);
                 }
             }
         }

@@ -83,7 +83,8 @@ MaybeRejection check_codes_for_tensor_cores(const MatMul& job) {
 }
 
 const Variants<MatMul>& blockwise_matmul_variants() {
-    static const Variants<MatMul> all{gemv_family(), blockwise_tensor_family(),
+    static const Variants<MatMul> all{gemv_family(),
+                                      blockwise_tensor_family(),
                                       {"gpu-skinny", build_few_rows<Target::gpu>, check_few_rows},
                                       {"cpu-skinny", build_few_rows<Target::cpu>, check_few_rows},
                                       {"gpu-dequantized", build_dequantized},

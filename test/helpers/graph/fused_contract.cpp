@@ -119,9 +119,8 @@ TEST_CASE("a norm and both products of a gated unit take one launch for a few ro
         };
         const auto x = net.step("rms_norm", {net.input("f16[3,1056]"), net.input("f16[1056]:const")});
         const auto linear = [&] {
-            return in_blocks
-                       ? net.step("gemm_blockwise", {x, weights("u8", "33,16"), weights("f16", "33")})
-                       : net.step("gemm trans_b=true alpha=0.1", {x, weights("f16", "1056")});
+            return in_blocks ? net.step("gemm_blockwise", {x, weights("u8", "33,16"), weights("f16", "33")})
+                             : net.step("gemm trans_b=true alpha=0.1", {x, weights("f16", "1056")});
         };
         const auto gate = net.step("unary kind=silu", {linear()});
         net.sequence.output(net.step("binary kind=mul", {gate, linear()}));

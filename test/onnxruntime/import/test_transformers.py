@@ -58,7 +58,9 @@ def test_embeddings_with_their_norm():
     check_node("EmbedLayerNormalization(ids, segments, w, p, s, g, b, mask)", [*Y, "int32[2] n"], feed, **tables)
 
 
-@pytest.mark.parametrize("mask", [np.int32([3, 5]), np.int32([[0, 1, 1, 0, 1], [1, 1, 1, 1, 0]])])
+@pytest.mark.parametrize(
+    "mask", [np.int32([3, 5]), np.int32([5, 4, 0, 1]), np.int32([[1]]), np.int32([[0, 1, 1, 0, 1], [1, 1, 1, 1, 0]])]
+)
 def test_attention_with_its_projection(mask):
     node = "Attention<num_heads=4, qkv_hidden_sizes=[16, 16, 32]>(x, w, b, mask)"
     check_node(node, Y, {"x": X, "mask": mask}, w=noise(32, 64, limit=0.3), b=noise(64))
@@ -69,6 +71,14 @@ def test_multi_head_attention():
     feed |= {"mask": np.int32([[1, 0, 1, 1, 0], [1] * 5]), "added": noise(1, 4, 5, 5)}
     node = "MultiHeadAttention<num_heads=4, unidirectional=1, scale=0.5>(q, k, v, b, mask, added)"
     check_node(node, [*Y, "float[2,4,5,8] keys", "float[2,4,5,8] values"], feed, b=noise(96))
+
+
+@pytest.mark.parametrize(("queries", "keys"), [(1, 5), (3, 5), (5, 5), (5, 3)])
+def test_unidirectional_attention_with_rows_that_see_no_key(queries, keys):
+    feed = {"q": noise(2, queries, 32), "k": noise(2, keys, 32, seed=1), "v": noise(2, keys, 32, seed=2)}
+    feed["mask"] = np.int32(np.arange(keys) >= [[2], [0]])
+    node = 'MultiHeadAttention<num_heads=4, unidirectional=1, mask_filter_value=-3.4028234e38>(q, k, v, "", mask)'
+    check_node(node, [f"float[2,{queries},32] y"], feed)
 
 
 @pytest.mark.parametrize(
@@ -145,6 +155,16 @@ def test_conversations_of_different_lengths_share_a_dirty_cache():
     y, k, _ = open_session(model, whole=True).run(None, feed)
     assert_close(y, expected[0])
     assert_close(k[:, :, :3], expected[1][:, :, :3])
+
+
+def test_a_padded_prompt_with_no_past():
+    node = 'y, k, v = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>(x, "", "", "", "", last, total)'
+    outputs = "float[2,4,64] y, float[2,2,4,16] k, float[2,2,4,16] v"
+    model = contrib(f"(float[2,4,128] x, int32[2] last) => ({outputs}) {{ {node} }}", total=np.array(4, np.int32))
+    session = check(model, {"x": noise(2, 4, 128), "last": np.int32([3, 1])})
+    for bad in (-7, 900):
+        with pytest.raises(ERRORS, match=r"GroupQueryAttention.*out of range"):
+            session.run(None, {"x": noise(2, 4, 128), "last": np.int32([3, bad])})
 
 
 CACHED = """(float[1,1,128] x, float[1,2,4,16] pk, float[1,2,4,16] pv, int32[1] last, int32 total)

@@ -161,7 +161,7 @@ def time_model(device: torch.device, request: Message) -> Message:
 
 
 def time_llm(device: torch.device, request: Message) -> Message:
-    replies = []
+    replies: list[Message] = []
     for path, call in pytorch_llama.ways(device, request["fields"], request["type"]):
         us, logits = time_in_a_graph_each([call], each_waits=False)
         data = logits.float().cpu().numpy().tobytes()

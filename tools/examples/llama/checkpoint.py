@@ -46,9 +46,9 @@ class Checkpoint:
         self.config: dict[str, Any] = json.loads((self.folder / "config.json").read_bytes())
         self.network = self.describe_network()
         self.fetch(name, ["*.json", "*.jinja", "merges.txt", "tokenizer.model", "model*.safetensors"])
-        self.files = {}
+        self.files: dict[str, Any] = {}
         for path in self.folder.glob("*.safetensors"):
-            file = safe_open(path, "numpy")
+            file: Any = safe_open(path, "numpy")
             self.files.update(dict.fromkeys(file.keys(), file))
 
     @staticmethod
@@ -102,4 +102,4 @@ class Checkpoint:
     def stop_tokens(self) -> set[int]:
         path = self.folder / "generation_config.json"
         found = (json.loads(path.read_bytes()) if path.exists() else self.config).get("eos_token_id")
-        return set(found) if isinstance(found, list) else {found} - {None}
+        return set([found] if isinstance(found, int) else found or [])

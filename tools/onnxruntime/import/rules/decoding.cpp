@@ -113,14 +113,23 @@ void group_query_attention(Lowering& node) {
     const std::int64_t window = node.integer("local_window_size", -1);
     if (window == 0)
         refuse("a window of 0 has no keys");
-    const Value lengths = combine(node, BinaryKind::add, starts, number(count));
-    node.output(by_position(
-        node,
-        node.call<Attention>({{Attention::q, q}, {Attention::k, k}, {Attention::v, v}, {Attention::lengths, lengths}},
-                             {.scale = scale != 0 ? std::optional{scale} : std::nullopt,
-                              .is_causal = true,
-                              .window = std::max<std::int64_t>(window, 0),
-                              .softcap = node.real("softcap", 0)})));
+    // The length is the last check of `seqlens_k`, so a negative one must stay so.
+    const Value lengths = select(node, compare(node, CompareKind::less, last, number(0)), last,
+                                 combine(node, BinaryKind::add, starts, number(count)));
+    const std::int64_t keys = size_along(k, 2);
+    Arguments inputs{
+        {Attention::q, q},
+        {Attention::k, k},
+        {Attention::v, v},
+        node.checked(Attention::lengths, lengths, [&](std::int64_t length) { return length >= 0 && length <= keys; })};
+    if (count > 1) // Not even the padding sees the padding.
+        inputs.push_back({Attention::mask, compare(node, CompareKind::less_equal, numbers_below(node, keys),
+                                                   node.reshape(last, {size_along(q, 0), 1, 1, 1}))});
+    node.output(
+        by_position(node, node.call<Attention>(inputs, {.scale = scale != 0 ? std::optional{scale} : std::nullopt,
+                                                        .is_causal = true,
+                                                        .window = std::max<std::int64_t>(window, 0),
+                                                        .softcap = node.real("softcap", 0)})));
 }
 
 } // namespace

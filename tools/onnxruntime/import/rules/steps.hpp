@@ -12,6 +12,8 @@
 #include <cleat/tensor/unary.hpp>
 #include <cleat/tensor/where.hpp>
 
+#include <numeric>
+
 namespace cleat::onnx {
 
 inline bool is_real(DataType type) { return type == DataType::f32 || is_narrow(type); }
@@ -38,6 +40,13 @@ inline Value gathered(Lowering& node, const Value& x, std::size_t axis, const Va
     const auto is_inside = [&](std::int64_t index) { return index >= -size && index < size; };
     return node.call<Gather>({{Slot::src, x}, node.checked(Slot::indices, indices, is_inside)},
                              {static_cast<std::int64_t>(axis)});
+}
+
+/// 0, 1, ..., count - 1, as s32.
+inline Value numbers_below(Lowering& node, std::int64_t count) {
+    std::vector<std::int32_t> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return node.literal({{count}, DataType::s32}, std::as_bytes(std::span{numbers}));
 }
 
 /// The enumerator that ONNX calls `word`.

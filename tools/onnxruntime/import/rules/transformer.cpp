@@ -7,6 +7,7 @@
 #include "onnxruntime/import/rules/heads.hpp"
 
 #include <array>
+#include <limits>
 
 namespace cleat::onnx {
 namespace {
@@ -31,21 +32,22 @@ void skip_norm(Lowering& node) {
     node.output(sum, 3);
 }
 
-Value numbers_below(Lowering& node, std::int64_t count) {
-    const Dims numbers = counting(count);
-    return node.literal({{count}, DataType::s64}, std::as_bytes(std::span{numbers}));
-}
-
 void embed_layer_norm(Lowering& node) {
     node.ignore({"mask_index_type"});
     const Value ids = node.input(0);
     if (ids.info.rank() != 2)
         refuse("input_ids must have two axes, got {}", to_string(ids.info.shape));
-    const auto rows = [&](std::size_t table, const Value& indices) {
-        return gathered(node, node.input(table), 0, indices);
+    const auto rows = [&](std::size_t table, const Value& indices) { // None counts from the end.
+        const auto number = [&](std::int64_t value) {
+            return node.scalar(indices.info.type, static_cast<double>(value));
+        };
+        const Value is_negative = compare(node, CompareKind::less, indices, number(0));
+        return gathered(node, node.input(table), 0, select(node, is_negative, number(-max_elements), indices));
     };
-    Value sum = combine(node, BinaryKind::add, rows(2, ids),
-                        rows(3, node.has_input(8) ? node.input(8) : numbers_below(node, ids.info.shape[1])));
+    const Value positions = node.has_input(8)
+                                ? rows(3, node.input(8))
+                                : gathered(node, node.input(3), 0, numbers_below(node, ids.info.shape[1]));
+    Value sum = combine(node, BinaryKind::add, rows(2, ids), positions);
     if (node.has_input(1))
         sum = combine(node, BinaryKind::add, sum, rows(4, node.input(1)));
     node.output(normalized<LayerNorm>(node, sum, 5, 6));
@@ -57,33 +59,48 @@ void embed_layer_norm(Lowering& node) {
         squeezed(node.call<Reduce>({{Slot::src, cast(node, is_token, DataType::s32)}}, {ReduceKind::sum, {1}}), 1), 1);
 }
 
-/// 0 for a key that is seen, from `[B]` lengths or from `[B,T]` or `[B,S,T]` flags. A row that sees none sees all
-/// alike.
-Value additive_mask(Lowering& node, const Value& mask, const Dims& keys, float hidden) {
+/// `[B,1,S or 1,T]`, from flags `[B,T]` or `[B,S,T]`, or from a list of each row's end and then perhaps of each's
+/// start.
+Value keys_seen(Lowering& node, const Value& mask, const Dims& keys) {
     const std::size_t rank = mask.info.rank();
-    if (rank < 1 || rank > 3 || mask.info.shape[0] != keys[0])
+    if (rank < 1 || rank > 3 || (rank == 1 && mask.info.elements() < keys[0]))
         refuse("cleat has no mask of the shape {} for a batch of {}", to_string(mask.info.shape), keys[0]);
-    const Value is_seen = rank == 1 ? compare(node, CompareKind::greater, unsqueezed(mask, 1),
-                                              cast(node, numbers_below(node, keys[2]), mask.info.type))
-                                    : compare(node, CompareKind::greater, mask, node.scalar(mask.info.type, 0));
-    const Value added = select(node, is_seen, node.scalar(DataType::f32, 0), node.scalar(DataType::f32, hidden));
-    return unsqueezed(rank == 3 ? added : unsqueezed(added, 1), 1);
+    const auto is_before = [&](std::int64_t first) {
+        return compare(node, CompareKind::less, numbers_below(node, keys[2]),
+                       unsqueezed(sliced(mask, 0, first, keys[0]), 1));
+    };
+    Value is_seen =
+        rank == 1 ? is_before(0) : compare(node, CompareKind::greater, mask, node.scalar(mask.info.type, 0));
+    if (rank == 1 && mask.info.elements() == 2 * keys[0])
+        is_seen = compare(node, CompareKind::greater, is_seen, is_before(keys[0]));
+    return unsqueezed(rank == 3 ? is_seen : unsqueezed(is_seen, 1), 1);
 }
 
 void attend(Lowering& node, const std::array<Value, 3>& qkv, std::size_t mask, std::size_t bias) {
     const auto& [q, k, v] = qkv;
-    const float scale = node.real("scale", 0), hidden = node.real("mask_filter_value", -10000);
-    const bool is_causal = node.flag("unidirectional");
-    if (is_causal && k.info.shape[2] != q.info.shape[2])
-        refuse("unidirectional attention needs a key for each of its {} queries, got {}", q.info.shape[2],
-               k.info.shape[2]);
-    Arguments inputs{{Attention::q, q}, {Attention::k, k}, {Attention::v, v}};
+    const std::int64_t queries = q.info.shape[2], keys = k.info.shape[2];
+    const float scale = node.real("scale", 0), hidden = node.real("mask_filter_value", -10000),
+                lowest = std::numeric_limits<float>::lowest();
+    const auto real = [&](float value) { return node.scalar(DataType::f32, value); };
     std::optional<Value> added;
     if (node.has_input(mask))
-        added = additive_mask(node, node.input(mask), k.info.shape, hidden);
+        added = select(node, keys_seen(node, node.input(mask), k.info.shape), real(0), real(hidden));
+    // The CPU provider's causal mask starts at the first key, spares the last query, and adds the lowest float, which
+    // the other mask may equal.
+    bool is_causal = node.flag("unidirectional") && queries > 1;
+    if (is_causal && (queries != keys || (added && hidden == lowest))) {
+        const Value own = unsqueezed(numbers_below(node, queries), 1),
+                    last = node.scalar(DataType::s32, static_cast<double>(queries - 1));
+        const Value last_seen =
+            select(node, compare(node, CompareKind::equal, own, last), node.scalar(DataType::s32, max_elements), own);
+        const Value is_later = compare(node, CompareKind::greater, numbers_below(node, keys), last_seen);
+        added = select(node, is_later, real(lowest), added.value_or(real(0)));
+        is_causal = false;
+    }
     if (node.has_input(bias))
         added = added ? combine(node, BinaryKind::add, *added, cast(node, node.input(bias), DataType::f32))
                       : node.input(bias);
+    Arguments inputs{{Attention::q, q}, {Attention::k, k}, {Attention::v, v}};
     if (added)
         inputs.push_back({Attention::mask, *added});
     node.output(
