@@ -3,6 +3,7 @@
 #include "contract/contract.hpp"
 #include "support/errors.hpp"
 
+#include <cleat/nn/attention.hpp>
 #include <cleat/nn/gemm.hpp>
 
 namespace cleat::test::tensor_cores_test {
@@ -19,9 +20,9 @@ struct Tile {
     std::int64_t m = find_variant(name).tile_m, n = find_variant(name).tile_n;
 };
 
-std::vector<Tile> all_tiles() {
+std::vector<Tile> all_tiles(const Declaration& kind = Gemm::declaration()) {
     std::vector<Tile> tiles;
-    for (const std::string_view variant : selected_variants(Gemm::declaration()))
+    for (const std::string_view variant : selected_variants(kind))
         if (uses_tensor_cores(variant) && find_variant(variant).tile_m > 0)
             tiles.emplace_back(variant);
     return tiles;
@@ -29,8 +30,8 @@ std::vector<Tile> all_tiles() {
 
 /// All that the device has the instructions for. Under emulation the smallest stand for the rest, which share their
 /// code.
-std::vector<Tile> main_tiles() {
-    std::vector<Tile> tiles = all_tiles();
+std::vector<Tile> main_tiles(const Declaration& kind = Gemm::declaration()) {
+    std::vector<Tile> tiles = all_tiles(kind);
     std::erase_if(tiles, [](const Tile& tile) { return runs_emulated(tile.name) && !tile.is_smallest(); });
     return tiles;
 }
@@ -52,8 +53,10 @@ bool has_room_for(const Tile& tile) {
 void check_takes(const Tile& tile, const std::string& line, const Visit& visit = check_result) {
     INFO(line << " under " << tile.name);
     const bool taken = with_case(parse_case(line), tile.name, visit);
-    // Split doubles the sums, for which a large tile has too few registers.
-    const bool may_decline = mentions(line, "split") && tile.m * tile.n >= std::int64_t{128} * 128;
+    // Split doubles the sums, for which a large tile has too few registers. A narrow one cannot transpose b, and
+    // only constant weights are sure to be arranged for it.
+    const bool may_decline = (mentions(line, "split") && tile.m * tile.n >= std::int64_t{128} * 128) ||
+                             (tile.n < 64 && !mentions(line, ":const"));
     CHECK((has_room_for(tile) ? taken || may_decline : !taken));
 }
 
@@ -199,7 +202,8 @@ TEST_CASE("tensor cores multiply many rows by codes", "[tensor_cores]") {
 }
 
 TEST_CASE("attention on tensor cores goes round its stages, and past the edges of its tiles", "[tensor_cores]") {
-    check_all({"attention q=f16[1,2,70,40] k=f16[1,1,150,40] v=f16[1,1,150,24] is_causal=1 window=100"});
+    for (const Tile& tile : main_tiles(Attention::declaration()))
+        check_takes(tile, "attention q=f16[1,2,70,40] k=f16[1,1,150,40] v=f16[1,1,150,24] is_causal=1 window=100");
     check_takes(
         Tile{"wgmma-64x64"},
         "attention q=bf16[1,1,5,72] k=bf16[1,1,9,72] v=bf16[1,1,9,100] mask=u8[5,9]:in[0,2] dst=f32[1,1,5,100]");

@@ -23,6 +23,7 @@ UNCLAIMED_AS_LAYERS = {
     "LayerNormalization": 12,
     "RMSNormalization": 12,
     "Reshape": 8,
+    "RotaryEmbedding": 8,
     "Split": 8,
 }
 
