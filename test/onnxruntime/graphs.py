@@ -24,3 +24,37 @@ def noise(*shape: int, seed: int = 0, limit: float = 1) -> np.ndarray:
 
 def integers(*values: int) -> np.ndarray:
     return np.array(values, np.int64)
+
+
+def contrib(graph, **initializers):
+    model = parse(graph, **initializers)
+    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    return model
+
+
+def angle_tables(pairs):
+    angles = np.float32(np.outer(np.arange(300), 0.5 ** np.arange(pairs)))
+    return {"cos": np.cos(angles), "sin": np.sin(angles)}
+
+
+def decoder(attributes="", keepdims=0, packed=True):
+    """As the model builder writes it, down to the size of a head that is left open."""
+    cache = "float[B,2,{},D]"
+    return contrib(
+        f"""(float[B,S,128] x, int64[B,T] mask, {cache.format("P")} pk, {cache.format("P")} pv)
+            => (float[B,S,64] y, {cache.format("T")} k, {cache.format("T")} v) {{
+                count = ReduceSum<keepdims={keepdims}>(mask, one)
+                last = Sub(count, one)
+                seqlens = Cast<to=6>(last)
+                shape = Shape(mask)
+                length = Gather(shape, second)
+                total = Cast<to=6>(length)
+                {"" if packed else "q, nk, nv = Split<axis=2>(x, parts)"}
+                y, k, v = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2, do_rotary=1{attributes}>(
+                    {'x, "", ""' if packed else "q, nk, nv"}, pk, pv, seqlens, total, cos, sin)
+            }}""",
+        one=np.int64([1]),
+        second=np.array(1),
+        parts=np.int64([64, 32, 32]),
+        **angle_tables(8),
+    )

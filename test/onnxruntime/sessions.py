@@ -15,7 +15,7 @@ from graphs import Arrays, parse
 
 Model = onnx.ModelProto | Path
 
-PROVIDER = "CleatExecutionProvider"
+PROVIDER, DEVICE_PROVIDER = "CleatExecutionProvider", "CleatDeviceExecutionProvider"
 LIBRARY = os.path.abspath(os.environ["CLEAT_PROVIDER"])
 # ONNX Runtime's exceptions have no base of their own. Older releases give the first for a bad option.
 ERRORS = (
@@ -39,7 +39,13 @@ def _open(model: Model, settings: ort.SessionOptions) -> ort.InferenceSession:
 
 
 def open_session(
-    model: Model, *, whole: bool = False, optimize: bool = True, log: int = FATAL, **options: object
+    model: Model,
+    *,
+    whole: bool = False,
+    optimize: bool = True,
+    log: int = FATAL,
+    provider: str = PROVIDER,
+    **options: object,
 ) -> ort.InferenceSession:
     """With `whole`, it fails unless cleat takes every node. `options` are the provider's."""
     settings = ort.SessionOptions()
@@ -49,7 +55,7 @@ def open_session(
     settings.intra_op_num_threads = 1
     settings.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     settings.add_session_config_entry("session.disable_cpu_ep_fallback", str(int(whole)))
-    device = next(device for device in ort.get_ep_devices() if device.ep_name == PROVIDER)
+    device = next(device for device in ort.get_ep_devices() if device.ep_name == provider)
     settings.add_provider_for_devices([device], {name: str(value) for name, value in options.items()})
     return _open(model, settings)
 
@@ -74,14 +80,16 @@ def keep_programs() -> ort.InferenceSession:
     return open_session(parse("(float[4] x) => (float[4] y) { y = Relu(x) }"), whole=True)
 
 
-def subgraphs(session: ort.InferenceSession, provider: str = PROVIDER) -> list[list[str]]:
+def subgraphs(session: ort.InferenceSession, providers: Sequence[str] = (PROVIDER, DEVICE_PROVIDER)) -> list[list[str]]:
     """The operators of the nodes in each of the provider's parts."""
     parts = session.get_provider_graph_assignment_info()
-    return [[node.op_type for node in part.get_nodes()] for part in parts if part.ep_name == provider]
+    return [[node.op_type for node in part.get_nodes()] for part in parts if part.ep_name in providers]
 
 
 def left_to_cpu(session: ort.InferenceSession) -> list[str]:
-    return sorted(op for part in subgraphs(session, "CPUExecutionProvider") for op in part)
+    return sorted(
+        op for part in subgraphs(session, ["CPUExecutionProvider"]) for op in part if not op.startswith("Memcpy")
+    )
 
 
 def assert_close(actual: np.ndarray, expected: np.ndarray, tolerance: float = 2**-17) -> None:

@@ -209,17 +209,23 @@ void Benchmark::run_workload(const Workload& workload, std::future<Problem> pend
 void Benchmark::run_provider_row(const Workload& workload, const Problem& problem) {
     if (!provider_ || variants_of(problem).empty())
         return;
+    PeerMeasurements peers;
+    if (problem.measure) {
+        const std::optional<Measurement> by_hand = problem.measure(device_);
+        if (!by_hand)
+            return fmt::print("{} is left out: the device has too little memory\n", workload.name);
+        peers["sequence"] = *by_hand;
+    }
     const std::optional<Measurement> ours = provider_->measure(workload, problem);
     if (!ours)
         throw std::runtime_error{"the benchmark has no ONNX model for " + workload.op};
-    PeerMeasurements peers;
     if (problem.build && workload.fields.at("transfers") == false) {
         Rotation<Runner> by_hand = build(problem, "").value();
         // Like a session's Run, each call waits for its result.
         peers["sequence"].us = measure_ours(problem, by_hand, true).us;
     }
     peers.merge(measure_peers(workload, problem));
-    report_.row(workload, problem, "", *ours, peers);
+    report_.row(workload, problem, "", *ours, agreeing(workload.name, problem, *ours, peers));
 }
 
 } // namespace cleat::bench

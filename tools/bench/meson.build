@@ -32,7 +32,7 @@ endif
 
 bench_sources += [fs.copyfile('workloads.json'), fs.copyfile('soak.json')]
 peer_scripts = [
-  'models', 'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_peer',
+  'models', 'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_llama', 'provider_peer',
   'pytorch_llama', 'pytorch_networks', 'pytorch_operators', 'pytorch_peer',
 ]
 foreach script : peer_scripts

@@ -23,8 +23,8 @@ foreach folder, names : {
     'quantized', 'recurrent', 'reductions', 'transformer', 'views', 'windows',
   ],
   'tools/onnxruntime/import': ['claim', 'dry_run'],
-  'tools/onnxruntime/runtime': ['caches', 'configuration', 'engine', 'options', 'profile', 'staging', 'subgraph', 'weights'],
-  'tools/onnxruntime/plugin': ['factory', 'ort', 'provider', 'reading'],
+  'tools/onnxruntime/runtime': ['caches', 'configuration', 'device_memory', 'engine', 'options', 'profile', 'staging', 'subgraph', 'weights'],
+  'tools/onnxruntime/plugin': ['allocator', 'factory', 'ort', 'provider', 'reading'],
 }
   provider_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
 endforeach

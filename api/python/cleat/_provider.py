@@ -16,11 +16,11 @@ def get_library_path() -> str:
     return str(path)
 
 
-def get_ep_name() -> str:
-    """The name of the execution provider."""
-    return "CleatExecutionProvider"
+def get_ep_name(*, device_memory: bool = False) -> str:
+    """The name of the execution provider whose tensors are in the memory of the host, or of the device."""
+    return "CleatDeviceExecutionProvider" if device_memory else "CleatExecutionProvider"
 
 
 def get_ep_names() -> list[str]:
-    """The names of all that the plug-in has, which is one."""
+    """The names of those that a session may take together, which is the first alone."""
     return [get_ep_name()]

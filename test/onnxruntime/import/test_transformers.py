@@ -1,20 +1,13 @@
 """What ONNX Runtime's model builder and optimizer write for transformers."""
 
 import numpy as np
-import onnx
 import pytest
 
-from graphs import noise, parse
+from graphs import angle_tables, contrib, decoder, noise
 from logs import Log
 from sessions import ERRORS, INFO, assert_close, check, cpu_session, left_to_cpu, open_session
 
 ONNX_TYPES = {"float32": "float", "float16": "float16"}
-
-
-def contrib(graph, **initializers):
-    model = parse(graph, **initializers)
-    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
-    return model
 
 
 def check_node(node, outputs, feed, **initializers):
@@ -31,11 +24,6 @@ def codes(*shape):
 
 
 X, ROW, Y = noise(2, 5, 32), noise(32, seed=1), ["float[2,5,32] y"]
-
-
-def angle_tables(pairs):
-    angles = np.float32(np.outer(np.arange(300), 0.5 ** np.arange(pairs)))
-    return {"cos": np.cos(angles), "sin": np.sin(angles)}
 
 
 @pytest.mark.parametrize("node", ["BiasGelu(x, b)", "FastGelu(x, b)", "QuickGelu(x)"])
@@ -106,29 +94,6 @@ def test_a_block_that_is_too_large_is_not_claimed():
 def test_rows_of_a_table_in_blocks(more):
     node = f"GatherBlockQuantized<bits=4, block_size=16>(w, ids, s{more})"
     check_node(node, Y, {"ids": np.int64([[0, 8, -1, 3, 3]] * 2)}, w=codes(9, 16), s=noise(9, 2), z=codes(9, 1))
-
-
-def decoder(attributes="", keepdims=0, packed=True):
-    """As the model builder writes it, down to the size of a head that is left open."""
-    cache = "float[B,2,{},D]"
-    return contrib(
-        f"""(float[B,S,128] x, int64[B,T] mask, {cache.format("P")} pk, {cache.format("P")} pv)
-            => (float[B,S,64] y, {cache.format("T")} k, {cache.format("T")} v) {{
-                count = ReduceSum<keepdims={keepdims}>(mask, one)
-                last = Sub(count, one)
-                seqlens = Cast<to=6>(last)
-                shape = Shape(mask)
-                length = Gather(shape, second)
-                total = Cast<to=6>(length)
-                {"" if packed else "q, nk, nv = Split<axis=2>(x, parts)"}
-                y, k, v = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2, do_rotary=1{attributes}>(
-                    {'x, "", ""' if packed else "q, nk, nv"}, pk, pv, seqlens, total, cos, sin)
-            }}""",
-        one=np.int64([1]),
-        second=np.array(1),
-        parts=np.int64([64, 32, 32]),
-        **angle_tables(8),
-    )
 
 
 @pytest.mark.parametrize(

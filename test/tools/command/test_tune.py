@@ -100,7 +100,7 @@ def test_every_operator_row_of_the_benchmark_is_a_valid_call() -> None:
     expected = {
         f"{name}/{case['name']}"
         for name, family in families.items()
-        if name not in ("about", "vision", "network", "model", "llm", "provider", "provider_no_io")
+        if name not in ("about", "vision", "network", "model", "llm", "llm_provider", "provider", "provider_no_io")
         for case in family["cases"]
     }
     names = cleat(f"tune --workloads '{BENCHMARK}' --list").splitlines()

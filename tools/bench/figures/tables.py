@@ -13,6 +13,7 @@ TITLES = {
     "memory_bound": "bound by memory",
     "model": "public models through ONNX Runtime, with transfers",
     "network": "ResNet-50, on the device",
+    "llm_provider": "a language model through ONNX Runtime, with its cache on the device",
     "provider": "ResNet-50 and MiniLM through ONNX Runtime, with transfers",
 }
 

@@ -17,11 +17,12 @@ from protocol import SETTINGS, Message, Rotation, leave, leave_for_lack_of, meas
 
 try:
     import onnxruntime as ort
+    import provider_llama
     from onnx_rows import NETWORKS, BoundSession, arrays_of, network, reply, sessions
 except ImportError as error:
     leave_for_lack_of(error)
 
-PROVIDER = "CleatExecutionProvider"
+PROVIDER, DEVICE_PROVIDER = "CleatExecutionProvider", "CleatDeviceExecutionProvider"
 HERE = Path(__file__).parent
 # Where it lies in a build folder and in a bundle.
 LIBRARY = HERE.with_name("onnxruntime") / "libonnxruntime_ep_cleat.so"
@@ -35,13 +36,13 @@ CORES = len(os.sched_getaffinity(0))
 ort.set_global_thread_pool_sizes(1 if SETTINGS.device == "cpu" else CORES, 1)
 
 
-def open_session(math: str, model: bytes, log_level: int = 3) -> ort.InferenceSession:
+def open_session(math: str, model: bytes | Path, log_level: int = 3, provider: str = PROVIDER) -> ort.InferenceSession:
     options = ort.SessionOptions()
     # A row's time must be the device's alone.
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     options.use_per_session_threads = False
     options.log_severity_level = log_level
-    device = next(device for device in ort.get_ep_devices() if device.ep_name == PROVIDER)
+    device = next(device for device in ort.get_ep_devices() if device.ep_name == provider)
     options.add_provider_for_devices([device], {**SETTINGS.provider_options, "math": math})
     return ort.InferenceSession(model, options, enable_fallback=False)
 
@@ -73,6 +74,16 @@ def count_launches(model: bytes) -> int:
             os.close(original)
         log.seek(0)
         return sum(map(int, re.findall(rb"cleat: configured .*: (\d+) launches", log.read())))
+
+
+def time_decoding(fields: Message, folder: Path) -> Message:
+    provider_llama.save(fields, path := folder / "decoder.onnx")
+    conversation = provider_llama.Conversation(open_session("f32", path, provider=DEVICE_PROVIDER), fields)
+    last = fields["context"] - 1
+    conversation.read(0, last)
+    us = measure(partial(conversation.read, last, last + 1), lambda: None)
+    data = conversation.logits.numpy().astype("float32").tobytes()
+    return {"us": us, "results": [{"name": "logits", "type": "f32", "shape": [fields["words"]], "data": data}]}
 
 
 class ModelRows:
@@ -117,6 +128,9 @@ def answer(model_rows: ModelRows, request: Message, data: list[bytearray]) -> Me
     if request["op"] == "model":
         return model_rows.time(request)
     fields = request["fields"]
+    if request["op"] == "llm":
+        with tempfile.TemporaryDirectory() as folder:
+            return time_decoding(fields, Path(folder))
     model, inputs = network(request, arrays_of(request, data))
     rotation = sessions(request, partial(open_session, fields.get("math", "f32")), model, inputs)
     us = measure(rotation, lambda: None) if fields["transfers"] else time_without_transfers(rotation)
@@ -126,4 +140,4 @@ def answer(model_rows: ModelRows, request: Message, data: list[bytearray]) -> Me
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as exports:
         about = f"cleat's provider in ONNX Runtime {ort.__version__}"
-        serve(about, (*NETWORKS, "model"), partial(answer, ModelRows(Path(exports))), compiles=True)
+        serve(about, (*NETWORKS, "llm", "model"), partial(answer, ModelRows(Path(exports))), compiles=True)

@@ -213,6 +213,8 @@ class Peer:
             return time_row(self.device, request, data)
         if request["task"] == "wait":
             self.compilers.shutdown()
+        elif request["op"] == "llm":
+            pass  # Its layers share one compilation.
         elif request["op"] == "model":
             self.compilers.submit(compile_network, request, data, Way(compiled=True, channels_last=False))
         elif (key := json.dumps([request["inputs"], "transfers" in request["fields"]])) not in self.compiled:

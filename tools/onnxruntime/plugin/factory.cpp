@@ -1,4 +1,5 @@
 // The plug-in's entry points, and the factory that they hand to ONNX Runtime.
+#include "onnxruntime/plugin/allocator.hpp"
 #include "onnxruntime/plugin/provider.hpp"
 #include "onnxruntime/text.hpp"
 
@@ -10,10 +11,11 @@
 namespace cleat::onnx {
 namespace {
 
-OptionTexts provider_options(const OrtSessionOptions* session) {
+OptionTexts provider_options(const OrtSessionOptions* session, std::string name) {
     OrtKeyValuePairs* entries = nullptr;
     Ort::ThrowOnError(Ort::GetApi().GetSessionOptionsConfigEntries(session, &entries));
-    constexpr std::string_view prefix = "ep.cleatexecutionprovider.";
+    std::ranges::transform(name, name.begin(), [](char letter) { return static_cast<char>(letter | ' '); });
+    const std::string prefix = "ep." + name + ".";
     OptionTexts texts;
     for (const auto& [key, value] : Ort::KeyValuePairs{entries}.GetKeyValuePairs())
         if (key.starts_with(prefix))
@@ -21,55 +23,10 @@ OptionTexts provider_options(const OrtSessionOptions* session) {
     return texts;
 }
 
-class Factory : public OrtEpFactory {
+/// Sessions that live at the same time share their compiled programs.
+class Runtimes {
 public:
-    Factory() : OrtEpFactory{} {
-        ort_version_supported = ORT_API_VERSION;
-        GetName = [](const OrtEpFactory* /*self*/) noexcept { return provider_name; };
-        GetVendor = [](const OrtEpFactory* /*self*/) noexcept { return "cleat"; };
-        GetVendorId = [](const OrtEpFactory* /*self*/) noexcept { return std::uint32_t{0}; };
-        GetVersion = [](const OrtEpFactory* /*self*/) noexcept { return CLEAT_VERSION; };
-        GetSupportedDevices = offer;
-        CreateEp = create_provider;
-        ReleaseEp = [](OrtEpFactory* /*self*/, OrtEp* provider) noexcept {
-            if (auto* own = static_cast<Provider*>(provider); own != nullptr && !is_inherited(own->context()))
-                delete own;
-        };
-
-        // It has no memory or streams of its own to tell of.
-        IsStreamAware = [](const OrtEpFactory* /*self*/) noexcept { return false; };
-        CreateDataTransfer = [](OrtEpFactory* /*self*/, OrtDataTransferImpl** transfer) noexcept -> OrtStatus* {
-            *transfer = nullptr;
-            return nullptr;
-        };
-    }
-
-private:
-    /// ONNX Runtime does not see every OpenCL device, but always a CPU. So the one entry stands by that, and an option
-    /// picks the device.
-    static OrtStatus* offer(OrtEpFactory* self, const OrtHardwareDevice* const* hardware, std::size_t count,
-                            OrtEpDevice** offered, std::size_t room, std::size_t* offered_count) noexcept {
-        return status_of([&] {
-            const std::span all{hardware, count};
-            const auto cpu = std::ranges::find(all, OrtHardwareDeviceType_CPU, Ort::GetApi().HardwareDevice_Type);
-            *offered_count = cpu != all.end() && room > 0 ? 1 : 0;
-            if (*offered_count > 0)
-                Ort::ThrowOnError(Ort::GetEpApi().CreateEpDevice(self, *cpu, nullptr, nullptr, offered));
-        });
-    }
-
-    static OrtStatus* create_provider(OrtEpFactory* self, const OrtHardwareDevice* const* /*hardware*/,
-                                      const OrtKeyValuePairs* const* /*metadata*/, std::size_t /*count*/,
-                                      const OrtSessionOptions* session, const OrtLogger* logger,
-                                      OrtEp** provider) noexcept {
-        return status_of([&] {
-            const Options options = parse_options(provider_options(session));
-            *provider = new Provider{static_cast<Factory*>(self)->runtime_for(options.device), options, logger};
-        });
-    }
-
-    /// Sessions that live at the same time share their compiled programs.
-    std::shared_ptr<const tools::Runtime> runtime_for(const cl::Device& device) {
+    std::shared_ptr<const tools::Runtime> on(const cl::Device& device) {
         const std::lock_guard lock{mutex_};
         std::shared_ptr<const tools::Runtime> runtime = runtimes_[device()].lock();
         if (runtime == nullptr)
@@ -78,8 +35,80 @@ private:
         return runtime;
     }
 
+private:
     std::mutex mutex_;
     std::map<cl_device_id, std::weak_ptr<const tools::Runtime>> runtimes_;
+};
+
+/// ONNX Runtime puts all tensors of a provider that has an allocator in its memory, and copies them there on one thread
+/// before the run starts. That is slower for those that come and go with each run, so there is one provider of each
+/// kind.
+class Factory : public OrtEpFactory {
+public:
+    Factory(std::shared_ptr<Runtimes> runtimes, std::unique_ptr<Allocator> allocator)
+        : OrtEpFactory{}, runtimes_{std::move(runtimes)}, allocator_{std::move(allocator)} {
+        ort_version_supported = ORT_API_VERSION;
+        GetName = [](const OrtEpFactory* self) noexcept {
+            return provider_name(static_cast<const Factory*>(self)->allocator_ != nullptr);
+        };
+        GetVendor = [](const OrtEpFactory* /*self*/) noexcept { return "cleat"; };
+        GetVendorId = [](const OrtEpFactory* /*self*/) noexcept { return vendor_id; };
+        GetVersion = [](const OrtEpFactory* /*self*/) noexcept { return CLEAT_VERSION; };
+        GetSupportedDevices = offer;
+        CreateEp = create_provider;
+        ReleaseEp = [](OrtEpFactory* /*self*/, OrtEp* provider) noexcept {
+            if (auto* own = static_cast<Provider*>(provider); own != nullptr && !is_inherited(own->context()))
+                delete own;
+        };
+
+        // A run has finished when it returns.
+        IsStreamAware = [](const OrtEpFactory* /*self*/) noexcept { return false; };
+        CreateAllocator = [](OrtEpFactory* self, const OrtMemoryInfo* /*info*/, const OrtKeyValuePairs* /*options*/,
+                             OrtAllocator** result) noexcept -> OrtStatus* {
+            *result = static_cast<Factory*>(self)->allocator_.get();
+            return nullptr;
+        };
+        ReleaseAllocator = [](OrtEpFactory* /*self*/, OrtAllocator* /*allocator*/) noexcept {};
+        CreateDataTransfer = [](OrtEpFactory* self, OrtDataTransferImpl** result) noexcept -> OrtStatus* {
+            *result = static_cast<Factory*>(self)->allocator_.get();
+            return nullptr;
+        };
+    }
+
+private:
+    /// ONNX Runtime does not see every OpenCL device, but always a CPU. So there is one entry, and an option picks the
+    /// device. That with an allocator stands by a GPU if one is seen.
+    static OrtStatus* offer(OrtEpFactory* self, const OrtHardwareDevice* const* hardware, std::size_t count,
+                            OrtEpDevice** offered, std::size_t room, std::size_t* offered_count) noexcept {
+        return status_of([&] {
+            const Allocator* const allocator = static_cast<Factory*>(self)->allocator_.get();
+            const std::span all{hardware, count};
+            auto chosen = std::ranges::find(all, OrtHardwareDeviceType_GPU, Ort::GetApi().HardwareDevice_Type);
+            if (chosen == all.end() || allocator == nullptr)
+                chosen = std::ranges::find(all, OrtHardwareDeviceType_CPU, Ort::GetApi().HardwareDevice_Type);
+            *offered_count = chosen != all.end() && room > 0 ? 1 : 0;
+            if (*offered_count == 0)
+                return;
+            Ort::ThrowOnError(Ort::GetEpApi().CreateEpDevice(self, *chosen, nullptr, nullptr, offered));
+            if (allocator != nullptr)
+                Ort::ThrowOnError(Ort::GetEpApi().EpDevice_AddAllocatorInfo(*offered, allocator->info()));
+        });
+    }
+
+    static OrtStatus* create_provider(OrtEpFactory* self, const OrtHardwareDevice* const* /*hardware*/,
+                                      const OrtKeyValuePairs* const* /*metadata*/, std::size_t /*count*/,
+                                      const OrtSessionOptions* session, const OrtLogger* logger,
+                                      OrtEp** provider) noexcept {
+        return status_of([&] {
+            const Factory& factory = *static_cast<Factory*>(self);
+            const Options options = parse_options(provider_options(session, self->GetName(self)));
+            *provider = new Provider{factory.runtimes_->on(options.device), options,
+                                     factory.allocator_ ? &factory.allocator_->memory() : nullptr, logger};
+        });
+    }
+
+    std::shared_ptr<Runtimes> runtimes_;
+    std::unique_ptr<Allocator> allocator_;
 };
 
 } // namespace
@@ -94,11 +123,14 @@ extern "C" {
     if (api == nullptr)
         return base->GetApi(1)->CreateStatus(ORT_FAIL, "cleat: this ONNX Runtime is older than the plug-in's headers");
     Ort::InitApi(api);
-    return cleat::onnx::status_of([&] {
-        if (room == 0)
-            cleat::onnx::refuse("there is no room for a factory");
-        *factories = new cleat::onnx::Factory;
-        *count = 1;
+    using namespace cleat::onnx;
+    return status_of([&] {
+        if (room < 2)
+            refuse("there is no room for two factories");
+        const auto runtimes = std::make_shared<Runtimes>();
+        factories[0] = new Factory{runtimes, nullptr};
+        factories[1] = new Factory{runtimes, std::make_unique<Allocator>()};
+        *count = 2;
     });
 }
 

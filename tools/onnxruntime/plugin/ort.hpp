@@ -8,7 +8,9 @@
 
 namespace cleat::onnx {
 
-inline constexpr const char* provider_name = "CleatExecutionProvider";
+constexpr const char* provider_name(bool has_allocator) {
+    return has_allocator ? "CleatDeviceExecutionProvider" : "CleatExecutionProvider";
+}
 
 /// Runs `work`, and gives what it throws as a status, since no exception may cross the C API.
 OrtStatus* status_of(const std::function<void()>& work) noexcept;

@@ -54,10 +54,13 @@ struct FusedNode : OrtNodeComputeInfo {
     std::function<void(const std::string&)> log;
 };
 
-Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, const OrtLogger* logger)
-    : OrtEp{}, engine_{std::move(runtime), std::move(options)}, logger_{logger} {
+Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory,
+                   const OrtLogger* logger)
+    : OrtEp{}, engine_{std::move(runtime), std::move(options), memory}, logger_{logger} {
     ort_version_supported = ORT_API_VERSION;
-    GetName = [](const OrtEp* /*self*/) noexcept { return provider_name; };
+    GetName = [](const OrtEp* self) noexcept {
+        return provider_name(static_cast<const Provider*>(self)->engine_.memory() != nullptr);
+    };
     GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* support) noexcept {
         return status_of([&] { static_cast<Provider*>(self)->claim_nodes(Ort::ConstGraph{graph}, support); });
     };

@@ -5,10 +5,12 @@
 
 namespace cleat::onnx {
 
-/// The execution provider of one session. Its inputs and outputs are in host memory.
+/// The execution provider of one session.
 class Provider : public OrtEp {
 public:
-    Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, const OrtLogger* logger);
+    /// Its inputs and outputs are in `memory`, or if that is null in the host's.
+    Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory,
+             const OrtLogger* logger);
 
     [[nodiscard]] const Context& context() const { return engine_.context(); }
 

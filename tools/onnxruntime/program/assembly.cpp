@@ -28,7 +28,10 @@ public:
         sequence_.append(*call.kind, wiring, call.options, outputs);
     }
 
-    void output(std::size_t storage) { sequence_.output(tensor_of(storage), slot_of(storage)); }
+    void output(std::size_t storage) {
+        if (!program_.storages[storage].is_state)
+            sequence_.output(tensor_of(storage), slot_of(storage));
+    }
 
     Assembly finish(const BuildOptions& options) && { return {sequence_.build(options), std::move(constants_)}; }
 
@@ -42,6 +45,10 @@ private:
         name = text("{}#{}", storage.name, index); // No name of another kind has a #.
         if (storage.origin == Storage::Origin::call)
             return name;
+        if (storage.is_state) {
+            sequence_.state(name, storage.info, slot_of(index));
+            return name;
+        }
         if (!storage.is_fixed()) {
             sequence_.input(name, storage.info, slot_of(index));
             return name;

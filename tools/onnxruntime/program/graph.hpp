@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <variant>
@@ -16,6 +17,10 @@ namespace cleat::onnx {
 struct HostTensor {
     TensorInfo info;
     const std::byte* data = nullptr;
+    /// It is an input that has the memory of an output, which the run updates in place.
+    bool is_state = false;
+
+    [[nodiscard]] std::span<const std::byte> bytes() const { return {data, data != nullptr ? info.bytes() : 0}; }
 };
 
 struct TensorAttribute {

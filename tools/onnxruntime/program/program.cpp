@@ -45,7 +45,11 @@ Operands descriptors_of(const Arguments& arguments) {
 }
 
 Value Program::input(std::string name, const HostTensor& tensor) {
-    return add(*this, {Storage::Origin::input, std::move(name), tensor.info, tensor.data});
+    return add(*this, {.origin = Storage::Origin::input,
+                       .name = std::move(name),
+                       .info = tensor.info,
+                       .lent = tensor.data,
+                       .is_state = tensor.is_state});
 }
 
 Value Program::opaque(std::string name, const TensorInfo& info) {
@@ -86,8 +90,8 @@ Value Program::update(const Declaration& kind, Arguments inputs, Argument state,
 void Program::output(const std::string& name, Value value) {
     const Storage& storage = storages[value.storage];
     const TensorInfo dense{value.info.shape, value.info.type};
-    if (storage.origin != Storage::Origin::call || storage.info.constant || !covers(value, storage.info, dense) ||
-        std::ranges::count(outputs, value.storage, &Value::storage) > 0) {
+    if ((storage.origin != Storage::Origin::call && !storage.is_state) || storage.info.constant ||
+        !covers(value, storage.info, dense) || std::ranges::count(outputs, value.storage, &Value::storage) > 0) {
         value.info.constant = false;
         value = call(name, Copy::declaration(), {{Slot::src, value}}, {{Slot::dst, dense}}, CopyOptions{}).front();
     }

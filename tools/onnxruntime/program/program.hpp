@@ -70,6 +70,7 @@ struct Storage {
     std::size_t writer = 0;          ///< The index of its call.
     /// An input whose values, and not only its shape, went into the program.
     bool was_read = false;
+    bool is_state = false; ///< See HostTensor.
 
     /// It is an initializer or a literal.
     [[nodiscard]] bool is_fixed() const {
@@ -89,7 +90,7 @@ struct Program {
     std::vector<Storage> storages;
     /// Each after those that it reads from.
     std::vector<Call> calls;
-    /// Dense, and each the whole of a storage of its own that a run writes.
+    /// Dense, and each the whole of a state or of a storage of its own that a run writes.
     std::vector<Value> outputs;
     /// In the order of their calls.
     std::vector<Check> checks;
@@ -104,7 +105,7 @@ struct Program {
     /// Throws unless `validate` accepts the call. Outputs are constant if all inputs are.
     std::vector<Value> call(const std::string& name, const Declaration& kind, Arguments inputs, const Operands& outputs,
                             std::any options);
-    /// The same for a call that changes the result of an earlier one.
+    /// The same for a call that changes a state, or the result of an earlier call.
     Value update(const Declaration& kind, Arguments inputs, Argument state, std::any options);
     /// Copies the value first, if it is not as `outputs` needs it.
     void output(const std::string& name, Value value);

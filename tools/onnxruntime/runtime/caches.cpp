@@ -50,6 +50,19 @@ void copy_positions(const HostTensor& from, std::byte* to, std::int64_t position
                     to + head * positions * position_bytes);
 }
 
+using Block = std::shared_ptr<std::byte[]>;
+
+/// In the memory that the subgraph's inputs are in.
+Block zeroed_block(DeviceMemory* memory, std::size_t size) {
+    if (memory == nullptr)
+        return std::make_shared<std::byte[]>(size);
+    Block block{static_cast<std::byte*>(memory->allocate(size)), [=](std::byte* own) { memory->release(own); }};
+    if (block == nullptr)
+        throw std::bad_alloc{};
+    std::fill_n(block.get(), size, std::byte{});
+    return block;
+}
+
 } // namespace
 
 std::optional<Caches> Caches::split_from(Graph& graph) {
@@ -105,12 +118,16 @@ std::optional<Caches> Caches::split_from(Graph& graph) {
     return caches;
 }
 
-std::pair<Dims, Dims> Caches::lengths_for(const Host& host) const {
+std::pair<Dims, Dims> Caches::lengths_for(const Engine& engine, const Host& host) const {
     Program program;
     Values values;
     for (std::size_t index = 0; index < lengths_.inputs.size(); ++index)
-        if (lengths_.values.contains(lengths_.inputs[index]))
-            values.emplace(lengths_.inputs[index], program.input(lengths_.inputs[index], host.input(index)));
+        if (lengths_.values.contains(lengths_.inputs[index])) {
+            const HostTensor input = host.input(index);
+            if (input.info.type == DataType::s32 || input.info.type == DataType::s64) // Others give only their shapes.
+                engine.fetch(input.bytes());
+            values.emplace(lengths_.inputs[index], program.input(lengths_.inputs[index], input));
+        }
     for (const Node& node : lengths_.nodes)
         lower(node, lengths_, Math::f32, program, values);
     const auto read = [&](std::size_t output) {
@@ -119,39 +136,79 @@ std::pair<Dims, Dims> Caches::lengths_for(const Host& host) const {
     return {read(0), read(1)};
 }
 
-void Caches::run_padded(const Host& host, const std::function<void(const Host&)>& run) const {
-    const auto [lasts, totals] = lengths_for(host);
-    if (totals.size() != 1 || totals[0] < 1)
+void Caches::run(const Engine& engine, const Host& host, const Run& run) const {
+    const auto [lasts, totals] = lengths_for(engine, host);
+    if (totals.size() != 1 || totals[0] < 1 || totals[0] > max_elements)
         refuse("GroupQueryAttention: total_sequence_length must be one positive number, got {}", to_string(totals));
-    std::vector<HostTensor> pasts;
-    Dims lengths; // Of each present.
-    for (const std::size_t index : pasts_) {
-        if (pasts.emplace_back(host.input(index)).info.rank() != 4)
-            refuse("GroupQueryAttention: '{}' must have four axes", lengths_.inputs[index]);
-        lengths.push_back(std::max(totals[0], pasts.back().info.shape[positions_axis]));
-    }
-    for (const std::int64_t last : lasts)
-        if (last < 0 || last >= std::ranges::min(lengths))
-            refuse("GroupQueryAttention: seqlens_k has {}, but the cache has {} positions", last,
-                   std::ranges::min(lengths));
-    const std::int64_t capacity = (std::ranges::max(lengths) + capacity_step - 1) / capacity_step * capacity_step;
-
-    struct Padded {
-        TensorInfo info;
-        std::vector<std::byte> past, present;
-    };
-    std::vector<Padded> padded;
-    for (const HostTensor& past : pasts) {
+    std::vector<Cache> caches;
+    for (std::size_t i = 0; i < pasts_.size(); ++i) {
+        const HostTensor past = host.input(pasts_[i]);
+        if (past.info.rank() != 4)
+            refuse("GroupQueryAttention: '{}' must have four axes", lengths_.inputs[pasts_[i]]);
         Dims shape = past.info.shape;
+        shape[positions_axis] = std::max(totals[0], shape[positions_axis]);
+        for (const std::int64_t last : lasts)
+            if (last < 0 || last >= shape[positions_axis])
+                refuse("GroupQueryAttention: seqlens_k has {}, but the cache has {} positions", last,
+                       shape[positions_axis]);
+        caches.push_back({past, shape, host.output(presents_[i], shape)});
+    }
+
+    const auto is_shared = [&](const Cache& cache) {
+        return cache.past.data == cache.present && cache.past.info.shape == cache.present_shape &&
+               cache.present_shape[positions_axis] == caches[0].present_shape[positions_axis];
+    };
+    if (engine.memory() == nullptr || !std::ranges::all_of(caches, is_shared))
+        return run_padded(engine, host, caches, lasts, run);
+    std::vector<HostTensor> states;
+    for (const Cache& cache : caches)
+        states.push_back({cache.past.info, cache.past.data, true});
+    run_on(host, states, lasts, run);
+}
+
+void Caches::run_padded(const Engine& engine, const Host& host, std::span<const Cache> caches, const Dims& lasts,
+                        const Run& run) const {
+    std::int64_t capacity = 0;
+    for (const Cache& cache : caches)
+        capacity = std::max(capacity, cache.present_shape[positions_axis]);
+    capacity = (capacity + capacity_step - 1) / capacity_step * capacity_step;
+
+    std::vector<Block> memory; // Of each past, and then its present.
+    std::vector<HostTensor> pasts;
+    for (const Cache& cache : caches) {
+        Dims shape = cache.present_shape;
         shape[positions_axis] = capacity;
-        const TensorInfo info{shape, past.info.type};
+        const TensorInfo info{shape, cache.past.info.type};
         if (capacity > max_elements || info.elements() > max_elements)
             refuse("GroupQueryAttention: {} is past the limit of {} elements", to_string(info), max_elements);
-        const std::vector<std::byte> zeros(info.bytes());
-        copy_positions(past, padded.emplace_back(Padded{info, zeros, zeros}).past.data(), capacity);
+        engine.fetch(cache.past.bytes());
+        std::byte* const padded = memory.emplace_back(zeroed_block(engine.memory(), info.bytes())).get();
+        copy_positions(cache.past, padded, capacity);
+        pasts.push_back({info, padded});
+        memory.push_back(zeroed_block(engine.memory(), info.bytes()));
     }
-    const std::vector<std::int32_t> numbers[] = {{lasts.begin(), lasts.end()}, {static_cast<std::int32_t>(capacity)}};
 
+    Host inner = host;
+    inner.output = [&](std::size_t index, const Dims& shape) {
+        const auto present = std::ranges::find(presents_, index);
+        return present != presents_.end() ? memory[2 * (present - presents_.begin()) + 1].get()
+                                          : host.output(index, shape);
+    };
+    run_on(inner, pasts, lasts, run);
+
+    for (std::size_t i = 0; i < caches.size(); ++i) {
+        const HostTensor present{pasts[i].info, memory[2 * i + 1].get()};
+        engine.fetch(present.bytes());
+        if (engine.memory() != nullptr)
+            engine.memory()->discard(
+                HostTensor{{caches[i].present_shape, present.info.type}, caches[i].present}.bytes());
+        copy_positions(present, caches[i].present, caches[i].present_shape[positions_axis]);
+    }
+}
+
+void Caches::run_on(const Host& host, std::span<const HostTensor> pasts, const Dims& lasts, const Run& run) const {
+    const std::vector<std::int32_t> numbers[] = {{lasts.begin(), lasts.end()},
+                                                 {static_cast<std::int32_t>(pasts[0].info.shape[positions_axis])}};
     Host inner = host;
     inner.input = [&](std::size_t index) -> HostTensor {
         if (index >= lengths_.inputs.size()) {
@@ -159,21 +216,10 @@ void Caches::run_padded(const Host& host, const std::function<void(const Host&)>
             return {{{std::ssize(own)}, DataType::s32}, std::as_bytes(std::span{own}).data()};
         }
         if (const auto past = std::ranges::find(pasts_, index); past != pasts_.end())
-            return {padded[past - pasts_.begin()].info, padded[past - pasts_.begin()].past.data()};
+            return pasts[past - pasts_.begin()];
         return std::ranges::binary_search(unread_, index) ? HostTensor{{{0}, DataType::u8}} : host.input(index);
     };
-    inner.output = [&](std::size_t index, const Dims& shape) {
-        const auto present = std::ranges::find(presents_, index);
-        return present != presents_.end() ? padded[present - presents_.begin()].present.data()
-                                          : host.output(index, shape);
-    };
     run(inner);
-
-    for (std::size_t i = 0; i < padded.size(); ++i) {
-        Dims shape = padded[i].info.shape;
-        shape[positions_axis] = lengths[i];
-        copy_positions({padded[i].info, padded[i].present.data()}, host.output(presents_[i], shape), lengths[i]);
-    }
 }
 
 } // namespace cleat::onnx

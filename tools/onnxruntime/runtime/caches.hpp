@@ -12,12 +12,25 @@ public:
     /// gets two more inputs in their place.
     static std::optional<Caches> split_from(Graph& graph);
 
-    /// Calls `run` with a host for that graph, and crops the presents that it writes.
-    void run_padded(const Host& host, const std::function<void(const Host&)>& run) const;
+    using Run = std::function<void(const Host&)>;
+
+    /// Calls `run` with a host for that graph. Pasts on the device that have the memory of their presents are updated
+    /// in place. Any others are padded, and the presents cropped.
+    void run(const Engine& engine, const Host& host, const Run& run) const;
 
 private:
+    struct Cache {
+        HostTensor past;
+        Dims present_shape;
+        std::byte* present;
+    };
+
+    void run_padded(const Engine& engine, const Host& host, std::span<const Cache> caches, const Dims& lasts,
+                    const Run& run) const;
+    /// With these for the pasts.
+    void run_on(const Host& host, std::span<const HostTensor> pasts, const Dims& lasts, const Run& run) const;
     /// `seqlens_k` and `total_sequence_length`.
-    [[nodiscard]] std::pair<Dims, Dims> lengths_for(const Host& host) const;
+    [[nodiscard]] std::pair<Dims, Dims> lengths_for(const Engine& engine, const Host& host) const;
 
     /// Its outputs are those two.
     Graph lengths_;

@@ -23,6 +23,9 @@ private:
     const ITensorPack &first_, &second_;
 };
 
+/// Such an input, as a token or a mask, mostly comes from the host just before the run. All then share one transfer.
+constexpr std::size_t most_staged_bytes = 64 << 10;
+
 struct alignas(16) StatusMemory {
     tools::StatusWords words{-1, 0};
 };
@@ -36,17 +39,25 @@ Configuration::Configuration(const Engine& engine, const Program& program, const
         const Storage& storage = program.storages[index];
         if (storage.origin != Storage::Origin::input || storage.info.constant)
             continue;
-        if (sequence_.inputs().find(slot_of(index)) != nullptr)
+        const bool is_read = sequence_.inputs().find(slot_of(index)) != nullptr;
+        if (storage.is_state || (is_read && engine.memory() != nullptr && storage.info.bytes() > most_staged_bytes))
+            bound_.push_back(
+                {expected_.size(), slot_of(index), storage.info, storage.is_state ? Access::update : Access::read});
+        else if (is_read)
             staged_.push_back({expected_.size(), slot_of(index), storage.info});
-        expected_.push_back(
-            {storage.info.shape, {storage.data(), storage.data() + (storage.was_read ? storage.info.bytes() : 0)}});
+        expected_.push_back({storage.info.shape,
+                             storage.is_state,
+                             {storage.data(), storage.data() + (storage.was_read ? storage.info.bytes() : 0)}});
     }
     input_count_ = staged_.size();
     place(staged_, engine.max_allocation());
     input_buffers_ = staging_sizes_.size();
 
-    for (const Value& output : program.outputs)
-        staged_.push_back({staged_.size() - input_count_, slot_of(output.storage), output.info});
+    for (std::size_t index = 0; index < program.outputs.size(); ++index)
+        if (const Value& output = program.outputs[index]; engine.memory() == nullptr)
+            staged_.push_back({index, slot_of(output.storage), output.info});
+        else if (!program.storages[output.storage].is_state)
+            bound_.push_back({index, slot_of(output.storage), output.info, Access::write});
     for (std::size_t index = 0; index < checks_.size(); ++index)
         staged_.push_back({index, slot_of(checks_[index].storage), tools::status_info()});
     place(std::span{staged_}.subspan(input_count_), engine.max_allocation());
@@ -71,10 +82,12 @@ void Configuration::place(std::span<Staged> tensors, std::size_t max_allocation)
     staging_sizes_.insert(staging_sizes_.end(), plan.blobs.begin(), plan.blobs.end());
 }
 
-bool Configuration::fits(std::span<const HostTensor> inputs) const {
-    return std::ranges::equal(expected_, inputs, [](const Expected& expected, const HostTensor& input) {
-        return expected.shape == input.info.shape &&
-               std::equal(expected.bytes.begin(), expected.bytes.end(), input.data);
+bool Configuration::fits(const Engine& engine, std::span<const HostTensor> inputs) const {
+    return std::ranges::equal(expected_, inputs, [&](const Expected& expected, const HostTensor& input) {
+        if (expected.shape != input.info.shape || expected.is_state != input.is_state)
+            return false;
+        engine.fetch({input.data, expected.bytes.size()});
+        return std::equal(expected.bytes.begin(), expected.bytes.end(), input.data);
     });
 }
 
@@ -82,25 +95,37 @@ void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, cons
     std::vector<StatusMemory> statuses(checks_.size());
     std::vector<std::byte*> memory;
     for (const Staged& tensor : staged_)
-        if (memory.size() < input_count_)
+        if (memory.size() < input_count_) {
+            engine.fetch(inputs[tensor.index].bytes());
             memory.push_back(const_cast<std::byte*>(inputs[tensor.index].data));
-        else if (memory.size() < staged_.size() - checks_.size())
+        } else if (memory.size() < staged_.size() - checks_.size()) {
             memory.push_back(host.output(tensor.index, tensor.info.shape));
-        else
+        } else {
             memory.push_back(reinterpret_cast<std::byte*>(&statuses[tensor.index]));
+        }
+
+    TensorPack pack;
+    std::vector<DeviceMemory::Lease> leases;
+    for (const auto& [index, slot, info, access] : bound_) {
+        const std::byte* const data = access == Access::write ? host.output(index, info.shape) : inputs[index].data;
+        if (info.bytes() > 0 && data == nullptr)
+            throw std::bad_alloc{};
+        if (info.bytes() > 0)
+            pack.add(slot, {(*leases.emplace_back(engine.lend({data, info.bytes()}, access)))()});
+    }
 
     if (engine.shares_memory() && can_map(memory))
-        run_mapped(engine, memory, host);
+        run_mapped(engine, memory, std::move(pack), host);
     else
-        run_staged(engine, memory, host);
+        run_staged(engine, memory, std::move(pack), host);
     for (std::size_t i = 0; i < checks_.size(); ++i)
         if (const std::optional<std::string> fault = tools::fault_in(*checks_[i].status, statuses[i].words))
             refuse("{}: {}", checks_[i].blamed_node, *fault);
 }
 
-void Configuration::run_staged(Engine& engine, std::span<std::byte* const> memory, const Host& host) const {
+void Configuration::run_staged(Engine& engine, std::span<std::byte* const> memory, TensorPack pack,
+                               const Host& host) const {
     engine.run(staging_sizes_, temporary_sizes_, [&](const RunContext& run_context) {
-        TensorPack pack;
         std::vector<std::vector<Piece>> pieces(staging_sizes_.size());
         for (std::size_t i = 0; i < staged_.size(); ++i) {
             const auto [blob, offset] = staged_[i].place;
@@ -128,9 +153,9 @@ bool Configuration::can_map(std::span<std::byte* const> memory) const {
                extents, [](const auto& a, const auto& b) { return a.first + a.second > b.first; }) == extents.end();
 }
 
-void Configuration::run_mapped(Engine& engine, std::span<std::byte* const> memory, const Host& host) const {
+void Configuration::run_mapped(Engine& engine, std::span<std::byte* const> memory, TensorPack pack,
+                               const Host& host) const {
     std::vector<cl::Buffer> buffers(staged_.size());
-    TensorPack pack;
     for (std::size_t i = 0; i < staged_.size(); ++i)
         if (const std::size_t size = staged_[i].info.bytes(); size > 0) {
             const cl_mem_flags access = i < input_count_ ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;

@@ -28,7 +28,7 @@ public:
                   std::span<const Weights* const> others);
 
     // `inputs` are those that are no initializers.
-    [[nodiscard]] bool fits(std::span<const HostTensor> inputs) const;
+    [[nodiscard]] bool fits(const Engine& engine, std::span<const HostTensor> inputs) const;
     void run(Engine& engine, std::span<const HostTensor> inputs, const Host& host) const;
 
     [[nodiscard]] const Operator& sequence() const { return sequence_; }
@@ -38,6 +38,7 @@ private:
     /// What an input must be like.
     struct Expected {
         Dims shape;
+        bool is_state;
         /// Only if they went into the program.
         std::vector<std::byte> bytes;
     };
@@ -50,10 +51,18 @@ private:
         Placement place{};
     };
 
+    /// An input, a state or an output that stays in the device's memory.
+    struct Bound {
+        std::size_t index;
+        Slot slot;
+        TensorInfo info;
+        Access access;
+    };
+
     void place(std::span<Staged> tensors, std::size_t max_allocation);
-    /// `memory` is the host's for each of `staged_`.
-    void run_staged(Engine& engine, std::span<std::byte* const> memory, const Host& host) const;
-    void run_mapped(Engine& engine, std::span<std::byte* const> memory, const Host& host) const;
+    /// `memory` is the host's for each of `staged_`, and `pack` has the bound tensors.
+    void run_staged(Engine& engine, std::span<std::byte* const> memory, TensorPack pack, const Host& host) const;
+    void run_mapped(Engine& engine, std::span<std::byte* const> memory, TensorPack pack, const Host& host) const;
     [[nodiscard]] bool can_map(std::span<std::byte* const> memory) const;
     void enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors, const Host& host) const;
 
@@ -63,6 +72,8 @@ private:
     std::vector<Check> checks_;
     /// The inputs that it reads, then the outputs, and then the statuses. Each way has buffers of its own.
     std::vector<Staged> staged_;
+    /// The outputs come last.
+    std::vector<Bound> bound_;
     std::size_t input_count_ = 0, input_buffers_ = 0;
     std::vector<std::size_t> staging_sizes_, temporary_sizes_;
     std::vector<Slot> temporaries_;

@@ -2,10 +2,11 @@
 
 namespace cleat::onnx {
 
-Engine::Engine(std::shared_ptr<const tools::Runtime> runtime, Options options)
+Engine::Engine(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory)
     : runtime_{std::move(runtime)}, options_{std::move(options)},
       context_{options_.tuning ? runtime_->context.with_tuning(*options_.tuning) : runtime_->context},
-      shares_memory_{options_.device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_TRUE}, idle_(options_.workspaces) {}
+      shares_memory_{options_.device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_TRUE}, memory_{memory},
+      transfers_{memory != nullptr ? runtime_->make_queue() : cl::CommandQueue{}}, idle_(options_.workspaces) {}
 
 void Engine::run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
                  const std::function<void(const RunContext&)>& enqueue) {

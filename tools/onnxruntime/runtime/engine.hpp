@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/device.hpp"
+#include "onnxruntime/runtime/device_memory.hpp"
 #include "onnxruntime/runtime/options.hpp"
 #include "onnxruntime/runtime/staging.hpp"
 
@@ -22,7 +23,7 @@ struct RunContext {
 /// Thread-safe. It has as many RunContexts as there have been runs at once, up to the option `workspaces`.
 class Engine {
 public:
-    Engine(std::shared_ptr<const tools::Runtime> runtime, Options options);
+    Engine(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory);
 
     [[nodiscard]] const tools::Runtime& runtime() const { return *runtime_; }
     [[nodiscard]] const Context& context() const { return context_; }
@@ -31,6 +32,17 @@ public:
 
     /// Whether the device can work on the host's memory where it lies.
     [[nodiscard]] bool shares_memory() const { return shares_memory_; }
+
+    /// Where the inputs and outputs are. Null for the host's memory.
+    [[nodiscard]] DeviceMemory* memory() const { return memory_; }
+    [[nodiscard]] DeviceMemory::Lease lend(DeviceMemory::Bytes tensor, Access access) const {
+        return memory_->lend(runtime_, transfers_, tensor, access);
+    }
+    /// Has the host's bytes of an input up to date.
+    void fetch(DeviceMemory::Bytes tensor) const {
+        if (memory_ != nullptr)
+            memory_->fetch(tensor);
+    }
 
     /// Waits for a RunContext, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
     void run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
@@ -46,6 +58,8 @@ private:
     Options options_;
     Context context_;
     bool shares_memory_;
+    DeviceMemory* memory_;
+    cl::CommandQueue transfers_;
 
     std::mutex mutex_;
     std::condition_variable released_;

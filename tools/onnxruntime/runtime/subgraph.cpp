@@ -18,7 +18,7 @@ Subgraph::Subgraph(Engine& engine, std::string name, Graph graph, const Initiali
 
 void Subgraph::run(const Host& host) {
     if (caches_)
-        caches_->run_padded(host, [&](const Host& padded) { run_as_given(padded); });
+        caches_->run(engine_, host, [&](const Host& padded) { run_as_given(padded); });
     else
         run_as_given(host);
 }
@@ -30,8 +30,12 @@ void Subgraph::run_as_given(const Host& host) {
     Configuration::Shared configuration = find(inputs);
     if (configuration == nullptr) {
         std::vector<HostTensor> all;
-        for (std::size_t index = 0; index < graph_.inputs.size(); ++index)
-            all.emplace_back(host.input(index)).info.constant = !std::ranges::binary_search(variables_, index);
+        for (std::size_t index = 0; index < graph_.inputs.size(); ++index) {
+            HostTensor& input = all.emplace_back(host.input(index));
+            input.info.constant = !std::ranges::binary_search(variables_, index);
+            if (!input.is_state)
+                engine_.fetch(input.bytes()); // Its values may go into the program.
+        }
         const std::lock_guard lock{configure_mutex_};
         configuration = find(inputs);
         if (configuration == nullptr)
@@ -82,7 +86,7 @@ Program Subgraph::program_for(std::span<const HostTensor> inputs) const {
 Configuration::Shared Subgraph::find(std::span<const HostTensor> inputs) {
     const std::lock_guard lock{cache_mutex_};
     const auto found =
-        std::ranges::find_if(cache_, [&](const Configuration::Shared& one) { return one->fits(inputs); });
+        std::ranges::find_if(cache_, [&](const Configuration::Shared& one) { return one->fits(engine_, inputs); });
     if (found == cache_.end())
         return nullptr;
     std::rotate(cache_.begin(), found, found + 1);

@@ -64,7 +64,7 @@ Value present_of(Lowering& node, std::size_t input, const Value& entries, const 
     shape[2] = std::max<std::int64_t>(total - size_along(past, 2), 0);
     const Value zeros = broadcast(node.scalar(past.info.type, 0), shape);
     return node.update<CacheAppend>({{Slot::src, entries}, positions}, CacheAppend::cache,
-                                    along_positions(node, past, zeros));
+                                    node.is_state(past) ? past : along_positions(node, past, zeros));
 }
 
 void group_query_attention(Lowering& node) {

@@ -88,11 +88,13 @@ public:
     /// Returns those of the operator's outputs that are `wanted`.
     std::vector<Value> call(const Declaration& kind, const Arguments& inputs, const std::any& options,
                             const std::vector<Slot>& wanted);
-    /// Changes a state in place, and returns it. Nothing else may read that, which must be the result of a call.
+    /// Changes a state in place, and returns it. Nothing else may read that, which must be the result of a call or
+    /// `is_state`.
     template <class Op>
     Value update(const Arguments& inputs, Slot slot, const Value& state) {
         return program_.update(Op::declaration(), inputs, {slot, state}, typename Op::Options{});
     }
+    [[nodiscard]] bool is_state(const Value& value) const { return program_.storages[value.storage].is_state; }
     /// Integers that do not fit wrap.
     Value copy(const Value& value, const TensorInfo& dst);
     /// A view if the layout allows it, and otherwise of a dense copy.
