@@ -74,20 +74,30 @@ UNARY(erf) {
     const vec series = M_2_SQRTPI_F * x * (1 + xx * (-1.0f / 3 + xx * (1.0f / 10 + xx * (-1.0f / 42))));
     return fabs(x) < 0.25f ? series : copysign(1 - normal_tails(M_SQRT2_F * fabs(x)), x);
 }
-INLINE vec sin_or_cos(bool is_sin, vec x) { return is_sin ? sin(x) : cos(x); }
+enum { sine, cosine, tangent };
+INLINE vec of_angle(int function, vec x) { return function == sine ? sin(x) : function == cosine ? cos(x) : tan(x); }
 /// Once any lane reaches 125, PoCL 3 reduces all of them by a method that is wrong for tiny angles. So the lanes on
 /// either side of that are evaluated apart.
-INLINE vec periodic(bool is_sin, vec x) {
+INLINE vec periodic(int function, vec x) {
 #if CPU_DEVICE && VEC > 1
     const VECTOR_OF(int) is_near = fabs(x) < 125;
-    const vec near = sin_or_cos(is_sin, is_near ? x : (vec)0);
-    return all(is_near) ? near : is_near ? near : sin_or_cos(is_sin, is_near ? (vec)125 : x);
+    const vec near = of_angle(function, is_near ? x : (vec)0);
+    return all(is_near) ? near : is_near ? near : of_angle(function, is_near ? (vec)125 : x);
 #else
-    return sin_or_cos(is_sin, x);
+    return of_angle(function, x);
 #endif
 }
-UNARY(sin) { return periodic(true, x); }
-UNARY(cos) { return periodic(false, x); }
+UNARY(sin) { return periodic(sine, x); }
+UNARY(cos) { return periodic(cosine, x); }
 UNARY(floor) { return floor(x); }
 UNARY(ceil) { return ceil(x); }
 UNARY(round) { return rint(x); }
+UNARY(tan) { return periodic(tangent, x); }
+UNARY(asin) { return asin(x); }
+UNARY(acos) { return acos(x); }
+UNARY(atan) { return atan(x); }
+UNARY(sinh) { return sinh(x); }
+UNARY(cosh) { return cosh(x); }
+UNARY(asinh) { return asinh(x); }
+UNARY(acosh) { return acosh(x); }
+UNARY(atanh) { return atanh(x); }

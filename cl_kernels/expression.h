@@ -94,6 +94,11 @@ ON_FLOATS(min) { return a < b || isnan(a) ? a : b; }
 ON_FLOATS(max) { return a > b || isnan(a) ? a : b; }
 ON_FLOATS(pow) { return pow(a, b); }
 ON_FLOATS(prelu) { return a < 0 ? a * b : a; }
+ON_FLOATS(fmod) { return fmod(a, b); }
+ON_FLOATS(mod) {
+    const floats rest = fmod(a, b);
+    return rest == 0 ? copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
 
 /// A float holds no odd number past 2^24, so the sign comes from the exponent as it is stored.
 INLINE floats integer_power(floats a, longs b) {
@@ -114,6 +119,23 @@ ON_LONGS(div) {
     const longs divisor = b == 0 || b == -1 ? (longs)1 : b;
     return divisor == b ? a / divisor : longs_mul(a, b);
 }
+ON_LONGS(fmod) { return a % (b == 0 || b == -1 ? (longs)1 : b); }
+ON_LONGS(mod) {
+    const longs rest = longs_fmod(a, b);
+    return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;
+}
+ON_LONGS(pow) {
+    longs power = b < 0 && a != 1 && a != -1 ? (longs)0 : (longs)1;
+    NO_UNROLL
+    for (int bit = 0; bit < 63; ++bit, a = longs_mul(a, a))
+        power = (b >> bit & 1) != 0 ? longs_mul(power, a) : power;
+    return power;
+}
+ON_LONGS(bitwise_and) { return a & b; }
+ON_LONGS(bitwise_or) { return a | b; }
+ON_LONGS(bitwise_xor) { return a ^ b; }
+ON_LONGS(shift_left) { return (b & ~63L) == 0 ? WRAPPING(a, <<, b) : (longs)0; }
+ON_LONGS(shift_right) { return a >> ((b & ~63L) == 0 ? b : (longs)63); }
 
 /// A comparison gives 1 for scalars, and -1 for vectors.
 #define TRUTH(comparison) TO_LONGS((comparison)&1)

@@ -111,6 +111,23 @@ OffsetCalculator offset_calculator(const std::vector<TensorInfo>& tensors, const
     return calculator;
 }
 
+OffsetCalculator each_element(std::vector<TensorInfo> tensors) {
+    for (TensorInfo& tensor : tensors)
+        tensor.shape = tensors[0].shape;
+    tensors = coalesced(std::move(tensors));
+    return offset_calculator(tensors, axes_up_to(tensors[0].rank()));
+}
+
+TensorInfo with_axis(TensorInfo info, std::size_t axis, std::int64_t size, std::int64_t stride) {
+    info.shape[axis] = size;
+    info.strides[axis] = stride;
+    return info;
+}
+
+TensorInfo coordinate_along(const Dims& shape, std::size_t axis) {
+    return with_axis(broadcast_to({}, shape), axis, shape[axis], 1);
+}
+
 IterSpace iter_space(const std::vector<TensorInfo>& tensors, const KernelConfig& config) {
     const std::size_t last = tensors[0].rank() - 1;
     const std::int64_t length = tensors[0].shape[last];

@@ -36,6 +36,12 @@ struct KernelConfig {
         return of(builder.device(), builder.target() == Target::cpu, element_size);
     }
 
+    /// For a kernel whose work-items each take one element.
+    static KernelConfig one_lane(const Builder& builder) {
+        const KernelConfig config = of(builder, 1);
+        return {config.cpu, config.group_size, 1};
+    }
+
     [[nodiscard]] ProgramSource program(std::string_view file) const;
     [[nodiscard]] std::int64_t groups_for(std::int64_t items) const;
     /// How vectors lie along `axis`.
@@ -50,6 +56,15 @@ std::vector<TensorInfo> coalesced(std::vector<TensorInfo> tensors);
 /// Over the listed axes of tensors that agree in their sizes, outermost first. A tensor that is read
 /// backwards has negative strides, and its view still starts at its lowest address.
 OffsetCalculator offset_calculator(const std::vector<TensorInfo>& tensors, const Dims& axes);
+
+/// Over the elements of the first tensor, in its memory order. Of the others, only the strides count.
+OffsetCalculator each_element(std::vector<TensorInfo> tensors);
+
+/// `info` with another size and stride along one axis.
+TensorInfo with_axis(TensorInfo info, std::size_t axis, std::int64_t size, std::int64_t stride);
+
+/// A descriptor in which each element's offset is its coordinate along `axis`.
+TensorInfo coordinate_along(const Dims& shape, std::size_t axis);
 
 /// Vectors run along the last axis of the tensors, which come from `coalesced`.
 IterSpace iter_space(const std::vector<TensorInfo>& tensors, const KernelConfig& config);

@@ -1,16 +1,18 @@
 foreach folder, names : {
   'kernels': ['activation', 'arguments', 'expression'],
-  'kernels/movement': ['blockwise', 'concatenate', 'copy', 'quantization', 'resample'],
-  'kernels/elementwise': ['elementwise'],
-  'kernels/reduce': ['lines', 'normalize', 'reduce', 'sample', 'status'],
+  'kernels/movement': ['blockwise', 'concatenate', 'copy', 'interpolate', 'quantization', 'resample'],
+  'kernels/elementwise': ['elementwise', 'generate'],
+  'kernels/reduce': ['dynamic_quantize', 'lines', 'normalize', 'reduce', 'sample', 'status'],
+  'kernels/index': ['lookup', 'scan', 'selection', 'sort'],
   'kernels/gemm': [
     'matmul', 'matmul_blockwise', 'matmul_blockwise_tensor', 'matmul_core', 'matmul_cpu', 'matmul_gemv',
     'matmul_gpu', 'matmul_pack',
     'matmul_producer', 'matmul_tensor',
   ],
-  'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'winograd'],
+  'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'volume', 'winograd'],
   'kernels/attention': ['attention', 'attention_tensor', 'cache'],
-  'kernels/rnn': ['lstm'],
+  'kernels/rnn': ['gru', 'lstm'],
+  'kernels/signal': ['fft'],
   'kernels/vision': [
     'gradient', 'hog_features', 'hog_search', 'image', 'image_convolution', 'magnitude_phase', 'optical_flow', 'shrink',
   ],

@@ -1,17 +1,20 @@
 # The one list of operators. Each has a header, a source and a test of this name, and a type of it in CamelCase.
 operators = {
   'nn': [
-    'attention', 'conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'l2_normalize', 'layer_norm', 'locally_connected', 'lstm',
-    'pool2d', 'rms_norm', 'softmax',
+    'attention', 'conv2d', 'conv3d', 'deconv2d', 'gemm', 'gemm_lowp', 'gru', 'l2_normalize', 'layer_norm',
+    'locally_connected', 'lstm', 'pool2d', 'pool3d', 'rms_norm', 'rnn', 'softmax',
   ],
   'llm': ['cache_append', 'gather_blockwise', 'gemm_blockwise', 'quantize_blockwise', 'rotary_embedding', 'sample'],
   'tensor': [
-    'binary', 'compare', 'concatenate', 'copy', 'fill', 'gather', 'pad', 'permute', 'reduce', 'resize', 'reverse',
-    'unary', 'upsample_zeros', 'where',
+    'binary', 'compare', 'concatenate', 'copy', 'dynamic_quantize', 'fft', 'fill', 'gather', 'pad', 'permute', 'random',
+    'range', 'reduce', 'resize', 'reverse', 'unary', 'upsample_zeros', 'where',
+  ],
+  'index': [
+    'cumsum', 'gather_elements', 'gather_nd', 'non_max_suppression', 'nonzero', 'scatter', 'scatter_nd', 'top_k',
   ],
   'vision': [
-    'fill_border', 'gaussian_pyramid', 'hog_descriptor', 'hog_detector', 'hog_gradient', 'hog_multi_detection',
-    'image_convolution', 'image_gradient', 'magnitude_phase', 'optical_flow',
+    'fill_border', 'gaussian_pyramid', 'grid_sample', 'hog_descriptor', 'hog_detector', 'hog_gradient',
+    'hog_multi_detection', 'image_convolution', 'image_gradient', 'magnitude_phase', 'optical_flow', 'roi_align',
   ],
 }
 
@@ -28,6 +31,6 @@ foreach group, names : operators
 endforeach
 configure_file(output: 'declarations.inc', command: ['echo', declarations], capture: true)
 
-names = ['blockwise', 'checks', 'elementwise', 'hog', 'picture', 'product', 'trailing_norm', 'window']
+names = ['blockwise', 'checks', 'elementwise', 'hog', 'indexing', 'picture', 'product', 'recurrent', 'trailing_norm', 'window']
 shared = configure_file(output: 'shared.cpp', command: [unity, 'operators', names], capture: true)
 sources += [shared, files('catalog.cpp')]

@@ -5,6 +5,8 @@
 
 #include "kernels/window.hpp"
 
+#include <span>
+
 namespace cleat::detail {
 
 /// As ONNX has them.
@@ -16,6 +18,13 @@ struct WindowOptions {
 
 /// Checks the options against `src[N,C,H,W]`, and works out the output's size.
 Window slide_window(const TensorInfo& src, const WindowOptions& options);
+/// The same for each axis of a plane or a volume.
+std::vector<WindowAxis> slide_axes(const TensorInfo& src, const WindowOptions& options);
+
+/// No window lies in the padding alone.
+void check_pooling_pads(std::span<const WindowAxis> axes, const Dims& pads);
+
+void check_groups(const TensorInfo& src, const TensorInfo& weights, std::int64_t group);
 
 /// From the first tap to the last.
 constexpr std::int64_t extent(std::int64_t kernel_size, std::int64_t dilation) {

@@ -42,6 +42,15 @@ enum class UnaryKind {
     floor,
     ceil,
     round, ///< ties to even
+    tan,
+    asin,
+    acos,
+    atan,
+    sinh,
+    cosh,
+    asinh,
+    acosh,
+    atanh,
 };
 
 /// A function fused into an operator, applied in F32 just before the store. As text: `relu`, `clip,0,6`.

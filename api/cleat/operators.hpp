@@ -1,6 +1,14 @@
 // Every operator.
 #pragma once
 
+#include <cleat/index/cumsum.hpp>
+#include <cleat/index/gather_elements.hpp>
+#include <cleat/index/gather_nd.hpp>
+#include <cleat/index/non_max_suppression.hpp>
+#include <cleat/index/nonzero.hpp>
+#include <cleat/index/scatter.hpp>
+#include <cleat/index/scatter_nd.hpp>
+#include <cleat/index/top_k.hpp>
 #include <cleat/llm/cache_append.hpp>
 #include <cleat/llm/gather_blockwise.hpp>
 #include <cleat/llm/gemm_blockwise.hpp>
@@ -9,24 +17,32 @@
 #include <cleat/llm/sample.hpp>
 #include <cleat/nn/attention.hpp>
 #include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/conv3d.hpp>
 #include <cleat/nn/deconv2d.hpp>
 #include <cleat/nn/gemm.hpp>
 #include <cleat/nn/gemm_lowp.hpp>
+#include <cleat/nn/gru.hpp>
 #include <cleat/nn/l2_normalize.hpp>
 #include <cleat/nn/layer_norm.hpp>
 #include <cleat/nn/locally_connected.hpp>
 #include <cleat/nn/lstm.hpp>
 #include <cleat/nn/pool2d.hpp>
+#include <cleat/nn/pool3d.hpp>
 #include <cleat/nn/rms_norm.hpp>
+#include <cleat/nn/rnn.hpp>
 #include <cleat/nn/softmax.hpp>
 #include <cleat/tensor/binary.hpp>
 #include <cleat/tensor/compare.hpp>
 #include <cleat/tensor/concatenate.hpp>
 #include <cleat/tensor/copy.hpp>
+#include <cleat/tensor/dynamic_quantize.hpp>
+#include <cleat/tensor/fft.hpp>
 #include <cleat/tensor/fill.hpp>
 #include <cleat/tensor/gather.hpp>
 #include <cleat/tensor/pad.hpp>
 #include <cleat/tensor/permute.hpp>
+#include <cleat/tensor/random.hpp>
+#include <cleat/tensor/range.hpp>
 #include <cleat/tensor/reduce.hpp>
 #include <cleat/tensor/resize.hpp>
 #include <cleat/tensor/reverse.hpp>
@@ -35,6 +51,7 @@
 #include <cleat/tensor/where.hpp>
 #include <cleat/vision/fill_border.hpp>
 #include <cleat/vision/gaussian_pyramid.hpp>
+#include <cleat/vision/grid_sample.hpp>
 #include <cleat/vision/hog_descriptor.hpp>
 #include <cleat/vision/hog_detector.hpp>
 #include <cleat/vision/hog_gradient.hpp>
@@ -43,3 +60,4 @@
 #include <cleat/vision/image_gradient.hpp>
 #include <cleat/vision/magnitude_phase.hpp>
 #include <cleat/vision/optical_flow.hpp>
+#include <cleat/vision/roi_align.hpp>

@@ -1,6 +1,7 @@
 // Sampling by the Gumbel-max trick: once each logit has its own noise, the largest is a draw from their softmax. Top-k
 // and top-p come down to the least logit that takes part, which a radix selection finds without sorting.
 #include "args/sample.h"
+#include "philox.h"
 #include "vector.h"
 
 #define DIGIT_BITS 8
@@ -87,17 +88,6 @@ KERNEL void find_least_key(INPUT(logits), OUTPUT(least_keys), SCALARS(SampleArgs
         ((global uint*)TENSOR(least_keys))[get_group_id(0)] = least;
 }
 
-/// The first word of Philox4x32-10, by Salmon, Moraes, Dror and Shaw.
-INLINE uint philox(uint4 counter, uint2 key) {
-    UNROLL
-    for (int round = 0; round < 10; ++round) {
-        counter = (uint4)(mul_hi(0xCD9E8D57U, counter.z) ^ counter.y ^ key.x, 0xCD9E8D57U * counter.z,
-                          mul_hi(0xD2511F53U, counter.x) ^ counter.w ^ key.y, 0xD2511F53U * counter.x);
-        key += (uint2)(0x9E3779B9U, 0xBB67AE85U);
-    }
-    return counter.x;
-}
-
 KERNEL void add_noise(INPUT(logits), INPUT(least_keys), INPUT(seed), INPUT(step), OUTPUT(scores),
                       SCALARS(SampleArgs args)) {
     uint row = get_global_id(0);
@@ -110,7 +100,7 @@ KERNEL void add_noise(INPUT(logits), INPUT(least_keys), INPUT(seed), INPUT(step)
         const ulong key = load_index(SEED_TYPE, TENSOR(seed), row * args.seed_stride);
         const ulong turn = load_index(STEP_TYPE, TENSOR(step), row * args.step_stride);
         const uint bits =
-            philox((uint4)(word, 0, (uint)turn, (uint)(turn >> 32)), (uint2)((uint)key, (uint)(key >> 32)));
+            philox(key, turn, word).x;
         // The winners are those near 0, where floats are finest.
         const float uniform = fmin((bits + 0.5f) * 0x1p-32f, 1 - 0x1p-24f);
         score = logit - args.temperature * log(-log1p(-uniform));

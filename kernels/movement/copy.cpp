@@ -111,6 +111,11 @@ View copied_to(Builder& builder, const View& src, TensorInfo layout) {
     return copy;
 }
 
+View with_shape(Builder& builder, const View& src, const Dims& shape) {
+    const std::optional<View> view = reshaped(src, shape);
+    return view ? *view : reshaped(copied_to(builder, src, {src.info.shape, src.info.type}), shape).value();
+}
+
 View scratch_with_bias(Builder& builder, const TensorInfo& weights, View& bias) {
     if (!builder.device().shares_buffer_arguments || !weights.constant || !bias || !bias.info.constant)
         return builder.scratch(weights);

@@ -35,6 +35,9 @@ void launch_fill(Builder& builder, const View& dst, long double value);
 /// A copy of `src` in the workspace, laid out as `layout`. That of a constant is made in `prepare`.
 View copied_to(Builder& builder, const View& src, TensorInfo layout);
 
+/// The same elements in row-major order under another shape: where they lie, or else in a dense copy.
+View with_shape(Builder& builder, const View& src, const Dims& shape);
+
 /// Workspace for weights. Where buffer arguments are dear, a constant `bias` is replaced by a copy that lies after
 /// them.
 View scratch_with_bias(Builder& builder, const TensorInfo& weights, View& bias);

@@ -10,6 +10,9 @@ struct ValidRange {
     std::uint64_t count;
 };
 
+/// A negative one counts from the end.
+constexpr ValidRange indices_into(std::int64_t size) { return {-size, 2 * static_cast<std::uint64_t>(size)}; }
+
 /// Has the operator's `status`, if it was given one, tell of the first element of `integers` that is not good.
 void launch_status(Builder& builder, const View& integers, ValidRange good);
 

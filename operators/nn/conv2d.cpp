@@ -23,18 +23,10 @@ Operands infer_conv2d(const Operands& operands, const Conv2dOptions& options) {
     checked_choice("math", options.math);
     const TensorInfo& src = with_rank(operands, Slot::src, 4, "[N,IC,H,W]");
     const TensorInfo& weights = with_rank(operands, Slot::weights, 4, "[OC,IC/group,kh,kw]");
-    const std::int64_t inputs = src.shape[1];
-    const std::int64_t outputs = weights.shape[0];
-    if (options.group < 1 || options.group > max_elements || inputs % options.group != 0 ||
-        outputs % options.group != 0)
-        refuse("group must be positive and divide the {} channels of src and the {} filters of weights, got {}", inputs,
-               outputs, options.group);
-    if (weights.shape[1] != inputs / options.group)
-        refuse("weights must have {} input channels (those of src over group), got {}", inputs / options.group,
-               to_string(weights.shape));
+    check_groups(src, weights, options.group);
 
     const Window window = window_of(src, weights, options);
-    const Dims shape{src.shape[0], outputs, window.y.output, window.x.output};
+    const Dims shape{src.shape[0], weights.shape[0], window.y.output, window.x.output};
     check_shape(operands, Slot::residual, shape);
     if (is_byte(src.type) && operands.find(Slot::residual) != nullptr)
         refuse("residual needs a floating-point src, got {}", to_string(src.type));

@@ -4,24 +4,15 @@
 #include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
 #include "kernels/gemm/matmul.hpp"
-#include "kernels/reduce/status.hpp"
 #include "kernels/rnn/lstm.hpp"
 #include "operators/checks.hpp"
 #include "operators/product.hpp"
+#include "operators/recurrent.hpp"
 
 #include <algorithm>
 #include <limits>
 
 namespace cleat {
-
-namespace detail {
-
-inline constexpr auto direction_names = std::to_array<std::string_view>({"forward", "reverse", "bidirectional"});
-
-template <>
-inline constexpr std::span<const std::string_view> choice_names<Direction> = direction_names;
-
-} // namespace detail
 
 using namespace detail;
 
@@ -30,19 +21,13 @@ namespace {
 /// The input's product is taken for as many steps at once as make this many sums, which bounds the workspace.
 constexpr std::int64_t sums_at_once = 1 << 24;
 
-std::int64_t directions_of(const LstmOptions& options) { return options.direction == Direction::bidirectional ? 2 : 1; }
 std::int64_t gates_of(const LstmOptions& options) { return options.cifg ? 3 : 4; }
 
 void check_options(const LstmOptions& options) {
-    checked_choice("direction", options.direction);
+    check_activations(options.activations, 3, options.direction);
     check_magnitude("clip", options.clip);
     check_magnitude("cell_clip", options.cell_clip);
     check_magnitude("projection_clip", options.projection_clip);
-    const auto count = static_cast<std::int64_t>(options.activations.size());
-    if (count != 3 && count != 3 * directions_of(options))
-        refuse("activations must be 3 functions, or 3 for each direction, got {}", count);
-    for (const UnaryKind kind : options.activations)
-        checked_choice("activations", kind);
 }
 
 Operands infer_lstm(const Operands& operands, const LstmOptions& options) {
@@ -55,7 +40,7 @@ Operands infer_lstm(const Operands& operands, const LstmOptions& options) {
     if (rows == 0 || rows % gates != 0)
         refuse("weights must have a positive multiple of {} rows, one block to a gate, got {}", gates, rows);
 
-    const std::int64_t directions = directions_of(options);
+    const std::int64_t directions = directions_of(options.direction);
     const std::int64_t batch_size = src[1];
     const std::int64_t cells = rows / gates;
     const bool projects = operands.find(Lstm::projection) != nullptr;
@@ -64,7 +49,6 @@ Operands infer_lstm(const Operands& operands, const LstmOptions& options) {
         refuse("projection must have at least one row");
     if (!projects && operands.find(Lstm::projection_bias) != nullptr)
         refuse("projection_bias needs a projection");
-    check_type(operands, Lstm::lengths, DataType::s32);
 
     check_shape(operands, Slot::weights, {directions, rows, src[2]});
     check_shape(operands, Lstm::projection, {directions, outputs, cells});
@@ -73,13 +57,10 @@ Operands infer_lstm(const Operands& operands, const LstmOptions& options) {
     check_shape(operands, Slot::bias, {directions, 2 * rows});
     check_shape(operands, Lstm::peephole, {directions, rows - cells});
     check_shape(operands, Lstm::norm_weights, {directions, rows});
-    check_shape(operands, Lstm::lengths, {batch_size});
     check_shape(operands, Lstm::h0, {directions, batch_size, outputs});
     check_shape(operands, Lstm::c0, {directions, batch_size, cells});
     check_descriptor({{batch_size, rows}, DataType::f32}, "one step's product of src and weights", true);
-    if (operands.find(Slot::status) != nullptr && operands.find(Lstm::lengths) == nullptr)
-        refuse("status needs lengths");
-    return with_status({{Slot::dst, {{src[0], directions, batch_size, outputs}, type}},
+    return with_length_status({{Slot::dst, {{src[0], directions, batch_size, outputs}, type}},
                         {Lstm::h, {{directions, batch_size, outputs}, type}},
                         {Lstm::c, {{directions, batch_size, cells}, type}}},
                        operands);
@@ -144,8 +125,8 @@ void launch_direction(Builder& builder, const Recurrence& whole, const View& wei
 
 void build_lstm(Builder& builder, const LstmOptions& options) {
     const Dims shape = builder.operand(Slot::src).info.shape;
-    launch_status(builder, builder.operand(Lstm::lengths), {0, static_cast<std::uint64_t>(shape[0]) + 1});
-    for (std::int64_t direction = 0; direction < directions_of(options) && shape[1] > 0; ++direction)
+    launch_length_status(builder);
+    for (std::int64_t direction = 0; direction < directions_of(options.direction) && shape[1] > 0; ++direction)
         launch_direction(builder, recurrence_of(builder, options, direction),
                          builder.operand(Slot::weights).at(0, direction), options.math);
 }
@@ -176,7 +157,7 @@ const Declaration& Lstm::declaration() {
         .outputs = {{Slot::dst, "[T,D,N,P]"},
                     {h, "[D,N,P]: the last state", optional, {h0}},
                     {c, "[D,N,H]: the last cell state", optional, {c0}},
-                    status_slot("length out of range", "s64 [2]: the place and value of the first bad length, or -1")},
+                    length_status_slot()},
         .options = {{"direction", &Options::direction, "bidirectional makes D 2"},
                     {"cifg", &Options::cifg, "the input gate is 1 - f"},
                     {"clip", &Options::clip, "on what enters each gate's activation; 0 for none"},

@@ -26,10 +26,7 @@ Operands infer_pool2d(const Operands& operands, const Pool2dOptions& options) {
     if (options.kind == PoolKind::l2 && !is_float(src.type))
         refuse("the kind l2 needs a floating-point src, got {}", to_string(src.type));
     const Window window = window_of(src, options);
-    for (const WindowAxis& axis : {window.y, window.x})
-        if (const std::int64_t reach = extent(axis.kernel_size, axis.dilation);
-            std::max(axis.pad_before, axis.pad_after) >= reach)
-            refuse("pads must be less than the window's extent, {}, got {}", reach, to_string(options.pads));
+    check_pooling_pads(std::array{window.y, window.x}, options.pads);
 
     const Dims shape{src.shape[0], src.shape[1], window.y.output, window.x.output};
     Operands outputs{{Slot::dst, dense_like(src, shape, result.type).quantized(result.quantization)}};

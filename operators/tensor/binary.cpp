@@ -17,13 +17,14 @@ namespace {
 
 bool is_wide_integer(DataType type) { return type == DataType::s32 || type == DataType::s64; }
 
+bool divides(BinaryKind kind) { return kind == BinaryKind::div || kind == BinaryKind::mod || kind == BinaryKind::fmod; }
+
 /// Integers are computed exactly, which leaves out whatever needs real numbers.
 void check_integer_arithmetic(const Operands& operands, const BinaryOptions& options) {
     check_plain_pair(operands);
     const std::string_view type = to_string(operands.at(Slot::a).type);
-    if (options.kind == BinaryKind::pow || options.kind == BinaryKind::prelu)
-        refuse("kind must be add, sub, mul, div, min or max for {}, got {}", type,
-               checked_choice("kind", options.kind));
+    if (options.kind == BinaryKind::prelu)
+        refuse("the kind prelu needs real values, got {}", type);
     if (options.activation.kind != UnaryKind::identity)
         refuse("activation must be left out for {}, got {}", type, checked_choice("kind", options.activation.kind));
 }
@@ -31,8 +32,10 @@ void check_integer_arithmetic(const Operands& operands, const BinaryOptions& opt
 /// A descriptor with the type and quantization of dst.
 TensorInfo result_type(const Operands& operands, const BinaryOptions& options) {
     const TensorInfo& a = operands.at(Slot::a);
-    if (operands.find(Slot::status) != nullptr && !(is_wide_integer(a.type) && options.kind == BinaryKind::div))
-        refuse("status needs the kind div, of s32 or s64");
+    if (operands.find(Slot::status) != nullptr && !(is_wide_integer(a.type) && divides(options.kind)))
+        refuse("status needs the kind div, mod or fmod, of s32 or s64");
+    if (options.kind >= BinaryKind::bitwise_and && !is_wide_integer(a.type))
+        refuse("the kind {} needs s32 or s64, got {}", checked_choice("kind", options.kind), to_string(a.type));
     if (is_float(a.type) && options.kind == BinaryKind::pow && is_wide_integer(operands.at(Slot::b).type)) {
         check_unquantized(operands, Slot::b);
         return {{}, float_output(operands, Slot::a, {Slot::b})};
@@ -90,13 +93,11 @@ const Declaration& Binary::declaration() {
         .types =
             "f32, f16 or bf16, in any mix if the type of dst is given; an exponent may also be s32 or s64. Or s32 or "
             "s64, the same throughout. Or u8 and s8 in any mix, each with its own quantization.",
-        .limits = "min and max pass a NaN on. s32 and s64 are exact and wrap, and take no pow, prelu, activation or "
-                  "quantization. Their div truncates towards zero; a divisor of 0 is an error, which status reports, "
-                  "and leaves 0.",
+        .limits = "min and max pass a NaN on. s32 and s64 are exact and wrap, and take no prelu, activation or quantization; the bitwise kinds and the shifts are for them alone. Their div and pow truncate towards zero; a divisor of 0 is an error, which status reports, and leaves 0.",
         .inputs = {{Slot::a, "any shape"}, {Slot::b, "broadcasts against a"}},
         .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {Slot::a, Slot::b}},
-                    status_slot("integer division by zero", "s64 [2], for an integer div: the first 0 in b, or -1")},
-        .options = {{"kind", &Options::kind, "the operation; for prelu, b is the slope"},
+                    status_slot("integer division by zero", "s64 [2], for an integer divisor: the first 0 in b, or -1")},
+        .options = {{"kind", &Options::kind, "for prelu, b is the slope; mod has the sign of b, and fmod that of a"},
                     {"activation", &Options::activation, "applied last; any kind of unary"}},
         .infer = infer_binary,
         .build = build_binary,

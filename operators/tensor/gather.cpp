@@ -27,8 +27,7 @@ void build_gather(Builder& builder, const GatherOptions& options) {
     const View src = builder.operand(Slot::src);
     const View indices = builder.operand(Slot::indices);
     const std::int64_t axis = checked_axis("axis", options.axis, src.info.rank());
-    const std::int64_t size = src.info.shape[axis];
-    launch_status(builder, indices, {-size, 2 * static_cast<std::uint64_t>(size)});
+    launch_status(builder, indices, indices_into(src.info.shape[axis]));
     if (const View dst = builder.operand(Slot::dst); dst.info.elements() > 0)
         launch_gather(builder, src, indices, dst, axis);
 }

@@ -61,6 +61,15 @@ Real activate(const Activation& activation, Real x) {
     case floor: return exactly(std::floor, x);
     case ceil: return exactly(std::ceil, x);
     case round: return exactly(std::nearbyint, x);
+    case tan: return within(5, std::tan, x);
+    case asin: return within(4, std::asin, x);
+    case acos: return within(4, std::acos, x);
+    case atan: return within(5, std::atan, x);
+    case sinh: return within(4, std::sinh, x);
+    case cosh: return within(4, std::cosh, x);
+    case asinh: return within(4, std::asinh, x);
+    case acosh: return within(4, std::acosh, x);
+    case atanh: return within(5, std::atanh, x);
     }
     throw std::logic_error{"this activation has no reference"};
 }

@@ -64,6 +64,7 @@ Real tanh(Real x) { return evaluate(std::tanh, x, 5); }
 Real erf(Real x) { return evaluate(std::erf, x, 16); }
 Real sin(Real x) { return evaluate(std::sin, x, 4); }
 Real cos(Real x) { return evaluate(std::cos, x, 4); }
+Real within(double ulps, double (*function)(double), Real x) { return evaluate(function, x, ulps); }
 Real exactly(double (*function)(double), Real x) { return evaluate(function, x, 0); }
 
 Real winograd_error(std::int64_t channels, double scale) {

@@ -43,6 +43,8 @@ inline const Real unspecified{0, HUGE_VAL};
 [[nodiscard]] Real erf(Real x);
 [[nodiscard]] Real sin(Real x);
 [[nodiscard]] Real cos(Real x);
+/// Any other, of which OpenCL C promises that many ulps.
+[[nodiscard]] Real within(double ulps, double (*function)(double), Real x);
 /// A function that needs no rounding, such as `floor`.
 [[nodiscard]] Real exactly(double (*function)(double), Real x);
 

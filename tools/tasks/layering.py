@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PUBLIC = ("api/cleat/", "api/cleat.h")
-FAMILIES = ["movement", "elementwise", "reduce", "gemm", "conv", "attention", "rnn", "vision"]
+FAMILIES = ["movement", "elementwise", "reduce", "index", "gemm", "conv", "attention", "rnn", "signal", "vision"]
 # The rooms of a folder, from the bottom up. A file may include its own room, those below, and the folder's own files.
 ROOMS = {
     "helpers/": [

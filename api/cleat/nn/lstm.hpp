@@ -3,10 +3,9 @@
 #include <cleat/activation.hpp>
 #include <cleat/declaration.hpp>
 #include <cleat/math.hpp>
+#include <cleat/recurrent.hpp>
 
 namespace [[gnu::visibility("default")]] cleat {
-
-enum class Direction { forward, reverse, bidirectional };
 
 /// A clip is symmetric, and 0 turns it off.
 struct LstmOptions {
@@ -29,9 +28,9 @@ struct LstmOptions {
 /// `norm_weights[D,G H]`, `projection[D,P,H]`, `projection_bias[D,P]`, `h0` and `h` `[D,N,P]`, `c0` and `c` `[D,N,H]`,
 /// and `dst[T,D,N,P]`. At the steps from its s32 `lengths[N]` on, a stream keeps its state and its `dst` is 0. A
 /// length outside [0, T] is an error, which the optional `status` reports.
-struct Lstm : OperatorType<Lstm, LstmOptions, Slot::src, Slot::weights, Slot::recurrence> {
-    static constexpr Slot lengths{"lengths"}, h0{"h0"}, c0{"c0"}, peephole{"peephole"}, projection{"projection"},
-        projection_bias{"projection_bias"}, norm_weights{"norm_weights"}, h{"h"}, c{"c"};
+struct Lstm : RecurrentSlots, OperatorType<Lstm, LstmOptions, Slot::src, Slot::weights, Slot::recurrence> {
+    static constexpr Slot c0{"c0"}, peephole{"peephole"}, projection{"projection"},
+        projection_bias{"projection_bias"}, norm_weights{"norm_weights"}, c{"c"};
 
     static const Declaration& declaration();
 };

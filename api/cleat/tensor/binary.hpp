@@ -5,8 +5,24 @@
 
 namespace [[gnu::visibility("default")]] cleat {
 
-/// `min` and `max` pass a NaN on. `prelu` is `a < 0 ? a b : a`.
-enum class BinaryKind { add, sub, mul, div, min, max, pow, prelu };
+enum class BinaryKind {
+    add,
+    sub,
+    mul,
+    div,
+    min, ///< This and `max` pass a NaN on.
+    max,
+    pow,
+    prelu, ///< a < 0 ? a b : a
+    mod,   ///< The remainder that has the sign of b.
+    fmod,  ///< The one that has the sign of a.
+    // These are for s32 and s64. A shift by a negative count, or by all the bits or more, shifts all of them out.
+    bitwise_and,
+    bitwise_or,
+    bitwise_xor,
+    shift_left,
+    shift_right, ///< It keeps the sign.
+};
 
 struct BinaryOptions {
     BinaryKind kind = BinaryKind::add;
@@ -19,7 +35,7 @@ struct BinaryOptions {
 /// It also takes u8 and s8, and computes on real values. Each tensor has its own quantization; `infer` gives that of
 /// `a`.
 ///
-/// Plain s32 and s64 are exact and wrap, with no `pow`, `prelu` or activation. `div` truncates towards zero. A divisor
+/// Plain s32 and s64 are exact and wrap, with no `prelu` or activation. `div` and `pow` truncate towards zero. A divisor
 /// of 0 is an error, which the optional `status` reports, and leaves 0.
 struct Binary : OperatorType<Binary, BinaryOptions, Slot::a, Slot::b> {
     static const Declaration& declaration();

@@ -2,6 +2,7 @@
 #include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/attention.hpp>
 #include <cleat/nn/conv2d.hpp>
+#include <cleat/nn/conv3d.hpp>
 #include <cleat/nn/deconv2d.hpp>
 #include <cleat/nn/gemm.hpp>
 #include <cleat/nn/lstm.hpp>
@@ -83,7 +84,7 @@ private:
     [[nodiscard]] Use use_of(const Step& step, const View& input) const {
         if (step.is_pinned || step.rounds_input)
             return Use::rounds;
-        if (factors_ == FactorType::f32 || !step.is<Attention, Conv2d, Deconv2d, Gemm, GemmBlockwise, Lstm>())
+        if (factors_ == FactorType::f32 || !step.is<Attention, Conv2d, Conv3d, Deconv2d, Gemm, GemmBlockwise, Lstm>())
             return only_selects(step) ? Use::selects : Use::computes;
         const bool is_factor = std::ranges::any_of(step.inputs, [&](const auto& argument) {
             const Slot slot = argument.first;

@@ -17,8 +17,10 @@ Real combine(BinaryKind kind, Real a, Real b) {
     case BinaryKind::max: return max(a, b);
     case BinaryKind::pow: return pow(a, b);
     case BinaryKind::prelu: return a.value < 0 ? a * b : a;
+    case BinaryKind::fmod: return std::fmod(a.value, b.value);
+    case BinaryKind::mod: return Real{std::fmod(a.value, b.value)} + (std::fmod(a.value, b.value) * b.value < 0 ? b : 0);
+    default: throw std::logic_error{"this kind has no reference for floats"};
     }
-    throw std::logic_error{"this kind has no reference"};
 }
 
 /// `value` modulo 2 to the width of the type.
@@ -36,6 +38,14 @@ std::uint64_t combine_integers(BinaryKind kind, std::int64_t a, std::int64_t b) 
     case BinaryKind::div: return b == 0 ? 0 : b == -1 ? 0 - x : static_cast<std::uint64_t>(a / b);
     case BinaryKind::min: return a < b ? x : y;
     case BinaryKind::max: return a > b ? x : y;
+    case BinaryKind::pow: return std::llrint(std::trunc(std::pow(a, b)));
+    case BinaryKind::fmod: return b == 0 || b == -1 ? 0 : a % b;
+    case BinaryKind::mod: return b == 0 || b == -1 ? 0 : (a % b + b) % b;
+    case BinaryKind::bitwise_and: return x & y;
+    case BinaryKind::bitwise_or: return x | y;
+    case BinaryKind::bitwise_xor: return x ^ y;
+    case BinaryKind::shift_left: return y < 64 ? x << y : 0;
+    case BinaryKind::shift_right: return a >> std::min<std::uint64_t>(y, 63);
     default: throw std::logic_error{"this kind has no reference for integers"};
     }
 }
@@ -120,6 +130,13 @@ const RegisteredSuite suite{{
             "a=s32[999]:is[2147483647,16777216] b=s32[]:is[1] dst=s32[999]:is[-2147483648,16777217]",
             "a=s32[999] b=s32[999] kind=sub",
             "a=s32[999] b=s32[999] kind=mul",
+"a=s32[999]:is[3,-2,-1,2,0,7] b=s32[999]:is[3,31,-3,-1,0,12] kind=pow dst=s32[999]:is[27,-2147483648,-1,0,1,956385313]",
+"a=s32[999]:is[-7,7,7,5,-2147483648] b=s32[999]:is[3,-3,3,0,-1] kind=mod dst=s32[999]:is[2,-2,1,0,0] status=s64[2]:is[3,0]",
+"a=s64[999] b=s64[999]:in[-9,9] kind=fmod",
+"a=f32[999]:in[-99,99] b=f32[999] kind=mod",
+"a=f32[999]:in[-99,99] b=f32[999] kind=fmod",
+"a=s32[999] b=s32[999] kind=bitwise_and", "a=s32[999] b=s32[999] kind=bitwise_or", "a=s32[999] b=s32[999] kind=bitwise_xor",
+"a=s32[999] b=s32[999]:in[-3,70] kind=shift_left", "a=s64[999] b=s64[999]:in[-3,70] kind=shift_right",
         },
     .random_case = random_case,
     .refusals =
@@ -133,7 +150,7 @@ const RegisteredSuite suite{{
             {"a=s32[3] b=s32[3] dst=f32[3]", "dst"},
             {"a=s32[3]:q[0.5,0] b=s32[3] dst=s32[3]", "a"},
             {"a=s32[3] b=s32[3] dst=s32[3]:q[0.5,0]", "dst"},
-            {"a=s64[3] b=s64[3] dst=s64[3] kind=pow", "kind"},
+            {"a=f32[3] b=f32[3] dst=f32[3] kind=shift_left", "kind"},
             {"a=s32[3] b=s32[3] dst=s32[3] kind=prelu", "kind"},
             {"a=s32[3] b=s32[3] dst=s32[3] activation=relu", "activation"},
             {"a=f32[3] b=f32[3] dst=f32[2,3]", "dst"},

@@ -1,4 +1,5 @@
 #include "reference/axes.hpp"
+#include "reference/interpolation.hpp"
 #include "reference/quantization.hpp"
 
 #include <cleat/tensor/resize.hpp>
@@ -13,6 +14,8 @@ struct Fraction {
     std::int64_t numerator, denominator;
 };
 
+double value_of(Fraction x) { return static_cast<double>(x.numerator) / static_cast<double>(x.denominator); }
+
 Fraction exact_fraction(float value) {
     std::int64_t denominator = 1;
     for (; value != std::floor(value); value *= 2)
@@ -25,17 +28,19 @@ struct Stretch {
     std::int64_t axis, inputs, outputs;
     Fraction scale;
 
-    /// Where an output lies among the inputs, but no further out than they go.
+    /// Where an output lies among the inputs.
     [[nodiscard]] Fraction coordinate(CoordinateMode mode, std::int64_t output) const {
         const auto [p, q] = scale;
         Fraction x{(2 * output + 1) * q - p, 2 * p};
         if (mode == CoordinateMode::asymmetric)
             x = {output * q, p};
+        else if (mode == CoordinateMode::half_pixel_symmetric)
+            x.numerator += inputs * p - outputs * q;
         else if (mode != CoordinateMode::half_pixel && outputs == 1)
             x = {0, 1};
         else if (mode == CoordinateMode::align_corners)
             x = {output * (inputs - 1) * q, inputs * p - q}; // ONNX takes the new size before it is rounded.
-        return {std::clamp<std::int64_t>(x.numerator, 0, (inputs - 1) * x.denominator), x.denominator};
+        return x;
     }
 };
 
@@ -50,7 +55,36 @@ std::vector<Stretch> stretches(const Dims& shape, const ResizeOptions& options) 
             all.push_back({axis, size, static_cast<std::int64_t>(static_cast<float>(size) * options.scales[i]),
                            exact_fraction(options.scales[i])});
     }
+    if (options.keep_aspect_ratio_policy == AspectPolicy::stretch)
+        return all;
+    const auto [least, greatest] = std::ranges::minmax(all, {}, [](const Stretch& one) { return value_of(one.scale); });
+    for (Stretch& stretch : all) {
+        stretch.scale = (options.keep_aspect_ratio_policy == AspectPolicy::not_larger ? least : greatest).scale;
+        stretch.outputs = std::llround(static_cast<double>(stretch.inputs) * value_of(stretch.scale));
+    }
     return all;
+}
+
+/// Cubic, antialiased or cropped, along the stretch that is `listed` at that place in the options.
+Real filtered(const Expected& src, Dims index, const Stretch& stretch, std::size_t listed, const ResizeOptions& options) {
+    const auto last = static_cast<double>(stretch.inputs - 1);
+    double x = value_of(stretch.coordinate(options.coordinate_transformation_mode, index[stretch.axis]));
+    if (!options.roi.empty()) {
+        const double part = stretch.outputs > 1 ? value_of({index[stretch.axis], stretch.outputs - 1}) : 0.5;
+        x = last * std::lerp(double{options.roi[listed]}, double{options.roi[options.roi.size() / 2 + listed]}, part);
+        if (x < 0 || x > last)
+            return options.extrapolation_value;
+    }
+    const bool is_cubic = options.mode == ResizeMode::cubic;
+    const double scale = options.antialias ? std::min(value_of(stretch.scale), 1.0) : 1, reach = (is_cubic ? 2 : 1) / scale;
+    Sum sum, weights;
+    for (std::int64_t tap = std::llrint(std::floor(x - reach)); tap <= std::llrint(std::ceil(x + reach)); ++tap) {
+        index[stretch.axis] = std::clamp<std::int64_t>(tap, 0, stretch.inputs - 1);
+        const Real weight = options.exclude_outside && tap != index[stretch.axis] ? 0 : tap_weight(is_cubic, rounded(static_cast<double>(tap) - x) * rounded(scale), options.cubic_coeff_a);
+        weights.add(weight);
+        sum.add(weight * src[index]);
+    }
+    return sum.total() / weights.total();
 }
 
 bool rounds_up(NearestMode mode, Fraction part) {
@@ -101,16 +135,19 @@ Expectations reference(const Problem& problem) {
     const bool linear = options.mode == ResizeMode::linear, bytes = !is_float(src.type);
 
     Expected dst{src.type, src.shape, {src.values.begin(), src.values.end()}};
-    for (const Stretch& stretch : stretches(src.shape, options)) {
+    for (std::size_t listed = 0; const Stretch& stretch : stretches(src.shape, options)) {
         Dims shape = dst.shape;
         shape[stretch.axis] = stretch.outputs;
         dst = tabulate(src.type, shape, [&](Dims index) {
+            if (options.mode == ResizeMode::cubic || options.antialias || !options.roi.empty())
+                return filtered(dst, index, stretch, listed, options);
             std::int64_t& position = index[stretch.axis];
             if (!linear && (options.f32_coordinates || !options.scales.empty())) {
                 position = nearest_in_f32(stretch, options, position);
                 return dst[index];
             }
-            const Fraction x = stretch.coordinate(options.coordinate_transformation_mode, position);
+            Fraction x = stretch.coordinate(options.coordinate_transformation_mode, position);
+            x.numerator = std::clamp<std::int64_t>(x.numerator, 0, (stretch.inputs - 1) * x.denominator);
             const Fraction part{x.numerator % x.denominator, x.denominator};
             position = x.numerator / x.denominator;
             const Real below = dst[index];
@@ -119,6 +156,7 @@ Expectations reference(const Problem& problem) {
             ++position;
             return linear ? mix(below, dst[index], part, bytes) : dst[index];
         });
+++listed;
     }
     if (bytes)
         for (Real& x : dst.values)
@@ -138,7 +176,7 @@ std::string random_case(Draw& draw) {
     const std::array coordinates{"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"};
     const std::array roundings{"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
     const char* const coordinate = coordinates.at(draw.between(0, 3));
-    const std::string mode = linear ? "mode=linear" : fmt::format("nearest_mode={}", roundings.at(draw.between(0, 3)));
+    const std::string mode = linear ? draw.pick({"mode=linear", "mode=linear", "mode=cubic", "mode=linear antialias=1"}) : fmt::format("nearest_mode={}", roundings.at(draw.between(0, 3)));
     return fmt::format("src={}[{}] axes={} {}={} coordinate_transformation_mode={} {}", type, commas(shape),
                        commas(axes), by_scales ? "scales" : "sizes", amounts.substr(1), coordinate, mode);
 }
@@ -147,7 +185,7 @@ const RegisteredSuite suite{{
     .name = "resize",
     .reference = reference,
     .mixes_floats = true,
-    .contract = {"src=f32[2,5,7] sizes=2,3,11", "src=f32[1,8,3,4]:last axes=2,3 scales=2,1.5 mode=linear"},
+    .contract = {"src=f32[2,5,7] sizes=2,3,11", "src=f32[1,8,3,4]:last axes=2,3 scales=2,1.5 mode=linear", "src=f32[9,4] sizes=4,7 mode=cubic antialias=1"},
     .edges =
         {
             "src=f32[2]:is[1,2] scales=2 mode=linear dst=f32[4]:is[1,1.25,1.75,2]",
@@ -192,11 +230,21 @@ const RegisteredSuite suite{{
             "src=f32[2,1,2,3,2,1,2,3] axes=-1,0,3 sizes=5,3,2",
             "src=f16[2,16,5,6]:last scales=1,1,2,2 mode=linear",
             "src=s64[5,3] sizes=7,7",
+"src=f32[4]:is[0,0,1,0] sizes=7 mode=cubic coordinate_transformation_mode=align_corners dst=f32[7]:is[0,-0.09375,0,0.59375,1,0.59375,0]",
+"src=f32[4]:is[0,8,0,0] sizes=2 mode=linear antialias=1 dst=f32[2]:is[3,1]",
+"src=f32[3]:is[0,2,4] sizes=3 mode=linear coordinate_transformation_mode=tf_crop_and_resize roi=0.75,1.25 extrapolation_value=9 dst=f32[3]:is[3,4,9]",
+"src=f32[5,7] sizes=1,9 mode=cubic coordinate_transformation_mode=tf_crop_and_resize roi=0.1,1,0.7,0",
+"src=f32[5,7] scales=0.7,1.9 mode=linear coordinate_transformation_mode=half_pixel_symmetric",
+"src=f32[7,9] scales=2.5,0.6 mode=cubic cubic_coeff_a=-0.5 exclude_outside=1",
+"src=f32[5000] sizes=3 mode=cubic antialias=1",
+"src=f32[4,6] sizes=7,7 keep_aspect_ratio_policy=not_larger dst=f32[5,7]",
+"src=f32[4,6] sizes=7,7 keep_aspect_ratio_policy=not_smaller mode=linear dst=f32[7,11]",
         },
     .random_case = random_case,
     .refusals =
         {
             {"src=f32[2] dst=f32[2]", "scales"},
+{"src=f32[2] dst=f32[2] sizes=2 coordinate_transformation_mode=tf_crop_and_resize", "roi"},
             {"src=f32[2] dst=f32[4] scales=2 sizes=4", "sizes"},
             {"src=f32[2,2] dst=f32[4,4] scales=2", "scales"},
             {"src=f32[2,2] dst=f32[2,4] sizes=2,4 axes=1", "sizes"},

@@ -1,0 +1,67 @@
+// A stable merge sort, in which a work-item finds the place of one element by counting those that come before it.
+#include "args/index.h"
+#include "expression.h"
+
+/// In the order of the values. The two zeros are equal, and a NaN is the largest.
+INLINE KEY key_at(const SortArgs* args, SrcPtr src, uint at) {
+    KEY key;
+    if (is_float(SRC_TYPE)) {
+        const int bits = as_int(load(SRC_TYPE, src, at)), magnitude = bits & INT_MAX;
+        key = magnitude > as_int(INFINITY) ? INT_MAX : bits < 0 ? -magnitude : magnitude;
+    } else {
+        key = load_long(SRC_TYPE, src, at);
+    }
+    return args->descending ? ~key : key;
+}
+
+INLINE void put(const SortArgs* args, DstPtr keys, DstPtr positions, uint line, uint run, uint rank, KEY key, int position) {
+    const uint at = (line * args->to.runs.value + run) * args->to.pitch.value + rank;
+    if (rank < args->kept) {
+        ((global KEY*)keys)[at] = key;
+        ((global int*)positions)[at] = position;
+    }
+}
+
+KERNEL void sort_blocks(INPUT(src), OUTPUT(keys), OUTPUT(positions), SCALARS(SortArgs args)) {
+    uint line = get_global_id(0);
+    if (line >= args.count)
+        return;
+    const uint position = divmod(&line, args.length), start = offsets_at(&args.lines, line).s0;
+    const uint first = position - position % SORT_BLOCK, end = min(first + SORT_BLOCK, args.length.value);
+    const KEY key = key_at(&args, TENSOR(src), start + position * args.src_stride);
+    uint rank = 0;
+    for (uint other = first; other < end; ++other) {
+        const KEY theirs = key_at(&args, TENSOR(src), start + other * args.src_stride);
+        rank += theirs < key || (theirs == key && other < position);
+    }
+    put(&args, TENSOR(keys), TENSOR(positions), line, position / SORT_BLOCK, rank, key, position);
+}
+
+INLINE uint size_of_run(const SortArgs* args, uint run) {
+    return min(args->from.pitch.value, args->length.value - run * args->from.span);
+}
+
+KERNEL void merge_runs(INPUT(keys), INPUT(positions), OUTPUT(merged_keys), OUTPUT(merged_positions), SCALARS(SortArgs args)) {
+    const uint at = get_global_id(0);
+    uint line = at;
+    uint rank = divmod(&line, args.from.pitch);
+    const uint run = divmod(&line, args.from.runs);
+    if (at >= args.count || rank >= size_of_run(&args, run))
+        return;
+    global const KEY* const all = (global const KEY*)TENSOR(keys);
+    const KEY key = all[at];
+    const uint first = run - run % SORT_WAYS, end = min(first + SORT_WAYS, args.from.runs.value);
+    for (uint other = first; other < end && rank < args.kept; ++other) {
+        global const KEY* const theirs = all + (line * args.from.runs.value + other) * args.from.pitch.value;
+        uint low = 0, high = other == run ? 0 : size_of_run(&args, other);
+        while (low < high) {
+            const uint middle = (low + high) / 2;
+            if (theirs[middle] < key || (theirs[middle] == key && other < run))
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        rank += low;
+    }
+    put(&args, TENSOR(merged_keys), TENSOR(merged_positions), line, run / SORT_WAYS, rank, key, ((global const int*)TENSOR(positions))[at]);
+}

@@ -1,0 +1,50 @@
+// Work-groups find the range of their shares. Then each joins all of those for itself, which saves a launch.
+#include "args/dynamic_quantize.h"
+#include "quantize.h"
+
+/// The greatest of the values' negatives, and of the values.
+typedef float2 ReduceValue;
+INLINE void combine(int what, float2* total, float2 other) { *total = fmax(*total, other); }
+#include "all_reduce.h"
+
+/// A CPU's work-items take runs of vectors, and a GPU's take turns.
+#define EACH_VECTOR(index, count)                                                                                      \
+    const uint share = CPU_VARIANT ? ((count) + get_num_groups(0) - 1) / get_num_groups(0) : 1;                        \
+    const uint end = CPU_VARIANT ? min((uint)(get_global_id(0) + 1) * share, (count)) : (count);                       \
+    for (uint index = get_global_id(0) * share; index < end; index += CPU_VARIANT ? 1 : get_global_size(0))
+
+KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs args)) {
+    local float2 temp_storage[GROUP_SIZE];
+    Lanes lowest = {(vec)0}, highest = {(vec)0};
+    EACH_VECTOR(index, args.space.count) {
+        const Chunk chunk = chunk_at(&args.space, index, VEC);
+        const vec x = load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count);
+        lowest.whole = x < lowest.whole ? x : lowest.whole;
+        highest.whole = x > highest.whole ? x : highest.whole;
+    }
+    float2 range = 0;
+    EACH(i, VEC)
+        combine(0, &range, (float2)(-lowest.lanes[i], highest.lanes[i]));
+    range = team_all_reduce(whole_group(), 0, temp_storage, range);
+    if (get_local_id(0) == 0)
+        ((global float2*)TENSOR(ranges))[get_group_id(0)] = range;
+}
+
+KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point), SCALARS(DynamicQuantizeArgs args)) {
+    local float2 temp_storage[GROUP_SIZE];
+    float2 range = 0;
+    for (uint part = get_local_id(0); part < args.parts; part += GROUP_SIZE)
+        combine(0, &range, ((global const float2*)TENSOR(ranges))[part]);
+    range = team_all_reduce(whole_group(), 0, temp_storage, range);
+    const Lanes scale = {range.x + range.y == 0 ? (vec)1 : div_rn(range.x + range.y, 255)};
+    const Lanes zero_point = {fmin(quantize(range.x, scale.whole, 0), 255)};
+    if (get_global_id(0) == 0) {
+        store(f32, TENSOR(scale), 0, scale.lanes[0]);
+        store(u8, TENSOR(zero_point), 0, zero_point.lanes[0]);
+    }
+    EACH_VECTOR(index, args.space.count) {
+        const Chunk chunk = chunk_at(&args.space, index, VEC);
+        const vec x = load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count);
+        store_strided(u8, TENSOR(dst), chunk.at.s1, args.space.steps[1], chunk.count, quantize(x, scale.whole, zero_point.whole));
+    }
+}
