@@ -17,7 +17,8 @@ inline constexpr auto unary_names = std::to_array<std::string_view>({
     "softplus", "softsign", "linear",    "abs",        "neg",          "sign",
     "square",   "sqrt",     "rsqrt",     "reciprocal", "exp",          "log",
     "erf",      "sin",      "cos",       "floor",      "ceil",         "round",
-"tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh",
+    "tan",      "asin",     "acos",      "atan",       "sinh",         "cosh",
+    "asinh",    "acosh",    "atanh",
 });
 static_assert(unary_names.size() == static_cast<std::size_t>(UnaryKind::atanh) + 1);
 
@@ -25,7 +26,8 @@ template <>
 inline constexpr std::span<const std::string_view> choice_names<UnaryKind> = unary_names;
 
 inline constexpr auto binary_names =
-    std::to_array<std::string_view>({"add", "sub", "mul", "div", "min", "max", "pow", "prelu", "mod", "fmod", "bitwise_and", "bitwise_or", "bitwise_xor", "shift_left", "shift_right"});
+    std::to_array<std::string_view>({"add", "sub", "mul", "div", "min", "max", "pow", "prelu", "mod", "fmod",
+                                     "bitwise_and", "bitwise_or", "bitwise_xor", "shift_left", "shift_right"});
 
 template <>
 inline constexpr std::span<const std::string_view> choice_names<BinaryKind> = binary_names;

@@ -1,6 +1,5 @@
 #include "operators/indexing.hpp"
 
-
 #include "kernels/arguments.hpp"
 #include "kernels/index/lookup.hpp"
 #include "kernels/index/sort.hpp"
@@ -11,12 +10,14 @@
 namespace cleat::detail {
 
 std::int64_t checked_elements(const Operands& operands, std::int64_t axis) {
-    const Dims &src = operands.at(Slot::src).shape, &indices = with_rank(operands, Slot::indices, src.size(), "src has").shape;
+    const Dims &src = operands.at(Slot::src).shape,
+               &indices = with_rank(operands, Slot::indices, src.size(), "src has").shape;
     check_index_type(operands, Slot::indices);
     axis = checked_axis("axis", axis, src.size());
     for (const std::int64_t other : axes_up_to(src.size(), {axis}))
         if (indices[other] > src[other])
-            refuse("indices must be no larger than src, {}, except along axis; got {}", to_string(src), to_string(indices));
+            refuse("indices must be no larger than src, {}, except along axis; got {}", to_string(src),
+                   to_string(indices));
     return axis;
 }
 

@@ -4,8 +4,6 @@
 #include <cleat/index/scatter.hpp>
 #include <cleat/operands.hpp>
 
-
-
 namespace cleat::detail {
 
 /// `indices` has the rank of `src`, and is no larger along any other axis than `axis`. Returns that, from the front.

@@ -11,7 +11,8 @@ namespace cleat::detail {
 
 void check_activations(const std::vector<UnaryKind>& activations, std::int64_t functions, Direction direction) {
     checked_choice("direction", direction);
-    if (const std::int64_t count = std::ssize(activations); count != functions && count != functions * directions_of(direction))
+    if (const std::int64_t count = std::ssize(activations);
+        count != functions && count != functions * directions_of(direction))
         refuse("activations must be {0} functions, or {0} for each direction, got {1}", functions, count);
     for (const UnaryKind kind : activations)
         checked_choice("activations", kind);
@@ -44,7 +45,9 @@ std::vector<SlotInfo> gated_unit_inputs() {
 }
 
 std::vector<SlotInfo> gated_unit_outputs() {
-    return {{Slot::dst, "[T,D,N,H]"}, {RecurrentSlots::h, "[D,N,H]: the last state", optional, {RecurrentSlots::h0}}, length_status_slot()};
+    return {{Slot::dst, "[T,D,N,H]"},
+            {RecurrentSlots::h, "[D,N,H]: the last state", optional, {RecurrentSlots::h0}},
+            length_status_slot()};
 }
 
 Operands infer_gated_unit(const Operands& operands, const GatedUnit& unit) {
@@ -61,7 +64,9 @@ Operands infer_gated_unit(const Operands& operands, const GatedUnit& unit) {
     check_shape(operands, Slot::bias, {directions, 2 * rows});
     check_shape(operands, RecurrentSlots::h0, {directions, src[1], cells});
     check_descriptor({{directions, src[0], src[1], rows}, DataType::f32}, "the product of src and weights", true);
-    return with_length_status({{Slot::dst, {{src[0], directions, src[1], cells}, type}}, {RecurrentSlots::h, {{directions, src[1], cells}, type}}}, operands);
+    return with_length_status({{Slot::dst, {{src[0], directions, src[1], cells}, type}},
+                               {RecurrentSlots::h, {{directions, src[1], cells}, type}}},
+                              operands);
 }
 
 void build_gated_unit(Builder& builder, const GatedUnit& unit) {

@@ -56,16 +56,19 @@ Window slide_window(const TensorInfo& src, const WindowOptions& options) {
 
 void check_pooling_pads(std::span<const WindowAxis> axes, const Dims& pads) {
     for (const WindowAxis& axis : axes)
-        if (const std::int64_t reach = extent(axis.kernel_size, axis.dilation); std::max(axis.pad_before, axis.pad_after) >= reach)
+        if (const std::int64_t reach = extent(axis.kernel_size, axis.dilation);
+            std::max(axis.pad_before, axis.pad_after) >= reach)
             refuse("pads must be less than the window's extent, {}, got {}", reach, to_string(pads));
 }
 
 void check_groups(const TensorInfo& src, const TensorInfo& weights, std::int64_t group) {
     const std::int64_t inputs = src.shape[1], outputs = weights.shape[0];
     if (group < 1 || group > max_elements || inputs % group != 0 || outputs % group != 0)
-        refuse("group must be positive and divide the {} channels of src and the {} filters of weights, got {}", inputs, outputs, group);
+        refuse("group must be positive and divide the {} channels of src and the {} filters of weights, got {}", inputs,
+               outputs, group);
     if (weights.shape[1] != inputs / group)
-        refuse("weights must have {} input channels (those of src over group), got {}", inputs / group, to_string(weights.shape));
+        refuse("weights must have {} input channels (those of src over group), got {}", inputs / group,
+               to_string(weights.shape));
 }
 
 } // namespace cleat::detail

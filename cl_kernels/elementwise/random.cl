@@ -13,7 +13,7 @@ KERNEL void random(INPUT(seed), OUTPUT(dst), SCALARS(RandomArgs args)) {
     if (args.is_normal)
         x = (float4)(normal_pair(x.lo), normal_pair(x.hi));
     const float numbers[] = {x.x, x.y, x.z, x.w};
-    EACH(i, 4) {
+    EACH (i, 4) {
         const uint index = 4 * get_global_id(0) + i;
         if (index < args.count)
             store(DST_TYPE, TENSOR(dst), offsets_at(&args.elements, index).s0, args.offset + args.scale * numbers[i]);

@@ -15,7 +15,7 @@ INLINE bool is_within(long coordinate, long size) { return coordinate >= -size &
 INLINE int offset_of(const Coordinates* list, SrcPtr indices, uint at) {
     uint offset = 0;
     bool is_good = true;
-    EACH(axis, OFFSET_RANK)
+    EACH (axis, OFFSET_RANK)
         if (axis < list->depth) {
             const long coordinate = coordinate_at(list, indices, at, axis);
             is_good &= is_within(coordinate, list->sizes[axis]);
@@ -29,7 +29,8 @@ KERNEL void look_up(INPUT(src), INPUT(indices), OUTPUT(dst), SCALARS(LookupArgs 
         return;
     const uint4 at = offsets_at(&args.elements, get_global_id(0));
     const int offset = offset_of(&args.coordinates, TENSOR(indices), at.s2);
-    store(DST_TYPE, TENSOR(dst), at.s0, offset < 0 ? (scalar_t)read_i64(args.fill) : load(SRC_TYPE, TENSOR(src), at.s1 + offset));
+    store(DST_TYPE, TENSOR(dst), at.s0,
+          offset < 0 ? (scalar_t)read_i64(args.fill) : load(SRC_TYPE, TENSOR(src), at.s1 + offset));
 }
 
 KERNEL void find_offsets(INPUT(indices), OUTPUT(dst), SCALARS(LookupArgs args)) {
@@ -45,9 +46,10 @@ KERNEL void find_faults(INPUT(indices), OUTPUT(dst), SCALARS(LookupArgs args)) {
     if (get_global_id(0) >= args.count)
         return;
     const uint4 at = offsets_at(&args.elements, get_global_id(0));
-    EACH(axis, OFFSET_RANK)
+    EACH (axis, OFFSET_RANK)
         if (axis < args.coordinates.depth) {
             const long coordinate = coordinate_at(&args.coordinates, TENSOR(indices), at.s2, axis);
-            ((global long*)TENSOR(dst))[at.s0 + axis] = is_within(coordinate, args.coordinates.sizes[axis]) ? 0 : coordinate;
+            ((global long*)TENSOR(dst))[at.s0 + axis] =
+                is_within(coordinate, args.coordinates.sizes[axis]) ? 0 : coordinate;
         }
 }

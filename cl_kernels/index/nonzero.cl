@@ -16,7 +16,7 @@ KERNEL void list_nonzeros(INPUT(ranks), OUTPUT(dst), OUTPUT(count), SCALARS(Nonz
     if (entry == ranks[index] || entry >= args.capacity)
         return;
     uint rest = index;
-    EACH(i, OFFSET_RANK)
+    EACH (i, OFFSET_RANK)
         if (i < args.rank)
             dst[(args.rank - 1 - i) * args.axis_stride + entry * args.entry_stride] = divmod(&rest, args.sizes[i]);
 }

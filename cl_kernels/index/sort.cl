@@ -14,7 +14,8 @@ INLINE KEY key_at(const SortArgs* args, SrcPtr src, uint at) {
     return args->descending ? ~key : key;
 }
 
-INLINE void put(const SortArgs* args, DstPtr keys, DstPtr positions, uint line, uint run, uint rank, KEY key, int position) {
+INLINE void put(const SortArgs* args, DstPtr keys, DstPtr positions, uint line, uint run, uint rank, KEY key,
+                int position) {
     const uint at = (line * args->to.runs.value + run) * args->to.pitch.value + rank;
     if (rank < args->kept) {
         ((global KEY*)keys)[at] = key;
@@ -41,7 +42,8 @@ INLINE uint size_of_run(const SortArgs* args, uint run) {
     return min(args->from.pitch.value, args->length.value - run * args->from.span);
 }
 
-KERNEL void merge_runs(INPUT(keys), INPUT(positions), OUTPUT(merged_keys), OUTPUT(merged_positions), SCALARS(SortArgs args)) {
+KERNEL void merge_runs(INPUT(keys), INPUT(positions), OUTPUT(merged_keys), OUTPUT(merged_positions),
+                       SCALARS(SortArgs args)) {
     const uint at = get_global_id(0);
     uint line = at;
     uint rank = divmod(&line, args.from.pitch);
@@ -63,5 +65,6 @@ KERNEL void merge_runs(INPUT(keys), INPUT(positions), OUTPUT(merged_keys), OUTPU
         }
         rank += low;
     }
-    put(&args, TENSOR(merged_keys), TENSOR(merged_positions), line, run / SORT_WAYS, rank, key, ((global const int*)TENSOR(positions))[at]);
+    put(&args, TENSOR(merged_keys), TENSOR(merged_positions), line, run / SORT_WAYS, rank, key,
+        ((global const int*)TENSOR(positions))[at]);
 }

@@ -40,9 +40,12 @@ KERNEL void suppress(INPUT(boxes), INPUT(scores), INPUT(order), OUTPUT(kept), OU
     for (uint first = 0; first < args.boxes; first += GROUP_SIZE) {
         const int index = ((global const int*)TENSOR(order))[line * args.boxes + min(first + own, args.boxes - 1)];
         const uint* const strides = args.score_strides;
-        const float score = load(SCORE_TYPE, TENSOR(scores), picture * strides[0] + label * strides[1] + index * strides[2]);
-        const float4 box = corners_of(&args, TENSOR(boxes), picture * args.box_strides[0] + index * args.box_strides[1]);
-        bool is_alive = first + own < args.boxes && count < args.most.value && (!args.has_score_threshold || score > args.score_threshold);
+        const float score =
+            load(SCORE_TYPE, TENSOR(scores), picture * strides[0] + label * strides[1] + index * strides[2]);
+        const float4 box =
+            corners_of(&args, TENSOR(boxes), picture * args.box_strides[0] + index * args.box_strides[1]);
+        bool is_alive = first + own < args.boxes && count < args.most.value &&
+                        (!args.has_score_threshold || score > args.score_threshold);
         for (uint i = 0; i < count && is_alive; ++i)
             is_alive = !overlap(box, kept_boxes[i], args.iou_threshold);
         tile[own] = box;
@@ -61,7 +64,7 @@ KERNEL void suppress(INPUT(boxes), INPUT(scores), INPUT(order), OUTPUT(kept), OU
             uint winners[WORDS] = {0};
             for (uint i = 0; i < GROUP_SIZE && count < args.most.value; ++i) {
                 bool wins = alive[i] >= 0;
-                EACH(word, WORDS)
+                EACH (word, WORDS)
                     wins = wins && (rivals[i][word] & winners[word]) == 0;
                 if (wins) {
                     winners[i / 32] |= 1U << i % 32;

@@ -12,10 +12,12 @@ INLINE Samples samples_of(const RoiAlignArgs* args, float from, float to, int bi
     const float start = from * args->spatial_scale - shift, length = to * args->spatial_scale - shift - start;
     const float side = div_rn(args->aligned ? length : fmax(length, 1), bins);
     const bool is_fixed = args->sampling_ratio > 0;
-    const float all = is_fixed ? args->sampling_ratio : ceil(side), step = div_rn(side, all), origin = start + bin * side;
+    const float all = is_fixed ? args->sampling_ratio : ceil(side), step = div_rn(side, all),
+                origin = start + bin * side;
     // Several of them are over half a pixel apart, which bounds the work however large a region is.
     const float first = is_fixed ? 0 : fmax(floor((-1 - origin) / step) - 1, 0);
-    const Samples samples = {origin, step, all, first, all - first >= 1 ? fmin(all - first, is_fixed ? all : 2 * size + 8) : 0};
+    const Samples samples = {origin, step, all, first,
+                             all - first >= 1 ? fmin(all - first, is_fixed ? all : 2 * size + 8) : 0};
     return samples;
 }
 
@@ -34,7 +36,7 @@ KERNEL void roi_align(INPUT(src), INPUT(rois), INPUT(indices), OUTPUT(dst), SCAL
     const uint4 at = offsets_at(&args.elements, get_global_id(0));
     const ulong picture = load_index(INDEX_TYPE, TENSOR(indices), at.s2 * args.index_stride);
     float corners[4];
-    EACH(i, 4)
+    EACH (i, 4)
         corners[i] = load(ROI_TYPE, TENSOR(rois), at.s2 * args.roi_strides[0] + i * args.roi_strides[1]);
     uint row = at.s3;
     const uint column = divmod(&row, args.bin_columns);
@@ -49,13 +51,19 @@ KERNEL void roi_align(INPUT(src), INPUT(rois), INPUT(indices), OUTPUT(dst), SCAL
             if (!find_sample(&down, i, args.height, &ys, &y) || !find_sample(&across, j, args.width, &xs, &x))
                 continue;
             ++taken;
-            EACH(corner, 4) {
-                const uint offset = image_offset(args.src, picture, 0, corner / 2 ? ys.y : ys.x, corner % 2 ? xs.y : xs.x);
-                const float term = (corner / 2 ? y : 1 - y) * (corner % 2 ? x : 1 - x) * load(SRC_TYPE, TENSOR(src), at.s1 + offset);
+            EACH (corner, 4) {
+                const uint offset =
+                    image_offset(args.src, picture, 0, corner / 2 ? ys.y : ys.x, corner % 2 ? xs.y : xs.x);
+                const float term =
+                    (corner / 2 ? y : 1 - y) * (corner % 2 ? x : 1 - x) * load(SRC_TYPE, TENSOR(src), at.s1 + offset);
                 sum += term;
                 greatest = fmax(greatest, term);
             }
         }
     const float all = down.all * across.all;
-    store(DST_TYPE, TENSOR(dst), at.s0, taken == 0 ? 0 : !args.takes_max ? sum / all : taken < all ? fmax(greatest, 0) : greatest);
+    store(DST_TYPE, TENSOR(dst), at.s0,
+          taken == 0        ? 0
+          : !args.takes_max ? sum / all
+          : taken < all     ? fmax(greatest, 0)
+                            : greatest);
 }

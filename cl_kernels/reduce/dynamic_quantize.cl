@@ -23,14 +23,15 @@ KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs 
         highest.whole = x > highest.whole ? x : highest.whole;
     }
     float2 range = 0;
-    EACH(i, VEC)
+    EACH (i, VEC)
         combine(0, &range, (float2)(-lowest.lanes[i], highest.lanes[i]));
     range = team_all_reduce(whole_group(), 0, temp_storage, range);
     if (get_local_id(0) == 0)
         ((global float2*)TENSOR(ranges))[get_group_id(0)] = range;
 }
 
-KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point), SCALARS(DynamicQuantizeArgs args)) {
+KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point),
+                              SCALARS(DynamicQuantizeArgs args)) {
     local float2 temp_storage[GROUP_SIZE];
     float2 range = 0;
     for (uint part = get_local_id(0); part < args.parts; part += GROUP_SIZE)
@@ -45,6 +46,7 @@ KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(sca
     EACH_VECTOR(index, args.space.count) {
         const Chunk chunk = chunk_at(&args.space, index, VEC);
         const vec x = load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count);
-        store_strided(u8, TENSOR(dst), chunk.at.s1, args.space.steps[1], chunk.count, quantize(x, scale.whole, zero_point.whole));
+        store_strided(u8, TENSOR(dst), chunk.at.s1, args.space.steps[1], chunk.count,
+                      quantize(x, scale.whole, zero_point.whole));
     }
 }

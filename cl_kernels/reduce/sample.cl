@@ -99,8 +99,7 @@ KERNEL void add_noise(INPUT(logits), INPUT(least_keys), INPUT(seed), INPUT(step)
     if (!(TOP_K || TOP_P) || key_of(logit) >= ((global const uint*)TENSOR(least_keys))[row]) {
         const ulong key = load_index(SEED_TYPE, TENSOR(seed), row * args.seed_stride);
         const ulong turn = load_index(STEP_TYPE, TENSOR(step), row * args.step_stride);
-        const uint bits =
-            philox(key, turn, word).x;
+        const uint bits = philox(key, turn, word).x;
         // The winners are those near 0, where floats are finest.
         const float uniform = fmin((bits + 0.5f) * 0x1p-32f, 1 - 0x1p-24f);
         score = logit - args.temperature * log(-log1p(-uniform));

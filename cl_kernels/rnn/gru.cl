@@ -9,15 +9,19 @@ typedef struct {
 INLINE Place place_of(const GruArgs* args, int iteration) {
     uint rest = get_global_id(0);
     const uint cell = divmod(&rest, args->cells), stream = divmod(&rest, args->batch_size);
-    const Place place = {rest, stream, cell, rest == 1 || args->first_is_backwards ? args->steps - 1 - iteration : iteration};
+    const Place place = {rest, stream, cell,
+                         rest == 1 || args->first_is_backwards ? args->steps - 1 - iteration : iteration};
     return place;
 }
 
 /// What the input and the state add to a gate, each with its bias.
-INLINE float2 terms_of(const GruArgs* args, const Place* at, SrcPtr projection, SrcPtr sums, SrcPtr bias, bool has_bias, int gate) {
-    const uint rows = GATES * args->cells.value, row = gate * args->cells.value + at->cell, streams = args->batch_size.value;
-    float2 terms = (float2)(load(f32, projection, ((at->direction * args->steps + at->step) * streams + at->stream) * rows + row),
-                            load(f32, sums, (at->direction * streams + at->stream) * rows + row));
+INLINE float2 terms_of(const GruArgs* args, const Place* at, SrcPtr projection, SrcPtr sums, SrcPtr bias, bool has_bias,
+                       int gate) {
+    const uint rows = GATES * args->cells.value, row = gate * args->cells.value + at->cell,
+               streams = args->batch_size.value;
+    float2 terms =
+        (float2)(load(f32, projection, ((at->direction * args->steps + at->step) * streams + at->stream) * rows + row),
+                 load(f32, sums, (at->direction * streams + at->stream) * rows + row));
     const uint first = at->direction * args->bias_strides[0] + row * args->bias_strides[1];
     if (has_bias)
         terms += (float2)(load(TYPE, bias, first), load(TYPE, bias, first + rows * args->bias_strides[1]));
@@ -33,7 +37,8 @@ INLINE float activate(const GruArgs* args, const Place* at, bool is_candidate, f
     return is_candidate ? APPLY(CANDIDATE_1, 3) : APPLY(GATE_1, 2);
 }
 
-KERNEL void reset_state(INPUT(projection), INPUT(sums), INPUT(bias), INPUT(counters), INPUT(h), OUTPUT(reset), SCALARS(GruArgs args)) {
+KERNEL void reset_state(INPUT(projection), INPUT(sums), INPUT(bias), INPUT(counters), INPUT(h), OUTPUT(reset),
+                        SCALARS(GruArgs args)) {
     const uint own = get_global_id(0);
     if (own >= args.count)
         return;
@@ -41,7 +46,8 @@ KERNEL void reset_state(INPUT(projection), INPUT(sums), INPUT(bias), INPUT(count
     store(f32, TENSOR(reset), own, activate(&args, &at, false, TERMS(1)) * load(f32, TENSOR(h), own));
 }
 
-KERNEL void update_state(INPUT(projection), INPUT(sums), INPUT(bias), INPUT(lengths), OUTPUT(counters), OUTPUT(h), OUTPUT(dst), SCALARS(GruArgs args)) {
+KERNEL void update_state(INPUT(projection), INPUT(sums), INPUT(bias), INPUT(lengths), OUTPUT(counters), OUTPUT(h),
+                         OUTPUT(dst), SCALARS(GruArgs args)) {
     const uint own = get_global_id(0);
     if (own >= args.count)
         return;

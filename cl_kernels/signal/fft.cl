@@ -4,7 +4,9 @@
 
 INLINE float2 times(float2 a, float2 b) { return a.x * b + a.y * (float2)(-b.y, b.x); }
 
-INLINE float2 entry(SrcPtr table, uint index, float sign) { return ((global const float2*)table)[index] * (float2)(1, sign); }
+INLINE float2 entry(SrcPtr table, uint index, float sign) {
+    return ((global const float2*)table)[index] * (float2)(1, sign);
+}
 
 INLINE float2 number_at(const FftArgs* args, SrcPtr src, uint line, uint position) {
     const uint mirrored = args->hermitian_length - position;
@@ -27,7 +29,7 @@ KERNEL void fft_pass(INPUT(src), INPUT(unity), INPUT(before), INPUT(after), OUTP
     divmod(&blocks, args.span);
 
     float2 terms[RADIX], roots[RADIX];
-    EACH(i, RADIX) {
+    EACH (i, RADIX) {
         const uint position = at.s2 + i * butterflies;
         terms[i] = number_at(&args, TENSOR(src), at.s1, position);
         if (IS_PRESENT(before))
@@ -35,12 +37,13 @@ KERNEL void fft_pass(INPUT(src), INPUT(unity), INPUT(before), INPUT(after), OUTP
         terms[i] = times(terms[i], entry(TENSOR(unity), i * frequency * blocks, args.sign));
         roots[i] = entry(TENSOR(unity), i * butterflies, args.sign);
     }
-    EACH(k, RADIX) {
-        const uint position = (block * RADIX + k) * args.span.value + frequency, to = at.s0 + position * args.dst.stride;
+    EACH (k, RADIX) {
+        const uint position = (block * RADIX + k) * args.span.value + frequency,
+                   to = at.s0 + position * args.dst.stride;
         if (position >= args.dst.length)
             break;
         float2 sum = terms[0];
-        EACH(i, RADIX - 1)
+        EACH (i, RADIX - 1)
             sum += times(terms[i + 1], roots[(i + 1) * k % RADIX]);
         if (IS_PRESENT(after))
             sum = times(sum, entry(TENSOR(after), position, 1));

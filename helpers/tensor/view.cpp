@@ -126,6 +126,8 @@ std::optional<View> remap(const View& view, const View& from, const View& to) {
 }
 
 std::optional<View> reshaped(const View& view, const Dims& shape) {
+    if (view.info.elements() == 0)
+        return view.restrided(shape, Dims(shape.size(), 0));
     return remap({0, 0, {shape, view.info.type}}, {0, 0, {view.info.shape, view.info.type}}, view);
 }
 

@@ -35,9 +35,11 @@ View unfolded(Builder& builder, View src, std::int64_t groups, const WindowAxis&
     }
     const Dims& by = src.info.strides;
     const std::int64_t channels = shape[1] / groups;
-    const View windows = src.restrided({shape[0], depth.output, groups, depth.kernel_size, channels, shape[3], shape[4]},
-                                       {by[0], depth.stride * by[2], channels * by[1], depth.dilation * by[2], by[1], by[3], by[4]});
-    View images = builder.scratch(TensorInfo::channels_last({shape[0] * depth.output, shape[1] * depth.kernel_size, shape[3], shape[4]}, src.info.type));
+    const View windows =
+        src.restrided({shape[0], depth.output, groups, depth.kernel_size, channels, shape[3], shape[4]},
+                      {by[0], depth.stride * by[2], channels * by[1], depth.dilation * by[2], by[1], by[3], by[4]});
+    View images = builder.scratch(TensorInfo::channels_last(
+        {shape[0] * depth.output, shape[1] * depth.kernel_size, shape[3], shape[4]}, src.info.type));
     if (images.info.elements() > 0)
         launch_copy(builder, windows, reshaped(images, windows.info.shape).value());
     return images;
@@ -48,7 +50,8 @@ View unfolded(Builder& builder, View src, std::int64_t groups, const WindowAxis&
 void launch_convolution(Builder& builder, Convolution job, const WindowAxis& depth) {
     const Dims kernel = job.weights.info.shape;
     job.src = unfolded(builder, job.src, job.groups, depth);
-    job.weights = with_shape(builder, depth_first(job.weights), {kernel[0], kernel[2] * kernel[1], kernel[3], kernel[4]});
+    job.weights =
+        with_shape(builder, depth_first(job.weights), {kernel[0], kernel[2] * kernel[1], kernel[3], kernel[4]});
     write_as(builder, depth_first(job.dst), slices_of(job.dst.info.shape), [&](const View& dst) {
         job.dst = dst;
         launch_convolution(builder, job);
@@ -58,9 +61,15 @@ void launch_convolution(Builder& builder, Convolution job, const WindowAxis& dep
 /// Each slice first, and then along the depth. The sizes of the two windows multiply, so this holds for means too.
 void launch_pooling(Builder& builder, const Pooling& job, const WindowAxis& depth) {
     const Dims &in = job.src.info.shape, &out = job.dst.info.shape;
-    const View pooled = builder.scratch(TensorInfo::channels_last({in[0] * in[2], in[1], out[3], out[4]}, DataType::f32));
+    const View pooled =
+        builder.scratch(TensorInfo::channels_last({in[0] * in[2], in[1], out[3], out[4]}, DataType::f32));
     if (pooled.info.elements() > 0)
-        launch_pooling(builder, {with_shape(builder, depth_first(job.src), slices_of(in)), pooled, {}, job.window, job.kind, job.count_include_pad});
+        launch_pooling(builder, {with_shape(builder, depth_first(job.src), slices_of(in)),
+                                 pooled,
+                                 {},
+                                 job.window,
+                                 job.kind,
+                                 job.count_include_pad});
     const std::int64_t area = out[3] * out[4];
     const View columns = permuted(reshaped(pooled, {in[0], in[2], in[1], area}).value(), {0, 2, 1, 3});
     const WindowAxis across{to_int(area), to_int(area), 1, 1, 1, 0, 0};

@@ -1,19 +1,19 @@
 #include "kernels/index/lookup.hpp"
 
-
 #include "cl_kernels/args/index.h"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/index/sort.hpp"
 #include "kernels/movement/copy.hpp"
 #include "kernels/reduce/status.hpp"
 
-
 namespace cleat::detail {
 
 namespace {
 
-/// `kernel` is one of cl_kernels/index/lookup.cl's. It has a work-item for each element of `items`, which lies in `dst`.
-void launch_over(Builder& builder, std::string_view kernel, const View& table, const Lookup& lookup, const TensorInfo& items, const View& dst) {
+/// `kernel` is one of cl_kernels/index/lookup.cl's. It has a work-item for each element of `items`, which lies in
+/// `dst`.
+void launch_over(Builder& builder, std::string_view kernel, const View& table, const Lookup& lookup,
+                 const TensorInfo& items, const View& dst) {
     if (items.elements() == 0)
         return;
     LookupArgs args{to_uint(items.elements()), each_element({items, lookup.unindexed, lookup.indices.info}), {}, {}};
@@ -25,8 +25,14 @@ void launch_over(Builder& builder, std::string_view kernel, const View& table, c
 
     const KernelConfig config = KernelConfig::one_lane(builder);
     const DataType type = table ? table.info.type : DataType::s32;
-    builder.launch(Conversion::between(type, type).program(config, "index/lookup.cl").define("INDEX_TYPE", to_string(lookup.indices.info.type)),
-                   {kernel, config.groups_for(args.count), table ? std::vector{table, lookup.indices} : std::vector{lookup.indices}, {dst}}, args);
+    builder.launch(Conversion::between(type, type)
+                       .program(config, "index/lookup.cl")
+                       .define("INDEX_TYPE", to_string(lookup.indices.info.type)),
+                   {kernel,
+                    config.groups_for(args.count),
+                    table ? std::vector{table, lookup.indices} : std::vector{lookup.indices},
+                    {dst}},
+                   args);
 }
 
 } // namespace
@@ -58,11 +64,13 @@ void launch_list_status(Builder& builder, const TensorInfo& table, const View& i
         return;
     const View faults = builder.scratch({indices.info.shape, DataType::s64});
     const TensorInfo indexed = select_axes(table, axes_up_to(batch_axes + indices.info.shape.back()));
-    launch_over(builder, "find_faults", {}, Lookup::by_lists(indexed, indices, batch_axes), faults.at(indices.info.rank() - 1, 0).info, faults);
+    launch_over(builder, "find_faults", {}, Lookup::by_lists(indexed, indices, batch_axes),
+                faults.at(indices.info.rank() - 1, 0).info, faults);
     launch_status(builder, faults, {0, 1});
 }
 
-void launch_scatter(Builder& builder, const View& updates, const Lookup& lookup, std::int64_t axis, ScatterReduction reduction, const View& dst) {
+void launch_scatter(Builder& builder, const View& updates, const Lookup& lookup, std::int64_t axis,
+                    ScatterReduction reduction, const View& dst) {
     // Lines that repeat their indices share one sort.
     const Dims& shape = updates.info.shape;
     Dims distinct = shape;
@@ -77,18 +85,21 @@ void launch_scatter(Builder& builder, const View& updates, const Lookup& lookup,
     const Sorted sorted = launch_sort(builder, offsets, axis, shape[axis], false);
 
     const std::vector tensors{lines, with_axis(updates.info, axis, shape[axis], 0),
-                              with_axis(broadcast_to(sorted.keys.info, shape), axis, shape[axis], 0), coordinate_along(shape, axis)};
+                              with_axis(broadcast_to(sorted.keys.info, shape), axis, shape[axis], 0),
+                              coordinate_along(shape, axis)};
     const bool replaces = reduction == ScatterReduction::none;
     const DataType type = dst.info.type;
     const bool in_floats = is_float(type) && !replaces;
     const KernelConfig config = KernelConfig::one_lane(builder);
-    builder.launch(config.program("index/scatter.cl")
-                       .define("IN_FLOATS", in_floats ? 1 : 0)
-                       .define("TYPE", replaces ? Conversion::between(type, type).dst : to_string(type))
-                       .define("REPLACES", replaces ? 1 : 0)
-                       .define("REDUCTION", (in_floats ? "floats_" : "longs_") + OptionText<ScatterReduction>::print(reduction)),
-                   {"scatter", config.groups_for(updates.info.elements()), {updates, sorted.keys, sorted.positions}, {dst}},
-                   ScatterArgs{to_uint(updates.info.elements()), offset_calculator(tensors, memory_order(updates.info)), to_uint(shape[axis]), to_uint(updates.info.strides[axis])});
+    builder.launch(
+        config.program("index/scatter.cl")
+            .define("IN_FLOATS", in_floats ? 1 : 0)
+            .define("TYPE", replaces ? Conversion::between(type, type).dst : to_string(type))
+            .define("REPLACES", replaces ? 1 : 0)
+            .define("REDUCTION", (in_floats ? "floats_" : "longs_") + OptionText<ScatterReduction>::print(reduction)),
+        {"scatter", config.groups_for(updates.info.elements()), {updates, sorted.keys, sorted.positions}, {dst}},
+        ScatterArgs{to_uint(updates.info.elements()), offset_calculator(tensors, memory_order(updates.info)),
+                    to_uint(shape[axis]), to_uint(updates.info.strides[axis])});
 }
 
 } // namespace cleat::detail

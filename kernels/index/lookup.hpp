@@ -15,7 +15,6 @@ inline constexpr auto scatter_reduction_names = std::to_array<std::string_view>(
 template <>
 inline constexpr std::span<const std::string_view> choice_names<ScatterReduction> = scatter_reduction_names;
 
-
 /// Where in a table each element of a tensor belongs.
 struct Lookup {
     /// These two have that tensor's shape: its first coordinates, and the strides along the table's other axes.
@@ -37,6 +36,7 @@ void launch_lookup(Builder& builder, const View& table, const Lookup& lookup, co
 void launch_list_status(Builder& builder, const TensorInfo& table, const View& indices, std::int64_t batch_axes);
 
 /// Applies `updates` to `dst`, which is the table. Only those that differ along `axis` alone may meet.
-void launch_scatter(Builder& builder, const View& updates, const Lookup& lookup, std::int64_t axis, ScatterReduction reduction, const View& dst);
+void launch_scatter(Builder& builder, const View& updates, const Lookup& lookup, std::int64_t axis,
+                    ScatterReduction reduction, const View& dst);
 
 } // namespace cleat::detail

@@ -1,11 +1,9 @@
 #include "kernels/index/scan.hpp"
 
-
 #include "cl_kernels/args/index.h"
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/arguments.hpp"
-
 
 namespace cleat::detail {
 
@@ -47,7 +45,8 @@ void launch_scan(Builder& builder, const Scan& job) {
     shape[job.axis] = ceil_div(shape[job.axis], chunk);
     View carries;
     if (shape[job.axis] > 1) {
-        const TensorInfo sums = dense_like(job.src.info, shape, is_float(job.src.info.type) ? DataType::f32 : DataType::s64);
+        const TensorInfo sums =
+            dense_like(job.src.info, shape, is_float(job.src.info.type) ? DataType::f32 : DataType::s64);
         const View totals = builder.scratch(sums);
         launch_chunks(builder, {job.src, totals, job.axis, false, job.reverse}, chunk, {}, true);
         carries = builder.scratch(sums);

@@ -1,8 +1,6 @@
 #pragma once
 
-
 #include "helpers/recipe/builder.hpp"
-
 
 namespace cleat::detail {
 

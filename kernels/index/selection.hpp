@@ -5,7 +5,6 @@
 
 #include "helpers/recipe/builder.hpp"
 
-
 namespace cleat::detail {
 
 /// For a list that is sure to be empty.

@@ -1,12 +1,10 @@
 #include "kernels/index/sort.hpp"
 
-
 #include "cl_kernels/args/index.h"
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "helpers/text.hpp"
 #include "kernels/arguments.hpp"
-
 
 namespace cleat::detail {
 
@@ -15,7 +13,9 @@ Sorted launch_sort(Builder& builder, const View& src, std::int64_t axis, std::in
     const Dims other_axes = axes_up_to(src.info.rank(), {axis});
     const bool is_wide = src.info.type == DataType::s64;
     const KernelConfig config = KernelConfig::one_lane(builder);
-    const ProgramSource program = config.program("index/sort.cl").define("SRC_TYPE", to_string(src.info.type)).define("KEY", is_wide ? "long" : "int");
+    const ProgramSource program = config.program("index/sort.cl")
+                                      .define("SRC_TYPE", to_string(src.info.type))
+                                      .define("KEY", is_wide ? "long" : "int");
 
     SortArgs args{};
     args.kept = to_uint(kept);
@@ -31,12 +31,15 @@ Sorted launch_sort(Builder& builder, const View& src, std::int64_t axis, std::in
         args.to = {to_uint(std::min(span, length)), fast_divisor(pitch), fast_divisor(count)};
         const std::vector merged{builder.scratch({{lines, count * pitch}, is_wide ? DataType::s64 : DataType::s32}),
                                  builder.scratch({{lines, count * pitch}, DataType::s32})};
-        builder.launch(program, {runs.size() == 1 ? "sort_blocks" : "merge_runs", config.groups_for(args.count), runs, merged}, args);
+        builder.launch(program,
+                       {runs.size() == 1 ? "sort_blocks" : "merge_runs", config.groups_for(args.count), runs, merged},
+                       args);
         runs = merged;
     }
 
     const auto shaped = [&](const View& flat) {
-        return flat.as(dense(with_axis(src.info, axis, kept, 1).shape, flat.info.type, followed_by(other_axes, other_axes.size(), {axis})));
+        return flat.as(dense(with_axis(src.info, axis, kept, 1).shape, flat.info.type,
+                             followed_by(other_axes, other_axes.size(), {axis})));
     };
     return {shaped(runs[0]), shaped(runs[1])};
 }

@@ -16,12 +16,14 @@ ProgramSource program_between(const KernelConfig& config, std::string_view file,
     return Conversion::through_floats(src.info.type, dst.info.type).program(config, file);
 }
 
-void launch_filter(Builder& builder, const View& src, const View& dst, const FilteredAxis& along, const ResizeOptions& options, float outside) {
+void launch_filter(Builder& builder, const View& src, const View& dst, const FilteredAxis& along,
+                   const ResizeOptions& options, float outside) {
     const std::int64_t outputs = dst.info.shape[along.axis];
     const auto mode = static_cast<int>(options.mode); // Also how far the filter reaches.
     FilterArgs args{
         .count = to_uint(dst.info.elements()),
-        .elements = each_element({dst.info, with_axis(src.info, along.axis, 1, 0), coordinate_along(dst.info.shape, along.axis)}),
+        .elements = each_element(
+            {dst.info, with_axis(src.info, along.axis, 1, 0), coordinate_along(dst.info.shape, along.axis)}),
         .map = along.map,
         .outputs = to_uint(outputs),
         .taps = std::max(2 * static_cast<int>(std::ceil(static_cast<float>(mode) / along.scale)), 1),
@@ -44,12 +46,15 @@ void launch_filter(Builder& builder, const View& src, const View& dst, const Fil
 
 } // namespace
 
-void launch_filters(Builder& builder, View src, const View& dst, std::vector<FilteredAxis> axes, const ResizeOptions& options) {
+void launch_filters(Builder& builder, View src, const View& dst, std::vector<FilteredAxis> axes,
+                    const ResizeOptions& options) {
     if (axes.empty())
         return launch_copy(builder, src, dst);
-    const float outside = is_float(dst.info.type) ? options.extrapolation_value : static_cast<float>(quantize(dst.info, options.extrapolation_value));
+    const float outside = is_float(dst.info.type) ? options.extrapolation_value
+                                                  : static_cast<float>(quantize(dst.info, options.extrapolation_value));
     // Shrinking first keeps what lies between no larger than either end.
-    std::ranges::stable_partition(axes, [&](const FilteredAxis& one) { return dst.info.shape[one.axis] < src.info.shape[one.axis]; });
+    std::ranges::stable_partition(
+        axes, [&](const FilteredAxis& one) { return dst.info.shape[one.axis] < src.info.shape[one.axis]; });
     for (const FilteredAxis& along : axes) {
         const Dims shape = with_axis(src.info, along.axis, dst.info.shape[along.axis], 0).shape;
         const View next = &along == &axes.back() ? dst : builder.scratch(dense_like(dst.info, shape, DataType::f32));
@@ -59,30 +64,40 @@ void launch_filters(Builder& builder, View src, const View& dst, std::vector<Fil
 }
 
 void launch_grid_sample(Builder& builder, const GridSampleOptions& options) {
-    const View src = builder.operand(Slot::src), grid = builder.operand(GridSample::grid), dst = builder.operand(Slot::dst);
+    const View src = builder.operand(Slot::src), grid = builder.operand(GridSample::grid),
+               dst = builder.operand(Slot::dst);
     const std::size_t rank = src.info.rank();
     TensorInfo channels = src.info, places = grid.info;
     std::fill(channels.strides.begin() + 2, channels.strides.end(), 0);
     places.strides.pop_back();
     places.strides.insert(places.strides.begin() + 1, 0);
-    GridSampleArgs args{to_uint(dst.info.elements()), each_element({dst.info, channels, places}), {}, {}, to_uint(grid.info.strides.back()),
-                        static_cast<int>(options.padding_mode), options.align_corners ? 1 : 0};
+    GridSampleArgs args{to_uint(dst.info.elements()),
+                        each_element({dst.info, channels, places}),
+                        {},
+                        {},
+                        to_uint(grid.info.strides.back()),
+                        static_cast<int>(options.padding_mode),
+                        options.align_corners ? 1 : 0};
     std::transform(src.info.shape.rbegin(), src.info.shape.rend() - 2, args.sizes, to_int);
     std::transform(src.info.strides.rbegin(), src.info.strides.rend() - 2, args.strides, to_uint);
     const KernelConfig config = KernelConfig::one_lane(builder);
-    builder.launch(program_between(config, "movement/grid_sample.cl", src, dst).define("GRID_TYPE", to_string(grid.info.type))
-                       .define("AXES", static_cast<std::int64_t>(rank) - 2).define("MODE", static_cast<int>(options.mode)),
+    builder.launch(program_between(config, "movement/grid_sample.cl", src, dst)
+                       .define("GRID_TYPE", to_string(grid.info.type))
+                       .define("AXES", static_cast<std::int64_t>(rank) - 2)
+                       .define("MODE", static_cast<int>(options.mode)),
                    {"grid_sample", config.groups_for(args.count), {src, grid}, {dst}}, args);
 }
 
 void launch_roi_align(Builder& builder, const RoiAlignOptions& options) {
-    const View src = builder.operand(Slot::src), rois = builder.operand(RoiAlign::rois), indices = builder.operand(Slot::indices), dst = builder.operand(Slot::dst);
+    const View src = builder.operand(Slot::src), rois = builder.operand(RoiAlign::rois),
+               indices = builder.operand(Slot::indices), dst = builder.operand(Slot::dst);
     if (dst.info.elements() == 0)
         return;
     const auto by = [&](Dims strides) { return dst.info.with_strides(std::move(strides)); };
     const RoiAlignArgs args{
         .count = to_uint(dst.info.elements()),
-        .elements = each_element({dst.info, by({0, src.info.strides[1], 0, 0}), by({1, 0, 0, 0}), by({0, 0, options.output_width, 1})}),
+        .elements = each_element(
+            {dst.info, by({0, src.info.strides[1], 0, 0}), by({1, 0, 0, 0}), by({0, 0, options.output_width, 1})}),
         .bin_columns = fast_divisor(options.output_width),
         .bin_rows = to_int(options.output_height),
         .pictures = to_int(src.info.shape[0]),
@@ -97,7 +112,9 @@ void launch_roi_align(Builder& builder, const RoiAlignOptions& options) {
         .spatial_scale = options.spatial_scale,
     };
     const KernelConfig config = KernelConfig::one_lane(builder);
-    builder.launch(program_between(config, "movement/roi_align.cl", src, dst).define("ROI_TYPE", to_string(rois.info.type)).define("INDEX_TYPE", to_string(indices.info.type)),
+    builder.launch(program_between(config, "movement/roi_align.cl", src, dst)
+                       .define("ROI_TYPE", to_string(rois.info.type))
+                       .define("INDEX_TYPE", to_string(indices.info.type)),
                    {"roi_align", config.groups_for(args.count), {src, rois, indices}, {dst}}, args);
 }
 

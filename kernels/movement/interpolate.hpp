@@ -29,7 +29,8 @@ struct FilteredAxis : MappedAxis {
 };
 
 /// Resizes one axis at a time, by weights that `prepare` works out.
-void launch_filters(Builder& builder, View src, const View& dst, std::vector<FilteredAxis> axes, const ResizeOptions& options);
+void launch_filters(Builder& builder, View src, const View& dst, std::vector<FilteredAxis> axes,
+                    const ResizeOptions& options);
 
 // The operands are the builder's.
 void launch_grid_sample(Builder& builder, const GridSampleOptions& options);

@@ -7,14 +7,16 @@
 
 namespace cleat::detail {
 
-void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst, const View& scale, const View& zero_point) {
+void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst, const View& scale,
+                             const View& zero_point) {
     KernelConfig config = KernelConfig::of(builder, size_of(src.info.type));
     const IterSpace space = iter_space(coalesced({src.info, dst.info}), config);
     const std::int64_t units = builder.device().compute_units;
     config.group_size = config.cpu ? 1 : config.group_size;
     const std::int64_t groups = std::min(config.groups_for(space.count), 8 * units);
     const DynamicQuantizeArgs args{space, to_uint(std::min<std::int64_t>(groups, 256))};
-    const ProgramSource program = config.program("reduce/dynamic_quantize.cl").define("SRC_TYPE", to_string(src.info.type));
+    const ProgramSource program =
+        config.program("reduce/dynamic_quantize.cl").define("SRC_TYPE", to_string(src.info.type));
     const View ranges = builder.scratch({{args.parts, 2}, DataType::f32});
     builder.launch(program, {"find_ranges", args.parts, {src}, {ranges}}, args);
     builder.launch(program, {"quantize_by_range", groups, {src, ranges}, {dst, scale, zero_point}}, args);

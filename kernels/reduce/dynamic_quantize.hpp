@@ -5,6 +5,7 @@
 namespace cleat::detail {
 
 /// `src` has elements.
-void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst, const View& scale, const View& zero_point);
+void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst, const View& scale,
+                             const View& zero_point);
 
 } // namespace cleat::detail

@@ -45,7 +45,8 @@ struct Passes {
 
 void launch_passes(Builder& builder, const Passes& job, const View& unity) {
     const auto signal = [&](const TensorInfo& info) {
-        return Signal{to_uint(info.shape[job.axis]), to_uint(info.strides[job.axis]), to_uint(info.strides.back()), to_int(info.shape.back() - 1)};
+        return Signal{to_uint(info.shape[job.axis]), to_uint(info.strides[job.axis]), to_uint(info.strides.back()),
+                      to_int(info.shape.back() - 1)};
     };
     const KernelConfig config = KernelConfig::one_lane(builder);
     View from = job.src;
@@ -66,8 +67,15 @@ void launch_passes(Builder& builder, const Passes& job, const View& unity) {
             .sign = job.sign,
             .scale = is_last ? job.scale : 1,
         };
-        builder.launch(config.program("signal/fft.cl").define("RADIX", radix).define("SRC_TYPE", to_string(from.info.type)).define("DST_TYPE", to_string(to.info.type)),
-                       {"fft_pass", config.groups_for(args.count), {from, unity, is_first ? job.before : View{}, is_last ? job.after : View{}}, {to}}, args);
+        builder.launch(config.program("signal/fft.cl")
+                           .define("RADIX", radix)
+                           .define("SRC_TYPE", to_string(from.info.type))
+                           .define("DST_TYPE", to_string(to.info.type)),
+                       {"fft_pass",
+                        config.groups_for(args.count),
+                        {from, unity, is_first ? job.before : View{}, is_last ? job.after : View{}},
+                        {to}},
+                       args);
         from = to;
         span *= radix;
     }
@@ -76,7 +84,9 @@ void launch_passes(Builder& builder, const Passes& job, const View& unity) {
 } // namespace
 
 std::int64_t working_length(std::int64_t length) {
-    return radices_of(length).empty() ? static_cast<std::int64_t>(std::bit_ceil(2 * static_cast<std::uint64_t>(length) - 1)) : length;
+    return radices_of(length).empty()
+               ? static_cast<std::int64_t>(std::bit_ceil(2 * static_cast<std::uint64_t>(length) - 1))
+               : length;
 }
 
 void launch_fft(Builder& builder, const View& src, const View& dst, const Transform& transform) {
@@ -89,7 +99,8 @@ void launch_fft(Builder& builder, const View& src, const View& dst, const Transf
         return launch_passes(builder, {signal, dst, {}, {}, axis, length, hermitian_length, sign, scale}, unity);
 
     // Bluestein's algorithm: between two products with a chirp, a convolution with its conjugate.
-    const View chirp = roots(builder, padded, length, true, sign), conjugate = roots(builder, padded, length, true, -sign);
+    const View chirp = roots(builder, padded, length, true, sign),
+               conjugate = roots(builder, padded, length, true, -sign);
     const View filter = builder.scratch(conjugate.info), spectra = spectra_like(builder, dst.info, axis, padded);
     launch_passes(builder, {conjugate, filter, {}, {}, 0, padded, 0, -1, 1 / static_cast<float>(padded)}, unity);
     launch_passes(builder, {signal, spectra, chirp, filter, axis, padded, hermitian_length, -1, 1}, unity);

@@ -6,7 +6,6 @@
 #include "operators/checks.hpp"
 #include "operators/elementwise.hpp"
 
-
 namespace cleat {
 
 using namespace detail;
@@ -25,7 +24,8 @@ Operands infer_cumsum(const Operands& operands, const CumsumOptions& options) {
 
 void build_cumsum(Builder& builder, const CumsumOptions& options) {
     const View src = builder.operand(Slot::src);
-    launch_scan(builder, {src, builder.operand(Slot::dst), checked_axis("axis", options.axis, src.info.rank()), options.exclusive, options.reverse});
+    launch_scan(builder, {src, builder.operand(Slot::dst), checked_axis("axis", options.axis, src.info.rank()),
+                          options.exclusive, options.reverse});
 }
 
 } // namespace
@@ -33,14 +33,14 @@ void build_cumsum(Builder& builder, const CumsumOptions& options) {
 const Declaration& Cumsum::declaration() {
     static const Defined<Options> cumsum{{
         .name = "cumsum",
-.summary = "Running sums along an axis",
-.types = "f32, f16 or bf16, in any mix if the type of dst is given. Or s32 or s64, which wrap.",
-.workspace = "For long lines, the sums of their chunks.",
-.inputs = {{Slot::src, "any shape"}},
-.outputs = {{Slot::dst, "the shape of src"}},
-.options = {{"axis", &Options::axis, "negative counts from the end"},
-{"exclusive", &Options::exclusive, "a sum leaves out the element at its own place"},
-{"reverse", &Options::reverse, "the sums run from the end"}},
+        .summary = "Running sums along an axis",
+        .types = "f32, f16 or bf16, in any mix if the type of dst is given. Or s32 or s64, which wrap.",
+        .workspace = "For long lines, the sums of their chunks.",
+        .inputs = {{Slot::src, "any shape"}},
+        .outputs = {{Slot::dst, "the shape of src"}},
+        .options = {{"axis", &Options::axis, "negative counts from the end"},
+                    {"exclusive", &Options::exclusive, "a sum leaves out the element at its own place"},
+                    {"reverse", &Options::reverse, "the sums run from the end"}},
         .infer = infer_cumsum,
         .build = build_cumsum,
     }};

@@ -6,7 +6,6 @@
 #include "operators/checks.hpp"
 #include "operators/indexing.hpp"
 
-
 namespace cleat {
 
 using namespace detail;
@@ -30,12 +29,14 @@ void build_gather_elements(Builder& builder, const GatherElementsOptions& option
 const Declaration& GatherElements::declaration() {
     static const Defined<Options> gather_elements{{
         .name = "gather_elements",
-.summary = "Picks each element along an axis by an index of its own",
-.types = "Any, with s32 or s64 indices. dst has the type and quantization of src.",
-.limits = "A negative index counts from the end. One out of range is an error, which status reports; it reads nothing, and leaves the real value 0.",
-.inputs = {{Slot::src, "any shape"}, {Slot::indices, "the rank of src, and no larger along the other axes"}},
-.outputs = {{Slot::dst, "the shape of indices"}, status_slot("index out of range", "s64 [2]: the place and value of the first bad index, or -1")},
-.options = {{"axis", &Options::axis, "negative counts from the end"}},
+        .summary = "Picks each element along an axis by an index of its own",
+        .types = "Any, with s32 or s64 indices. dst has the type and quantization of src.",
+        .limits = "A negative index counts from the end. One out of range is an error, which status reports; it reads "
+                  "nothing, and leaves the real value 0.",
+        .inputs = {{Slot::src, "any shape"}, {Slot::indices, "the rank of src, and no larger along the other axes"}},
+        .outputs = {{Slot::dst, "the shape of indices"},
+                    status_slot("index out of range", "s64 [2]: the place and value of the first bad index, or -1")},
+        .options = {{"axis", &Options::axis, "negative counts from the end"}},
         .infer = infer_gather_elements,
         .build = build_gather_elements,
     }};

@@ -5,7 +5,6 @@
 #include "operators/checks.hpp"
 #include "operators/elementwise.hpp"
 
-
 namespace cleat {
 
 using namespace detail;
@@ -21,7 +20,8 @@ Operands infer_nonzero(const Operands& operands, const NonzeroOptions& options) 
 }
 
 void build_nonzero(Builder& builder, const NonzeroOptions& /*options*/) {
-    const View src = builder.operand(Slot::src), dst = builder.operand(Slot::dst), count = builder.operand(Nonzero::count);
+    const View src = builder.operand(Slot::src), dst = builder.operand(Slot::dst),
+               count = builder.operand(Nonzero::count);
     if (src.info.elements() > 0)
         return launch_nonzero(builder, src, dst, count);
     launch_zeros(builder, {dst, count});
@@ -32,12 +32,13 @@ void build_nonzero(Builder& builder, const NonzeroOptions& /*options*/) {
 const Declaration& Nonzero::declaration() {
     static const Defined<Options> nonzero{{
         .name = "nonzero",
-.summary = "The coordinates of the elements that are not 0",
-.types = "Any, not quantized.",
-.workspace = "Five bytes for each element.",
-.inputs = {{Slot::src, "any shape"}},
-.outputs = {{Slot::dst, "s64 [rank,capacity]: in row-major order, and then zeros"}, {count, "s32 [1]: their number, even past capacity"}},
-.options = {{"capacity", &Options::capacity, "if left out, the number of elements"}},
+        .summary = "The coordinates of the elements that are not 0",
+        .types = "Any, not quantized.",
+        .workspace = "Five bytes for each element.",
+        .inputs = {{Slot::src, "any shape"}},
+        .outputs = {{Slot::dst, "s64 [rank,capacity]: in row-major order, and then zeros"},
+                    {count, "s32 [1]: their number, even past capacity"}},
+        .options = {{"capacity", &Options::capacity, "if left out, the number of elements"}},
         .infer = infer_nonzero,
         .build = build_nonzero,
     }};

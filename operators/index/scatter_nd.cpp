@@ -6,7 +6,6 @@
 #include "operators/checks.hpp"
 #include "operators/indexing.hpp"
 
-
 namespace cleat {
 
 using namespace detail;
@@ -18,7 +17,8 @@ Operands infer_scatter_nd(const Operands& operands, const ScatterNdOptions& opti
 }
 
 void build_scatter_nd(Builder& builder, const ScatterNdOptions& options) {
-    const View indices = builder.operand(Slot::indices), updates = builder.operand(ScatterNd::updates), dst = builder.operand(Slot::dst);
+    const View indices = builder.operand(Slot::indices), updates = builder.operand(ScatterNd::updates),
+               dst = builder.operand(Slot::dst);
     launch_list_status(builder, dst.info, indices, 0);
     if (dst.info.elements() == 0)
         return;
@@ -36,13 +36,15 @@ void build_scatter_nd(Builder& builder, const ScatterNdOptions& options) {
 const Declaration& ScatterNd::declaration() {
     static const Defined<Options> scatter_nd{{
         .name = "scatter_nd",
-.summary = "Updates slices by lists of coordinates",
-.types = "Any, the same in src, updates and dst, with s32 or s64 indices.",
-.workspace = "The offsets of the updates, and two rounds of their merge sort.",
-.limits = "Updates that meet are applied in their order; integers wrap. A negative index counts from the end. One out of range is an error, which status reports; it writes nothing.",
-.inputs = {{Slot::src, "[K axes, S...]"}, {Slot::indices, "[E..., K]"}, {updates, "[E..., S...]"}},
-.outputs = {{.slot = Slot::dst, .help = "src, updated", .in_place_of = {Slot::src}}, status_slot("index out of range", "s64 [2]: the place and value of the first bad index, or -1")},
-.options = {{"reduction", &Options::reduction, "how an update joins what is there; none replaces it"}},
+        .summary = "Updates slices by lists of coordinates",
+        .types = "Any, the same in src, updates and dst, with s32 or s64 indices.",
+        .workspace = "The offsets of the updates, and two rounds of their merge sort.",
+        .limits = "Updates that meet are applied in their order; integers wrap. A negative index counts from the end. "
+                  "One out of range is an error, which status reports; it writes nothing.",
+        .inputs = {{Slot::src, "[K axes, S...]"}, {Slot::indices, "[E..., K]"}, {updates, "[E..., S...]"}},
+        .outputs = {{.slot = Slot::dst, .help = "src, updated", .in_place_of = {Slot::src}},
+                    status_slot("index out of range", "s64 [2]: the place and value of the first bad index, or -1")},
+        .options = {{"reduction", &Options::reduction, "how an update joins what is there; none replaces it"}},
         .infer = infer_scatter_nd,
         .build = build_scatter_nd,
     }};

@@ -7,7 +7,6 @@
 #include "kernels/movement/copy.hpp"
 #include "operators/checks.hpp"
 
-
 namespace cleat {
 
 using namespace detail;
@@ -38,15 +37,16 @@ void build_top_k(Builder& builder, const TopKOptions& options) {
 const Declaration& TopK::declaration() {
     static const Defined<Options> top_k{{
         .name = "top_k",
-.summary = "The largest or smallest elements along an axis, in order",
-.types = "Any. dst has the type and quantization of src.",
-.workspace = "The keys and places of two rounds of a merge sort.",
-.limits = "Of equals the earlier comes first. A NaN is larger than any number. src has fewer than 2^30 elements.",
-.inputs = {{Slot::src, "any shape"}},
-.outputs = {{Slot::dst, "src with k along axis"}, {Slot::indices, "s64: their places along axis", optional}},
-.options = {{"k", &Options::k, "from 0 to the size of axis, which sorts it"},
-{"axis", &Options::axis, "negative counts from the end"},
-{"largest", &Options::largest, "otherwise the smallest"}},
+        .summary = "The largest or smallest elements along an axis, in order",
+        .types = "Any. dst has the type and quantization of src.",
+        .workspace = "The keys and places of two rounds of a merge sort.",
+        .limits =
+            "Of equals the earlier comes first. A NaN is larger than any number. src has fewer than 2^30 elements.",
+        .inputs = {{Slot::src, "any shape"}},
+        .outputs = {{Slot::dst, "src with k along axis"}, {Slot::indices, "s64: their places along axis", optional}},
+        .options = {{"k", &Options::k, "from 0 to the size of axis, which sorts it"},
+                    {"axis", &Options::axis, "negative counts from the end"},
+                    {"largest", &Options::largest, "otherwise the smallest"}},
         .infer = infer_top_k,
         .build = build_top_k,
     }};

@@ -61,9 +61,9 @@ Operands infer_lstm(const Operands& operands, const LstmOptions& options) {
     check_shape(operands, Lstm::c0, {directions, batch_size, cells});
     check_descriptor({{batch_size, rows}, DataType::f32}, "one step's product of src and weights", true);
     return with_length_status({{Slot::dst, {{src[0], directions, batch_size, outputs}, type}},
-                        {Lstm::h, {{directions, batch_size, outputs}, type}},
-                        {Lstm::c, {{directions, batch_size, cells}, type}}},
-                       operands);
+                               {Lstm::h, {{directions, batch_size, outputs}, type}},
+                               {Lstm::c, {{directions, batch_size, cells}, type}}},
+                              operands);
 }
 
 float bound_of(float clip) { return clip == 0 ? std::numeric_limits<float>::infinity() : clip; }

@@ -13,8 +13,10 @@ using namespace detail;
 namespace {
 
 std::vector<WindowAxis> axes_of(const TensorInfo& src, const Pool3dOptions& options) {
-    const Dims kernel = options.kernel_shape.empty() ? Dims{src.shape.begin() + 2, src.shape.end()} : options.kernel_shape;
-    return slide_axes(src, {options.kernel_shape.empty() ? "the volume of src" : "kernel_shape", kernel, options.strides, options.pads, options.dilations, options.ceil_mode});
+    const Dims kernel =
+        options.kernel_shape.empty() ? Dims{src.shape.begin() + 2, src.shape.end()} : options.kernel_shape;
+    return slide_axes(src, {options.kernel_shape.empty() ? "the volume of src" : "kernel_shape", kernel,
+                            options.strides, options.pads, options.dilations, options.ceil_mode});
 }
 
 Operands infer_pool3d(const Operands& operands, const Pool3dOptions& options) {
@@ -31,25 +33,34 @@ Operands infer_pool3d(const Operands& operands, const Pool3dOptions& options) {
 void build_pool3d(Builder& builder, const Pool3dOptions& options) {
     const View src = builder.operand(Slot::src);
     const std::vector<WindowAxis> axes = axes_of(src.info, options);
-    launch_pooling(builder, {src, builder.operand(Slot::dst), {}, {axes[1], axes[2]}, options.kind, options.count_include_pad}, axes[0]);
+    launch_pooling(builder,
+                   {src, builder.operand(Slot::dst), {}, {axes[1], axes[2]}, options.kind, options.count_include_pad},
+                   axes[0]);
 }
 
 } // namespace
 
 const Declaration& Pool3d::declaration() {
- static const Defined<Options> pool3d{{
-.name = "pool3d",
-.summary = "3-D max, average or L2 pooling",
-.types = any_floats,
-.workspace = "The pooled slices, in f32. A copy of src and of dst if their batch and depth are not evenly spaced.",
-.limits = "As for pool2d.",
-.inputs = {{Slot::src, "[N,C,D,H,W]"}},
-.outputs = {{Slot::dst, "[N,C,OD,OH,OW]"}},
-.options = {{"kind", &Options::kind, "l2 is the root of the mean square"}, {"kernel_shape", &Options::kernel_shape, "depth, height, width; if left out, the whole volume"}, {"strides", &Options::strides, "depth, height, width"}, {"pads", &Options::pads, "before each axis, and then after each"}, {"dilations", &Options::dilations, "depth, height, width"}, {"ceil_mode", &Options::ceil_mode, "rounds the output size up"}, {"count_include_pad", &Options::count_include_pad, "avg and l2 count padding as zeros"}},
-.infer = infer_pool3d,
-.build = build_pool3d,
-}};
-return pool3d;
+    static const Defined<Options> pool3d{{
+        .name = "pool3d",
+        .summary = "3-D max, average or L2 pooling",
+        .types = any_floats,
+        .workspace =
+            "The pooled slices, in f32. A copy of src and of dst if their batch and depth are not evenly spaced.",
+        .limits = "As for pool2d.",
+        .inputs = {{Slot::src, "[N,C,D,H,W]"}},
+        .outputs = {{Slot::dst, "[N,C,OD,OH,OW]"}},
+        .options = {{"kind", &Options::kind, "l2 is the root of the mean square"},
+                    {"kernel_shape", &Options::kernel_shape, "depth, height, width; if left out, the whole volume"},
+                    {"strides", &Options::strides, "depth, height, width"},
+                    {"pads", &Options::pads, "before each axis, and then after each"},
+                    {"dilations", &Options::dilations, "depth, height, width"},
+                    {"ceil_mode", &Options::ceil_mode, "rounds the output size up"},
+                    {"count_include_pad", &Options::count_include_pad, "avg and l2 count padding as zeros"}},
+        .infer = infer_pool3d,
+        .build = build_pool3d,
+    }};
+    return pool3d;
 }
 
 } // namespace cleat

@@ -93,10 +93,13 @@ const Declaration& Binary::declaration() {
         .types =
             "f32, f16 or bf16, in any mix if the type of dst is given; an exponent may also be s32 or s64. Or s32 or "
             "s64, the same throughout. Or u8 and s8 in any mix, each with its own quantization.",
-        .limits = "min and max pass a NaN on. s32 and s64 are exact and wrap, and take no prelu, activation or quantization; the bitwise kinds and the shifts are for them alone. Their div and pow truncate towards zero; a divisor of 0 is an error, which status reports, and leaves 0.",
+        .limits = "min and max pass a NaN on. s32 and s64 are exact and wrap, and take no prelu, activation or "
+                  "quantization; the bitwise kinds and the shifts are for them alone. Their div and pow truncate "
+                  "towards zero; a divisor of 0 is an error, which status reports, and leaves 0.",
         .inputs = {{Slot::a, "any shape"}, {Slot::b, "broadcasts against a"}},
         .outputs = {{.slot = Slot::dst, .help = "the broadcast shape", .in_place_of = {Slot::a, Slot::b}},
-                    status_slot("integer division by zero", "s64 [2], for an integer divisor: the first 0 in b, or -1")},
+                    status_slot("integer division by zero",
+                                "s64 [2], for an integer divisor: the first 0 in b, or -1")},
         .options = {{"kind", &Options::kind, "for prelu, b is the slope; mod has the sign of b, and fmod that of a"},
                     {"activation", &Options::activation, "applied last; any kind of unary"}},
         .infer = infer_binary,

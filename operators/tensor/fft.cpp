@@ -14,7 +14,8 @@ namespace {
 
 Transform transform_of(const TensorInfo& src, const FftOptions& options) {
     if (src.rank() < 2 || src.shape.back() < 1 || src.shape.back() > 2)
-        refuse("src must have a signal and then an axis of 1 for real numbers or 2 for complex ones, got {}", to_string(src.shape));
+        refuse("src must have a signal and then an axis of 1 for real numbers or 2 for complex ones, got {}",
+               to_string(src.shape));
     const std::int64_t axis = checked_axis("axis", options.axis, src.rank());
     if (axis + 1 == std::ssize(src.shape))
         refuse("axis must not be the last, which has the parts of each number");
@@ -48,19 +49,24 @@ void build_fft(Builder& builder, const FftOptions& options) {
 } // namespace
 
 const Declaration& Fft::declaration() {
- static const Defined<Options> fft{{
-.name = "fft",
-.summary = "The discrete Fourier transform along an axis, of any length",
-.types = any_floats,
-.workspace = "Two spectra in f32, and the roots of unity. A length with a prime factor above 13 takes spectra of 2 to 4 times the size, for Bluestein's algorithm.",
-.limits = "For a short-time transform, let the strides of src make overlapping frames.",
-.inputs = {{Slot::src, "[..., 1] for real numbers, or [..., 2] for complex ones"}},
-.outputs = {{Slot::dst, "[..., 2], or [..., 1] for a onesided inverse"}},
-.options = {{"axis", &Options::axis, "negative counts from the end; not the last"}, {"dft_length", &Options::dft_length, "cuts the signal or pads it with zeros"}, {"inverse", &Options::inverse, "also divides by the length"}, {"onesided", &Options::onesided, "the signal is real, and the spectrum has length / 2 + 1 frequencies"}},
-.infer = infer_fft,
-.build = build_fft,
-}};
-return fft;
+    static const Defined<Options> fft{{
+        .name = "fft",
+        .summary = "The discrete Fourier transform along an axis, of any length",
+        .types = any_floats,
+        .workspace = "Two spectra in f32, and the roots of unity. A length with a prime factor above 13 takes spectra "
+                     "of 2 to 4 times the size, for Bluestein's algorithm.",
+        .limits = "For a short-time transform, let the strides of src make overlapping frames.",
+        .inputs = {{Slot::src, "[..., 1] for real numbers, or [..., 2] for complex ones"}},
+        .outputs = {{Slot::dst, "[..., 2], or [..., 1] for a onesided inverse"}},
+        .options = {{"axis", &Options::axis, "negative counts from the end; not the last"},
+                    {"dft_length", &Options::dft_length, "cuts the signal or pads it with zeros"},
+                    {"inverse", &Options::inverse, "also divides by the length"},
+                    {"onesided", &Options::onesided,
+                     "the signal is real, and the spectrum has length / 2 + 1 frequencies"}},
+        .infer = infer_fft,
+        .build = build_fft,
+    }};
+    return fft;
 }
 
 } // namespace cleat

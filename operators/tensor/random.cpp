@@ -30,7 +30,8 @@ Operands infer_random(const Operands& operands, const RandomOptions& options) {
         refuse("offset and scale must be finite, got {} and {}", options.offset, options.scale);
     const TensorInfo* given = operands.find(Slot::dst);
     const TensorInfo hint = given != nullptr ? *given : TensorInfo{};
-    const TensorInfo dst{options.shape.empty() ? hint.shape : options.shape, common_float_type({{Slot::dst, hint}}, Slot::dst)};
+    const TensorInfo dst{options.shape.empty() ? hint.shape : options.shape,
+                         common_float_type({{Slot::dst, hint}}, Slot::dst)};
     check_descriptor(dst, "shape", true);
     return {{Slot::dst, dst}};
 }
@@ -42,18 +43,22 @@ void build_random(Builder& builder, const RandomOptions& options) {
 } // namespace
 
 const Declaration& Random::declaration() {
- static const Defined<Options> random{{
-.name = "random",
-.summary = "Seeded random numbers, uniform or normal",
-.types = "f32, f16 or bf16, with an s64 seed.",
-.limits = "Each number depends only on the seed and its place in row-major order. The generator is Philox4x32-10, of whose words it takes 24 bits.",
-.inputs = {{seed, "[2]: a key, and the number of the draw"}},
-.outputs = {{Slot::dst, "any shape"}},
-.options = {{"distribution", &Options::distribution, "in [0, 1), or with a mean of 0 and a deviation of 1"}, {"offset", &Options::offset, "added last"}, {"scale", &Options::scale, "multiplies each number"}, {"shape", &Options::shape, "if left out, the shape of dst"}},
-.infer = infer_random,
-.build = build_random,
-}};
-return random;
+    static const Defined<Options> random{{
+        .name = "random",
+        .summary = "Seeded random numbers, uniform or normal",
+        .types = "f32, f16 or bf16, with an s64 seed.",
+        .limits = "Each number depends only on the seed and its place in row-major order. The generator is "
+                  "Philox4x32-10, of whose words it takes 24 bits.",
+        .inputs = {{seed, "[2]: a key, and the number of the draw"}},
+        .outputs = {{Slot::dst, "any shape"}},
+        .options = {{"distribution", &Options::distribution, "in [0, 1), or with a mean of 0 and a deviation of 1"},
+                    {"offset", &Options::offset, "added last"},
+                    {"scale", &Options::scale, "multiplies each number"},
+                    {"shape", &Options::shape, "if left out, the shape of dst"}},
+        .infer = infer_random,
+        .build = build_random,
+    }};
+    return random;
 }
 
 } // namespace cleat

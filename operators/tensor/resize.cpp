@@ -23,8 +23,8 @@ inline constexpr auto aspect_policy_names = std::to_array<std::string_view>({"st
 template <>
 inline constexpr std::span<const std::string_view> choice_names<AspectPolicy> = aspect_policy_names;
 
-inline constexpr auto coordinate_mode_names =
-    std::to_array<std::string_view>({"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "half_pixel_symmetric", "tf_crop_and_resize"});
+inline constexpr auto coordinate_mode_names = std::to_array<std::string_view>(
+    {"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "half_pixel_symmetric", "tf_crop_and_resize"});
 
 template <>
 inline constexpr std::span<const std::string_view> choice_names<CoordinateMode> = coordinate_mode_names;
@@ -66,7 +66,9 @@ Stretch by_scale(std::int64_t axis, std::int64_t input, float scale) {
     return {axis, input, static_cast<std::int64_t>(output), numerator / common, (std::int64_t{1} << bits) / common};
 }
 
-bool crops(const ResizeOptions& options) { return options.coordinate_transformation_mode == CoordinateMode::tf_crop_and_resize; }
+bool crops(const ResizeOptions& options) {
+    return options.coordinate_transformation_mode == CoordinateMode::tf_crop_and_resize;
+}
 
 bool gives_real_values(const ResizeOptions& options) { return options.mode != ResizeMode::nearest || crops(options); }
 
@@ -74,19 +76,24 @@ bool gives_real_values(const ResizeOptions& options) { return options.mode != Re
 void keep_aspect_ratio(std::span<Stretch> stretches, AspectPolicy policy) {
     if (stretches.empty() || std::ranges::count(stretches, 0, &Stretch::input) > 0)
         refuse("keep_aspect_ratio_policy needs a src that has elements along its axes");
-    const auto [least, greatest] = std::ranges::minmax(stretches, [](const Stretch& a, const Stretch& b) { return a.output * b.input < b.output * a.input; });
+    const auto [least, greatest] = std::ranges::minmax(
+        stretches, [](const Stretch& a, const Stretch& b) { return a.output * b.input < b.output * a.input; });
     const Stretch& model = policy == AspectPolicy::not_larger ? least : greatest;
     for (Stretch& stretch : stretches)
-        stretch = {stretch.axis, stretch.input, (stretch.input * model.output + model.input / 2) / model.input, model.output, model.input};
+        stretch = {stretch.axis, stretch.input, (stretch.input * model.output + model.input / 2) / model.input,
+                   model.output, model.input};
 }
 
 void add_crops(std::span<Stretch> stretches, const ResizeOptions& options) {
     constexpr float furthest = 1024;
-    if (options.sizes.empty() || options.roi.size() != 2 * stretches.size() || !std::ranges::all_of(options.roi, [](float end) { return std::abs(end) <= furthest; }))
-        refuse("tf_crop_and_resize needs sizes, and a roi of {0} values from -{1} to {1}", 2 * stretches.size(), furthest);
+    if (options.sizes.empty() || options.roi.size() != 2 * stretches.size() ||
+        !std::ranges::all_of(options.roi, [](float end) { return std::abs(end) <= furthest; }))
+        refuse("tf_crop_and_resize needs sizes, and a roi of {0} values from -{1} to {1}", 2 * stretches.size(),
+               furthest);
     for (std::size_t i = 0; i < stretches.size(); ++i) {
         stretches[i].crop = {options.roi[i], options.roi[stretches.size() + i]};
-        check_range("the product of a cropped axis and its sizes", stretches[i].input * stretches[i].output, 0, std::int64_t{1} << 40);
+        check_range("the product of a cropped axis and its sizes", stretches[i].input * stretches[i].output, 0,
+                    std::int64_t{1} << 40);
     }
 }
 
@@ -103,7 +110,8 @@ std::vector<Stretch> stretches_of(const TensorInfo& src, const ResizeOptions& op
     std::vector<Stretch> all;
     for (std::size_t i = 0; i < axes.size(); ++i) {
         const std::int64_t input = src.shape[axes[i]];
-        all.push_back(by_sizes ? Stretch{axes[i], input, options.sizes[i], options.sizes[i], input} : by_scale(axes[i], input, options.scales[i]));
+        all.push_back(by_sizes ? Stretch{axes[i], input, options.sizes[i], options.sizes[i], input}
+                               : by_scale(axes[i], input, options.scales[i]));
         if (input == 0 && all.back().output > 0)
             refuse("sizes asks for {} elements along axis {}, but src has none", all.back().output, axes[i]);
     }
@@ -116,7 +124,8 @@ std::vector<Stretch> stretches_of(const TensorInfo& src, const ResizeOptions& op
 }
 
 bool needs_filter(const ResizeOptions& options) {
- return options.mode == ResizeMode::cubic || (options.mode == ResizeMode::linear && options.antialias) || crops(options);
+    return options.mode == ResizeMode::cubic || (options.mode == ResizeMode::linear && options.antialias) ||
+           crops(options);
 }
 
 Operands infer_resize(const Operands& operands, const ResizeOptions& options) {
@@ -132,7 +141,8 @@ Operands infer_resize(const Operands& operands, const ResizeOptions& options) {
     for (const Stretch& stretch : stretches_of(src, options)) {
         shape[stretch.axis] = stretch.output;
         if (needs_filter(options))
-            check_range("the longer of an axis and its new size", std::max(stretch.input, stretch.output), 0, longest_filtered_axis);
+            check_range("the longer of an axis and its new size", std::max(stretch.input, stretch.output), 0,
+                        longest_filtered_axis);
     }
     if (gives_real_values(options) && is_float(src.type))
         return {{Slot::dst, dense_like(src, shape, float_output(operands, Slot::src))}};
@@ -150,9 +160,12 @@ Coordinates coordinates_of(const Stretch& stretch, CoordinateMode mode) {
     if (crop) {
         // In fixed point, with both ends exact.
         const int bits = 50 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(input * output)));
-        const auto fixed = [&, last = input - 1](float end) { return std::llround(std::ldexp(end * static_cast<double>(last), bits)); };
+        const auto fixed = [&, last = input - 1](float end) {
+            return std::llround(std::ldexp(end * static_cast<double>(last), bits));
+        };
         const std::int64_t start = fixed(crop->first), end = fixed(crop->second), one = std::int64_t{1} << bits;
-        return output == 1 ? Coordinates{0, start + end, 2 * one} : Coordinates{end - start, start * (output - 1), one * (output - 1)};
+        return output == 1 ? Coordinates{0, start + end, 2 * one}
+                           : Coordinates{end - start, start * (output - 1), one * (output - 1)};
     }
     if (mode == CoordinateMode::half_pixel_symmetric)
         return {2 * down, down * (1 - output) + up * (input - 1), 2 * up};
@@ -213,7 +226,8 @@ void build_resize(Builder& builder, const ResizeOptions& options) {
     for (const Stretch& stretch : stretches_of(src.info, options)) {
         const auto [slope, intercept, denominator] = coordinates_of(stretch, options.coordinate_transformation_mode);
         AxisMap& map = axes.emplace_back(MappedAxis{stretch.axis, {}}).map;
-        const bool is_in_f32 = (options.f32_coordinates || !options.scales.empty()) && options.coordinate_transformation_mode != CoordinateMode::half_pixel_symmetric;
+        const bool is_in_f32 = (options.f32_coordinates || !options.scales.empty()) &&
+                               options.coordinate_transformation_mode != CoordinateMode::half_pixel_symmetric;
         if (is_in_f32 && std::max(stretch.input, stretch.output) <= longest_f32_side) {
             map.in_f32 = float_coordinates_of(stretch, options.coordinate_transformation_mode);
             map.least_to_round_up = least_to_round_up(options.nearest_mode);
@@ -222,7 +236,9 @@ void build_resize(Builder& builder, const ResizeOptions& options) {
         write_i64(map.intercept, intercept);
         write_i64(map.denominator, denominator);
         write_i64(map.round_up_from, round_up_from(denominator, options.nearest_mode));
-        filtered.push_back({axes.back(), options.antialias && options.mode != ResizeMode::nearest ? std::min(stretch.scale(), 1.0F) : 1});
+        filtered.push_back({axes.back(), options.antialias && options.mode != ResizeMode::nearest
+                                             ? std::min(stretch.scale(), 1.0F)
+                                             : 1});
     }
     if (needs_filter(options))
         return launch_filters(builder, src, builder.operand(Slot::dst), std::move(filtered), options);
@@ -235,8 +251,10 @@ const Declaration& Resize::declaration() {
     static const Defined<Options> resize{{
         .name = "resize",
         .summary = "Resizes any axes: by the nearest element, linearly or cubically",
-        .types = "Any for nearest. The other modes and a crop take f32, f16, bf16, u8 or s8. dst has the type and quantization of src, or then any other floating-point type.",
-        .workspace = "The result of each pair of axes but the last. For cubic, antialias or a crop, that of each axis, and the weights.",
+        .types = "Any for nearest. The other modes and a crop take f32, f16, bf16, u8 or s8. dst has the type and "
+                 "quantization of src, or then any other floating-point type.",
+        .workspace = "The result of each pair of axes but the last. For cubic, antialias or a crop, that of each axis, "
+                     "and the weights.",
         .limits =
             "Coordinates are exact, except that nearest computes them from scales in f32, as ONNX Runtime does, on "
             "an axis of up to 2^23 elements.",
@@ -249,12 +267,14 @@ const Declaration& Resize::declaration() {
                     {"coordinate_transformation_mode", &Options::coordinate_transformation_mode, "as in ONNX"},
                     {"nearest_mode", &Options::nearest_mode, "as in ONNX"},
                     {"f32_coordinates", &Options::f32_coordinates, "nearest computes them in f32 from sizes too"},
-{"keep_aspect_ratio_policy", &Options::keep_aspect_ratio_policy, "all axes take the least or the greatest scale of sizes"},
-{"antialias", &Options::antialias, "widens the filter on an axis that shrinks"},
-{"exclude_outside", &Options::exclude_outside, "taps outside src have no weight"},
-{"cubic_coeff_a", &Options::cubic_coeff_a, "-0.75 as in PyTorch, or -0.5 as in Pillow"},
-{"roi", &Options::roi, "for tf_crop_and_resize: the starts of axes and then their ends, from 0 to 1"},
-{"extrapolation_value", &Options::extrapolation_value, "what a crop finds outside src"}},
+                    {"keep_aspect_ratio_policy", &Options::keep_aspect_ratio_policy,
+                     "all axes take the least or the greatest scale of sizes"},
+                    {"antialias", &Options::antialias, "widens the filter on an axis that shrinks"},
+                    {"exclude_outside", &Options::exclude_outside, "taps outside src have no weight"},
+                    {"cubic_coeff_a", &Options::cubic_coeff_a, "-0.75 as in PyTorch, or -0.5 as in Pillow"},
+                    {"roi", &Options::roi,
+                     "for tf_crop_and_resize: the starts of axes and then their ends, from 0 to 1"},
+                    {"extrapolation_value", &Options::extrapolation_value, "what a crop finds outside src"}},
         .infer = infer_resize,
         .build = build_resize,
     }};

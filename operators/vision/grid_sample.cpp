@@ -33,18 +33,22 @@ void build_grid_sample(Builder& builder, const GridSampleOptions& options) { lau
 } // namespace
 
 const Declaration& GridSample::declaration() {
- static const Defined<Options> grid_sample{{
-.name = "grid_sample",
-.summary = "Interpolates at the places that a grid lists",
-.types = any_floats,
-.limits = "A is 1 to 3. The padding applies to each tap. A NaN lies before the start.",
-.inputs = {{Slot::src, "[N,C,S...], with A axes S"}, {grid, "[N,O...,A]: from -1 to 1, with the last axis first"}},
-.outputs = {{Slot::dst, "[N,C,O...]"}},
-.options = {{"mode", &Options::mode, "nearest rounds ties to even"}, {"padding_mode", &Options::padding_mode, "what lies outside src"}, {"align_corners", &Options::align_corners, "-1 and 1 are the centres of the outer pixels, and not their edges"}},
-.infer = infer_grid_sample,
-.build = build_grid_sample,
-}};
-return grid_sample;
+    static const Defined<Options> grid_sample{{
+        .name = "grid_sample",
+        .summary = "Interpolates at the places that a grid lists",
+        .types = any_floats,
+        .limits = "A is 1 to 3. The padding applies to each tap. A NaN lies before the start.",
+        .inputs = {{Slot::src, "[N,C,S...], with A axes S"},
+                   {grid, "[N,O...,A]: from -1 to 1, with the last axis first"}},
+        .outputs = {{Slot::dst, "[N,C,O...]"}},
+        .options = {{"mode", &Options::mode, "nearest rounds ties to even"},
+                    {"padding_mode", &Options::padding_mode, "what lies outside src"},
+                    {"align_corners", &Options::align_corners,
+                     "-1 and 1 are the centres of the outer pixels, and not their edges"}},
+        .infer = infer_grid_sample,
+        .build = build_grid_sample,
+    }};
+    return grid_sample;
 }
 
 } // namespace cleat

@@ -88,7 +88,8 @@ void keeps_poison_to_what_depends_on_it(const Declaration& declaration) {
 bool reads_floats(const Declaration& declaration) {
     const Suite& suite = suite_of(declaration);
     const Case first = parse_case(declaration, suite.contract.at(0));
-    return suite.reference != nullptr && std::ranges::any_of(first.operands, [&](const Operand& operand) {
+    return suite.reference != nullptr && !suite.is_global &&
+           std::ranges::any_of(first.operands, [&](const Operand& operand) {
                return !first.is_output(operand.slot) && is_float(operand.info.type);
            });
 }

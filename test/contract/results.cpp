@@ -124,7 +124,7 @@ void packs_only_constants_ahead(const Declaration& declaration) {
         // Scales per axis come with the descriptors, so they are constants whatever the inputs are.
         const bool has_tables = std::ranges::any_of(
             plain.test_case.operands, [](const Operand& operand) { return operand.info.quantization.is_per_axis(); });
-        if (!has_tables)
+        if (!has_tables && !suite_of(*plain.test_case.declaration).has_tables)
             CHECK(workspace_slots(plain.op, {MemoryLifetime::Prepare, MemoryLifetime::Persistent}).empty());
         CHECK(plain.op.unused_after_prepare().empty());
 

@@ -79,7 +79,8 @@ std::string any_word(const std::string& syntax, Random& random) {
     static const Words floats{"0", "-1", "0.3", "1", "2.5", "1e-30", "1e30", "inf", "-inf", "nan"};
     if (syntax.starts_with("INT"))
         return std::to_string(any_integer(random));
-    return syntax.starts_with("FLOAT") ? one_of(floats, random) : one_of(split(syntax, '|'), random);
+    return syntax.starts_with("FLOAT") ? one_of(floats, random)
+                                       : one_of(split(split(syntax, ',').front(), '|'), random);
 }
 
 Words any_activation(Random& random) {

@@ -5,16 +5,22 @@
 namespace cleat::test {
 namespace {
 
-bool is_outside(double index, std::int64_t size) { return index < static_cast<double>(-size) || index >= static_cast<double>(size); }
+bool is_outside(double index, std::int64_t size) {
+    return index < static_cast<double>(-size) || index >= static_cast<double>(size);
+}
 
 std::int64_t from_front(double index, std::int64_t size) { return (std::llrint(index) + size) % size; }
 
 Real updated(ScatterReduction reduction, DataType type, Real earlier, Real later) {
-    const Real result = reduction == ScatterReduction::add ? earlier + later : reduction == ScatterReduction::mul ? earlier * later
-                      : reduction == ScatterReduction::max ? max(earlier, later) : reduction == ScatterReduction::min ? min(earlier, later) : later;
+    const Real result = reduction == ScatterReduction::add   ? earlier + later
+                        : reduction == ScatterReduction::mul ? earlier * later
+                        : reduction == ScatterReduction::max ? max(earlier, later)
+                        : reduction == ScatterReduction::min ? min(earlier, later)
+                                                             : later;
     if (is_float(type))
         return result;
-    return type == DataType::u8 ? static_cast<std::uint8_t>(std::llrint(result.value)) : result.value; // Only these cases wrap.
+    return type == DataType::u8 ? static_cast<std::uint8_t>(std::llrint(result.value))
+                                : result.value; // Only these cases wrap.
 }
 
 } // namespace
@@ -59,7 +65,8 @@ Expectations gathered(const HostTensor& src, const Indexing& indexing, double ze
     return {{Slot::dst, tabulate(src.type, indexing.shape, element)}, {Slot::status, indexing.status}};
 }
 
-Expectations scattered(const HostTensor& src, const HostTensor& updates, const Indexing& indexing, ScatterReduction reduction) {
+Expectations scattered(const HostTensor& src, const HostTensor& updates, const Indexing& indexing,
+                       ScatterReduction reduction) {
     Expected dst{src.type, src.shape, {src.values.begin(), src.values.end()}};
     for_each_index(indexing.shape, [&](const Dims& index) {
         if (const std::optional<Dims> found = indexing.pointer(index)) {

@@ -23,6 +23,7 @@ struct Indexing {
 [[nodiscard]] Indexing by_lists(const Dims& table, const HostTensor& indices, std::int64_t batch_axes);
 
 [[nodiscard]] Expectations gathered(const HostTensor& src, const Indexing& indexing, double zero);
-[[nodiscard]] Expectations scattered(const HostTensor& src, const HostTensor& updates, const Indexing& indexing, ScatterReduction reduction);
+[[nodiscard]] Expectations scattered(const HostTensor& src, const HostTensor& updates, const Indexing& indexing,
+                                     ScatterReduction reduction);
 
 } // namespace cleat::test

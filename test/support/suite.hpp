@@ -51,6 +51,10 @@ struct Suite {
     bool mixes_floats = false;
     /// An input that it multiplies by weights of 0. Results that a NaN there spoils are summed again in another order.
     Slot summed_again{};
+    /// Each of its outputs depends on every element of its input.
+    bool is_global = false;
+    /// It prepares tables that depend on the shapes alone.
+    bool has_tables = false;
     /// A few tiny cases for the whole contract, and for Oclgrind. Between them they reach every variant, every slot and
     /// every use of a workspace. Tensor cores get these and the edges in other types too, as variants.hpp says.
     std::vector<std::string> contract;

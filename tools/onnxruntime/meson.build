@@ -19,11 +19,13 @@ provider_sources = files('text.cpp')
 foreach folder, names : {
   'tools/onnxruntime/program': ['assembly', 'evaluator', 'host_calls', 'program', 'views'],
   'tools/onnxruntime/import/rules': [
-    'attention', 'blockwise', 'decoding', 'elementwise', 'lowering', 'movement', 'normalization', 'products',
-    'quantized', 'recurrent', 'reductions', 'transformer', 'views', 'windows',
+    'dependent', 'dynamic_quantization', 'einsum', 'elementwise', 'generators', 'indexing', 'lowering', 'movement',
+    'normalization', 'products', 'quantized', 'recurrent', 'reductions', 'sampling', 'signal',
+    'transformers/attention', 'transformers/blockwise', 'transformers/decoding', 'transformers/transformer', 'views',
+    'windows',
   ],
-  'tools/onnxruntime/import': ['claim', 'dry_run'],
-  'tools/onnxruntime/runtime': ['caches', 'configuration', 'device_memory', 'engine', 'options', 'profile', 'staging', 'subgraph', 'weights'],
+  'tools/onnxruntime/import': ['claim', 'cut', 'dry_run', 'open_sizes'],
+  'tools/onnxruntime/runtime': ['caches', 'configuration', 'device_memory', 'engine', 'options', 'pool', 'profile', 'stage', 'staging', 'subgraph', 'weights'],
   'tools/onnxruntime/plugin': ['allocator', 'factory', 'ort', 'provider', 'reading'],
 }
   provider_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

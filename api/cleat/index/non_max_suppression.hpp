@@ -15,8 +15,8 @@ struct NonMaxSuppressionOptions {
 };
 
 /// ONNX's NonMaxSuppression of `boxes[B,N,4]` by `scores[B,C,N]`. Each row of the s64 `dst[capacity,3]` is a picture, a
-/// class and a box, sorted by the first two and by falling score; zeros follow. The s32 `count[1]` is the number of boxes
-/// kept, even past the capacity.
+/// class and a box, sorted by the first two and by falling score; zeros follow. The s32 `count[1]` is the number of
+/// boxes kept, even past the capacity.
 struct NonMaxSuppression : OperatorByName<NonMaxSuppression, NonMaxSuppressionOptions> {
     static constexpr Slot boxes{"boxes"}, scores{"scores"}, count{"count"};
 

@@ -11,7 +11,8 @@ struct ScatterNdOptions {
 
 /// ONNX's ScatterND: the last axis of `indices` lists the coordinates in `src` of each slice of `updates`. Otherwise as
 /// Scatter.
-struct ScatterNd : ScatterSlots, OperatorType<ScatterNd, ScatterNdOptions, Slot::src, Slot::indices, ScatterSlots::updates> {
+struct ScatterNd : ScatterSlots,
+                   OperatorType<ScatterNd, ScatterNdOptions, Slot::src, Slot::indices, ScatterSlots::updates> {
     static const Declaration& declaration();
 };
 

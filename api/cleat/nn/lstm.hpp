@@ -29,8 +29,8 @@ struct LstmOptions {
 /// and `dst[T,D,N,P]`. At the steps from its s32 `lengths[N]` on, a stream keeps its state and its `dst` is 0. A
 /// length outside [0, T] is an error, which the optional `status` reports.
 struct Lstm : RecurrentSlots, OperatorType<Lstm, LstmOptions, Slot::src, Slot::weights, Slot::recurrence> {
-    static constexpr Slot c0{"c0"}, peephole{"peephole"}, projection{"projection"},
-        projection_bias{"projection_bias"}, norm_weights{"norm_weights"}, c{"c"};
+    static constexpr Slot c0{"c0"}, peephole{"peephole"}, projection{"projection"}, projection_bias{"projection_bias"},
+        norm_weights{"norm_weights"}, c{"c"};
 
     static const Declaration& declaration();
 };

@@ -9,7 +9,7 @@ namespace [[gnu::visibility("default")]] cleat {
 
 struct RnnOptions {
     Direction direction = Direction::forward;
-    float clip = 0; ///< On what enters the activation; 0 turns it off.
+    float clip = 0;                                      ///< On what enters the activation; 0 turns it off.
     std::vector<UnaryKind> activations{UnaryKind::tanh}; ///< Another may follow for the reverse direction.
     Math math = Math::f32;
 };

@@ -35,8 +35,8 @@ struct BinaryOptions {
 /// It also takes u8 and s8, and computes on real values. Each tensor has its own quantization; `infer` gives that of
 /// `a`.
 ///
-/// Plain s32 and s64 are exact and wrap, with no `prelu` or activation. `div` and `pow` truncate towards zero. A divisor
-/// of 0 is an error, which the optional `status` reports, and leaves 0.
+/// Plain s32 and s64 are exact and wrap, with no `prelu` or activation. `div` and `pow` truncate towards zero. A
+/// divisor of 0 is an error, which the optional `status` reports, and leaves 0.
 struct Binary : OperatorType<Binary, BinaryOptions, Slot::a, Slot::b> {
     static const Declaration& declaration();
 };

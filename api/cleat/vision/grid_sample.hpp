@@ -17,8 +17,8 @@ struct GridSampleSlots {
     static constexpr Slot grid{"grid"};
 };
 
-/// ONNX's GridSample: `dst[N,C,O...]` has `src[N,C,S...]` at the places in `grid[N,O...,A]`, over A of 1 to 3 axes. Each
-/// place runs from -1 to 1, and has the last axis first.
+/// ONNX's GridSample: `dst[N,C,O...]` has `src[N,C,S...]` at the places in `grid[N,O...,A]`, over A of 1 to 3 axes.
+/// Each place runs from -1 to 1, and has the last axis first.
 struct GridSample : GridSampleSlots, OperatorType<GridSample, GridSampleOptions, Slot::src, GridSampleSlots::grid> {
     static const Declaration& declaration();
 };

@@ -18,7 +18,8 @@ Real combine(BinaryKind kind, Real a, Real b) {
     case BinaryKind::pow: return pow(a, b);
     case BinaryKind::prelu: return a.value < 0 ? a * b : a;
     case BinaryKind::fmod: return std::fmod(a.value, b.value);
-    case BinaryKind::mod: return Real{std::fmod(a.value, b.value)} + (std::fmod(a.value, b.value) * b.value < 0 ? b : 0);
+    case BinaryKind::mod:
+        return Real{std::fmod(a.value, b.value)} + (std::fmod(a.value, b.value) * b.value < 0 ? b : 0);
     default: throw std::logic_error{"this kind has no reference for floats"};
     }
 }
@@ -130,13 +131,18 @@ const RegisteredSuite suite{{
             "a=s32[999]:is[2147483647,16777216] b=s32[]:is[1] dst=s32[999]:is[-2147483648,16777217]",
             "a=s32[999] b=s32[999] kind=sub",
             "a=s32[999] b=s32[999] kind=mul",
-"a=s32[999]:is[3,-2,-1,2,0,7] b=s32[999]:is[3,31,-3,-1,0,12] kind=pow dst=s32[999]:is[27,-2147483648,-1,0,1,956385313]",
-"a=s32[999]:is[-7,7,7,5,-2147483648] b=s32[999]:is[3,-3,3,0,-1] kind=mod dst=s32[999]:is[2,-2,1,0,0] status=s64[2]:is[3,0]",
-"a=s64[999] b=s64[999]:in[-9,9] kind=fmod",
-"a=f32[999]:in[-99,99] b=f32[999] kind=mod",
-"a=f32[999]:in[-99,99] b=f32[999] kind=fmod",
-"a=s32[999] b=s32[999] kind=bitwise_and", "a=s32[999] b=s32[999] kind=bitwise_or", "a=s32[999] b=s32[999] kind=bitwise_xor",
-"a=s32[999] b=s32[999]:in[-3,70] kind=shift_left", "a=s64[999] b=s64[999]:in[-3,70] kind=shift_right",
+            "a=s32[999]:is[3,-2,-1,2,0,7] b=s32[999]:is[3,31,-3,-1,0,12] kind=pow "
+            "dst=s32[999]:is[27,-2147483648,-1,0,1,956385313]",
+            "a=s32[999]:is[-7,7,7,5,-2147483648] b=s32[999]:is[3,-3,3,0,-1] kind=mod dst=s32[999]:is[2,-2,1,0,0] "
+            "status=s64[2]:is[3,0]",
+            "a=s64[999] b=s64[999]:in[-9,9] kind=fmod",
+            "a=f32[999]:in[-99,99] b=f32[999] kind=mod",
+            "a=f32[999]:in[-99,99] b=f32[999] kind=fmod",
+            "a=s32[999] b=s32[999] kind=bitwise_and",
+            "a=s32[999] b=s32[999] kind=bitwise_or",
+            "a=s32[999] b=s32[999] kind=bitwise_xor",
+            "a=s32[999] b=s32[999]:in[-3,70] kind=shift_left",
+            "a=s64[999] b=s64[999]:in[-3,70] kind=shift_right",
         },
     .random_case = random_case,
     .refusals =

@@ -17,22 +17,41 @@ Expectations reference(const Problem& problem) {
     }
     const float scale = highest == lowest ? 1 : (highest - lowest) / 255, zero_point = std::nearbyint(-lowest / scale);
     const auto element = [&](const Dims& index) {
-        return std::isnan(src[index]) ? zero_point : std::clamp(std::nearbyint(static_cast<float>(src[index]) / scale) + zero_point, 0.0F, 255.0F);
+        return std::isnan(src[index])
+                   ? zero_point
+                   : std::clamp(std::nearbyint(static_cast<float>(src[index]) / scale) + zero_point, 0.0F, 255.0F);
     };
-    return {{Slot::dst, tabulate(DataType::u8, src.shape, element)}, {Slot::scale, {DataType::f32, {}, {scale}}}, {DynamicQuantize::zero_point, {DataType::u8, {}, {zero_point}}}};
+    return {{Slot::dst, tabulate(DataType::u8, src.shape, element)},
+            {Slot::scale, {DataType::f32, {}, {scale}}},
+            {DynamicQuantize::zero_point, {DataType::u8, {}, {zero_point}}}};
 }
 
 std::string random_case(Draw& draw) {
-    return fmt::format("src={}[{}]:in[{},{}]", draw.float_type(), commas(draw.shape(draw.pick({1, 2, 4}), 50000)), draw.between(-9, 2), draw.between(3, 99));
+    return fmt::format("src={}[{}]:in[{},{}]", draw.float_type(), commas(draw.shape(draw.pick({1, 2, 4}), 50000)),
+                       draw.between(-9, 2), draw.between(3, 99));
 }
 
 const RegisteredSuite suite{{
-.name = "dynamic_quantize",
-.reference = reference,
-.contract = {"src=f32[3,37]"},
-.edges = {"src=f32[6]:is[0,2,-3,-2.5,1.34,0.5] dst=u8[6]:is[153,255,0,26,221,179] zero_point=u8[]:is[153]", "src=f32[9]:is[0] scale=f32[]:is[1]", "src=f32[9]:in[-5,-4] zero_point=u8[]:is[255]", "src=f32[3]:is[nan,-1,3]", "src=f32[]", "src=f32[0,3]", "src=f32[700001]",},
-.random_case = random_case,
-.refusals = {{"src=s32[3] dst=u8[3] scale=f32[] zero_point=u8[]", "src"}, {"src=f32[3] dst=s8[3] scale=f32[] zero_point=u8[]", "dst"},},
+    .name = "dynamic_quantize",
+    .reference = reference,
+    .is_global = true,
+    .contract = {"src=f32[3,37]"},
+    .edges =
+        {
+            "src=f32[6]:is[0,2,-3,-2.5,1.34,0.5] dst=u8[6]:is[153,255,0,26,221,179] zero_point=u8[]:is[153]",
+            "src=f32[9]:is[0] scale=f32[]:is[1]",
+            "src=f32[9]:in[-5,-4] zero_point=u8[]:is[255]",
+            "src=f32[3]:is[nan,-1,3]",
+            "src=f32[]",
+            "src=f32[0,3]",
+            "src=f32[700001]",
+        },
+    .random_case = random_case,
+    .refusals =
+        {
+            {"src=s32[3] dst=u8[3] scale=f32[] zero_point=u8[]", "src"},
+            {"src=f32[3] dst=s8[3] scale=f32[] zero_point=u8[]", "dst"},
+        },
 }};
 
 } // namespace

@@ -66,7 +66,8 @@ std::vector<Stretch> stretches(const Dims& shape, const ResizeOptions& options) 
 }
 
 /// Cubic, antialiased or cropped, along the stretch that is `listed` at that place in the options.
-Real filtered(const Expected& src, Dims index, const Stretch& stretch, std::size_t listed, const ResizeOptions& options) {
+Real filtered(const Expected& src, Dims index, const Stretch& stretch, std::size_t listed,
+              const ResizeOptions& options) {
     const auto last = static_cast<double>(stretch.inputs - 1);
     double x = value_of(stretch.coordinate(options.coordinate_transformation_mode, index[stretch.axis]));
     if (!options.roi.empty()) {
@@ -76,11 +77,15 @@ Real filtered(const Expected& src, Dims index, const Stretch& stretch, std::size
             return options.extrapolation_value;
     }
     const bool is_cubic = options.mode == ResizeMode::cubic;
-    const double scale = options.antialias ? std::min(value_of(stretch.scale), 1.0) : 1, reach = (is_cubic ? 2 : 1) / scale;
+    const double scale = options.antialias ? std::min(value_of(stretch.scale), 1.0) : 1,
+                 reach = (is_cubic ? 2 : 1) / scale;
     Sum sum, weights;
     for (std::int64_t tap = std::llrint(std::floor(x - reach)); tap <= std::llrint(std::ceil(x + reach)); ++tap) {
         index[stretch.axis] = std::clamp<std::int64_t>(tap, 0, stretch.inputs - 1);
-        const Real weight = options.exclude_outside && tap != index[stretch.axis] ? 0 : tap_weight(is_cubic, rounded(static_cast<double>(tap) - x) * rounded(scale), options.cubic_coeff_a);
+        const Real weight =
+            options.exclude_outside && tap != index[stretch.axis]
+                ? 0
+                : tap_weight(is_cubic, rounded(static_cast<double>(tap) - x) * rounded(scale), options.cubic_coeff_a);
         weights.add(weight);
         sum.add(weight * src[index]);
     }
@@ -156,7 +161,7 @@ Expectations reference(const Problem& problem) {
             ++position;
             return linear ? mix(below, dst[index], part, bytes) : dst[index];
         });
-++listed;
+        ++listed;
     }
     if (bytes)
         for (Real& x : dst.values)
@@ -176,7 +181,8 @@ std::string random_case(Draw& draw) {
     const std::array coordinates{"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"};
     const std::array roundings{"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
     const char* const coordinate = coordinates.at(draw.between(0, 3));
-    const std::string mode = linear ? draw.pick({"mode=linear", "mode=linear", "mode=cubic", "mode=linear antialias=1"}) : fmt::format("nearest_mode={}", roundings.at(draw.between(0, 3)));
+    const std::string mode = linear ? draw.pick({"mode=linear", "mode=linear", "mode=cubic", "mode=linear antialias=1"})
+                                    : fmt::format("nearest_mode={}", roundings.at(draw.between(0, 3)));
     return fmt::format("src={}[{}] axes={} {}={} coordinate_transformation_mode={} {}", type, commas(shape),
                        commas(axes), by_scales ? "scales" : "sizes", amounts.substr(1), coordinate, mode);
 }
@@ -185,7 +191,8 @@ const RegisteredSuite suite{{
     .name = "resize",
     .reference = reference,
     .mixes_floats = true,
-    .contract = {"src=f32[2,5,7] sizes=2,3,11", "src=f32[1,8,3,4]:last axes=2,3 scales=2,1.5 mode=linear", "src=f32[9,4] sizes=4,7 mode=cubic antialias=1"},
+    .contract = {"src=f32[2,5,7] sizes=2,3,11", "src=f32[1,8,3,4]:last axes=2,3 scales=2,1.5 mode=linear",
+                 "src=f32[9,4] sizes=4,7 mode=cubic antialias=1"},
     .edges =
         {
             "src=f32[2]:is[1,2] scales=2 mode=linear dst=f32[4]:is[1,1.25,1.75,2]",
@@ -230,21 +237,23 @@ const RegisteredSuite suite{{
             "src=f32[2,1,2,3,2,1,2,3] axes=-1,0,3 sizes=5,3,2",
             "src=f16[2,16,5,6]:last scales=1,1,2,2 mode=linear",
             "src=s64[5,3] sizes=7,7",
-"src=f32[4]:is[0,0,1,0] sizes=7 mode=cubic coordinate_transformation_mode=align_corners dst=f32[7]:is[0,-0.09375,0,0.59375,1,0.59375,0]",
-"src=f32[4]:is[0,8,0,0] sizes=2 mode=linear antialias=1 dst=f32[2]:is[3,1]",
-"src=f32[3]:is[0,2,4] sizes=3 mode=linear coordinate_transformation_mode=tf_crop_and_resize roi=0.75,1.25 extrapolation_value=9 dst=f32[3]:is[3,4,9]",
-"src=f32[5,7] sizes=1,9 mode=cubic coordinate_transformation_mode=tf_crop_and_resize roi=0.1,1,0.7,0",
-"src=f32[5,7] scales=0.7,1.9 mode=linear coordinate_transformation_mode=half_pixel_symmetric",
-"src=f32[7,9] scales=2.5,0.6 mode=cubic cubic_coeff_a=-0.5 exclude_outside=1",
-"src=f32[5000] sizes=3 mode=cubic antialias=1",
-"src=f32[4,6] sizes=7,7 keep_aspect_ratio_policy=not_larger dst=f32[5,7]",
-"src=f32[4,6] sizes=7,7 keep_aspect_ratio_policy=not_smaller mode=linear dst=f32[7,11]",
+            "src=f32[4]:is[0,0,1,0] sizes=7 mode=cubic coordinate_transformation_mode=align_corners "
+            "dst=f32[7]:is[0,-0.09375,0,0.59375,1,0.59375,0]",
+            "src=f32[4]:is[0,8,0,0] sizes=2 mode=linear antialias=1 dst=f32[2]:is[3,1]",
+            "src=f32[3]:is[0,2,4] sizes=3 mode=linear coordinate_transformation_mode=tf_crop_and_resize roi=0.75,1.25 "
+            "extrapolation_value=9 dst=f32[3]:is[3,4,9]",
+            "src=f32[5,7] sizes=1,9 mode=cubic coordinate_transformation_mode=tf_crop_and_resize roi=0.1,1,0.7,0",
+            "src=f32[5,7] scales=0.7,1.9 mode=linear coordinate_transformation_mode=half_pixel_symmetric",
+            "src=f32[7,9] scales=2.5,0.6 mode=cubic cubic_coeff_a=-0.5 exclude_outside=1",
+            "src=f32[5000] sizes=3 mode=cubic antialias=1",
+            "src=f32[4,6] sizes=7,7 keep_aspect_ratio_policy=not_larger dst=f32[5,7]",
+            "src=f32[4,6] sizes=7,7 keep_aspect_ratio_policy=not_smaller mode=linear dst=f32[7,11]",
         },
     .random_case = random_case,
     .refusals =
         {
             {"src=f32[2] dst=f32[2]", "scales"},
-{"src=f32[2] dst=f32[2] sizes=2 coordinate_transformation_mode=tf_crop_and_resize", "roi"},
+            {"src=f32[2] dst=f32[2] sizes=2 coordinate_transformation_mode=tf_crop_and_resize", "roi"},
             {"src=f32[2] dst=f32[4] scales=2 sizes=4", "sizes"},
             {"src=f32[2,2] dst=f32[4,4] scales=2", "scales"},
             {"src=f32[2,2] dst=f32[2,4] sizes=2,4 axes=1", "sizes"},

@@ -30,20 +30,27 @@ Expectations reference(const Problem& problem) {
         place.push_back(0);
         Sum sum;
         bool is_a_tie = false;
-        for_each_index(Dims(axes, is_nearest ? 1 : is_cubic ? 4 : 2), [&](const Dims& tap) {
-            Dims in = out;
-            Real weight = 1;
-            for (std::int64_t axis = 0; axis < axes; ++axis) {
-                const auto size = static_cast<double>(src.shape[2 + axis]);
-                const Real from_start = Real{(&grid[place])[axes - 1 - axis]} + 1;
-                const Real x = options.align_corners ? from_start * 0.5 * (size - 1) : (from_start * size - 1) * 0.5;
-                const double index = is_nearest ? std::nearbyint(x.value) : std::floor(x.value) + static_cast<double>(tap[axis] - (is_cubic ? 1 : 0));
-                is_a_tie |= is_nearest && exactly(std::nearbyint, x).error > 0;
-                weight = is_nearest ? 1 : weight * tap_weight(is_cubic, x - index);
-                in[2 + axis] = padded(std::llrint(index), src.shape[2 + axis], options);
-            }
-            sum.add(std::ranges::count(in, -1) > 0 ? 0 : weight * src[in]);
-        });
+        for_each_index(Dims(axes, is_nearest ? 1
+                                  : is_cubic ? 4
+                                             : 2),
+                       [&](const Dims& tap) {
+                           Dims in = out;
+                           Real weight = 1;
+                           for (std::int64_t axis = 0; axis < axes; ++axis) {
+                               const auto size = static_cast<double>(src.shape[2 + axis]);
+                               const Real from_start = Real{(&grid[place])[axes - 1 - axis]} + 1;
+                               const Real x = options.align_corners ? from_start * 0.5 * (size - 1)
+                                                                    : (from_start * size - 1) * 0.5;
+                               const double index =
+                                   is_nearest
+                                       ? std::nearbyint(x.value)
+                                       : std::floor(x.value) + static_cast<double>(tap[axis] - (is_cubic ? 1 : 0));
+                               is_a_tie |= is_nearest && exactly(std::nearbyint, x).error > 0;
+                               weight = is_nearest ? 1 : weight * tap_weight(is_cubic, x - index);
+                               in[2 + axis] = padded(std::llrint(index), src.shape[2 + axis], options);
+                           }
+                           sum.add(std::ranges::count(in, -1) > 0 ? 0 : weight * src[in]);
+                       });
         return is_a_tie ? unspecified : sum.total();
     };
     return {{Slot::dst, tabulate(src.type, shape, element)}};
@@ -52,20 +59,34 @@ Expectations reference(const Problem& problem) {
 std::string random_case(Draw& draw) {
     const std::size_t axes = draw.pick({1, 2, 2, 3});
     const std::array paddings{"zeros", "border", "reflection"};
-    return fmt::format("src=f32[2,{},{}] grid=f32[2,{},{}]:in[-4,4] mode={} padding_mode={} align_corners={}", draw.size(5), commas(draw.shape(axes, 90)), commas(draw.shape(axes, 90)), axes,
+    return fmt::format("src=f32[2,{},{}] grid=f32[2,{},{}]:in[-4,4] mode={} padding_mode={} align_corners={}",
+                       draw.size(5), commas(draw.shape(axes, 90)), commas(draw.shape(axes, 90)), axes,
                        draw.pick({"nearest", "linear", "cubic"}), paddings.at(draw.between(0, 2)), draw.between(0, 1));
 }
 
 const RegisteredSuite suite{{
-.name = "grid_sample",
-.reference = reference,
-.mixes_floats = true,
-.contract = {"src=f32[2,3,4,5] grid=f32[2,3,2,2]:in[-1.5,1.5]"},
-.edges = {"src=f32[1,1,2,2]:is[0,1,2,3] grid=f32[1,1,3,2]:is[1,-1,0,0,3,0] align_corners=1 dst=f32[1,1,1,3]:is[1,1.5,0]", "src=f32[1,1,2,2]:is[0,1,2,3] grid=f32[1,1,2,2]:is[1e9,-1e9,-9,9] padding_mode=border dst=f32[1,1,1,2]:is[1,2]",
-"src=f32[1,2,1,3] grid=f32[1,9,9,2]:in[-30,30] padding_mode=reflection align_corners=1", "src=f32[1,2,2,3] grid=f32[1,0,9,2]",},
-.features = {"src=f16[1,2,3,4] grid=f16[1,9,9,2]:in[-5,5] padding_mode=reflection mode=cubic", "src=f32[1,2,3,4,2] grid=f32[1,4,4,4,3] mode=nearest"},
-.random_case = random_case,
-.refusals = {{"src=f32[1,2] grid=f32[1,2] dst=f32[1,2]", "src"}, {"src=f32[1,2,3,3] grid=f32[1,2,2,3] dst=f32[1,2,2,2]", "grid"}, {"src=f32[1,2,0,3] grid=f32[1,2,2,2] dst=f32[1,2,2,2]", "src"},},
+    .name = "grid_sample",
+    .reference = reference,
+    .mixes_floats = true,
+    .contract = {"src=f32[2,3,4,5] grid=f32[2,3,2,2]:in[-1.5,1.5]"},
+    .edges =
+        {
+            "src=f32[1,1,2,2]:is[0,1,2,3] grid=f32[1,1,3,2]:is[1,-1,0,0,3,0] align_corners=1 "
+            "dst=f32[1,1,1,3]:is[1,1.5,0]",
+            "src=f32[1,1,2,2]:is[0,1,2,3] grid=f32[1,1,2,2]:is[1e9,-1e9,-9,9] padding_mode=border "
+            "dst=f32[1,1,1,2]:is[1,2]",
+            "src=f32[1,2,1,3] grid=f32[1,9,9,2]:in[-30,30] padding_mode=reflection align_corners=1",
+            "src=f32[1,2,2,3] grid=f32[1,0,9,2]",
+        },
+    .features = {"src=f16[1,2,3,4] grid=f16[1,9,9,2]:in[-5,5] padding_mode=reflection mode=cubic",
+                 "src=f32[1,2,3,4,2] grid=f32[1,4,4,4,3] mode=nearest"},
+    .random_case = random_case,
+    .refusals =
+        {
+            {"src=f32[1,2] grid=f32[1,2] dst=f32[1,2]", "src"},
+            {"src=f32[1,2,3,3] grid=f32[1,2,2,3] dst=f32[1,2,2,2]", "grid"},
+            {"src=f32[1,2,0,3] grid=f32[1,2,2,2] dst=f32[1,2,2,2]", "src"},
+        },
 }};
 
 } // namespace

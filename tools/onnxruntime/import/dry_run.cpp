@@ -1,5 +1,6 @@
 #include "onnxruntime/import/dry_run.hpp"
 
+#include "onnxruntime/import/open_sizes.hpp"
 #include "onnxruntime/import/rules/lowering.hpp"
 #include "onnxruntime/program/host_calls.hpp"
 #include "onnxruntime/program/views.hpp"
@@ -12,29 +13,29 @@
 namespace cleat::onnx {
 namespace {
 
-/// What stands in for the sizes that vary.
-struct Example {
-    std::int64_t first_axis, other_axes;
-};
-
-/// Models often assume more of their sizes than they declare: that two are equal, that the batch is one picture of the
-/// usual size, or that there is one of everything.
-constexpr Example examples[] = {{64, 64}, {1, 224}, {1, 1}};
-
-/// A shape that rests on more values than this is left to the CPU, so that claiming takes no time or memory to speak
-/// of.
-constexpr std::int64_t host_limit = 1 << 20;
-
 /// Whether the host can do it, and it is too small to be worth a kernel.
 bool is_shape_arithmetic(const Call& call) {
-    return host_can_do(call) && std::cmp_less_equal(call.result().info.elements(), 2 * max_rank);
+    const auto is_float = [](const Argument& one) { return one.value.info.type == DataType::f32; };
+    return host_can_do(call) && std::cmp_less_equal(call.result().info.elements(), 2 * max_rank) &&
+           std::ranges::none_of(call.inputs, is_float);
+}
+
+/// Most nodes take any sizes, and need no solving.
+Dims by_example(Dims shape) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        if (shape[axis] < 0)
+            shape[axis] = axis == 0 ? 1 : 64;
+    return shape;
+}
+
+bool is_fixed(const std::optional<Dims>& shape) {
+    return shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size >= 0; });
 }
 
 class DryRun {
 public:
-    DryRun(const Graph& graph, const Initializers& initializers, Example example, std::size_t max_allocation)
-        : graph_{graph}, example_{example}, max_allocation_{max_allocation} {
-        program_.host_limit = host_limit;
+    DryRun(const Graph& graph, const Initializers& initializers, std::size_t max_allocation)
+        : graph_{graph}, max_allocation_{max_allocation} {
         program_.is_dry_run = true;
         for (const auto& [name, tensor] : initializers)
             values_.emplace(name, program_.input(name, tensor));
@@ -42,17 +43,8 @@ public:
 
     NodeSupport judge(const Node& node) {
         try {
-            if (!node.provider.empty())
-                refuse("{} has it", node.provider);
-            for (const std::string& name : node.inputs)
-                if (!name.empty() && !values_.contains(name))
-                    values_.emplace(name, arriving(name));
             const std::size_t first_call = program_.calls.size();
-            lower_with_fitting_sizes(node);
-            for (const std::string& name : node.outputs)
-                if (!name.empty())
-                    heed_declared_shape(name);
-            check_sizes(node, first_call);
+            visit(node);
             return {std::nullopt, !std::all_of(program_.calls.begin() + static_cast<std::ptrdiff_t>(first_call),
                                                program_.calls.end(), is_shape_arithmetic)};
         } catch (const Error& error) {
@@ -65,6 +57,40 @@ public:
     }
 
 private:
+    void visit(const Node& node) {
+        if (!node.provider.empty())
+            refuse("{} has it", node.provider);
+        const std::vector<std::string> reads = reads_of(node);
+        for (const std::string& name : reads)
+            if (has_rule(node) && !values_.contains(name))
+                values_.emplace(name, arriving(name));
+        const std::size_t guesses = program_.guesses;
+        const bool reads_open =
+            std::ranges::any_of(reads, [&](const std::string& name) { return open_.contains(name); });
+        std::optional<std::vector<Node>> sequel;
+        try {
+            sequel = lower_and_check(node);
+        } catch (const Error&) {
+            if (sequel = reads_open && has_rule(node) ? lower_at_solved_sizes(node) : std::nullopt; !sequel)
+                throw;
+        }
+        for (const Node& next : sequel.value())
+            visit(next);
+        for (const std::string& name : node.outputs)
+            if (!name.empty()) {
+                heed_declared_shape(name);
+                if (reads_open || program_.guesses != guesses)
+                    open_.insert(name);
+            }
+    }
+
+    std::vector<Node> lower_and_check(const Node& node) {
+        const std::size_t first_call = program_.calls.size();
+        std::vector<Node> sequel = lower(node, graph_, Math::f32, program_, values_);
+        check_sizes(node, first_call);
+        return sequel;
+    }
+
     /// Each tensor must fit in one of the device's buffers, and a narrow one that is computed may become f32.
     void check_sizes(const Node& node, std::size_t first_call) const {
         const auto check = [&](const Value& value) {
@@ -76,80 +102,98 @@ private:
         };
         for (const std::vector<std::string>* names : {&node.inputs, &node.outputs})
             for (const std::string& name : *names)
-                if (!name.empty())
+                if (values_.contains(name))
                     check(values_.at(name));
         for (const Call& call : std::span{program_.calls}.subspan(first_call))
             for (const Argument& output : call.outputs)
                 check(output.value);
     }
 
-    /// Weights often tell a size that the model leaves open, such as the channels of a convolution's input.
-    void lower_with_fitting_sizes(const Node& node) {
-        try {
-            return lower(node, graph_, Math::f32, program_, values_);
-        } catch (const Error&) {
-            for (const TensorInfo& info : other_examples(node))
-                if (lowers_with_first_input(node, info))
-                    return;
-            throw;
+    /// An input of unknown rank keeps the one that its writer gave it, if that will do.
+    std::optional<std::vector<Node>> lower_at_solved_sizes(const Node& node) {
+        const Constraints constraints = constraints_of(node);
+        std::optional<std::vector<Node>> sequel;
+        const auto fits = [&](const Shapes& shapes) { return (sequel = lower_at(node, shapes)).has_value(); };
+        std::set<Shapes> tried;
+        const auto solve_with = [&](std::size_t inputs, std::size_t rank) {
+            const auto [shapes, is_new] = tried.insert(open_shapes(node, inputs, rank));
+            return is_new && solve(*shapes, constraints, fits);
+        };
+        if (solve_with(0, 0))
+            return sequel;
+        for (const std::size_t rank : {4, 3, 2, 1, 0, 5, 6})
+            if (solve_with(1, rank) || solve_with(node.inputs.size(), rank))
+                break;
+        return sequel;
+    }
+
+    /// Those of the first `inputs` whose rank is unknown get `rank`.
+    [[nodiscard]] Shapes open_shapes(const Node& node, std::size_t inputs, std::size_t rank) const {
+        Shapes shapes;
+        for (const std::string& name : node.inputs) {
+            const Dims example = name.empty() ? Dims{} : values_.at(name).info.shape;
+            const Dims unknown(shapes.size() < inputs ? rank : example.size(), -1);
+            shapes.push_back(open_.contains(name) ? graph_.declared(name).shape.value_or(unknown) : example);
         }
+        return shapes;
     }
 
-    /// The node's first input, with one open size replaced by one of its weights'.
-    [[nodiscard]] std::vector<TensorInfo> other_examples(const Node& node) const {
-        if (node.inputs.size() < 2 || node.inputs[0].empty())
-            return {};
-        const auto group = node.attributes.find("group");
-        const std::int64_t* groups =
-            group != node.attributes.end() ? std::get_if<std::int64_t>(&group->second) : nullptr;
-        const TensorInfo& first = values_.at(node.inputs[0]).info;
-        const Dims declared = graph_.values.at(node.inputs[0]).shape.value_or(Dims(first.rank(), -1));
-        std::vector<TensorInfo> others;
-        for (const std::string& name : std::span{node.inputs}.subspan(1))
-            for (std::size_t axis = 0; axis < declared.size() && !name.empty(); ++axis)
-                if (declared[axis] < 0 && values_.at(name).info.constant)
-                    for (const std::int64_t size : values_.at(name).info.shape) {
-                        Dims shape = first.shape;
-                        shape[axis] = groups != nullptr ? product({size, *groups}, 0, 2) : size;
-                        others.emplace_back(shape, first.type);
-                    }
-        return others;
+    [[nodiscard]] Constraints constraints_of(const Node& node) const {
+        Constraints constraints{open_shapes(node, 0, 0), {}};
+        for (const std::string& name : node.outputs)
+            constraints.shapes.push_back(graph_.declared(name).shape.value_or(Dims{}));
+        for (const std::string& name : node.inputs)
+            if (const Value value = name.empty() ? Value{} : values_.at(name);
+                value.info.type == DataType::s64 && value.info.constant &&
+                std::cmp_less_equal(value.info.elements(), 2 * max_rank)) {
+                constraints.lists.push_back(fixed_integers(program_, value));
+            }
+        for (const auto& [name, attribute] : node.attributes)
+            if (const auto* number = std::get_if<std::int64_t>(&attribute))
+                constraints.lists.push_back({*number});
+            else if (const auto* list = std::get_if<Dims>(&attribute))
+                constraints.lists.push_back(*list);
+        return constraints;
     }
 
-    bool lowers_with_first_input(const Node& node, const TensorInfo& info) {
-        Value& first = values_.at(node.inputs[0]);
-        const Value original = std::exchange(first, program_.opaque(node.inputs[0], info));
+    /// The values of its open inputs are unknown too.
+    std::optional<std::vector<Node>> lower_at(const Node& node, const Shapes& shapes) {
+        const std::size_t calls = program_.calls.size(), storages = program_.storages.size();
+        Values examples;
+        std::optional<std::vector<Node>> sequel;
         try {
-            lower(node, graph_, Math::f32, program_, values_);
-            return true;
+            for (std::size_t i = 0; i < shapes.size(); ++i)
+                if (const std::string& name = node.inputs[i]; open_.contains(name)) {
+                    Value& value = values_.at(name);
+                    examples.emplace(name, value);
+                    value = program_.opaque(name, {shapes[i], value.info.type});
+                }
+            sequel = lower_and_check(node);
         } catch (const Error&) {
-            first = original;
-            return false;
+            program_.calls.erase(program_.calls.begin() + static_cast<std::ptrdiff_t>(calls), program_.calls.end());
+            program_.storages.erase(program_.storages.begin() + static_cast<std::ptrdiff_t>(storages),
+                                    program_.storages.end());
         }
-    }
-
-    [[nodiscard]] Dims by_example(Dims shape) const {
-        for (std::size_t axis = 0; axis < shape.size(); ++axis)
-            if (shape[axis] < 0)
-                shape[axis] = axis == 0 ? example_.first_axis : example_.other_axes;
-        return shape;
+        for (const auto& [name, value] : examples)
+            values_.at(name) = value;
+        return sequel;
     }
 
     /// A value that no claimed node writes.
     Value arriving(const std::string& name) {
-        const auto& [type, shape, is_bool] = graph_.values.at(name);
-        if (!type || !shape)
-            refuse("'{}' is {}", name, type ? "of unknown rank" : "not a tensor of a type that cleat has");
-        const TensorInfo info{by_example(*shape), *type};
-        // Shapes recur. A scale that the CPU has just computed does not, and would have every run configure anew.
-        const bool may_configure = !from_cpu_.contains(name) || *type == DataType::s64;
-        return may_configure ? program_.input(name, {info}) : program_.opaque(name, info);
+        const auto& [type, shape, is_bool] = graph_.declared(name);
+        if (!type)
+            refuse("'{}' is not a tensor of a type that cleat has", name);
+        if (!is_fixed(shape))
+            open_.insert(name);
+        const TensorInfo info{by_example(shape.value_or(Dims{-1, -1})), *type};
+        return from_cpu_.contains(name) ? program_.opaque(name, info) : program_.input(name, {info});
     }
 
     /// The model knows better than a shape that rests on guesses.
     void heed_declared_shape(const std::string& name) {
         Value& value = values_.at(name);
-        std::optional<Dims> shape = graph_.values.at(name).shape;
+        std::optional<Dims> shape = graph_.declared(name).shape;
         if (!shape)
             return;
         for (std::size_t axis = 0; shape->size() == value.info.rank() && axis < shape->size(); ++axis)
@@ -160,33 +204,23 @@ private:
     }
 
     const Graph& graph_;
-    Example example_;
     std::size_t max_allocation_;
     Program program_;
     Values values_;
+    /// Values whose shape or contents are only an example.
+    std::unordered_set<std::string> open_;
     std::unordered_set<std::string> from_cpu_;
 };
-
-std::ptrdiff_t refusals(const std::vector<NodeSupport>& verdicts) {
-    return std::ranges::count_if(verdicts, [](const NodeSupport& verdict) { return verdict.refusal.has_value(); });
-}
 
 } // namespace
 
 std::vector<NodeSupport> check_support(const Graph& graph, const Initializers& initializers,
                                        std::size_t max_allocation) {
-    std::vector<NodeSupport> best;
-    for (const Example example : examples) {
-        DryRun dry_run{graph, initializers, example, max_allocation};
-        std::vector<NodeSupport> verdicts;
-        for (const Node& node : graph.nodes)
-            verdicts.push_back(dry_run.judge(node));
-        if (best.empty() || refusals(verdicts) < refusals(best))
-            best = std::move(verdicts);
-        if (refusals(best) == 0)
-            break;
-    }
-    return best;
+    DryRun dry_run{graph, initializers, max_allocation};
+    std::vector<NodeSupport> verdicts;
+    for (const Node& node : graph.nodes)
+        verdicts.push_back(dry_run.judge(node));
+    return verdicts;
 }
 
 } // namespace cleat::onnx

@@ -12,7 +12,8 @@ struct NodeSupport {
     bool computes = false;
 };
 
-/// One for each node. Sizes that the model leaves open are filled in by example.
+/// One for each node. Where the model leaves sizes or ranks open, a node is supported if cleat serves it at any that
+/// suit it.
 std::vector<NodeSupport> check_support(const Graph& graph, const Initializers& initializers,
                                        std::size_t max_allocation);
 

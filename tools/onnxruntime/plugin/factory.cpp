@@ -101,6 +101,9 @@ private:
                                       OrtEp** provider) noexcept {
         return status_of([&] {
             const Factory& factory = *static_cast<Factory*>(self);
+            if (Ort::ConstSessionOptions{session}.GetConfigEntryOrDefault("ep.context_enable", "0") == "1")
+                refuse("ep.context_enable is not supported: a compiled model would hold for one shape and one driver. "
+                       "Leave it off; compiled kernels are kept on disk anyway");
             const Options options = parse_options(provider_options(session, self->GetName(self)));
             *provider = new Provider{factory.runtimes_->on(options.device), options,
                                      factory.allocator_ ? &factory.allocator_->memory() : nullptr, logger};

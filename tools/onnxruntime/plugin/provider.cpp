@@ -19,6 +19,24 @@ void parallel_for(const Ort::KernelContext& context, std::size_t count, std::fun
                         &work);
 }
 
+/// ONNX Runtime asks about a node's bodies before the node. An If may be claimed whole, and SequenceMap is a function,
+/// which is inlined afterwards.
+bool leaves_body_alone(Ort::ConstNode parent, std::size_t max_allocation) {
+    if (parent.GetOperatorType() != "If")
+        return parent.GetOperatorType() == "SequenceMap";
+    const Model model = read_nodes({parent});
+    return claim(model.graph, model.initializers, max_allocation).declined.empty();
+}
+
+std::string summary(const Graph& graph, const Claims& claims, const std::string& device) {
+    std::string lines =
+        text("{} takes {} of {} nodes, in {} subgraph{}", device, graph.nodes.size() - claims.declined.size(),
+             graph.nodes.size(), claims.subgraphs.size(), claims.subgraphs.size() == 1 ? "" : "s");
+    for (const auto& [node, reason] : claims.declined)
+        lines += text("\ncleat: left to the CPU: {}: {}", label_of(graph.nodes[node]), reason);
+    return lines;
+}
+
 } // namespace
 
 /// The node that ONNX Runtime runs in place of a subgraph.
@@ -83,18 +101,15 @@ Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options option
 }
 
 void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support) const {
-    // SequenceMap is a function, which ONNX Runtime inlines after its body has been claimed, and then asks again.
     if (const Ort::ConstNode parent = graph.GetParentNode();
-        parent != nullptr && parent.GetOperatorType() == "SequenceMap")
+        parent != nullptr && leaves_body_alone(parent, engine_.max_allocation()))
         return;
 
     const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
-    const Model model = read_model(graph);
+    const Model model = read_nodes(nodes);
     const Claims claims = claim(model.graph, model.initializers, engine_.max_allocation());
-    for (const auto& declined : claims.declined)
-        log(ORT_LOGGING_LEVEL_INFO, [&] {
-            return text("left to the CPU: {}: {}", label_of(model.graph.nodes[declined.first]), declined.second);
-        });
+    log(ORT_LOGGING_LEVEL_INFO,
+        [&] { return summary(model.graph, claims, engine_.options().device.getInfo<CL_DEVICE_NAME>()); });
 
     // ONNX Runtime keeps the initializers, from which a later shape may need them packed another way.
     const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION, .drop_constant_initializers = false};
@@ -108,7 +123,7 @@ void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support
 }
 
 std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNode fused) {
-    Model model = read_model(graph);
+    Model model = read_nodes(graph.GetNodes());
     model.graph.inputs = names_of(fused.GetInputs());
     model.graph.outputs = names_of(fused.GetOutputs());
     const auto report = [this](const Configuration& configuration) {

@@ -1,5 +1,8 @@
 #include "onnxruntime/plugin/reading.hpp"
 
+#include <algorithm>
+#include <functional>
+
 namespace cleat::onnx {
 namespace {
 
@@ -97,16 +100,82 @@ void read_value(Ort::ConstValueInfo value, Model& model) {
         model.initializers.emplace(name, HostTensor{tensor->info.as_constant(), tensor->data});
 }
 
+void rename_values(std::vector<Node>& nodes, const std::function<std::string(const std::string&)>& renamed) {
+    for (Node& node : nodes) {
+        for (std::vector<std::string>* names : {&node.inputs, &node.outputs, &node.implicit_inputs})
+            std::ranges::transform(*names, names->begin(), renamed);
+        for (std::vector<Node>& branch : node.branches)
+            rename_values(branch, renamed);
+    }
+}
+
+/// As Node::branches has it. Its own initializers become nodes. Nothing if it reads any that is large.
+std::optional<std::vector<Node>> read_branch(Ort::ConstGraph graph, const Node& parent, const std::string& prefix,
+                                             Model& outer) {
+    constexpr std::size_t most_bytes = 4096;
+    Model model = read_nodes(graph.GetNodes());
+    for (const Ort::ConstValueInfo& output : graph.GetOutputs())
+        read_value(output, model);
+    const auto is_outer = [&](const std::string& name) {
+        return name.empty() || name == random_state || std::ranges::count(parent.implicit_inputs, name) > 0;
+    };
+    const auto renamed = [&](const std::string& name) { return is_outer(name) ? name : prefix + name; };
+
+    std::vector<Node> nodes;
+    for (const auto& [name, tensor] : model.initializers)
+        if (tensor.info.bytes() > most_bytes)
+            return std::nullopt;
+        else if (!is_outer(name))
+            nodes.push_back(
+                {.name = name,
+                 .type = "Constant",
+                 .outputs = {name},
+                 .attributes = {
+                     {"value", TensorAttribute{tensor.info, {tensor.bytes().begin(), tensor.bytes().end()}}}}});
+    nodes.insert(nodes.end(), model.graph.nodes.begin(), model.graph.nodes.end());
+    rename_values(nodes, renamed);
+    const std::vector<std::string> results = names_of(graph.GetOutputs());
+    for (std::size_t i = 0; i < results.size(); ++i)
+        nodes.push_back({.name = parent.name,
+                         .type = "Identity",
+                         .inputs = {renamed(results[i])},
+                         .outputs = {parent.outputs.at(i)}});
+    for (const auto& [name, declared] : model.graph.values)
+        outer.graph.values.emplace(renamed(name), declared);
+    return nodes;
+}
+
+void read_branches(Ort::ConstNode from, Node& node, Model& model) {
+    std::map<std::string, std::vector<Node>> branches;
+    for (const auto& [name, graph] : from.GetSubgraphs())
+        if (auto nodes = read_branch(graph, node, node.outputs.at(0) + '#' + name + '#', model))
+            branches.emplace(name, *std::move(nodes));
+    if (branches.size() == 2)
+        node.branches = {branches.at("then_branch"), branches.at("else_branch")};
+}
+
+bool draws(const Node& node) {
+    return node.type.starts_with("Random") ||
+           std::ranges::any_of(node.branches, [](const auto& nodes) { return std::ranges::any_of(nodes, draws); });
+}
+
 } // namespace
 
-Model read_model(Ort::ConstGraph graph) {
+Model read_nodes(const std::vector<Ort::ConstNode>& nodes) {
     Model model;
-    for (const Ort::ConstNode& node : graph.GetNodes()) {
-        model.graph.nodes.push_back(read_node(node));
-        for (const std::vector<Ort::ConstValueInfo>& values : {node.GetInputs(), node.GetOutputs()})
+    for (const Ort::ConstNode& from : nodes) {
+        for (const std::vector<Ort::ConstValueInfo>& values :
+             {from.GetInputs(), from.GetOutputs(), from.GetImplicitInputs()})
             for (const Ort::ConstValueInfo& value : values)
                 if (value != nullptr)
                     read_value(value, model);
+        Node& node = model.graph.nodes.emplace_back(read_node(from));
+        if (node.type == "If")
+            read_branches(from, node, model);
+        if (draws(node)) {
+            node.implicit_inputs.push_back(random_state);
+            model.graph.values[random_state] = {DataType::s64, Dims{2}};
+        }
     }
     return model;
 }

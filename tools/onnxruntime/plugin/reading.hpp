@@ -7,12 +7,12 @@
 namespace cleat::onnx {
 
 struct Model {
-    /// Its nodes are in the order of `GetNodes`. It has no inputs or outputs yet.
+    /// Its nodes keep their order. It has no inputs or outputs yet.
     Graph graph;
     Initializers initializers;
 };
 
-Model read_model(Ort::ConstGraph graph);
+Model read_nodes(const std::vector<Ort::ConstNode>& nodes);
 
 std::vector<std::string> names_of(const std::vector<Ort::ConstValueInfo>& values);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cleat/tensor_info.hpp>
+#include <cleat/tensor_pack.hpp>
 
 #include <map>
 #include <optional>
@@ -19,6 +20,8 @@ struct HostTensor {
     const std::byte* data = nullptr;
     /// It is an input that has the memory of an output, which the run updates in place.
     bool is_state = false;
+    /// Where an earlier stage has left it, in place of `data`.
+    Tensor on_device{};
 
     [[nodiscard]] std::span<const std::byte> bytes() const { return {data, data != nullptr ? info.bytes() : 0}; }
 };
@@ -28,7 +31,7 @@ struct TensorAttribute {
     std::vector<std::byte> bytes;
 };
 
-/// Nothing stands for a kind that no rule reads, such as a graph.
+/// Nothing stands for a kind that no rule reads, such as the body of a loop.
 using Attribute = std::variant<std::monostate, std::int64_t, float, std::string, Dims, std::vector<float>,
                                std::vector<std::string>, TensorAttribute>;
 
@@ -45,6 +48,9 @@ struct Node {
     std::map<std::string, Attribute, std::less<>> attributes{};
     /// Another provider that has claimed it already, if any.
     std::string provider{};
+    /// Of an If: what it does if its condition holds, and otherwise. Each ends by writing the node's outputs, and its
+    /// other values have names of their own.
+    std::vector<std::vector<Node>> branches{};
 };
 
 /// As messages name it.
@@ -64,7 +70,25 @@ struct Graph {
     std::vector<Node> nodes;
     std::vector<std::string> inputs, outputs;
     std::unordered_map<std::string, Declared> values;
+
+    /// The model says nothing of the values that rules make up.
+    [[nodiscard]] Declared declared(const std::string& name) const {
+        const auto found = values.find(name);
+        return found != values.end() ? found->second : Declared{};
+    }
 };
+
+/// Its inputs and implicit inputs, without those that are left out.
+inline std::vector<std::string> reads_of(const Node& node) {
+    std::vector<std::string> names = node.inputs;
+    names.insert(names.end(), node.implicit_inputs.begin(), node.implicit_inputs.end());
+    std::erase(names, "");
+    return names;
+}
+
+/// An input that the provider gives to nodes that draw random numbers: the s64 key of the subgraph, and the number of
+/// the run.
+inline const std::string random_state = "#random_state";
 
 /// The constant initializers, by name. ONNX Runtime lends their memory for one call.
 using Initializers = std::unordered_map<std::string, HostTensor>;

@@ -49,7 +49,8 @@ Value Program::input(std::string name, const HostTensor& tensor) {
                        .name = std::move(name),
                        .info = tensor.info,
                        .lent = tensor.data,
-                       .is_state = tensor.is_state});
+                       .is_state = tensor.is_state,
+                       .is_on_device = tensor.on_device.buffer != nullptr});
 }
 
 Value Program::opaque(std::string name, const TensorInfo& info) {

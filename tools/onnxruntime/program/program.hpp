@@ -70,7 +70,7 @@ struct Storage {
     std::size_t writer = 0;          ///< The index of its call.
     /// An input whose values, and not only its shape, went into the program.
     bool was_read = false;
-    bool is_state = false; ///< See HostTensor.
+    bool is_state = false, is_on_device = false; ///< See HostTensor.
 
     /// It is an initializer or a literal.
     [[nodiscard]] bool is_fixed() const {
@@ -86,18 +86,24 @@ struct Check {
     std::string blamed_node;
 };
 
+/// A tensor for the next stage comes back to the host if it is no larger, since it may give a shape.
+inline constexpr std::size_t most_read_back = 4096;
+
 struct Program {
     std::vector<Storage> storages;
     /// Each after those that it reads from.
     std::vector<Call> calls;
     /// Dense, and each the whole of a state or of a storage of its own that a run writes.
     std::vector<Value> outputs;
+    /// How many of those, at their end, are for the next stage.
+    std::size_t carried = 0;
     /// In the order of their calls.
     std::vector<Check> checks;
-    /// The most elements that the host may compute of any one value.
-    std::int64_t host_limit = max_elements;
-    /// Sizes that vary are only examples.
+    /// The host does no call that reads or writes more elements.
+    std::int64_t host_limit = 1024;
+    /// Sizes that vary are only examples, and values that only a run brings are guessed.
     bool is_dry_run = false;
+    std::size_t guesses = 0;
 
     Value input(std::string name, const HostTensor& tensor);
     Value opaque(std::string name, const TensorInfo& info);

@@ -147,10 +147,4 @@ Dims places_of(const Value& value) {
     return places;
 }
 
-void scatter(const Dims& elements, const Value& value, Dims& storage) {
-    const Dims places = places_of(value);
-    for (std::size_t i = 0; i < places.size(); ++i)
-        storage[places[i]] = elements[i];
-}
-
 } // namespace cleat::onnx

@@ -44,7 +44,4 @@ Value squeezed(Value value, std::size_t axis);
 /// Where each element lies in the storage, in row-major order.
 Dims places_of(const Value& value);
 
-/// Puts `elements` at those places.
-void scatter(const Dims& elements, const Value& value, Dims& storage);
-
 } // namespace cleat::onnx

@@ -120,6 +120,7 @@ std::optional<Caches> Caches::split_from(Graph& graph) {
 
 std::pair<Dims, Dims> Caches::lengths_for(const Engine& engine, const Host& host) const {
     Program program;
+    program.host_limit = max_elements;
     Values values;
     for (std::size_t index = 0; index < lengths_.inputs.size(); ++index)
         if (lengths_.values.contains(lengths_.inputs[index])) {

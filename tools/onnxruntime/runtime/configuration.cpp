@@ -34,13 +34,17 @@ struct alignas(16) StatusMemory {
 
 Configuration::Configuration(const Engine& engine, const Program& program, const Assembly& assembly,
                              std::span<const Weights* const> others)
-    : sequence_{assembly.sequence}, weights_{engine.runtime(), assembly, others}, checks_{program.checks} {
+    : sequence_{assembly.sequence}, weights_{engine.runtime(), assembly, others}, checks_{program.checks},
+      own_outputs_{program.outputs.size() - program.carried} {
     for (std::size_t index = 0; index < program.storages.size(); ++index) {
         const Storage& storage = program.storages[index];
         if (storage.origin != Storage::Origin::input || storage.info.constant)
             continue;
         const bool is_read = sequence_.inputs().find(slot_of(index)) != nullptr;
-        if (storage.is_state || (is_read && engine.memory() != nullptr && storage.info.bytes() > most_staged_bytes))
+        if (storage.is_on_device)
+            handed_.push_back({expected_.size(), slot_of(index), storage.info, Access::read});
+        else if (storage.is_state ||
+                 (is_read && engine.memory() != nullptr && storage.info.bytes() > most_staged_bytes))
             bound_.push_back(
                 {expected_.size(), slot_of(index), storage.info, storage.is_state ? Access::update : Access::read});
         else if (is_read)
@@ -54,7 +58,9 @@ Configuration::Configuration(const Engine& engine, const Program& program, const
     input_buffers_ = staging_sizes_.size();
 
     for (std::size_t index = 0; index < program.outputs.size(); ++index)
-        if (const Value& output = program.outputs[index]; engine.memory() == nullptr)
+        if (const Value& output = program.outputs[index]; index >= own_outputs_ && output.info.bytes() > most_read_back)
+            handed_.push_back({index - own_outputs_, slot_of(output.storage), output.info, Access::write});
+        else if (index >= own_outputs_ || engine.memory() == nullptr)
             staged_.push_back({index, slot_of(output.storage), output.info});
         else if (!program.storages[output.storage].is_state)
             bound_.push_back({index, slot_of(output.storage), output.info, Access::write});
@@ -91,7 +97,8 @@ bool Configuration::fits(const Engine& engine, std::span<const HostTensor> input
     });
 }
 
-void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const Host& host) const {
+void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, const Host& host,
+                        std::span<const HostTensor> carried) const {
     std::vector<StatusMemory> statuses(checks_.size());
     std::vector<std::byte*> memory;
     for (const Staged& tensor : staged_)
@@ -99,12 +106,16 @@ void Configuration::run(Engine& engine, std::span<const HostTensor> inputs, cons
             engine.fetch(inputs[tensor.index].bytes());
             memory.push_back(const_cast<std::byte*>(inputs[tensor.index].data));
         } else if (memory.size() < staged_.size() - checks_.size()) {
-            memory.push_back(host.output(tensor.index, tensor.info.shape));
+            memory.push_back(tensor.index < own_outputs_
+                                 ? host.output(tensor.index, tensor.info.shape)
+                                 : const_cast<std::byte*>(carried[tensor.index - own_outputs_].data));
         } else {
             memory.push_back(reinterpret_cast<std::byte*>(&statuses[tensor.index]));
         }
 
     TensorPack pack;
+    for (const auto& [index, slot, info, access] : handed_)
+        pack.add(slot, (access == Access::write ? carried : inputs)[index].on_device);
     std::vector<DeviceMemory::Lease> leases;
     for (const auto& [index, slot, info, access] : bound_) {
         const std::byte* const data = access == Access::write ? host.output(index, info.shape) : inputs[index].data;

@@ -21,15 +21,15 @@ struct Host {
 /// Immutable, so any number of threads may run it.
 class Configuration {
 public:
-    using Shared = std::shared_ptr<const Configuration>;
-
     /// The first storages of the program are the subgraph's inputs. `others` are of the same subgraph.
     Configuration(const Engine& engine, const Program& program, const Assembly& assembly,
                   std::span<const Weights* const> others);
 
     // `inputs` are those that are no initializers.
     [[nodiscard]] bool fits(const Engine& engine, std::span<const HostTensor> inputs) const;
-    void run(Engine& engine, std::span<const HostTensor> inputs, const Host& host) const;
+    /// It writes what the program carries over to `carried`.
+    void run(Engine& engine, std::span<const HostTensor> inputs, const Host& host,
+             std::span<const HostTensor> carried = {}) const;
 
     [[nodiscard]] const Operator& sequence() const { return sequence_; }
     [[nodiscard]] const Weights& weights() const { return weights_; }
@@ -74,7 +74,9 @@ private:
     std::vector<Staged> staged_;
     /// The outputs come last.
     std::vector<Bound> bound_;
-    std::size_t input_count_ = 0, input_buffers_ = 0;
+    /// What stages leave to one another on the device. An output has its index among the carried ones.
+    std::vector<Bound> handed_;
+    std::size_t own_outputs_, input_count_ = 0, input_buffers_ = 0;
     std::vector<std::size_t> staging_sizes_, temporary_sizes_;
     std::vector<Slot> temporaries_;
 };

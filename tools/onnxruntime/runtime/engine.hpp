@@ -4,6 +4,7 @@
 #include "common/device.hpp"
 #include "onnxruntime/runtime/device_memory.hpp"
 #include "onnxruntime/runtime/options.hpp"
+#include "onnxruntime/runtime/pool.hpp"
 #include "onnxruntime/runtime/staging.hpp"
 
 #include <condition_variable>
@@ -44,6 +45,8 @@ public:
             memory_->fetch(tensor);
     }
 
+    [[nodiscard]] BufferPool& pool() { return pool_; }
+
     /// Waits for a RunContext, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
     void run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
              const std::function<void(const RunContext&)>& enqueue);
@@ -60,6 +63,7 @@ private:
     bool shares_memory_;
     DeviceMemory* memory_;
     cl::CommandQueue transfers_;
+    BufferPool pool_{*runtime_};
 
     std::mutex mutex_;
     std::condition_variable released_;

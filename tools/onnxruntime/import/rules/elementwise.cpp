@@ -6,14 +6,23 @@
 #include <cleat/tensor/unary.hpp>
 #include <cleat/tensor/where.hpp>
 
+#include <cmath>
+
 namespace cleat::onnx {
 namespace {
 
 constexpr std::pair<const char*, UnaryKind> functions[] = {
     {"Abs", UnaryKind::abs},
+    {"Acos", UnaryKind::acos},
+    {"Acosh", UnaryKind::acosh},
+    {"Asin", UnaryKind::asin},
+    {"Asinh", UnaryKind::asinh},
+    {"Atan", UnaryKind::atan},
+    {"Atanh", UnaryKind::atanh},
     {"Ceil", UnaryKind::ceil},
     {"Celu", UnaryKind::celu},
     {"Cos", UnaryKind::cos},
+    {"Cosh", UnaryKind::cosh},
     {"Elu", UnaryKind::elu},
     {"Erf", UnaryKind::erf},
     {"Exp", UnaryKind::exp},
@@ -31,9 +40,11 @@ constexpr std::pair<const char*, UnaryKind> functions[] = {
     {"Sigmoid", UnaryKind::sigmoid},
     {"Sign", UnaryKind::sign},
     {"Sin", UnaryKind::sin},
+    {"Sinh", UnaryKind::sinh},
     {"Softplus", UnaryKind::softplus},
     {"Softsign", UnaryKind::softsign},
     {"Sqrt", UnaryKind::sqrt},
+    {"Tan", UnaryKind::tan},
     {"Tanh", UnaryKind::tanh},
     {"ThresholdedRelu", UnaryKind::thresholded_relu},
     {"com.microsoft.Gelu", UnaryKind::gelu},
@@ -41,9 +52,19 @@ constexpr std::pair<const char*, UnaryKind> functions[] = {
 
 /// A bool is 0 or 1.
 constexpr std::pair<const char*, BinaryKind> operations[] = {
-    {"Add", BinaryKind::add}, {"And", BinaryKind::min}, {"Div", BinaryKind::div}, {"Max", BinaryKind::max},
-    {"Min", BinaryKind::min}, {"Mul", BinaryKind::mul}, {"Or", BinaryKind::max},  {"PRelu", BinaryKind::prelu},
-    {"Sub", BinaryKind::sub}, {"Sum", BinaryKind::add},
+    {"Add", BinaryKind::add},
+    {"And", BinaryKind::min},
+    {"BitwiseAnd", BinaryKind::bitwise_and},
+    {"BitwiseOr", BinaryKind::bitwise_or},
+    {"BitwiseXor", BinaryKind::bitwise_xor},
+    {"Div", BinaryKind::div},
+    {"Max", BinaryKind::max},
+    {"Min", BinaryKind::min},
+    {"Mul", BinaryKind::mul},
+    {"Or", BinaryKind::max},
+    {"PRelu", BinaryKind::prelu},
+    {"Sub", BinaryKind::sub},
+    {"Sum", BinaryKind::add},
 };
 
 constexpr std::pair<const char*, CompareKind> comparisons[] = {
@@ -55,12 +76,27 @@ constexpr std::pair<const char*, CompareKind> comparisons[] = {
     {"Xor", CompareKind::not_equal},
 };
 
+Value integer_function(Lowering& node, UnaryKind kind, const Value& x) {
+    using enum BinaryKind;
+    const auto number = [&](int value) { return node.scalar(x.info.type, value); };
+    switch (kind) {
+    case UnaryKind::abs:
+        return x.info.type == DataType::u8 ? x : combine(node, max, x, combine(node, sub, number(0), x));
+    case UnaryKind::neg: return combine(node, sub, number(0), x);
+    case UnaryKind::relu: return combine(node, max, x, number(0));
+    case UnaryKind::sign: return combine(node, min, combine(node, max, x, number(-1)), number(1));
+    default: refuse("it takes floats, got {}", to_string(x.info.type));
+    }
+}
+
 void function(Lowering& node, UnaryKind kind) {
+    if (!is_real(node.input(0).info.type))
+        return node.output(integer_function(node, kind, node.input(0)));
     const std::optional<float> second = node.attribute<float>(kind == UnaryKind::selu ? "gamma" : "beta");
     node.output(apply(node, node.input(0), {kind, node.attribute<float>("alpha"), second}));
 }
 
-Value fold(Lowering& node, BinaryKind kind) {
+Value combine_inputs(Lowering& node, BinaryKind kind) {
     Value result = node.input(0);
     for (std::size_t i = 1; i < node.input_count(); ++i)
         result = combine(node, kind, result, node.input(i));
@@ -76,7 +112,8 @@ void cast_rule(Lowering& node) {
     node.ignore({"saturate", "round_mode"}); // Of the 8-bit floats.
     if (node.integer("to", 0) == onnx_bool)
         return node.output(compare_with_zero(node, CompareKind::not_equal));
-    node.output(cast(node, node.input(0), node.output_type()));
+    const std::optional<Value> real = is_real(node.output_type()) ? node.published(0, "f32") : std::nullopt;
+    node.output(cast(node, real.value_or(node.input(0)), node.output_type()));
 }
 
 /// A bound that is left out is the end of the type's finite range.
@@ -102,8 +139,12 @@ void clip(Lowering& node) {
 void power(Lowering& node) {
     const Value x = node.input(0);
     const Value exponent = node.input(1);
+    if (!is_real(x.info.type) && is_real(exponent.info.type))
+        refuse("an integer's exponent must be an integer, got {}", to_string(exponent.info.type));
     if (!is_real(x.info.type))
-        refuse("the base must be a float, got {}", to_string(x.info.type));
+        return node.output(cast(
+            node, combine(node, BinaryKind::pow, cast(node, x, DataType::s64), cast(node, exponent, DataType::s64)),
+            x.info.type));
     if (node.constant(1) == 2 && exponent.info.rank() <= x.info.rank())
         return node.output(apply(node, x, {UnaryKind::square}));
     const bool is_taken = exponent.info.type == DataType::s32 || exponent.info.type == DataType::s64;
@@ -111,25 +152,44 @@ void power(Lowering& node) {
 }
 
 void modulo(Lowering& node) {
-    using enum BinaryKind;
-    const Value a = node.input(0);
-    const Value b = node.input(1);
-    if (is_real(a.info.type))
-        refuse("it must be of integers, got {}", to_string(a.info.type));
-    const Value rest = combine(node, sub, a, combine(node, mul, combine(node, div, a, b), b));
-    if (node.flag("fmod"))
-        return node.output(rest);
-    // Otherwise the result has the sign of the divisor.
-    const Value zero = node.scalar(a.info.type, 0);
-    const Value is_astray =
-        select(node, compare(node, CompareKind::less, b, zero), compare(node, CompareKind::greater, rest, zero),
-               compare(node, CompareKind::less, rest, zero));
-    node.output(select(node, is_astray, combine(node, add, rest, b), rest));
+    node.output(combine_inputs(node, node.flag("fmod") ? BinaryKind::fmod : BinaryKind::mod));
+}
+
+void bit_shift(Lowering& node) {
+    node.output(
+        combine_inputs(node, choice<BinaryKind>(node.word("direction", ""), {{"LEFT", BinaryKind::shift_left},
+                                                                             {"RIGHT", BinaryKind::shift_right}})));
+}
+
+void bitwise_not(Lowering& node) {
+    const Value x = node.input(0);
+    node.output(
+        combine(node, BinaryKind::bitwise_xor, x, node.scalar(x.info.type, x.info.type == DataType::u8 ? 255 : -1)));
+}
+
+void is_inf(Lowering& node) {
+    const Value x = node.input(0);
+    const auto equals = [&](std::string_view wanted, double infinity) {
+        return compare(node, CompareKind::equal, x, node.scalar(x.info.type, node.flag(wanted, true) ? infinity : NAN));
+    };
+    node.output(
+        combine(node, BinaryKind::max, equals("detect_negative", -HUGE_VAL), equals("detect_positive", HUGE_VAL)));
+}
+
+void shrink(Lowering& node) {
+    if (!is_real(node.output_type()))
+        refuse("it takes floats, got {}", to_string(node.output_type()));
+    const Value x = cast(node, node.input(0), DataType::f32);
+    Value result = node.scalar(DataType::f32, 0);
+    for (const auto& [side, sign] : {std::pair{CompareKind::greater, 1.0F}, {CompareKind::less, -1.0F}})
+        result = select(node, compare(node, side, x, node.scalar(DataType::f32, sign * node.real("lambd", 0.5F))),
+                        apply(node, x, {UnaryKind::linear, 1, -sign * node.real("bias", 0)}), result);
+    node.output(cast(node, result, node.output_type()));
 }
 
 void mean(Lowering& node) {
     const float share = 1 / static_cast<float>(node.input_count());
-    node.output(apply(node, fold(node, BinaryKind::add), {UnaryKind::linear, share}));
+    node.output(apply(node, combine_inputs(node, BinaryKind::add), {UnaryKind::linear, share}));
 }
 
 void gelu(Lowering& node) {
@@ -149,9 +209,12 @@ void swish(Lowering& node, float default_alpha) {
 } // namespace
 
 Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b) {
-    if (is_byte(a.info.type) && kind != BinaryKind::min && kind != BinaryKind::max)
-        refuse("arithmetic on {} wraps in ONNX, and saturates in cleat", to_string(a.info.type));
-    const bool may_divide_by_zero = kind == BinaryKind::div && !is_real(b.info.type);
+    // ONNX's narrow integers wrap, and cleat's saturate.
+    const bool selects = kind == BinaryKind::min || kind == BinaryKind::max;
+    if (const DataType type = a.info.type; type == DataType::s16 || (is_byte(type) && !selects))
+        return cast(node, combine(node, kind, cast(node, a, DataType::s32), cast(node, b, DataType::s32)), type);
+    const bool divides = kind == BinaryKind::div || kind == BinaryKind::mod || kind == BinaryKind::fmod;
+    const bool may_divide_by_zero = divides && !is_real(b.info.type);
     const Argument second = may_divide_by_zero
                                 ? node.checked(Slot::b, b, [](std::int64_t divisor) { return divisor != 0; })
                                 : Argument{Slot::b, b};
@@ -160,15 +223,19 @@ Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b) {
 
 Rules elementwise_rules() {
     Rules rules{
+        {"BitShift", bit_shift},
+        {"BitwiseNot", bitwise_not},
         {"Cast", cast_rule},
         {"Clip", clip},
         {"Gelu", gelu},
+        {"IsInf", is_inf},
         {"IsNaN",
          [](Lowering& node) { node.output(compare(node, CompareKind::not_equal, node.input(0), node.input(0))); }},
         {"Mean", mean},
         {"Mod", modulo},
         {"Not", [](Lowering& node) { node.output(compare_with_zero(node, CompareKind::equal)); }},
         {"Pow", power},
+        {"Shrink", shrink},
         {"Swish", [](Lowering& node) { swish(node, 1); }},
         {"Where", [](Lowering& node) { node.output(select(node, node.input(0), node.input(1), node.input(2))); }},
         {"com.microsoft.QuickGelu", [](Lowering& node) { swish(node, 1.702F); }},
@@ -176,7 +243,7 @@ Rules elementwise_rules() {
     for (const auto& [type, kind] : functions)
         rules[type] = [kind = kind](Lowering& node) { function(node, kind); };
     for (const auto& [type, kind] : operations)
-        rules[type] = [kind = kind](Lowering& node) { node.output(fold(node, kind)); };
+        rules[type] = [kind = kind](Lowering& node) { node.output(combine_inputs(node, kind)); };
     for (const auto& [type, kind] : comparisons)
         rules[type] = [kind = kind](Lowering& node) { node.output(compare(node, kind, node.input(0), node.input(1))); };
     return rules;

@@ -1,6 +1,5 @@
 #include "onnxruntime/import/rules/lowering.hpp"
 
-#include "common/elements.hpp"
 #include "onnxruntime/program/evaluator.hpp"
 #include "onnxruntime/program/views.hpp"
 #include "onnxruntime/text.hpp"
@@ -12,25 +11,30 @@
 namespace cleat::onnx {
 namespace {
 
-Rules all_rules() {
-    Rules rules;
-    for (const auto family : {attention_rules, blockwise_rules, decoding_rules, elementwise_rules, movement_rules,
-                              normalization_rules, product_rules, quantized_rules, recurrent_rules, reduction_rules,
-                              transformer_rules, view_rules, window_rules})
-        rules.merge(family());
-    return rules;
+const Rules& all_rules() {
+    static const Rules all = [] {
+        Rules rules;
+        for (const auto family :
+             {attention_rules,     blockwise_rules,   decoding_rules,    dependent_rules, dynamic_quantization_rules,
+              einsum_rules,        elementwise_rules, generator_rules,   index_rules,     movement_rules,
+              normalization_rules, product_rules,     quantized_rules,   recurrent_rules, reduction_rules,
+              sampling_rules,      signal_rules,      transformer_rules, view_rules,      window_rules})
+            rules.merge(family());
+        return rules;
+    }();
+    return all;
 }
 
 } // namespace
 
-void lower(const Node& node, const Graph& graph, Math math, Program& program, Values& values) {
-    static const Rules rules = all_rules();
-    const auto rule = rules.find(node.type);
-    if (rule == rules.end())
+bool has_rule(const Node& node) { return all_rules().contains(node.type); }
+
+std::vector<Node> lower(const Node& node, const Graph& graph, Math math, Program& program, Values& values) {
+    if (!has_rule(node))
         refuse("cleat has no operator for it");
     Lowering lowering{node, graph, math, program, values};
-    rule->second(lowering);
-    lowering.finish();
+    all_rules().at(node.type)(lowering);
+    return lowering.finish();
 }
 
 bool Lowering::has_input(std::size_t index) const { return index < input_count() && !node_.inputs[index].empty(); }
@@ -43,7 +47,7 @@ Value Lowering::input(std::size_t index) const {
 
 Value Lowering::input(std::size_t index, const Dims& shape) {
     const Value given = input(index);
-    const Dims declared = graph_.values.at(node_.inputs[index]).shape.value_or(Dims{});
+    const Dims declared = graph_.declared(node_.inputs[index]).shape.value_or(Dims{});
     Dims fitted = given.info.shape;
     for (std::size_t axis = 0; axis < shape.size() && declared.size() == shape.size(); ++axis)
         if (program_.is_dry_run && declared[axis] < 0 && shape[axis] >= 0)
@@ -73,7 +77,24 @@ Dims Lowering::integers(std::size_t index, const Guess& guess) {
 std::vector<double> Lowering::reals(std::size_t index, double guess) {
     if (!has_input(index))
         return {};
-    return read_reals(program_, input(index)).value_or(std::vector<double>(input(index).info.elements(), guess));
+    const Numbers numbers = read_numbers(program_, input(index)).value_or(Numbers(input(index).info.elements(), guess));
+    return {numbers.begin(), numbers.end()};
+}
+
+long double Lowering::number(std::size_t index, long double guess) {
+    return read_numbers(program_, reshape(input(index), {})).value_or(Numbers{guess}).front();
+}
+
+std::int64_t Lowering::whole_number(std::size_t index, std::int64_t guess) {
+    return read_integers(program_, reshape(input(index), {})).value_or(Dims{guess}).front();
+}
+
+void Lowering::require_given(std::size_t index) const {
+    if (!has_input(index) || !program_.is_dry_run)
+        return;
+    const Storage& storage = program_.storages[input(index).storage];
+    if (storage.origin == Storage::Origin::call || storage.origin == Storage::Origin::opaque)
+        refuse("it needs the values of '{}' to configure, but they are computed in the run", storage.name);
 }
 
 Dims Lowering::list(std::string_view attribute_name, std::size_t index, const Guess& guess) {
@@ -98,11 +119,7 @@ void Lowering::require(std::string_view name, std::int64_t value) {
         refuse("{} must be {}, got {}", name, value, given);
 }
 
-Value Lowering::scalar(DataType type, double value) {
-    std::vector<std::byte> bytes(size_of(type));
-    tools::store_element(type, bytes.data(), 0, value);
-    return literal({{}, type}, bytes);
-}
+Value Lowering::scalar(DataType type, long double value) { return literal({{}, type}, bytes_of({value}, type)); }
 
 Argument Lowering::checked(Slot slot, Value integers, const std::function<bool(std::int64_t)>& is_good) const {
     if (is_known_to_hold(program_, integers, is_good))
@@ -156,13 +173,23 @@ void Lowering::output(Value value, std::size_t index) {
     values_.insert_or_assign(node_.outputs[index], std::move(value));
 }
 
-void Lowering::finish() const {
+std::string Lowering::publish(std::string_view role, const Value& value) {
+    return values_.insert_or_assign(text("{}#{}", name(), role), value).first->first;
+}
+
+std::optional<Value> Lowering::published(std::size_t index, std::string_view role) const {
+    const auto found = values_.find(text("{}#{}", node_.inputs.at(index), role));
+    return found != values_.end() ? std::optional{found->second} : std::nullopt;
+}
+
+std::vector<Node> Lowering::finish() const {
     for (const auto& [attribute_name, value] : node_.attributes)
         if (!understood_.contains(attribute_name))
             refuse("cleat cannot heed the attribute '{}'", attribute_name);
-    for (std::size_t index = 0; index < output_count(); ++index)
+    for (std::size_t index = 0; index < output_count() && sequel_.empty(); ++index)
         if (wants(index) && !values_.contains(node_.outputs[index]))
             refuse("cleat cannot give output {}", index);
+    return sequel_;
 }
 
 std::string Lowering::name() const { return wants(0) ? node_.outputs[0] : node_.name; }

@@ -14,8 +14,11 @@ namespace cleat::onnx {
 /// By ONNX's names. None has a quantization: in ONNX that belongs to the nodes.
 using Values = std::unordered_map<std::string, Value>;
 
-/// Adds the node to the program, and its outputs to `values`. Throws if cleat cannot serve it.
-void lower(const Node& node, const Graph& graph, Math math, Program& program, Values& values);
+/// Adds the node to the program, and its outputs to `values`. Throws if cleat cannot serve it. Returns the nodes,
+/// if any, to which it leaves the rest of its work.
+std::vector<Node> lower(const Node& node, const Graph& graph, Math math, Program& program, Values& values);
+
+[[nodiscard]] bool has_rule(const Node& node);
 
 /// What a dry run takes for element `index` of a parameter that only a run will bring. Anything valid will do.
 using Guess = std::function<std::int64_t(std::size_t index)>;
@@ -46,10 +49,19 @@ public:
     /// The values of an input, which so become part of the configuration. None if it is left out.
     Dims integers(std::size_t input, const Guess& guess);
     std::vector<double> reals(std::size_t input, double guess);
+    /// The one value of an input.
+    long double number(std::size_t input, long double guess);
+    std::int64_t whole_number(std::size_t input, std::int64_t guess);
+    /// Declines the node if the run computes that input, since each new value would configure anew.
+    void require_given(std::size_t input) const;
     /// A list that is an attribute in old opsets, and an input in new ones.
     Dims list(std::string_view attribute_name, std::size_t input, const Guess& guess);
     /// Those of a value that lies in an initializer or a literal. Otherwise none.
     [[nodiscard]] Dims known_integers(const Value& value) const { return fixed_integers(program_, value); }
+    [[nodiscard]] bool is_initializer(std::size_t index) const {
+        const Storage& storage = program_.storages[input(index).storage];
+        return storage.is_fixed() && storage.info.constant;
+    }
     /// Nothing unless it is an initializer of one element.
     [[nodiscard]] std::optional<double> constant(std::size_t input) const;
 
@@ -72,7 +84,10 @@ public:
     void ignore(std::initializer_list<std::string_view> names) { understood_.insert(names); }
 
     Value literal(const TensorInfo& info, std::span<const std::byte> bytes) { return program_.literal(info, bytes); }
-    Value scalar(DataType type, double value);
+    Value scalar(DataType type, long double value);
+    Value literal(const Dims& shape, const Dims& elements) {
+        return literal({shape, DataType::s64}, std::as_bytes(std::span{elements}));
+    }
 
     /// An input of a call that is an error unless all its integers are good. Where that is not known by now, the run
     /// checks it.
@@ -88,6 +103,10 @@ public:
     /// Returns those of the operator's outputs that are `wanted`.
     std::vector<Value> call(const Declaration& kind, const Arguments& inputs, const std::any& options,
                             const std::vector<Slot>& wanted);
+    /// For an operator that is told its `dst`.
+    Value generate(const Declaration& kind, const Arguments& inputs, const std::any& options, const TensorInfo& dst) {
+        return program_.call(name(), kind, inputs, {{Slot::dst, dst}}, options)[0];
+    }
     /// Changes a state in place, and returns it. Nothing else may read that, which must be the result of a call or
     /// `is_state`.
     template <class Op>
@@ -107,8 +126,19 @@ public:
     [[nodiscard]] bool gives_bools() const { return graph_.values.at(node_.outputs.at(0)).is_bool; }
     void output(Value value, std::size_t index = 0);
 
-    /// Throws if the rule has left an attribute or an output out.
-    void finish() const;
+    /// Gives a value to other nodes under a name that no model has, which it returns.
+    std::string publish(std::string_view role, const Value& value);
+    /// What the writer of an input has published.
+    [[nodiscard]] std::optional<Value> published(std::size_t input, std::string_view role) const;
+    [[nodiscard]] Value named(const std::string& name) const { return values_.at(name); }
+
+    [[nodiscard]] const Node& node() const { return node_; }
+    [[nodiscard]] bool is_dry_run() const { return program_.is_dry_run; }
+    /// Leaves the outputs to these nodes, which may so fall into a later stage.
+    void leave_to(const std::vector<Node>& nodes) { sequel_.insert(sequel_.end(), nodes.begin(), nodes.end()); }
+
+    /// Returns those nodes. Throws if the rule has left an attribute or an output out.
+    [[nodiscard]] std::vector<Node> finish() const;
 
 private:
     [[nodiscard]] std::string name() const;
@@ -119,6 +149,7 @@ private:
     Program& program_;
     Values& values_;
     std::set<std::string_view> understood_;
+    std::vector<Node> sequel_;
 };
 
 /// By `Node::type`.
@@ -127,13 +158,20 @@ using Rules = std::map<std::string, std::function<void(Lowering&)>, std::less<>>
 Rules attention_rules();
 Rules blockwise_rules();
 Rules decoding_rules();
+Rules dependent_rules();
+Rules dynamic_quantization_rules();
+Rules einsum_rules();
 Rules elementwise_rules();
+Rules generator_rules();
+Rules index_rules();
 Rules movement_rules();
 Rules normalization_rules();
 Rules product_rules();
 Rules quantized_rules();
 Rules recurrent_rules();
 Rules reduction_rules();
+Rules sampling_rules();
+Rules signal_rules();
 Rules transformer_rules();
 Rules view_rules();
 Rules window_rules();

@@ -79,8 +79,32 @@ void batch_norm(Lowering& node) {
 }
 
 void lp_norm(Lowering& node) {
-    node.require("p", 2);
-    node.output(node.call<L2Normalize>({{Slot::src, node.input(0)}}, {.axis = node.integer("axis", -1), .epsilon = 0}));
+    const Value x = node.input(0);
+    const std::int64_t axis = node.integer("axis", -1);
+    if (node.integer("p", 2) == 2)
+        return node.output(node.call<L2Normalize>({{Slot::src, x}}, {.axis = axis, .epsilon = 0}));
+    node.require("p", 1);
+    const Value norm = node.call<Reduce>({{Slot::src, apply(node, x, {UnaryKind::abs})}}, {ReduceKind::sum, {axis}});
+    const Value zero = node.scalar(x.info.type, 0);
+    node.output(
+        select(node, compare(node, CompareKind::equal, norm, zero), zero, combine(node, BinaryKind::div, x, norm)));
+}
+
+/// The channels are pooled as the rows of one plane.
+void local_response_norm(Lowering& node) {
+    const Value x = node.input(0);
+    const Dims& shape = x.info.shape;
+    const std::int64_t size = node.integer("size", 0), channels = shape[axis_index(1, shape.size())];
+    const Value squares = node.reshape(apply(node, cast(node, x, DataType::f32), {UnaryKind::square}),
+                                       {shape[0], 1, channels, product(shape, 2, shape.size())});
+    const Value means = node.call<Pool2d>({{Slot::src, squares}}, {.kind = PoolKind::avg,
+                                                                   .kernel_shape = {size, 1},
+                                                                   .pads = {(size - 1) / 2, 0, size / 2, 0},
+                                                                   .count_include_pad = true});
+    const Value base =
+        apply(node, node.reshape(means, shape), {UnaryKind::linear, node.real("alpha", 1e-4F), node.real("bias", 1)});
+    const Value gain = combine(node, BinaryKind::pow, base, node.scalar(DataType::f32, -node.real("beta", 0.75F)));
+    node.output(combine(node, BinaryKind::mul, x, cast(node, gain, x.info.type)));
 }
 
 } // namespace
@@ -90,6 +114,7 @@ Rules normalization_rules() {
         {"BatchNormalization", batch_norm},
         {"GroupNormalization", [](Lowering& node) { normalize_groups(node, node.integer("num_groups", 0)); }},
         {"InstanceNormalization", [](Lowering& node) { normalize_groups(node, node.input(1).info.elements()); }},
+        {"LRN", local_response_norm},
         {"LayerNormalization", layer_norm},
         {"LpNormalization", lp_norm},
         {"RMSNormalization", [](Lowering& node) { node.output(normalize_last_axes<RmsNorm>(node)); }},

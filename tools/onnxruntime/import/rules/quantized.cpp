@@ -13,9 +13,11 @@ constexpr std::size_t absent = -1;
 /// From the inputs at those indices. Several values lie along `axis`.
 Quantization quantization_of(Lowering& node, std::size_t scale, std::size_t zero_point, const TensorInfo& tensor,
                              std::int64_t axis) {
-    for (const std::size_t parameter : {scale, zero_point})
+    for (const std::size_t parameter : {scale, zero_point}) {
+        node.require_given(parameter);
         if (node.has_input(parameter) && node.input(parameter).info.rank() > 1)
             refuse("input {} must be one value or a list, got {}", parameter, to_string(node.input(parameter).info));
+    }
     const std::vector<double> scales = node.has_input(scale) ? node.reals(scale, 1) : std::vector{1.0};
     const Dims zero_points = node.integers(zero_point, zeros);
     Quantization quantization{{scales.begin(), scales.end()}, {zero_points.begin(), zero_points.end()}};
@@ -57,38 +59,44 @@ Factors real_factors(Lowering& node, std::int64_t channel_axis, std::size_t bias
     return factors;
 }
 
-/// Two factors at inputs 0 and 1, with their zero points at 2 and 3.
-Factors integer_factors(Lowering& node, std::int64_t channel_axis) {
-    Factors factors{node.input(0), node.input(1)};
-    factors.left.info.quantization = quantization_of(node, absent, 2, factors.left.info, 0);
-    factors.right.info.quantization = quantization_of(node, absent, 3, factors.right.info, channel_axis);
-    return factors;
-}
-
 std::int64_t linear_axis(Lowering& node) {
     node.ignore({"output_dtype", "saturate"}); // The output's type tells the one; the other is of 8-bit floats.
-    node.require("block_size", 0);
     node.require("precision", 0);
     return node.integer("axis", 1);
 }
 
-void quantize_linear(Lowering& node) { output_quantized(node, node.input(0), 1, linear_axis(node)); }
+void quantize_linear(Lowering& node) {
+    node.require("block_size", 0);
+    output_quantized(node, node.input(0), 1, linear_axis(node));
+}
 
-void dequantize_linear(Lowering& node) { node.output(real_input(node, 0, linear_axis(node), node.output_type())); }
+/// A scale or a zero point, so that it broadcasts against `x`.
+Value spread(Lowering& node, const Value& parameter, const TensorInfo& x, std::int64_t axis, std::int64_t block) {
+    if (parameter.info.elements() == 1)
+        return node.reshape(parameter, {});
+    const std::size_t index = axis_index(axis, x.rank());
+    if (block <= 0)
+        return along(node, parameter, index, x.rank());
+    const Value blocks =
+        combine(node, BinaryKind::div, coordinates(node, x.shape[index]), node.scalar(DataType::s64, block));
+    return gathered(node, parameter, axis_index(axis, parameter.info.rank()), blocks);
+}
 
-void conv_integer(Lowering& node) { node.output(convolve(node, integer_factors(node, 0))); }
-
-void matmul_integer(Lowering& node) {
-    const Factors factors = integer_factors(node, -1);
-    node.output(matmul(node, factors.left, factors.right));
+void dequantize_linear(Lowering& node) {
+    const std::int64_t axis = linear_axis(node), block = node.integer("block_size", 0);
+    const Value x = node.input(0);
+    const std::optional<Value> zero_point = optional_input(node, 2);
+    if (block == 0 && node.is_initializer(1) && (!zero_point || node.is_initializer(2)))
+        return node.output(real_input(node, 0, axis, node.output_type()));
+    const Value real = dequantize_by_tensors(node, x, spread(node, node.input(1), x.info, axis, block),
+                                             zero_point ? std::optional{spread(node, *zero_point, x.info, axis, block)}
+                                                        : std::nullopt);
+    node.output(cast(node, node.reshape(real, x.info.shape), node.output_type()));
 }
 
 void qlinear_conv(Lowering& node) { output_quantized(node, convolve(node, real_factors(node, 0, 8)), 6); }
 
-void qlinear_matmul(Lowering& node) {
-    const Factors factors = real_factors(node, -1, absent);
-    output_quantized(node, matmul(node, factors.left, factors.right), 6);
-}
+void qlinear_matmul(Lowering& node) { output_quantized(node, matmul(node, real_factors(node, -1, absent)), 6); }
 
 void qgemm(Lowering& node) {
     if (node.real("alpha", 1) != 1)
@@ -132,9 +140,7 @@ void qlinear_softmax(Lowering& node) {
 
 Rules quantized_rules() {
     return {
-        {"ConvInteger", conv_integer},
         {"DequantizeLinear", dequantize_linear},
-        {"MatMulInteger", matmul_integer},
         {"QLinearConv", qlinear_conv},
         {"QLinearMatMul", qlinear_matmul},
         {"QuantizeLinear", quantize_linear},

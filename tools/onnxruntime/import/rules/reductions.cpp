@@ -81,6 +81,19 @@ auto position_of(ReduceKind kind) {
     };
 }
 
+void hardmax(Lowering& node) {
+    const Dims shape = node.input(0).info.shape;
+    const std::size_t axis = axis_index(node.integer("axis", node.version() < 13 ? 1 : -1), shape.size());
+    const std::size_t end = node.version() < 13 ? shape.size() : axis + 1;
+    const Value lines = node.reshape(
+        node.input(0), {product(shape, 0, axis), product(shape, axis, end), product(shape, end, shape.size())});
+    if (lines.info.elements() == 0)
+        return node.output(node.input(0));
+    const Value winners = node.call<Reduce>({{Slot::src, lines}}, {ReduceKind::argmax, {1}});
+    const Value is_winner = compare(node, CompareKind::equal, winners, coordinates(node, lines.info.shape[1], 1, 3));
+    node.output(node.reshape(cast(node, is_winner, lines.info.type), shape));
+}
+
 } // namespace
 
 /// Before opset 13, a line is all the axes from `axis` on.
@@ -99,6 +112,7 @@ Rules reduction_rules() {
     return {
         {"ArgMax", position_of(argmax)},
         {"ArgMin", position_of(argmin)},
+        {"Hardmax", hardmax},
         {"LogSoftmax", [](Lowering& node) { node.output(softmax(node, node.input(0), node.version(), true)); }},
         {"ReduceL1", reduction(sum, UnaryKind::abs)},
         {"ReduceL2", reduction(l2)},

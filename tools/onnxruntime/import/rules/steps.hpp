@@ -49,6 +49,12 @@ inline Value numbers_below(Lowering& node, std::int64_t count) {
     return node.literal({{count}, DataType::s32}, std::as_bytes(std::span{numbers}));
 }
 
+/// As s64, along one of `rank` axes.
+Value coordinates(Lowering& node, std::int64_t count, std::size_t axis = 0, std::size_t rank = 1);
+
+/// For each element of a matrix, its column less its row.
+Value diagonals(Lowering& node, std::int64_t rows, std::int64_t columns);
+
 /// The enumerator that ONNX calls `word`.
 template <class Choice>
 Choice choice(std::string_view word, std::initializer_list<std::pair<std::string_view, Choice>> choices) {
@@ -61,11 +67,25 @@ Choice choice(std::string_view word, std::initializer_list<std::pair<std::string
 struct Factors {
     Value left, right;
     std::optional<Value> addend{};
+    /// Of the product, if it is not the operator's own choice.
+    std::optional<DataType> type{};
 };
 
+/// `(x - zero_point) scale` in f32, where the three broadcast against each other.
+Value dequantize_by_tensors(Lowering& node, const Value& x, const Value& scale, const std::optional<Value>& zero_point);
+
+inline std::optional<Value> optional_input(const Lowering& node, std::size_t index) {
+    return node.has_input(index) ? std::optional{node.input(index)} : std::nullopt;
+}
+
 /// Inputs 0, 1 and, if there is one, 2.
-inline Factors factors_of(const Lowering& node) {
-    return {node.input(0), node.input(1), node.has_input(2) ? std::optional{node.input(2)} : std::nullopt};
+inline Factors factors_of(const Lowering& node) { return {node.input(0), node.input(1), optional_input(node, 2)}; }
+
+/// A list as axis `axis` of `rank`.
+inline Value along(Lowering& node, const Value& list, std::size_t axis, std::size_t rank) {
+    Dims shape(rank, 1);
+    shape.at(axis) = list.info.elements();
+    return node.reshape(list, shape);
 }
 
 // Each reads its attributes from the node.
@@ -73,7 +93,7 @@ Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b);
 Value concatenate(Lowering& node, const std::vector<Value>& parts);
 Value convolve(Lowering& node, const Factors& factors);
 Value gemm(Lowering& node, const Factors& factors);
-Value matmul(Lowering& node, const Value& a, const Value& b);
+Value matmul(Lowering& node, const Factors& factors);
 Value pool(Lowering& node, const Value& x, PoolKind kind);
 Value pool_globally(Lowering& node, const Value& x, PoolKind kind);
 Value softmax(Lowering& node, const Value& x, std::int64_t opset, bool log);

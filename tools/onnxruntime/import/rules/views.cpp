@@ -1,7 +1,6 @@
 // Nodes that need no kernel, unless the layout is against them: they give other views, or tell of shapes.
 #include "onnxruntime/import/rules/steps.hpp"
 
-#include <cleat/tensor/binary.hpp>
 #include <cleat/tensor/reverse.hpp>
 
 #include <algorithm>
@@ -21,10 +20,6 @@ std::set<std::size_t> axis_set(const Dims& axes, std::size_t rank) {
 /// Counts a negative position from the end, and keeps it from `lowest` to `highest`.
 std::int64_t clamped(std::int64_t position, std::int64_t size, std::int64_t lowest, std::int64_t highest) {
     return std::min(std::max(position < 0 ? position + size : position, lowest), highest);
-}
-
-Value list_literal(Lowering& node, const Dims& elements) {
-    return node.literal({{std::ssize(elements)}, DataType::s64}, std::as_bytes(std::span{elements}));
 }
 
 void reshape(Lowering& node) {
@@ -179,71 +174,21 @@ void shape(Lowering& node) {
     const std::int64_t rank = std::ssize(sizes);
     const std::int64_t start = clamped(node.integer("start", 0), rank, 0, rank);
     const std::int64_t end = clamped(node.integer("end", rank), rank, start, rank);
-    node.output(list_literal(node, {sizes.begin() + start, sizes.begin() + end}));
-}
-
-void constant_of_shape(Lowering& node) {
-    const auto value = node.attribute<TensorAttribute>("value");
-    const Value element = value ? node.literal(value->info, value->bytes) : node.scalar(DataType::f32, 0);
-    node.output(broadcast(node.reshape(element, {}), node.integers(0, ones)));
-}
-
-/// The integers wrap.
-Value progression(Lowering& node, std::uint64_t first, std::uint64_t step, std::int64_t count, DataType type) {
-    Dims elements(count);
-    for (std::size_t i = 0; i < elements.size(); ++i)
-        elements[i] = static_cast<std::int64_t>(first + i * step);
-    return cast(node, list_literal(node, elements), type);
-}
-
-void range(Lowering& node) {
-    node.ignore({"stash_type"});
-    const DataType type = node.output_type();
-    if (is_real(type))
-        refuse("the bounds must be integers, got {}", to_string(type));
-    const auto scalar = [&](std::size_t input, const Guess& guess) {
-        const Dims values = node.integers(input, guess);
-        if (values.size() != 1)
-            refuse("input {} must be one number, got {}", input, values.size());
-        return values[0];
-    };
-    const std::int64_t start = scalar(0, zeros);
-    const std::int64_t limit = scalar(1, ones);
-    const std::int64_t delta = scalar(2, ones);
-    if (delta == 0)
-        refuse("delta must not be 0");
-    const auto first = static_cast<std::uint64_t>(start), end = static_cast<std::uint64_t>(limit),
-               step = static_cast<std::uint64_t>(delta);
-    const bool is_empty = delta > 0 ? limit <= start : limit >= start;
-    const std::uint64_t last = delta > 0 ? (end - first - 1) / step : (first - end - 1) / -step;
-    if (!is_empty && last >= max_elements)
-        refuse("it must have at most {} elements", max_elements);
-    const std::int64_t count = is_empty ? 0 : static_cast<std::int64_t>(last) + 1;
-
-    // The device makes a long one, as the sums of a column and a row.
-    constexpr std::int64_t width = 1 << 16;
-    if (count <= width)
-        return node.output(progression(node, first, step, count, type));
-    const std::int64_t rows = (count + width - 1) / width;
-    const Value column = unsqueezed(progression(node, first, step * width, rows, type), 1);
-    const Value sums = combine(node, BinaryKind::add, column, progression(node, 0, step, width, type));
-    node.output(sliced(node.reshape(sums, {rows * width}), 0, 0, count));
+    node.output(node.literal({end - start}, Dims{sizes.begin() + start, sizes.begin() + end}));
 }
 
 } // namespace
 
 Rules view_rules() {
     return {
-        {"ConstantOfShape", constant_of_shape},
         {"DepthToSpace", [](Lowering& node) { shuffle_blocks(node, true); }},
         {"Dropout", dropout},
         {"Expand", [](Lowering& node) { node.output(broadcast(node.input(0), node.integers(1, ones))); }},
         {"Flatten", flatten},
         {"Identity", [](Lowering& node) { node.output(node.input(0)); }},
-        {"Range", range},
         {"Reshape", reshape},
         {"Shape", shape},
-        {"Size", [](Lowering& node) { node.output(squeezed(list_literal(node, {node.input(0).info.elements()}), 0)); }},
+        {"Size", [](Lowering& node) { node.output(node.scalar(DataType::s64, node.input(0).info.elements())); }},
         {"Slice", slice},
         {"SpaceToDepth", [](Lowering& node) { shuffle_blocks(node, false); }},
         {"Split", split},

@@ -3,7 +3,7 @@
 #include <cleat/llm/rotary_embedding.hpp>
 #include <cleat/nn/attention.hpp>
 
-#include "onnxruntime/import/rules/heads.hpp"
+#include "onnxruntime/import/rules/transformers/heads.hpp"
 
 namespace cleat::onnx {
 namespace {

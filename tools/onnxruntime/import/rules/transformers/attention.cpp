@@ -1,7 +1,7 @@
 // ONNX's Attention.
 #include <cleat/nn/attention.hpp>
 
-#include "onnxruntime/import/rules/heads.hpp"
+#include "onnxruntime/import/rules/transformers/heads.hpp"
 
 namespace cleat::onnx {
 

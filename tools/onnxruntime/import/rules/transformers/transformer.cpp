@@ -4,7 +4,7 @@
 #include <cleat/nn/rms_norm.hpp>
 #include <cleat/tensor/reduce.hpp>
 
-#include "onnxruntime/import/rules/heads.hpp"
+#include "onnxruntime/import/rules/transformers/heads.hpp"
 
 #include <array>
 #include <limits>
@@ -138,7 +138,7 @@ void projected_attention(Lowering& node) {
     node.require("past_present_share_buffer", 0);
     if (node.has_input(4))
         refuse("it has a past");
-    const Value all = plus(node, matmul(node, node.input(0), node.input(1)), 2);
+    const Value all = plus(node, matmul(node, {node.input(0), node.input(1)}), 2);
     const std::int64_t width = all.info.shape.back();
     const Dims widths = node.attribute<Dims>("qkv_hidden_sizes").value_or(Dims(3, width / 3));
     const auto is_part = [&](std::int64_t part) { return part > 0 && part < width; };
