@@ -65,6 +65,7 @@ if with_tools
     dependencies: command_deps,
     implicit_include_directories: false,
     install: true,
+    install_tag: get_option('python') ? 'python-runtime' : 'runtime',
   )
 endif
 if get_option('python')

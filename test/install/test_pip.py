@@ -31,6 +31,7 @@ def test_from_the_wheel(checkout: Path, tmp_path: Path) -> None:
     assert {"LICENSE", "py.typed"} <= {Path(name).name for name in zipfile.ZipFile(wheel).namelist()}
     _, run = snippet("With pip from git").splitlines()
     assert_softmax(shell(run, tmp_path))
+    assert "conv2d" in shell(f"{tmp_path}/venv/bin/cleat ops", tmp_path)
 
     shutil.copy(ROOT / "test/requirements.txt", tmp_path)
     shutil.copy(ROOT / "test/install/one_node_model.py", tmp_path)

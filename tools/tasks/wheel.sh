@@ -1,4 +1,4 @@
-# Builds the Python package, with the ONNX Runtime plug-in.
+# Builds the Python package, with the command and the ONNX Runtime plug-in.
 
 wheel_tools=(build==1.6.1 wheel==0.48.0)
 
@@ -8,7 +8,7 @@ task_wheel() {
     prefix=$(onnxruntime_prefix) || refuse "the wheel must hold the plug-in, which needs ONNX Runtime's headers"
     install_packages "${build_packages[@]}"
     install_python_packages "$venv" "${wheel_tools[@]}"
-    options=(-Donnxruntime=enabled "-Donnxruntime_prefix=$prefix" "${common_options[@]}")
+    options=(-Dtools=enabled -Donnxruntime=enabled "-Donnxruntime_prefix=$prefix" "${common_options[@]}")
     say "Building the wheel"
     rm -rf "$stage"
     "$venv/bin/python" -m build --wheel --outdir "$stage" "${options[@]/#/--config-setting=setup-args=}" "$root" >&2

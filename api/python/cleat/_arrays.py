@@ -47,6 +47,16 @@ def _name_inputs(kind: Declaration, keyword: str, value: object) -> dict[str, ob
     return {keyword: value}
 
 
+def _as_array(slot: str, value: Any) -> Array:  # noqa: ANN401
+    # NumPy's own may be of types or layouts that DLPack lacks.
+    if isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__dlpack__"):
+        return np.asarray(value)
+    try:
+        return np.from_dlpack(value)
+    except (BufferError, RuntimeError, TypeError) as error:
+        raise Error(f"slot '{slot}': DLPack cannot lend it as an array on the host: {error}") from error
+
+
 class _Arguments:
     """The keywords of a call, sorted by what they name. One that is None counts as left out."""
 
@@ -66,7 +76,7 @@ class _Arguments:
             elif value is None:
                 continue
             elif keyword in states:
-                self._add_inputs({keyword: np.asarray(value, order="C")})
+                self._add_inputs({keyword: np.asarray(_as_array(keyword, value), order="C")})
             elif keyword in outputs:
                 if not isinstance(value, bool | str | type | np.dtype):
                     raise Error(f"'{keyword}' is an output, so it takes a type or a bool, got a {type(value).__name__}")
@@ -78,7 +88,7 @@ class _Arguments:
         for slot, value in inputs.items():
             if slot in self.inputs:
                 raise Error(f"slot '{slot}' is given twice")
-            array = np.asarray(value)
+            array = _as_array(slot, value)
             self.inputs[slot] = array.view(np.uint8) if array.dtype == bool else array
 
 
@@ -189,7 +199,7 @@ def run(
 ) -> Any:  # noqa: ANN401
     """Runs one operator on NumPy arrays. `print(cleat.find_operator(name))` shows its keywords.
 
-    An input slot takes an array, or a list of them if it is numbered. An output slot takes a type, or True to have an
+    An input slot takes an array, of NumPy or anything that speaks DLPack, or a list of them if it is numbered. An output slot takes a type, or True to have an
     optional output. A state takes an array, and a changed copy comes back. An option takes a number, a bool, a string
     or a list. `quantization` is by slot. `device` is a number or a part of a name; by default it is CLEAT_DEVICE,
     or else the first GPU.

@@ -20,7 +20,7 @@ python_package = [
 foreach file : [
   '__init__.py', '_arrays.py', '_calls.py', '_capi.py', '_catalog.py', '_device.py', '_error.py', '_events.py',
   '_header.py', '_operator.py', '_pack.py', '_planner.py', '_pool.py', '_provider.py', '_sequence.py', '_tensor_info.py',
-  'py.typed', '../../cleat.h',
+  'check_model.py', 'py.typed', '../../cleat.h',
 ]
   python_package += fs.copyfile(file, kwargs: installed)
 endforeach

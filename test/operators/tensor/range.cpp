@@ -25,7 +25,7 @@ std::string random_case(Draw& draw) {
 const RegisteredSuite suite{{
     .name = "range",
     .reference = reference,
-    .contract = {"dst=f32[38] start=1 limit=20 delta=0.5"},
+    .contract = {"dst=f32[38] start=1 limit=20 delta=0.5", "dst=s32[1] limit=1"},
     .edges =
         {
             "start=10 limit=6 delta=-3 dst=s32[2]:is[10,7]",

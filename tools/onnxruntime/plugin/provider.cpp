@@ -28,13 +28,16 @@ bool leaves_body_alone(Ort::ConstNode parent, std::size_t max_allocation) {
     return claim(model.graph, model.initializers, max_allocation).declined.empty();
 }
 
+/// ONNX Runtime asks again after it has inlined functions. Nodes that have a provider by then do not count.
 std::string summary(const Graph& graph, const Claims& claims, const std::string& device) {
-    std::string lines =
-        text("{} takes {} of {} nodes, in {} subgraph{}", device, graph.nodes.size() - claims.declined.size(),
-             graph.nodes.size(), claims.subgraphs.size(), claims.subgraphs.size() == 1 ? "" : "s");
+    std::size_t left = 0;
+    std::string reasons;
     for (const auto& [node, reason] : claims.declined)
-        lines += text("\ncleat: left to the CPU: {}: {}", label_of(graph.nodes[node]), reason);
-    return lines;
+        if (graph.nodes[node].provider.empty()) {
+            reasons += text("\ncleat: left to the CPU: {}: {}", label_of(graph.nodes[node]), reason);
+            ++left;
+        }
+    return text("on {}: subgraphs {}, nodes in them {}, nodes left to the CPU {}{}", device, claims.subgraphs.size(), graph.nodes.size() - claims.declined.size(), left, reasons);
 }
 
 } // namespace

@@ -17,7 +17,6 @@ constexpr std::pair<const char*, UnaryKind> functions[] = {
     {"Acosh", UnaryKind::acosh},
     {"Asin", UnaryKind::asin},
     {"Asinh", UnaryKind::asinh},
-    {"Atan", UnaryKind::atan},
     {"Atanh", UnaryKind::atanh},
     {"Ceil", UnaryKind::ceil},
     {"Celu", UnaryKind::celu},
@@ -57,7 +56,6 @@ constexpr std::pair<const char*, BinaryKind> operations[] = {
     {"BitwiseAnd", BinaryKind::bitwise_and},
     {"BitwiseOr", BinaryKind::bitwise_or},
     {"BitwiseXor", BinaryKind::bitwise_xor},
-    {"Div", BinaryKind::div},
     {"Max", BinaryKind::max},
     {"Min", BinaryKind::min},
     {"Mul", BinaryKind::mul},
@@ -108,9 +106,8 @@ Value compare_with_zero(Lowering& node, CompareKind kind) {
 }
 
 void cast_rule(Lowering& node) {
-    constexpr std::int64_t onnx_bool = 9;
-    node.ignore({"saturate", "round_mode"}); // Of the 8-bit floats.
-    if (node.integer("to", 0) == onnx_bool)
+    node.ignore({"to", "saturate", "round_mode"}); // The output's type tells the one; the others are of 8-bit floats.
+    if (node.gives_bools())
         return node.output(compare_with_zero(node, CompareKind::not_equal));
     const std::optional<Value> real = is_real(node.output_type()) ? node.published(0, "f32") : std::nullopt;
     node.output(cast(node, real.value_or(node.input(0)), node.output_type()));
@@ -149,6 +146,24 @@ void power(Lowering& node) {
         return node.output(apply(node, x, {UnaryKind::square}));
     const bool is_taken = exponent.info.type == DataType::s32 || exponent.info.type == DataType::s64;
     node.output(combine(node, BinaryKind::pow, x, is_taken ? exponent : cast(node, exponent, x.info.type)));
+}
+
+void divide(Lowering& node) {
+    node.output(combine_inputs(node, BinaryKind::div));
+    node.publish("dividend", node.input(0));
+    node.publish("divisor", node.input(1));
+}
+
+/// Exporters spell atan2 with a quotient. Whether that is 0 / 0 often rests on rounding, as for the phase of a frequency
+/// that a signal lacks, so it gives 0 as atan2 does, and not a NaN that would spoil all that follows.
+void arctangent(Lowering& node) {
+    const Value zero = node.scalar(node.output_type(), 0);
+    Value ratio = node.input(0);
+    if (const auto y = node.published(0, "dividend"), x = node.published(0, "divisor"); y && x) {
+        const Value is_origin = combine(node, BinaryKind::min, compare(node, CompareKind::equal, *y, zero), compare(node, CompareKind::equal, *x, zero));
+        ratio = select(node, is_origin, zero, ratio);
+    }
+    node.output(apply(node, ratio, {UnaryKind::atan}));
 }
 
 void modulo(Lowering& node) {
@@ -223,10 +238,13 @@ Value combine(Lowering& node, BinaryKind kind, const Value& a, const Value& b) {
 
 Rules elementwise_rules() {
     Rules rules{
+        {"Atan", arctangent},
         {"BitShift", bit_shift},
         {"BitwiseNot", bitwise_not},
         {"Cast", cast_rule},
+        {"CastLike", cast_rule},
         {"Clip", clip},
+        {"Div", divide},
         {"Gelu", gelu},
         {"IsInf", is_inf},
         {"IsNaN",
