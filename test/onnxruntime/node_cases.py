@@ -28,6 +28,7 @@ from sessions import ERRORS, FATAL, cpu_session, keep_programs, open_session, su
 PAGE = Path(__file__).parents[2] / "docs/onnxruntime.md"
 BEGIN = "<!-- Written by test/onnxruntime/node_cases.py -->\n"
 END = "<!-- End of the written part -->\n"
+OTHERS = "Operators or forms of them that have no rule"
 UNASSIGNED = "fallback to CPU EP has been explicitly disabled"
 
 
@@ -37,6 +38,14 @@ class Verdict(Enum):
     DECLINED = "left, wholly or in part, to the CPU provider"
     FOLDED = "folded away by ONNX Runtime"
     UNLOADABLE = "beyond the CPU provider too"
+    UNMATCHABLE = "claimed, but the expected values are NumPy's own random numbers or rounding errors"
+
+
+# The inverse transforms expect 2e-7, within 1e-7, where the answer is 0. test_operators.py checks these nodes.
+UNMATCHABLE = {"test_bernoulli_seed", "test_bernoulli_seed_expanded", "test_dft_inverse", "test_dft_inverse_opset19"}
+TYPES = {
+    helper.np_dtype_to_tensor_dtype(np.dtype(name)) for name in ("f4", "f2", "?", "u1", "i1", "i2", "i4", "i8")
+} | {onnx.TensorProto.BFLOAT16}
 
 
 @dataclass(frozen=True)
@@ -97,6 +106,8 @@ def attempt(case: TestCase) -> Outcome:
         return refusal(case, error)
     if not subgraphs(session):
         return Outcome(case, Verdict.FOLDED)
+    if case.name in UNMATCHABLE:
+        return Outcome(case, Verdict.UNMATCHABLE)
     try:
         assert_passes(session, case)
     except Exception as error:  # One case's failure must not hide the others.
@@ -120,19 +131,38 @@ def failures(outcomes: list[Outcome]) -> str:
     return "\n".join(f"{each.case.name}: {each.reason}" for each in outcomes if each.verdict is Verdict.FAILED)
 
 
+def kind_of(outcome: Outcome) -> str:
+    """Of a case that does not count as passed."""
+    graph = outcome.case.model.graph
+    if outcome.verdict is not Verdict.DECLINED:
+        return outcome.verdict.value[0].upper() + outcome.verdict.value[1:]
+    if any(not info.type.HasField("tensor_type") for info in (*graph.input, *graph.output)):
+        return "Sequences and optional values"
+    if any(info.type.tensor_type.elem_type not in TYPES for info in (*graph.input, *graph.output)):
+        return "Types that cleat lacks: doubles, strings, wide unsigned integers, 8-bit floats and narrower ones"
+    return OTHERS
+
+
 def summary(outcomes: list[Outcome]) -> str:
     cases = Counter(each.operator for each in outcomes)
     passed = Counter(each.operator for each in outcomes if each.verdict is Verdict.PASSED)
     total, bodies = passed.total(), passed.pop(None, 0)
     operators = ", ".join(f"{name}\N{NO-BREAK SPACE}{passed[name]}/{cases[name]}" for name in sorted(passed))
+    rest = [each for each in outcomes if each.verdict is not Verdict.PASSED]
+    lacking = ", ".join(sorted({each.operator for each in rest if each.operator and kind_of(each) == OTHERS}))
+    kinds = (
+        f"| {count} | {kind}{f': {lacking}' * (kind == OTHERS)} |"
+        for kind, count in Counter(map(kind_of, rest)).most_common()
+    )
     paragraphs = [
-        f"Of the {len(outcomes):,} backend node tests of ONNX {onnx.__version__}, the provider claims **{total:,}** in "
-        f"ONNX Runtime {ort.__version__} with CPU fallback disabled, and passes them all at ONNX's own tolerances. "
-        f"{bodies} of those are functions spelt out in other operators. The rest cover {len(passed)} operators, each "
-        "given here with its claimed tests and all its tests:",
+        f"Of the {len(outcomes):,} backend node tests of ONNX {onnx.__version__}, the provider claims and passes "
+        f"**{total:,}** in ONNX Runtime {ort.__version__}, with CPU fallback disabled and at ONNX's own tolerances. "
+        f"{bodies} of those are functions spelt out in other operators. The others cover {len(passed)} operators, each "
+        "given here with its passed tests and all its tests:",
         f"{operators}.",
     ]
-    return "\n\n".join(textwrap.fill(text, 120) for text in paragraphs).replace("\N{NO-BREAK SPACE}", " ")
+    text = "\n\n".join(textwrap.fill(text, 120) for text in paragraphs).replace("\N{NO-BREAK SPACE}", " ")
+    return "\n".join([text, "", "| The rest | Kind |", "|--:|---|", *kinds])
 
 
 def current_page(outcomes: list[Outcome]) -> str:

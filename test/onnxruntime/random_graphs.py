@@ -71,7 +71,10 @@ class RandomGraph:
         return f"Slice({joined}, {', '.join(self.constant(integers(n)) for n in (start, end, axis, step))})"
 
     def on_the_cpu(self, x: str) -> str:
-        return f"CumSum({x}, {self.constant(np.array(self.random.choice((1, 3))))})"
+        """Cleat has no doubles."""
+        axis = self.constant(np.array(self.random.choice((1, 3))))
+        sums = self.node(f"CumSum({self.node(f'Cast<to=11>({x})')}, {axis})")
+        return f"Cast<to=1>({sums})"
 
     def quantize_pair(self, _: str) -> str:
         """Of an input, where both providers have the same bits and so round alike. ONNX Runtime may move it."""

@@ -27,7 +27,7 @@ ERRORS = (
     statuses.NotImplemented,
     statuses.RuntimeException,
 )
-VERBOSE, INFO, FATAL = 0, 1, 4
+VERBOSE, INFO, WARNING, FATAL = 0, 1, 2, 4
 
 ort.register_execution_provider_library("cleat", LIBRARY)
 

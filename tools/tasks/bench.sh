@@ -22,3 +22,13 @@ task_bundle() {
     build_with_peers all tools/bench/cleat_bench
     exec "$root/tools/bench/bundle" "$build" "${1:-$root/dist/bundle}"
 }
+
+# Some of the models are exported here, which takes PyTorch.
+task_models() {
+    local venv=$build/venv-models requirements
+    mapfile -t requirements < <(grep '^onnx' "$root/test/requirements.txt")
+    build_with_peers all
+    ensure_device
+    install_python_packages "$venv" "${requirements[@]}" torch torchvision transformers timm
+    PYTHONPATH=$build/api/python exec "$venv/bin/python" -B "$root/tools/bench/peers/published.py" --folder "$build/models" "$@"
+}

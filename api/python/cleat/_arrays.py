@@ -199,10 +199,10 @@ def run(
 ) -> Any:  # noqa: ANN401
     """Runs one operator on NumPy arrays. `print(cleat.find_operator(name))` shows its keywords.
 
-    An input slot takes an array, of NumPy or anything that speaks DLPack, or a list of them if it is numbered. An output slot takes a type, or True to have an
-    optional output. A state takes an array, and a changed copy comes back. An option takes a number, a bool, a string
-    or a list. `quantization` is by slot. `device` is a number or a part of a name; by default it is CLEAT_DEVICE,
-    or else the first GPU.
+    An input slot takes an array, of NumPy or anything that speaks DLPack, or a list of them if it is numbered. An
+    output slot takes a type, or True to have an optional output. A state takes an array, and a changed copy comes back.
+    An option takes a number, a bool, a string or a list. `quantization` is by slot. `device` is a number or a part of a
+    name; by default it is CLEAT_DEVICE, or else the first GPU.
 
     One output comes back as an array, or as a list if it is numbered. Several come as a named tuple.
     """

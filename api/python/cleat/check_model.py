@@ -31,15 +31,16 @@ class Report:
     subgraphs: int
     nodes_on_cpu: int
     launches: int
-    errors: dict[str, float]
-    """By output, the greatest difference from the CPU provider's over its greatest magnitude. Infinite if the shapes
-    differ, or only one of the two has a number somewhere."""
+    outputs: dict[str, Any]
+    cpu_outputs: dict[str, Any]
     seconds: float
     cpu_seconds: float
     """Each is the median of a run, from NumPy to NumPy."""
 
     def __str__(self) -> str:
-        errors = (f"error of {name}: {error:.1e}" for name, error in self.errors.items())
+        errors = (
+            f"error of {name}: {error_of(value, self.cpu_outputs[name]):.1e}" for name, value in self.outputs.items()
+        )
         times = f"time: {self.seconds * 1e3:.2f} ms, and {self.cpu_seconds * 1e3:.2f} ms on the CPU provider"
         return "\n".join([*self.summary, f"launches: {self.launches}", *errors, times])
 
@@ -92,8 +93,14 @@ def _example(declared: Any, sizes: Mapping[str, int]) -> Array:  # noqa: ANN401
     return np.asarray(np.random.default_rng(0).random(shape) if dtype.kind == "f" else np.ones(shape), dtype)
 
 
-def _error(actual: Any, expected: Any) -> float:  # noqa: ANN401
+def error_of(actual: Any, expected: Any) -> float:  # noqa: ANN401
+    """The greatest difference over the greatest expected magnitude.
+
+    It is infinite if the shapes differ, or only one of the two has a number somewhere.
+    """
     if not isinstance(expected, np.ndarray) or expected.dtype.kind not in "fiub":
+        if isinstance(expected, list) and len(actual) == len(expected):
+            return max(map(error_of, actual, expected), default=0.0)
         return 0.0 if np.array_equal(actual, expected) else np.inf
     actual, expected = actual.astype(np.float64), expected.astype(np.float64)
     finite = np.isfinite(expected)
@@ -138,14 +145,14 @@ def check(
         results = session.run(None, feed)
     parts = session.get_provider_graph_assignment_info()
     launches = (re.fullmatch(r"configured .*: (\d+) launches, .*", line) for line in log)
+    names = [output.name for output in session.get_outputs()]
     return Report(
         summary=[line for line in log if not line.startswith("configured ")],
         subgraphs=sum(part.ep_name == get_ep_name() for part in parts),
         nodes_on_cpu=sum(len(part.get_nodes()) for part in parts if part.ep_name != get_ep_name()),
         launches=sum(int(match[1]) for match in launches if match),
-        errors={
-            output.name: _error(*pair) for output, *pair in zip(session.get_outputs(), results, expected, strict=True)
-        },
+        outputs=dict(zip(names, results, strict=True)),
+        cpu_outputs=dict(zip(names, expected, strict=True)),
         seconds=_median_seconds(session, feed),
         cpu_seconds=cpu_seconds,
     )

@@ -175,3 +175,19 @@ def test_a_state_comes_back_changed_and_the_callers_array_does_not() -> None:
     assert (changed.ravel().tolist(), cache.ravel().tolist()) == ([1, 9, 3], [1, 2, 3])
     with pytest.raises(cleat.Error, match="the cache is full"):
         cleat.run("cache_append", src=np.float32([[[9]]]), positions=np.int32([3]), cache=cache)
+
+
+class Lender:
+    """It speaks DLPack and nothing else."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.array = array
+
+    def __dlpack__(self, **options: object) -> object:
+        return self.array.__dlpack__(**options)
+
+
+def test_any_array_that_speaks_dlpack_goes_in() -> None:
+    assert_same(cleat.run("copy", src=Lender(X[:, ::2])), X[:, ::2].copy())
+    with pytest.raises(cleat.Error, match="slot 'src': DLPack"):
+        cleat.run("copy", src=Lender(X.astype(">f4")))

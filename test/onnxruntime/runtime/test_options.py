@@ -4,11 +4,12 @@ import json
 import re
 from pathlib import Path
 
+import onnxruntime as ort
 import pytest
 
 from graphs import noise, parse
 from logs import Log
-from sessions import ERRORS, INFO, VERBOSE, assert_agrees, assert_threads_give_lone_bits, check, open_session
+from sessions import ERRORS, INFO, PROVIDER, VERBOSE, assert_agrees, assert_threads_give_lone_bits, check, open_session
 
 SOFTMAX = parse("(float[N,37] x) => (float[N,37] y) { y = Softmax(x) }")
 FEED = {"x": noise(3, 37)}
@@ -104,3 +105,14 @@ def test_a_damaged_tuning_file_is_named(tmp_path: Path) -> None:
 def test_threads_take_turns_at_one_workspace_and_one_shape() -> None:
     feeds = [{"x": noise(rows, 37)} for rows in (1, 3, 700, 20)]
     assert_threads_give_lone_bits(SOFTMAX, feeds, rounds=10, whole=True, workspaces=1, shapes=1)
+
+
+def test_a_compiled_model_is_declined(tmp_path) -> None:
+    settings = ort.SessionOptions()
+    settings.add_session_config_entry("ep.context_enable", "1")
+    settings.add_session_config_entry("ep.context_file_path", str(tmp_path / "compiled.onnx"))
+    settings.add_provider_for_devices([each for each in ort.get_ep_devices() if each.ep_name == PROVIDER], {})
+    model = parse("(float[4] x) => (float[4] y) { y = Relu(x) }").SerializeToString()
+    with pytest.raises(ERRORS, match=r"ep\.context_enable is not supported"):
+        ort.InferenceSession(model, settings, enable_fallback=False)
+    assert not list(tmp_path.iterdir())

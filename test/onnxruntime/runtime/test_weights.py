@@ -54,8 +54,11 @@ def test_initializers_are_sent_once_for_16_shapes(log: Log) -> None:
 def test_one_initializer_serves_two_subgraphs_and_the_cpu() -> None:
     model = parse(
         """(float[8,8] x) => (float[8,8] y, float[8,8] z) {
-            a = MatMul(x, w)  b = Hardmax(a)  c = Gemm<transB=1>(b, w)  y = Add(c, w)  z = Mod<fmod=1>(x, w)
+            a = MatMul(x, w)  b = MeanVarianceNormalization<axes=[1]>(a)  c = Gemm<transB=1>(b, w)  y = Add(c, w)
+            z = MeanVarianceNormalization<axes=[0]>(w)
         }""",
         w=noise(8, 8, seed=1),
     )
-    check(model, {"x": noise(8, 8)}, {"x": noise(8, 8, seed=2)}, on_cpu=["Hardmax", "Mod"])
+    check(
+        model, {"x": noise(8, 8)}, {"x": noise(8, 8, seed=2)}, on_cpu=2 * ["MeanVarianceNormalization"], optimize=False
+    )

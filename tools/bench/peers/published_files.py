@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx_models import MINILM_INPUTS, Arrays
+from onnx_models import MINILM_INPUTS, Array, Arrays
 
 MINILM, KOKORO = "Xenova/all-MiniLM-L6-v2", "onnx-community/Kokoro-82M-v1.0-ONNX"
 
@@ -19,6 +19,11 @@ MINILM, KOKORO = "Xenova/all-MiniLM-L6-v2", "onnx-community/Kokoro-82M-v1.0-ONNX
 class Published:
     write: Callable[[Path], object]
     inputs: Callable[[np.random.Generator], Arrays]
+    tolerance: float = 1e-3
+    compared: Callable[[list[Array]], list[Array]] = list
+    """What of its outputs two runtimes can agree on."""
+    pinned: tuple[str, ...] = ()
+    """Values that rounding decides. For the comparison, both runtimes get the CPU provider's."""
 
 
 def download(repository: str, name: str, path: Path) -> None:
@@ -126,15 +131,29 @@ def transcript(random: np.random.Generator) -> Arrays:
     }
 
 
+def detections(outputs: list[Array]) -> list[Array]:
+    """Scores that differ only by rounding may come in either order."""
+    boxes, scores, labels = outputs
+    order = np.lexsort((boxes.sum(axis=1), labels))
+    return [boxes[order], scores[order], labels[order]]
+
+
+# Kokoro takes sines of thousands of radians, and then the phase of frequencies that are only rounding errors.
+SOURCE = tuple(f"/decoder/decoder/generator/{node}_output_0" for node in ("m_source/l_sin_gen/Sin", "Where_1"))
+DURATIONS = "/encoder/Round_output_0"
 HIDDEN = ["last_hidden_state"]
 PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 MODELS = {
     "minilm": Published(partial(download, MINILM, "onnx/model.onnx"), sentence),
-    "minilm-quantized": Published(partial(download, MINILM, "onnx/model_quantized.onnx"), sentence),
+    # A rounding that falls the other way changes all after it. The CPU provider differs from itself by half this limit
+    # when its optimizer is turned off.
+    "minilm-quantized": Published(partial(download, MINILM, "onnx/model_quantized.onnx"), sentence, 0.07),
     "minilm-optimized": Published(optimize_minilm, sentence),
     "piper": Published(partial(download, *PIPER), piper_phonemes),
-    "kokoro": Published(partial(download, KOKORO, "onnx/model.onnx"), kokoro_phonemes),
-    "kokoro-quantized": Published(partial(download, KOKORO, "onnx/model_quantized.onnx"), kokoro_phonemes),
+    "kokoro": Published(partial(download, KOKORO, "onnx/model.onnx"), kokoro_phonemes, pinned=SOURCE),
+    "kokoro-quantized": Published(
+        partial(download, KOKORO, "onnx/model_quantized.onnx"), kokoro_phonemes, 0.1, pinned=(*SOURCE, DURATIONS)
+    ),
     "detr": export_transformer(
         "facebook/detr-resnet-50",
         "DetrForObjectDetection",
@@ -148,5 +167,5 @@ MODELS = {
     ),
     "whisper-encoder": export_transformer("openai/whisper-tiny", "AutoModel", "encoder", HIDDEN, [0], spectrogram),
     "whisper-decoder": export_transformer("openai/whisper-tiny", "AutoModel", "decoder", HIDDEN, [1], transcript),
-    "ssdlite": Published(export_ssdlite, pixels("images", 320, 320)),
+    "ssdlite": Published(export_ssdlite, pixels("images", 320, 320), compared=detections),
 }

@@ -37,7 +37,8 @@ std::string summary(const Graph& graph, const Claims& claims, const std::string&
             reasons += text("\ncleat: left to the CPU: {}: {}", label_of(graph.nodes[node]), reason);
             ++left;
         }
-    return text("on {}: subgraphs {}, nodes in them {}, nodes left to the CPU {}{}", device, claims.subgraphs.size(), graph.nodes.size() - claims.declined.size(), left, reasons);
+    return text("on {}: subgraphs {}, nodes in them {}, nodes left to the CPU {}{}", device, claims.subgraphs.size(),
+                graph.nodes.size() - claims.declined.size(), left, reasons);
 }
 
 } // namespace

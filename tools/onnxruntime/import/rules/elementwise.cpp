@@ -154,13 +154,14 @@ void divide(Lowering& node) {
     node.publish("divisor", node.input(1));
 }
 
-/// Exporters spell atan2 with a quotient. Whether that is 0 / 0 often rests on rounding, as for the phase of a frequency
-/// that a signal lacks, so it gives 0 as atan2 does, and not a NaN that would spoil all that follows.
+/// Exporters spell atan2 with a quotient. Whether that is 0 / 0 often rests on rounding, as for the phase of a
+/// frequency that a signal lacks, so it gives 0 as atan2 does, and not a NaN that would spoil all that follows.
 void arctangent(Lowering& node) {
     const Value zero = node.scalar(node.output_type(), 0);
     Value ratio = node.input(0);
     if (const auto y = node.published(0, "dividend"), x = node.published(0, "divisor"); y && x) {
-        const Value is_origin = combine(node, BinaryKind::min, compare(node, CompareKind::equal, *y, zero), compare(node, CompareKind::equal, *x, zero));
+        const Value is_origin = combine(node, BinaryKind::min, compare(node, CompareKind::equal, *y, zero),
+                                        compare(node, CompareKind::equal, *x, zero));
         ratio = select(node, is_origin, zero, ratio);
     }
     node.output(apply(node, ratio, {UnaryKind::atan}));

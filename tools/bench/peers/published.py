@@ -1,0 +1,98 @@
+"""Runs published ONNX models through the provider, beside the CPU provider, and writes their table into the docs."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+from cleat.check_model import Report, check, error_of
+from onnx_models import Arrays, tensor
+from published_files import MODELS, Published
+
+PAGE = Path(__file__).parents[3] / "docs/onnxruntime.md"
+BEGIN, END = "<!-- Written by tools/dev models -->\n", "<!-- End of the models -->\n"
+
+
+def fetch(name: str, folder: Path) -> Path:
+    path = folder / f"{name}.onnx"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        MODELS[name].write(partial := folder / f"partial-{name}.onnx")
+        partial.rename(path)
+    return path
+
+
+def with_pinned_values(path: Path, model: Published, inputs: Arrays) -> tuple[Path, Arrays]:
+    """A copy that takes the CPU provider's values as inputs, where the model pins them or quantizes them dynamically.
+
+    What it computes for the latter becomes outputs, so that it is compared layer by layer.
+    """
+    copy = onnx.load(path)
+    graph = copy.graph
+    computed = {name for node in graph.node for name in node.output}
+    layers = {node.input[0] for node in graph.node if node.op_type.startswith("DynamicQuantize")} & computed
+    names, outputs = sorted(layers | set(model.pinned)), len(graph.output)
+    graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    values = dict(zip(names, ort.InferenceSession(copy.SerializeToString()).run(names, inputs), strict=True))
+    del graph.output[outputs:]
+    for node in graph.node:
+        node.output[:] = [f"own {name}" if name in values else name for name in node.output]
+    graph.input.extend(tensor(name, value.dtype.name, value.shape) for name, value in values.items())
+    graph.output.extend(onnx.ValueInfoProto(name=f"own {name}") for name in sorted(layers - set(model.pinned)))
+    onnx.save(copy, path := path.with_stem(f"{path.stem}-pinned"))
+    return path, inputs | values
+
+
+def measure(model: Published, path: Path) -> tuple[Report, float]:
+    inputs = model.inputs(np.random.default_rng(0))
+    report = check(path, inputs)
+    compared = check(*with_pinned_values(path, model, inputs)) if model.pinned else report
+    ours, theirs = (model.compared(list(outputs.values())) for outputs in (compared.outputs, compared.cpu_outputs))
+    is_finite = all(np.isfinite(output).all() for output in report.outputs.values())
+    return report, error_of(ours, theirs) if is_finite else np.inf
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("tools/dev models", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"only print these, of {', '.join(MODELS)}")
+    parser.add_argument("--folder", type=Path, required=True, help="where the files are kept")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - MODELS.keys():
+        parser.error(f"no model is named {', '.join(sorted(unknown))}")
+
+    lines = [
+        "| Model | Subgraphs | Nodes on the CPU | Launches | Error | cleat | CPU provider |",
+        "|---" + "|--:" * 6 + "|",
+    ]
+    print(*lines, sep="\n")
+    failed = []
+    for name in arguments.names or MODELS:
+        model = MODELS[name]
+        report, error = measure(model, fetch(name, arguments.folder))
+        times = (f"{seconds * 1e3:,.1f} ms" for seconds in (report.seconds, report.cpu_seconds))
+        cells = (
+            name,
+            report.subgraphs,
+            report.nodes_on_cpu,
+            f"{report.launches:,}",
+            f"{error:.0e}",
+            *times,
+        )
+        lines.append(f"| {' | '.join(map(str, cells))} |")
+        print(lines[-1], flush=True)
+        if (report.subgraphs, report.nodes_on_cpu) != (1, 0) or error > model.tolerance:
+            failed.append(name)
+    if failed:
+        sys.exit(f"Not whole, or not in agreement: {', '.join(failed)}")
+    if not arguments.names:
+        (device,) = re.findall(r"^on (.+): subgraphs", report.summary[0])
+        before, rest = PAGE.read_text().split(BEGIN)
+        table = "\n".join(lines)
+        PAGE.write_text(f"{before}{BEGIN}\nOn {device}:\n\n{table}\n\n{END}{rest.split(END)[1]}")
+
+
+if __name__ == "__main__":
+    main()
