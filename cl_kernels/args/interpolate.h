@@ -16,7 +16,7 @@ typedef struct {
     int taps, mode, exclude_outside, crops;
     float scale, cubic_coeff_a; ///< The filter is 1 / scale times as wide as usual.
     float outside;
-} FilterArgs;
+} AxisFilterArgs;
 
 typedef struct {
     unsigned count;

@@ -3,7 +3,7 @@
 
 #define OUTSIDE INT_MIN
 
-KERNEL void weigh_taps(OUTPUT(firsts), OUTPUT(weights), SCALARS(FilterArgs args)) {
+KERNEL void weigh_taps(OUTPUT(firsts), OUTPUT(weights), SCALARS(AxisFilterArgs args)) {
     const uint position = get_global_id(0);
     if (position >= args.outputs)
         return;
@@ -29,7 +29,7 @@ KERNEL void weigh_taps(OUTPUT(firsts), OUTPUT(weights), SCALARS(FilterArgs args)
         weights[tap * args.outputs] = div_rn(weights[tap * args.outputs], sum);
 }
 
-KERNEL void filter(INPUT(src), INPUT(firsts), INPUT(weights), OUTPUT(dst), SCALARS(FilterArgs args)) {
+KERNEL void filter(INPUT(src), INPUT(firsts), INPUT(weights), OUTPUT(dst), SCALARS(AxisFilterArgs args)) {
     if (get_global_id(0) >= args.count)
         return;
     const uint4 at = offsets_at(&args.elements, get_global_id(0));

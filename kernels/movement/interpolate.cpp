@@ -20,7 +20,7 @@ void launch_filter(Builder& builder, const View& src, const View& dst, const Fil
                    const ResizeOptions& options, float outside) {
     const std::int64_t outputs = dst.info.shape[along.axis];
     const auto mode = static_cast<int>(options.mode); // Also how far the filter reaches.
-    FilterArgs args{
+    AxisFilterArgs args{
         .count = to_uint(dst.info.elements()),
         .elements = each_element(
             {dst.info, with_axis(src.info, along.axis, 1, 0), coordinate_along(dst.info.shape, along.axis)}),

@@ -16,7 +16,8 @@ bool transposes(const Step& step) {
            contiguous_axis(src->info) != contiguous_axis(step.dst().info);
 }
 
-/// With each load of the storage replaced by what its producer computes.
+} // namespace
+
 std::optional<Expression> with_inlined(const Graph& graph, const Expression& reader, std::size_t storage) {
     Expression merged;
     bool can = true;
@@ -31,6 +32,8 @@ std::optional<Expression> with_inlined(const Graph& graph, const Expression& rea
     merged = simplified(merged);
     return can && merged.fits(Expression::alone) ? std::optional{std::move(merged)} : std::nullopt;
 }
+
+namespace {
 
 bool absorb_one(Graph& graph, Graph::Index index, bool across_broadcasts) {
     const Step& step = graph[index];

@@ -68,6 +68,26 @@ std::optional<Step> with_epilogue(Step producer, const Step& reader, const Expre
                                                                               : std::nullopt;
 }
 
+/// One operation on what is broadcast, such as the product of two scales, costs less for each result than a launch.
+void inline_operands(Graph& graph, Graph::Index index) {
+    constexpr std::size_t two_loads_and_an_operation = 3;
+    for (const View& operand : std::vector{graph[index].fusion.epilogue.operands}) {
+        const std::optional<Graph::Index> producer = graph.producer_for(index, operand);
+        const std::optional<Expression> theirs = producer ? graph[*producer].expression() : std::nullopt;
+        if (!producer || !theirs || graph[*producer].is_constant || theirs->nodes.size() > two_loads_and_an_operation ||
+            graph[index].views_of(operand.storage) > 1 ||
+            graph[*producer].dst().info.elements() == operand.info.elements())
+            continue;
+        Step step = graph[index];
+        if (std::optional<Expression> merged = with_inlined(graph, step.fusion.epilogue, operand.storage);
+            merged && fits_in(step, step.fusion.prologue, *merged)) {
+            step.fusion.epilogue = *std::move(merged);
+            step.name += " + " + graph[*producer].name;
+            graph.replace(index, std::move(step));
+        }
+    }
+}
+
 } // namespace
 
 bool fits_in(const Step& step, const Expression& prologue, const Expression& epilogue) {
@@ -104,6 +124,9 @@ void fuse_epilogues(Graph& graph) {
         if (best)
             graph.replace(index, std::move(best->second));
     }
+    for (const Graph::Index index : graph.order())
+        if (graph.has(index))
+            inline_operands(graph, index);
 }
 
 void fuse_prologues(Graph& graph) {

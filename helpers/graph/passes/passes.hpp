@@ -32,6 +32,8 @@ void remove_concatenations(Graph& graph);
 /// Lays images out channels-last, from each convolution on.
 void choose_layouts(Graph& graph);
 
+/// With each load of the storage replaced by what its producer computes.
+std::optional<Expression> with_inlined(const Graph& graph, const Expression& reader, std::size_t storage);
 /// Merges element-wise steps with the one that reads them all. What is broadcast would be computed again for each copy,
 /// so that waits until it has had its chance to become an epilogue.
 void merge_chains(Graph& graph, bool across_broadcasts);

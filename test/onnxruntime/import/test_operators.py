@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from graphs import contrib, noise, parse
-from sessions import assert_close, check, open_session
+from sessions import INFO, assert_close, check, open_session
 
 
 def codes(dtype: type, *shape: int, limit: int = 127) -> np.ndarray:
@@ -148,3 +148,11 @@ def test_each_run_draws_anew_and_a_seed_repeats_the_runs(node: str, mean: float 
 
 def test_sessions_with_no_seed_differ() -> None:
     assert abs(np.corrcoef(*(draws("RandomNormalLike(x)", 1)[0] for _ in range(2)))[0, 1]) < 0.03
+
+
+def test_the_rescaling_is_the_epilogue_of_the_product(log) -> None:
+    nodes = f"{QUANTIZE}  s = MatMulInteger(q, w, zero)  r = Cast<to=1>(s)  both = Mul(scale, ws)  m = Mul(r, both)"
+    model = parse(f"(float[N,40] x) => (float[N,9] y) {{ {nodes}  y = Add(m, bias) }}", **MATRIX)
+    check(model, {"x": noise(32, 40)}, log=INFO)
+    # Two find the range and quantize, and one takes the zero point off.
+    assert [each.launches for each in log.configured()] == [4]
