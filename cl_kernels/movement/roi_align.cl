@@ -25,7 +25,7 @@ INLINE Samples samples_of(const RoiAlignArgs* args, float from, float to, int bi
 INLINE bool find_sample(const Samples* samples, int index, int size, int2* pixels, float* fraction) {
     const float x = samples->start + (samples->first + index + 0.5f) * samples->step;
     const float inside = fmin(fmax(x, 0), size - 1);
-    *pixels = min((int)inside + (int2)(0, 1), size - 1);
+    *pixels = min((int)inside + (int2)(0, 1), (int2)(size - 1));
     *fraction = inside - floor(inside);
     return x >= -1 && x <= size;
 }

@@ -198,7 +198,7 @@ void takes_any_mix_of_floats(const Declaration& declaration) {
 const ContractTest results_tests[]{
     {"stays inside buffers of exact size", "[small]", stays_inside_exact_buffers},
     {"is right at its edges", "[edges]", is_right_at_its_edges},
-    {"is right on random cases", "[random]", is_right_on_random_cases},
+    {"is right on random cases", "[random_cases]", is_right_on_random_cases},
     {"takes any view", "[views]", takes_any_view},
     {"takes bf16 where it takes f16", "[bf16]", takes_bf16, takes_f16},
     {"takes any mix of float types", "[mixed]", takes_any_mix_of_floats, mixes_floats},

@@ -5,9 +5,9 @@
 
 namespace cleat::test {
 
-using Words = std::array<std::uint32_t, 4>;
+using PhiloxWords = std::array<std::uint32_t, 4>;
 
-inline Words philox(Words counter, std::uint64_t key) {
+inline PhiloxWords philox(PhiloxWords counter, std::uint64_t key) {
     auto low = static_cast<std::uint32_t>(key), high = static_cast<std::uint32_t>(key >> 32);
     for (int round = 0; round < 10; ++round, low += 0x9E3779B9, high += 0xBB67AE85) {
         const std::uint64_t first = std::uint64_t{0xD2511F53} * counter[0],

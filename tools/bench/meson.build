@@ -3,7 +3,7 @@ foreach folder, names : {
   'tools/bench': ['benchmark', 'cache', 'device', 'host_tensor', 'main', 'report', 'runner', 'subprocess'],
   'tools/bench/peers': ['absent', 'blas', 'copy', 'plain', 'python'],
   'tools/bench/probes': ['building', 'overhead', 'planning', 'probes', 'reconfigure', 'recorder', 'soak', 'startup'],
-  'tools/bench/problems': ['check', 'encoder', 'gemm', 'llm', 'lstm', 'network', 'problem', 'random_gemm'],
+  'tools/bench/problems': ['check', 'encoder', 'gemm', 'llm', 'lstm', 'network', 'operators', 'problem', 'random_gemm'],
   'tools/bench/problems/vision': ['filter', 'people', 'scene', 'tracking'],
 }
   bench_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

@@ -13,18 +13,17 @@ from onnx.backend.test.case.test_case import TestCase
 from node_cases import PAGE, Outcome, Verdict, all_cases, as_array, attempt_all, current_page, failures
 
 REQUIREMENTS = Path(__file__).parents[2] / "requirements.txt"
-# In these, initializers fix several of the open sizes, which none of the sizes that the provider tries happen to match.
+# In these, initializers tie several of the open sizes together, in ways that the provider does not solve for.
 UNCLAIMED_AS_LAYERS = {
-    "Attention": 61,
-    "CausalConvWithState": 3,
-    "Concat": 6,
+    "Attention": 29,
+    "ConvTranspose": 2,
+    "DFT": 2,
     "Gemm": 1,
-    "LSTM": 1,
-    "LayerNormalization": 12,
-    "RMSNormalization": 12,
-    "Reshape": 8,
+    "NonMaxSuppression": 1,
+    "Reshape": 1,
     "RotaryEmbedding": 8,
-    "Split": 8,
+    "SoftmaxCrossEntropyLoss": 4,
+    "Split": 2,
 }
 
 

@@ -34,9 +34,9 @@ bool may_draw(const Problem& problem, std::int64_t row, std::int64_t token) {
 
     const auto score = [&](std::int64_t word) {
         const auto step = static_cast<std::uint64_t>(static_cast<std::int64_t>(problem[Sample::step](row)));
-        const Words bits = philox({static_cast<std::uint32_t>(word), 0, static_cast<std::uint32_t>(step),
-                                   static_cast<std::uint32_t>(step >> 32)},
-                                  static_cast<std::int64_t>(problem[Sample::seed](row)));
+        const PhiloxWords bits = philox({static_cast<std::uint32_t>(word), 0, static_cast<std::uint32_t>(step),
+                                         static_cast<std::uint32_t>(step >> 32)},
+                                        static_cast<std::int64_t>(problem[Sample::seed](row)));
         return Real{logits[word]} - options.temperature * Real{std::log(-std::log1p(-(bits[0] + 0.5) * 0x1p-32)), 1e-5};
     };
     constexpr double slack = 1e-5;
@@ -101,7 +101,7 @@ const RegisteredSuite suite{{
 }};
 
 TEST_CASE("the reference of sample has the generator that its authors published", "[sample]") {
-    CHECK(philox({}, 0) == Words{0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8});
+    CHECK(philox({}, 0) == PhiloxWords{0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8});
 }
 
 TEST_CASE("sample draws each token as often as its probability says", "[sample]") {

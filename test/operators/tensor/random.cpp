@@ -16,7 +16,7 @@ Expectations reference(const Problem& problem) {
     };
     const auto element = [&](const Dims& index) {
         const auto place = static_cast<std::uint32_t>(position_of(index, dst.shape));
-        const Words words = philox(
+        const PhiloxWords words = philox(
             {place / 4, 0, static_cast<std::uint32_t>(seed(1)), static_cast<std::uint32_t>(seed(1) >> 32)}, seed(0));
         const auto uniform = [&](std::uint32_t word) { return (words[word] >> 8) * 0x1p-24; };
         const Real angle{2 * std::numbers::pi * uniform(place % 4 | 1), 1e-15};

@@ -70,7 +70,7 @@ Real filtered(const Expected& src, Dims index, const Stretch& stretch, std::size
               const ResizeOptions& options) {
     const auto last = static_cast<double>(stretch.inputs - 1);
     double x = value_of(stretch.coordinate(options.coordinate_transformation_mode, index[stretch.axis]));
-    if (!options.roi.empty()) {
+    if (options.coordinate_transformation_mode == CoordinateMode::tf_crop_and_resize) {
         const double part = stretch.outputs > 1 ? value_of({index[stretch.axis], stretch.outputs - 1}) : 0.5;
         x = last * std::lerp(double{options.roi[listed]}, double{options.roi[options.roi.size() / 2 + listed]}, part);
         if (x < 0 || x > last)
@@ -144,7 +144,8 @@ Expectations reference(const Problem& problem) {
         Dims shape = dst.shape;
         shape[stretch.axis] = stretch.outputs;
         dst = tabulate(src.type, shape, [&](Dims index) {
-            if (options.mode == ResizeMode::cubic || options.antialias || !options.roi.empty())
+            if (options.mode == ResizeMode::cubic || (options.antialias && options.mode == ResizeMode::linear) ||
+                options.coordinate_transformation_mode == CoordinateMode::tf_crop_and_resize)
                 return filtered(dst, index, stretch, listed, options);
             std::int64_t& position = index[stretch.axis];
             if (!linear && (options.f32_coordinates || !options.scales.empty())) {
@@ -191,6 +192,7 @@ const RegisteredSuite suite{{
     .name = "resize",
     .reference = reference,
     .mixes_floats = true,
+    .has_tables = true,
     .contract = {"src=f32[2,5,7] sizes=2,3,11", "src=f32[1,8,3,4]:last axes=2,3 scales=2,1.5 mode=linear",
                  "src=f32[9,4] sizes=4,7 mode=cubic antialias=1"},
     .edges =

@@ -11,6 +11,7 @@ TITLES = {
     "llm": "language models, on the device",
     "gemm_random": "gemm, random shapes",
     "memory_bound": "bound by memory",
+    "operators": "scans, sorts, transforms and volumes",
     "model": "public models through ONNX Runtime, with transfers",
     "network": "ResNet-50, on the device",
     "llm_provider": "a language model through ONNX Runtime, with its cache on the device",

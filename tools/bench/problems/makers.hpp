@@ -32,6 +32,9 @@ namespace cleat::bench {
 /// A forward LSTM with a bias, from a zero state.
 [[nodiscard]] Problem lstm_problem(const Workload& workload);
 
+/// A row of the family `operators`.
+[[nodiscard]] Problem operator_problem(const Workload& workload);
+
 // The vision rows work on the scene of vision/scene.hpp, and check whole results.
 
 /// A random smoothing matrix with the automatic scale. Peers also get the input `matrix`.

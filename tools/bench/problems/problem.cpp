@@ -297,6 +297,8 @@ Problem make_problem(const Workload& workload) {
         throw std::runtime_error{"the benchmark takes a math option only for gemm and minilm in f32"};
     if (is_network(workload))
         return network_makers.at(workload.op)(workload.fields, parse_data_type(workload.type));
+    if (workload.name.starts_with("operators/"))
+        return operator_problem(workload);
     if (!makers.contains(workload.op))
         throw std::runtime_error{"the benchmark has no problem for " + workload.op};
     return makers.at(workload.op)(workload);

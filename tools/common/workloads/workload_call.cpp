@@ -152,6 +152,25 @@ Arguments pool2d(const Row& row) {
     return arguments;
 }
 
+/// Any operator. `inputs` names the fields that are shapes, and `integers` those of them that are s64.
+Arguments spelt_out(const Workload& workload) try {
+    const Row row{workload};
+    const auto integers = workload.fields.value("integers", std::vector<std::string>{});
+    Arguments arguments;
+    for (const std::string& name : workload.fields.at("inputs").get<std::vector<std::string>>()) {
+        const Dims shape = row.list(name.c_str());
+        const bool is_weights = name == "weights" || name == "recurrence";
+        arguments.inputs.add(Slot{name}, std::ranges::count(integers, name) > 0 ? TensorInfo{shape, DataType::s64}
+                                         : is_weights                           ? row.constant(shape)
+                                                                                : row.tensor(shape));
+    }
+    for (const auto& [name, text] : workload.fields.value("options", std::map<std::string, std::string>{}))
+        arguments.options.emplace_back(name, text);
+    return arguments;
+} catch (const nlohmann::json::exception&) {
+    throw InputError{R"("inputs" and "integers" take lists of names, and "options" an object of texts)"};
+}
+
 const std::map<std::string_view, Arguments (*)(const Row&)> translators{
     {"attention", attention},
     {"concatenate", concatenate},
@@ -172,23 +191,26 @@ const std::map<std::string_view, Arguments (*)(const Row&)> translators{
 } // namespace
 
 bool is_one_call(const Workload& workload) {
-    return std::ranges::none_of(std::array{"vision/", "network/", "model/", "llm/", "provider/", "provider_no_io/"},
-                                [&](const char* family) { return workload.name.starts_with(family); });
+    return std::ranges::none_of(
+        std::array{"vision/", "network/", "model/", "llm/", "llm_provider/", "provider/", "provider_no_io/"},
+        [&](const char* family) { return workload.name.starts_with(family); });
 }
 
 OperatorCall call_of(const Workload& workload) {
     const auto translator = translators.find(workload.op);
-    if (translator == translators.end())
+    const bool is_spelt_out = workload.name.starts_with("operators/");
+    if (!is_spelt_out && translator == translators.end())
         throw InputError{fmt::format("this format has no rows for '{}'", workload.op)};
-    auto [operands, texts] = translator->second(Row{workload});
+    auto [operands, texts] = is_spelt_out ? spelt_out(workload) : translator->second(Row{workload});
     for (const char* option : {"math", "activation"})
         if (workload.fields.contains(option))
             texts.emplace_back(option, workload.fields.at(option));
 
     const Declaration& declaration = find_operator(workload.op);
     const std::any options = declaration.parse(texts);
-    const TensorInfo dst = declaration.infer(operands, options).at(Slot::dst);
-    return {&declaration, operands.add(Slot::dst, dst), options};
+    const Operands outputs = declaration.infer(operands, options);
+    return {&declaration, is_spelt_out ? operands.add(outputs) : operands.add(Slot::dst, outputs.at(Slot::dst)),
+            options};
 }
 
 } // namespace cleat::tools

@@ -56,6 +56,16 @@ Dims indexed_sizes(const Value& x, const Value& indices, std::size_t first) {
     return {x.info.shape.begin() + first, x.info.shape.begin() + first + count};
 }
 
+Argument coordinates_within(const Lowering& node, const Value& indices, const Dims& sizes) {
+    const Dims known = node.known_integers(indices);
+    const auto is_inside = [&](std::size_t i) {
+        return known[i] >= -sizes[i % sizes.size()] && known[i] < sizes[i % sizes.size()];
+    };
+    return !known.empty() && std::ranges::all_of(counting(known.size()), is_inside)
+               ? Argument{Slot::indices, indices}
+               : indices_below(node, indices, std::ranges::min(sizes));
+}
+
 std::optional<Value> rows_as_view(const Value& x, const Dims& sizes, const Dims& coordinates, const Dims& shape) {
     Dims rows_shape{product(sizes, 0, sizes.size())}, numbers(coordinates.size() / sizes.size());
     rows_shape.insert(rows_shape.end(), x.info.shape.begin() + sizes.size(), x.info.shape.end());
@@ -77,8 +87,7 @@ void gather_nd(Lowering& node) {
     const std::optional<Value> view =
         rows_as_view(x, sizes, known, {indices.info.shape.begin(), indices.info.shape.end() - 1});
     node.output(view ? *view
-                     : node.call<GatherNd>({{Slot::src, x}, indices_below(node, indices, std::ranges::min(sizes))},
-                                           {batch_dims}));
+                     : node.call<GatherNd>({{Slot::src, x}, coordinates_within(node, indices, sizes)}, {batch_dims}));
 }
 
 Value gathered_elements(Lowering& node, const Value& x, std::int64_t axis, const Value& indices) {
@@ -122,7 +131,7 @@ void scatter_elements(Lowering& node) {
 
 void scatter_nd(Lowering& node) {
     const Value x = node.input(0), indices = node.input(1);
-    const Argument checked = indices_below(node, indices, std::ranges::min(indexed_sizes(x, indices, 0)));
+    const Argument checked = coordinates_within(node, indices, indexed_sizes(x, indices, 0));
     const std::size_t count = indices.info.shape.back();
     Dims shape{indices.info.shape.begin(), indices.info.shape.end() - 1};
     shape.insert(shape.end(), x.info.shape.begin() + count, x.info.shape.end());
