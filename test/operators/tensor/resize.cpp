@@ -55,7 +55,7 @@ std::vector<Stretch> stretches(const Dims& shape, const ResizeOptions& options) 
             all.push_back({axis, size, static_cast<std::int64_t>(static_cast<float>(size) * options.scales[i]),
                            exact_fraction(options.scales[i])});
     }
-    if (options.keep_aspect_ratio_policy == AspectPolicy::stretch)
+    if (options.sizes.empty() || options.keep_aspect_ratio_policy == AspectPolicy::stretch)
         return all;
     const auto [least, greatest] = std::ranges::minmax(all, {}, [](const Stretch& one) { return value_of(one.scale); });
     for (Stretch& stretch : all) {

@@ -13,7 +13,7 @@
 namespace cleat::bench {
 namespace {
 
-using Reference = std::function<Expected(const Dims&)>;
+using Answers = std::function<Expected(const Dims&)>;
 
 std::vector<double> row_of(const HostTensor& tensor, std::int64_t row) {
     std::vector<double> values(tensor.info().shape.back());
@@ -24,7 +24,7 @@ std::vector<double> row_of(const HostTensor& tensor, std::int64_t row) {
 
 std::int64_t wrapped(double index, std::int64_t size) { return (static_cast<std::int64_t>(index) + size) % size; }
 
-Reference running_sums(const Problem& problem) {
+Answers running_sums(const Problem& problem) {
     return [&](const Dims& at) {
         DotProduct sum;
         for (std::int64_t i = 0; i <= at[1]; ++i)
@@ -33,7 +33,7 @@ Reference running_sums(const Problem& problem) {
     };
 }
 
-Reference greatest_elements(const Problem& problem) {
+Answers greatest_elements(const Problem& problem) {
     return [&](const Dims& at) {
         std::vector<double> line = row_of(problem.inputs.at("src"), at[0]);
         std::ranges::nth_element(line, line.begin() + at[1], std::greater{});
@@ -41,14 +41,14 @@ Reference greatest_elements(const Problem& problem) {
     };
 }
 
-Reference gathered_elements(const Problem& problem) {
+Answers gathered_elements(const Problem& problem) {
     return [&](const Dims& at) {
         const HostTensor& src = problem.inputs.at("src");
         return Expected{src.at({at[0], wrapped(problem.inputs.at("indices").at(at), src.info().shape[1])})};
     };
 }
 
-Reference scattered_sums(const Problem& problem) {
+Answers scattered_sums(const Problem& problem) {
     return [&](const Dims& at) {
         const std::vector<double> indices = row_of(problem.inputs.at("indices"), at[0]);
         DotProduct sum;
@@ -60,7 +60,7 @@ Reference scattered_sums(const Problem& problem) {
     };
 }
 
-Reference nonzero_places(const Problem& problem) {
+Answers nonzero_places(const Problem& problem) {
     const std::vector<double> src = row_of(problem.inputs.at("src"), 0);
     Dims places;
     for (std::int64_t i = 0; i < std::ssize(src); ++i)
@@ -82,7 +82,7 @@ double overlap_of(const std::vector<double>& a, const std::vector<double>& b) {
     return shared / (area_a + area_b - shared);
 }
 
-Reference kept_boxes(const Problem& problem) {
+Answers kept_boxes(const Problem& problem) {
     const auto options = std::any_cast<NonMaxSuppressionOptions>(problem.call.value().options);
     const HostTensor &boxes = problem.inputs.at("boxes"), &scores = problem.inputs.at("scores");
     std::vector<std::array<std::int64_t, 3>> rows;
@@ -103,11 +103,11 @@ Reference kept_boxes(const Problem& problem) {
     return [rows](const Dims& at) { return Expected{static_cast<double>(rows[at[0]][at[1]])}; };
 }
 
-Reference counted(const Problem& /*problem*/) {
+Answers counted(const Problem& /*problem*/) {
     return [](const Dims& at) { return Expected{static_cast<double>(at[0])}; };
 }
 
-Reference quantized_codes(const Problem& problem) {
+Answers quantized_codes(const Problem& problem) {
     const HostTensor& src = problem.inputs.at("src");
     float lowest = 0, highest = 0;
     for (std::int64_t i = 0, count = src.info().elements(); i < count; ++i) {
@@ -120,7 +120,7 @@ Reference quantized_codes(const Problem& problem) {
     };
 }
 
-Reference spectra(const Problem& problem) {
+Answers spectra(const Problem& problem) {
     return [&](const Dims& at) {
         const HostTensor& src = problem.inputs.at("src");
         const std::int64_t length = src.info().shape[1];
@@ -152,7 +152,7 @@ Expected filtered(const HostTensor& src, std::int64_t image, std::int64_t channe
     return {sum, 16 * unit_roundoff(DataType::f32) * static_cast<double>(shape[3])};
 }
 
-Reference enlarged(const Problem& problem) {
+Answers enlarged(const Problem& problem) {
     return [&](const Dims& at) {
         const HostTensor& src = problem.inputs.at("src");
         const auto place = [&](int axis) {
@@ -164,7 +164,7 @@ Reference enlarged(const Problem& problem) {
     };
 }
 
-Reference sampled_grid(const Problem& problem) {
+Answers sampled_grid(const Problem& problem) {
     return [&](const Dims& at) {
         const HostTensor &src = problem.inputs.at("src"), &grid = problem.inputs.at("grid");
         const auto place = [&](int axis) {
@@ -174,7 +174,7 @@ Reference sampled_grid(const Problem& problem) {
     };
 }
 
-Reference aligned_regions(const Problem& problem) {
+Answers aligned_regions(const Problem& problem) {
     return [&](const Dims& at) {
         const std::vector<double> region = row_of(problem.inputs.at("rois"), at[0]);
         const auto place = [&](int axis) {
@@ -186,7 +186,7 @@ Reference aligned_regions(const Problem& problem) {
     };
 }
 
-Reference gated_states(const Problem& problem) {
+Answers gated_states(const Problem& problem) {
     const HostTensor &src = problem.inputs.at("src"), &weights = problem.inputs.at("weights"),
                      &recurrence = problem.inputs.at("recurrence");
     const std::int64_t batch = src.info().shape[1], cells = problem.output.shape[3];
@@ -211,7 +211,7 @@ Reference gated_states(const Problem& problem) {
     };
 }
 
-Reference convolved_volume(const Problem& problem) {
+Answers convolved_volume(const Problem& problem) {
     return [&](const Dims& at) {
         const HostTensor& weights = problem.inputs.at("weights");
         const Dims& by = weights.info().strides;
@@ -224,7 +224,7 @@ Reference convolved_volume(const Problem& problem) {
     };
 }
 
-Reference pooled_volume(const Problem& problem) {
+Answers pooled_volume(const Problem& problem) {
     return [&](const Dims& at) {
         double greatest = -HUGE_VAL;
         for (int tap = 0; tap < 8; ++tap)
@@ -243,7 +243,7 @@ void check_standard_normal(const Tensors& ours) {
         throw std::runtime_error{"the numbers are not standard normal"};
 }
 
-const std::map<std::string_view, Reference (*)(const Problem&)> references{
+const std::map<std::string_view, Answers (*)(const Problem&)> references{
     {"conv3d", convolved_volume},
     {"cumsum", running_sums},
     {"dynamic_quantize", quantized_codes},
