@@ -134,7 +134,8 @@ Operands infer_resize(const Operands& operands, const ResizeOptions& options) {
     checked_choice("coordinate_transformation_mode", options.coordinate_transformation_mode);
     checked_choice("nearest_mode", options.nearest_mode);
     checked_choice("keep_aspect_ratio_policy", options.keep_aspect_ratio_policy);
-    check_magnitude("the size of cubic_coeff_a", std::abs(options.cubic_coeff_a));
+    if (!(std::abs(options.cubic_coeff_a) <= 2))
+        refuse("cubic_coeff_a must be from -2 to 2, got {}", options.cubic_coeff_a);
     if (gives_real_values(options) && !is_float(src.type) && !is_byte(src.type))
         refuse("interpolating or cropping needs a src of f32, f16, bf16, u8 or s8, got {}", to_string(src.type));
     Dims shape = src.shape;

@@ -255,6 +255,7 @@ const RegisteredSuite suite{{
     .refusals =
         {
             {"src=f32[2] dst=f32[2]", "scales"},
+            {"src=f32[2] dst=f32[2] sizes=2 mode=cubic cubic_coeff_a=1e30", "cubic_coeff_a"},
             {"src=f32[2] dst=f32[2] sizes=2 coordinate_transformation_mode=tf_crop_and_resize", "roi"},
             {"src=f32[2] dst=f32[4] scales=2 sizes=4", "sizes"},
             {"src=f32[2,2] dst=f32[4,4] scales=2", "scales"},
