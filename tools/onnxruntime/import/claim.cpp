@@ -16,10 +16,9 @@ std::vector<std::vector<std::size_t>> sources_of(const Graph& graph) {
     std::vector<std::vector<std::size_t>> sources(graph.nodes.size());
     for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
         const Node& node = graph.nodes[index];
-        for (const std::vector<std::string>* names : {&node.inputs, &node.implicit_inputs})
-            for (const std::string& name : *names)
-                if (const auto writer = writers.find(name); !name.empty() && writer != writers.end())
-                    sources[index].push_back(writer->second);
+        for (const std::string& name : reads_of(node))
+            if (const auto writer = writers.find(name); writer != writers.end())
+                sources[index].push_back(writer->second);
         for (const std::string& name : node.outputs)
             writers.emplace(name, index);
     }

@@ -28,10 +28,6 @@ Dims by_example(Dims shape) {
     return shape;
 }
 
-bool is_fixed(const std::optional<Dims>& shape) {
-    return shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size >= 0; });
-}
-
 class DryRun {
 public:
     DryRun(const Graph& graph, const Initializers& initializers, std::size_t max_allocation)
@@ -181,12 +177,12 @@ private:
 
     /// A value that no claimed node writes.
     Value arriving(const std::string& name) {
-        const auto& [type, shape, is_bool] = graph_.declared(name);
-        if (!type)
+        const Declared declared = graph_.declared(name);
+        if (!declared.type)
             refuse("'{}' is not a tensor of a type that cleat has", name);
-        if (!is_fixed(shape))
+        if (!declared.has_fixed_shape())
             open_.insert(name);
-        const TensorInfo info{by_example(shape.value_or(Dims{-1, -1})), *type};
+        const TensorInfo info{by_example(declared.shape.value_or(Dims{-1, -1})), *declared.type};
         return from_cpu_.contains(name) ? program_.opaque(name, info) : program_.input(name, {info});
     }
 

@@ -4,6 +4,7 @@
 #include <cleat/tensor_info.hpp>
 #include <cleat/tensor_pack.hpp>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <span>
@@ -63,6 +64,10 @@ struct Declared {
     /// Nothing if even the rank is unknown. A size that varies is negative.
     std::optional<Dims> shape;
     bool is_bool = false;
+
+    [[nodiscard]] bool has_fixed_shape() const {
+        return shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size >= 0; });
+    }
 };
 
 struct Graph {

@@ -30,17 +30,18 @@ Number wrapping(Number a, Number b) {
 
 /// As the `binary` operator does it. No divisor of integers is 0.
 Number combine(BinaryKind kind, bool are_integers, Number a, Number b) {
-    const Number rest = std::fmod(a, b);
     switch (kind) {
     case BinaryKind::add: return are_integers ? wrapping<std::plus<>>(a, b) : a + b;
     case BinaryKind::sub: return are_integers ? wrapping<std::minus<>>(a, b) : a - b;
     case BinaryKind::mul: return are_integers ? wrapping<std::multiplies<>>(a, b) : a * b;
-    case BinaryKind::div: return !are_integers ? a / b : b == -1 ? wrapping<std::minus<>>(0, a) : (a - rest) / b;
+    case BinaryKind::div:
+        return !are_integers ? a / b : b == -1 ? wrapping<std::minus<>>(0, a) : (a - std::fmod(a, b)) / b;
     case BinaryKind::min: return std::isnan(b) ? b : std::min(a, b);
     case BinaryKind::max: return std::isnan(b) ? b : std::max(a, b);
     case BinaryKind::pow: return std::pow(a, b);
-    case BinaryKind::mod: return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-    default: return rest;
+    default:
+        const Number rest = std::fmod(a, b);
+        return kind == BinaryKind::mod && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
     }
 }
 

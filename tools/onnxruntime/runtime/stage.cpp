@@ -61,11 +61,11 @@ void Stage::run_with_rest(const Entry& entry, std::span<const HostTensor> inputs
 void Stage::configure_ahead(const Initializers& initializers) {
     std::vector<HostTensor> inputs;
     for (const std::string& name : graph_.inputs) {
-        const auto& [type, shape, is_bool] = graph_.values.at(name);
+        const Declared& declared = graph_.values.at(name);
         if (initializers.contains(name))
             inputs.push_back(initializers.at(name));
-        else if (type && shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size >= 0; }))
-            inputs.push_back({{*shape, *type}});
+        else if (declared.type && declared.has_fixed_shape())
+            inputs.push_back({{declared.shape.value(), *declared.type}});
         else
             return;
     }

@@ -13,10 +13,6 @@
 namespace cleat::onnx {
 namespace {
 
-Argument indices_below(const Lowering& node, const Value& indices, std::int64_t size) {
-    return node.checked(Slot::indices, indices, [&](std::int64_t index) { return index >= -size && index < size; });
-}
-
 /// The gather as a view, if its indices are known and lie a fixed step apart along each of their axes.
 std::optional<Value> as_view(Value x, std::size_t axis, const Dims& indices, const Dims& shape) {
     if (indices.empty() || std::ranges::max(indices) >= x.info.shape[axis] || std::ranges::min(indices) < 0)
@@ -150,15 +146,6 @@ void tensor_scatter(Lowering& node) {
         places = combine(node, BinaryKind::mod, places,
                          node.scalar(DataType::s64, cache.info.shape[axis_index(given, cache.info.rank())]));
     node.output(scattered(node, cache, broadcast(places, update.info.shape), update, {given}));
-}
-
-/// An attribute with `count` values, none of which is less than the default.
-Dims per_axis(Lowering& node, std::string_view name, std::size_t count, std::int64_t least) {
-    Dims values = node.attribute<Dims>(name).value_or(Dims(count, least));
-    if (values.size() != count ||
-        std::ranges::any_of(values, [&](std::int64_t n) { return n < least || n > max_elements; }))
-        refuse("{} must be {} values of at least {}, got {}", name, count, least, to_string(values));
-    return values;
 }
 
 /// Runtimes differ over what the indices mean with an `output_shape`.

@@ -12,6 +12,7 @@
 #include <cleat/tensor/unary.hpp>
 #include <cleat/tensor/where.hpp>
 
+#include <algorithm>
 #include <numeric>
 
 namespace cleat::onnx {
@@ -35,11 +36,22 @@ inline Value select(Lowering& node, const Value& condition, const Value& a, cons
     return node.call<Where>({{Where::condition, condition}, {Slot::a, a}, {Slot::b, b}});
 }
 
+inline Argument indices_below(const Lowering& node, const Value& indices, std::int64_t size) {
+    return node.checked(Slot::indices, indices, [&](std::int64_t index) { return index >= -size && index < size; });
+}
+
 inline Value gathered(Lowering& node, const Value& x, std::size_t axis, const Value& indices) {
-    const std::int64_t size = x.info.shape[axis];
-    const auto is_inside = [&](std::int64_t index) { return index >= -size && index < size; };
-    return node.call<Gather>({{Slot::src, x}, node.checked(Slot::indices, indices, is_inside)},
+    return node.call<Gather>({{Slot::src, x}, indices_below(node, indices, x.info.shape[axis])},
                              {static_cast<std::int64_t>(axis)});
+}
+
+/// An attribute with `count` values, none of which is less than the default.
+inline Dims per_axis(Lowering& node, std::string_view name, std::size_t count, std::int64_t least) {
+    Dims values = node.attribute<Dims>(name).value_or(Dims(count, least));
+    if (values.size() != count ||
+        std::ranges::any_of(values, [&](std::int64_t n) { return n < least || n > max_elements; }))
+        refuse("{} must be {} values of at least {}, got {}", name, count, least, to_string(values));
+    return values;
 }
 
 /// 0, 1, ..., count - 1, as s32.

@@ -49,11 +49,8 @@ struct Windows {
 
     /// An attribute that has a value for each axis.
     Dims each_axis(std::string_view name, std::int64_t neutral) {
-        Dims values = node.attribute<Dims>(name).value_or(Dims(is_line ? 1 : axes, neutral));
+        Dims values = per_axis(node, name, is_line ? 1 : axes, neutral);
         values.insert(values.begin(), is_line ? 1 : 0, neutral);
-        if (values.size() != axes ||
-            std::ranges::any_of(values, [&](auto n) { return n < neutral || n > max_elements; }))
-            refuse("{} must have a value of at least {} for each axis", name, neutral);
         return values;
     }
 
