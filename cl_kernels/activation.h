@@ -35,8 +35,16 @@ INLINE vec normal_tails(vec t) {
 
 /// Also identity, relu and relu6, which so share one program.
 UNARY(clip) {
+#ifdef HAS_SM_80
+    Lanes values = {x};
+    EACH (i, VEC) {
+        values.lanes[i] = min_nan(max_nan(values.lanes[i], alpha), beta);
+    }
+    return values.whole;
+#else
     x = x < alpha ? (vec)alpha : x;
     return x > beta ? (vec)beta : x;
+#endif
 }
 UNARY(leaky_relu) { return x < 0 ? alpha * x : x; }
 UNARY(thresholded_relu) { return x > alpha ? x : (vec)0; }

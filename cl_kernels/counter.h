@@ -27,7 +27,7 @@ INLINE void arrive(Counter counter) {
 /// The same, and returns whether it is the last of `count`. That one sees what the others have written, and
 /// leaves the counter at zero.
 INLINE bool arrive_last(Counter counter, uint count, local uint* arrivals) {
-    barrier(CLK_GLOBAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (get_local_id(0) == 0) {
         device_fence();
         *arrivals = atomic_inc(counter) + 1;

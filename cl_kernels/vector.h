@@ -88,7 +88,7 @@ INLINE ushort to_bf16(scalar_t value) {
     uint bits = as_uint((float)value);
     if (sizeof(scalar_t) > sizeof(float)) // Rounding to odd on the way makes no false ties.
         bits = as_uint(convert_float_rtz(value)) | ((scalar_t)convert_float_rtz(value) != value);
-#ifdef HAS_CVT_BF16
+#ifdef HAS_SM_80
     ushort rounded;
     __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(rounded) : "f"(as_float(bits)));
     return rounded;

@@ -5,9 +5,9 @@ foreach folder, names : {
   'kernels/reduce': ['dynamic_quantize', 'lines', 'normalize', 'reduce', 'sample', 'status'],
   'kernels/index': ['lookup', 'scan', 'selection', 'sort'],
   'kernels/gemm': [
-    'matmul', 'matmul_blockwise', 'matmul_blockwise_tensor', 'matmul_core', 'matmul_cpu', 'matmul_gemv',
+    'matmul', 'matmul_blockwise', 'matmul_core', 'matmul_cpu', 'matmul_gemv',
     'matmul_gpu', 'matmul_pack',
-    'matmul_producer', 'matmul_tensor',
+    'matmul_producer', 'matmul_tensor', 'matmul_tensor_cost',
   ],
   'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'volume', 'winograd'],
   'kernels/attention': ['attention', 'attention_tensor', 'cache'],

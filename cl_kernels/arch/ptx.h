@@ -120,8 +120,15 @@ INLINE void mma_sync(SharedMemory shared, scalar_t* acc, uint4 a, uint2 b) {
 
 #define SM_90A "//sm_90a "
 
-INLINE void mbarrier_init(SharedMemory shared, uint mbarrier) {
-    __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(smem_address(shared, mbarrier)));
+INLINE void mbarrier_init(SharedMemory shared, uint mbarrier, uint arrivals) {
+    __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(smem_address(shared, mbarrier)), "r"(arrivals));
+}
+
+INLINE void mbarrier_arrive(SharedMemory shared, uint mbarrier, bool arrives) {
+    __asm__ volatile("{ .reg .pred arrives; setp.ne.u32 arrives, %1, 0;"
+                     "  @arrives mbarrier.arrive.shared::cta.b64 _, [%0]; }" ::"r"(smem_address(shared, mbarrier)),
+                     "r"((uint)arrives)
+                     : "memory");
 }
 
 INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, uint mbarrier) {
@@ -129,6 +136,42 @@ INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, 
                      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
                          smem_address(to, offset)),
                      "l"(from), "r"(size), "r"(smem_address(to, mbarrier))
+                     : "memory");
+}
+
+typedef DstPtr TensorMap;
+
+#define REPLACE(field, operands) "tensormap.replace.tile." field ".shared::cta.b1024." operands ";"
+
+INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch) {
+    const uint lane = get_local_id(0) % 32, draft = smem_address(shared, at);
+    ((local uint*)(shared.bytes + at))[lane] = 0;
+    bar_warp_sync();
+    // clang-format off
+    if (lane == 0)
+        __asm__ volatile(SM_90A REPLACE("global_address", "b64 [%0], %1") REPLACE("rank", "b32 [%0], 1")
+                         REPLACE("global_dim", "b32 [%0], 0, %2") REPLACE("global_dim", "b32 [%0], 1, %3")
+                         REPLACE("global_stride", "b64 [%0], 0, %4")
+                         REPLACE("box_dim", "b32 [%0], 0, 128") REPLACE("box_dim", "b32 [%0], 1, %5")
+                         REPLACE("element_stride", "b32 [%0], 0, 1") REPLACE("element_stride", "b32 [%0], 1, 1")
+                         REPLACE("elemtype", "b32 [%0], 0") REPLACE("interleave_layout", "b32 [%0], 0")
+                         REPLACE("swizzle_mode", "b32 [%0], 3") REPLACE("fill_mode", "b32 [%0], 0")
+                         ::"r"(draft), "l"(matrix), "r"(size.x), "r"(size.y), "l"(pitch), "n"(TILE_M) : "memory");
+    // clang-format on
+    bar_warp_sync();
+    __asm__ volatile("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned"
+                     " [%0], [%1], 128; fence.proxy.tensormap::generic.acquire.gpu [%0], 128;"
+                     "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::"l"(map),
+                     "r"(draft)
+                     : "memory");
+    return map;
+}
+
+INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint2 from, uint mbarrier) {
+    __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%4], %5;"
+                     "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1, {%2, %3}], [%4];" ::"r"(smem_address(to, offset)),
+                     "l"(*map), "r"(from.x), "r"(from.y), "r"(smem_address(to, mbarrier)), "n"(TILE_M * 128)
                      : "memory");
 }
 
@@ -140,6 +183,24 @@ INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
                      : "memory");
 }
 
+// These serve only warps that run side by side, so they have no emulation.
+
+#define setmaxnreg(way, count) __asm__ volatile(SM_90A "setmaxnreg." #way ".sync.aligned.u32 %0;" ::"n"(count))
+
+INLINE void bar_sync(uint name, uint threads) {
+    __asm__ volatile("bar.sync %0, %1;" ::"r"(name), "r"(threads) : "memory");
+}
+
+INLINE void bar_arrive(uint name, uint threads) {
+    __asm__ volatile("bar.arrive %0, %1;" ::"r"(name), "r"(threads) : "memory");
+}
+
+/// Lane 0's value, which the assembler then knows to be the same in the whole warp.
+INLINE uint shfl_sync_idx_0(uint value) {
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, 0, 31, 0xFFFFFFFF;" : "+r"(value));
+    return value;
+}
+
 #define ACCS_4(s) ACC((s)[0]), ACC((s)[1]), ACC((s)[2]), ACC((s)[3])
 #define TEN(tens)                                                                                                      \
     ",%" #tens "0,%" #tens "1,%" #tens "2,%" #tens "3,%" #tens "4,%" #tens "5,%" #tens "6,%" #tens "7,%" #tens         \
@@ -149,16 +210,25 @@ INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
 #define ACCS_OF_32(s) ACCS_4(s), ACCS_4(s + 4), ACCS_4(s + 8), ACCS_4(s + 12)
 #define ACCS_OF_64(s) ACCS_OF_32(s), ACCS_OF_32(s + 16)
 #define ACCS_OF_128(s) ACCS_OF_64(s), ACCS_OF_64(s + 32)
+#define ACCS_OF_96(s) ACCS_OF_64(s), ACCS_OF_32(s + 32)
+#define ACCS_OF_160(s) ACCS_OF_128(s), ACCS_OF_32(s + 64)
+#define ACCS_OF_192(s) ACCS_OF_128(s), ACCS_OF_64(s + 64)
 #define ACCS_OF_256(s) ACCS_OF_128(s), ACCS_OF_128(s + 64)
 #define LIST_OF_32 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15}"
 #define LIST_OF_64 "{" FIRST_30 ",%30,%31}"
 #define LIST_OF_128 "{" FIRST_30 TEN(3) TEN(4) TEN(5) ",%60,%61,%62,%63}"
+#define LIST_OF_96 "{" FIRST_30 TEN(3) ",%40,%41,%42,%43,%44,%45,%46,%47}"
+#define LIST_OF_160 "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) "}"
+#define LIST_OF_192 "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) ",%90,%91,%92,%93,%94,%95}"
 #define LIST_OF_256                                                                                                    \
     "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                                              \
         TEN(11) ",%120,%121,%122,%123,%124,%125,%126,%127}"
 #define OPERANDS_OF_32 LIST_OF_32 ", %16, %17"
 #define OPERANDS_OF_64 LIST_OF_64 ", %32, %33"
 #define OPERANDS_OF_128 LIST_OF_128 ", %64, %65"
+#define OPERANDS_OF_96 LIST_OF_96 ", %48, %49"
+#define OPERANDS_OF_160 LIST_OF_160 ", %80, %81"
+#define OPERANDS_OF_192 LIST_OF_192 ", %96, %97"
 #define OPERANDS_OF_256 LIST_OF_256 ", %128, %129"
 
 #if QUANTIZED

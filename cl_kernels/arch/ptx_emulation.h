@@ -4,6 +4,9 @@
 
 #include "vector.h"
 
+// Only bytes may be of two types.
+#define MMA_B_TYPE (MMA_K == 32 ? B_TYPE : A_TYPE)
+
 /// What a work-item shows the rest of its warp.
 typedef struct {
     uint words[6];
@@ -41,19 +44,52 @@ INLINE void cp_async_commit_group(void) {}
 /// Waits for all of this work-item's groups but the latest few.
 INLINE void cp_async_wait_group(int pending) {}
 
-/// An mbarrier is eight bytes. Here they count the bulk copies that have ended.
-INLINE void mbarrier_init(SharedMemory shared, uint mbarrier) { *(local uint*)(shared.bytes + mbarrier) = 0; }
+/// An mbarrier is eight bytes. Here they hold the arrivals so far, and those that complete a phase.
+INLINE local uint* mbarrier_at(SharedMemory shared, uint mbarrier) { return (local uint*)(shared.bytes + mbarrier); }
+
+INLINE void mbarrier_init(SharedMemory shared, uint mbarrier, uint arrivals) {
+    vstore2((uint2)(0, arrivals), 0, mbarrier_at(shared, mbarrier));
+}
+
+INLINE void mbarrier_arrive(SharedMemory shared, uint mbarrier, bool arrives) {
+    if (arrives)
+        atomic_inc(mbarrier_at(shared, mbarrier));
+}
 
 /// With the `arrive.expect_tx` that announces its bytes to the mbarrier.
 INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, uint mbarrier) {
     for (uint i = 0; i < size; i += 16)
         cp_async(to, offset + i, from + i, true, false);
-    ++*(local uint*)(to.bytes + mbarrier);
+    mbarrier_arrive(to, mbarrier, true);
 }
 
-/// Waits for the copy that found the count even, or odd. A wait that would never end spoils the first stage instead.
+/// A matrix of bytes, `size.x` across and `size.y` down, to be copied in boxes of 128 across and TILE_M down.
+typedef struct {
+    SrcPtr matrix;
+    uint2 size;
+    ulong pitch;
+} TensorMap;
+
+/// A whole warp drafts it in the 128 bytes `at`, and leaves it in the 128 of `map`.
+INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch) {
+    const TensorMap made = {matrix, size, pitch};
+    return made;
+}
+
+/// A box, with its chunks swizzled and zeros past the edges. It announces its bytes likewise.
+INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint2 from, uint mbarrier) {
+    for (uint i = 0; i < TILE_M * 8; ++i) {
+        const uint2 at = from + (uint2)(i % 8 * 16, i / 8);
+        cp_async(to, offset + (i ^ i / 8 % 8) * 16, map->matrix + at.y * map->pitch + at.x, all(at < map->size), false);
+    }
+    mbarrier_arrive(to, mbarrier, true);
+}
+
+/// Waits for the end of an even phase, or an odd one. A wait that would never end spoils the first stage instead, and
+/// so does one that finds too many arrivals.
 INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
-    if (*(local uint*)(shared.bytes + mbarrier) % 2 == parity)
+    const uint2 arrivals = vload2(0, mbarrier_at(shared, mbarrier));
+    if (arrivals.x % (2 * arrivals.y) != (parity ^ 1) * arrivals.y)
         *(local uint*)shared.bytes = ~0U;
 }
 
@@ -142,8 +178,7 @@ INLINE void mma_sync(SharedMemory shared, scalar_t* acc, uint4 a, uint2 b) {
             const uint holder = byte / 4 % 4, later = byte / 16;
             acc[i] +=
                 decode_element(A_TYPE, registers[coord.x % 8 * 4 + holder].words[2 * later + coord.x / 8], byte % 4) *
-                decode_element(MMA_K == 32 ? B_TYPE : A_TYPE, registers[coord.y * 4 + holder].words[4 + later],
-                               byte % 4);
+                decode_element(MMA_B_TYPE, registers[coord.y * 4 + holder].words[4 + later], byte % 4);
         }
     }
 }
@@ -167,7 +202,7 @@ INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b
     for (uint i = 0; i < TILE_N / 2; ++i) {
         scalar_t sum = accumulate ? acc[i] : 0;
         for (uint k = 0; k < MMA_K; ++k)
-            sum += rows[i / 2 % 2][k] * load_from_desc(shared, B_TYPE, b, B_TRANSPOSED, emulated_acc_coord(i).y, k);
+            sum += rows[i / 2 % 2][k] * load_from_desc(shared, MMA_B_TYPE, b, B_TRANSPOSED, emulated_acc_coord(i).y, k);
         acc[i] = sum;
     }
 }

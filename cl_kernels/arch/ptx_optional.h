@@ -15,6 +15,18 @@ INLINE float shfl_sync_bfly_b32(float value, uint lane_mask) {
     return value;
 }
 
+#ifdef HAS_SM_80
+INLINE float max_nan(float a, float b) {
+    __asm__("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+INLINE float min_nan(float a, float b) {
+    __asm__("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#endif
+
 INLINE void fence_acq_rel_gpu(void) { __asm__ volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 INLINE uint ld_acquire_gpu(volatile global uint* from) {

@@ -23,21 +23,14 @@ typedef struct {
     /// With SPLITS_KEYS, so many work-groups share the keys, and each has a dst of its own.
     FastDivisor splits;
     unsigned split_stride, statistics_column;
+    /// The results of all `all_heads` are then merged, in so many quads to a query.
+    HeadLayout merged;
+    unsigned all_heads;
+    FastDivisor quads;
     // Of the expression that modifies the scores.
     OffsetCalculator operand_heads;
     unsigned query_strides[FUSED_OPERANDS], key_strides[FUSED_OPERANDS];
     unsigned constants[FUSED_WORDS];
 } AttentionArgs;
-
-/// Over those results, which are dense: `[split, batch, head, query, columns and then statistics]`.
-typedef struct {
-    unsigned count;
-    FastDivisor vectors;
-    OffsetCalculator rows; ///< Of dst.
-    LaneStride step;
-    int value_size;
-    unsigned splits, split_stride, statistics_column;
-    float without_keys;
-} MergeSplitsArgs;
 
 END_SHARED

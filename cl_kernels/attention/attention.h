@@ -7,7 +7,23 @@
 #include "expression.h"
 #include "fused.h"
 
-#define ATTENTION_PARAMETERS INPUT(q), INPUT(k), INPUT(v), INPUT(lengths), OUTPUT(dst), SCALARS(AttentionArgs args)
+#ifdef MERGED_TYPE
+#include "attention/attention_merge.h"
+#include "counter.h"
+
+#define MERGE_PARAMETERS OUTPUT(merged), OUTPUT(counters),
+/// The last of a head's work-groups to finish merges their results, which saves a launch.
+#define MERGE_SPLITS(head, arrivals)                                                                                   \
+    if (arrive_last((Counter)TENSOR(counters) + (head).index, args.splits.value * args.tiles.value, arrivals))         \
+        for (uint quad = get_local_id(0); quad < args.queries * args.quads.value; quad += GROUP_SIZE)                  \
+    merge_in_head(&args, TENSOR(dst), TENSOR(merged), (head).index, quad)
+#else
+#define MERGE_PARAMETERS
+#define MERGE_SPLITS(head, arrivals)
+#endif
+
+#define ATTENTION_PARAMETERS                                                                                           \
+    INPUT(q), INPUT(k), INPUT(v), INPUT(lengths), OUTPUT(dst), MERGE_PARAMETERS SCALARS(AttentionArgs args)
 #define DECLARE_HEAD(head)                                                                                             \
     Head head = {TENSOR(q), TENSOR(k), TENSOR(v), TENSOR(dst), FUSED_TENSORS};                                         \
     find_head(&args, &head, IS_PRESENT(lengths), TENSOR(lengths))
@@ -22,6 +38,7 @@ typedef struct {
     SrcPtr q, k, v;
     DstPtr dst;
     OperandTensors operands;
+    uint index; ///< Among those of the whole batch.
     uint q_at, k_at, v_at, dst_at;
     uint4 operands_at;
     int length; ///< The keys in use.
@@ -46,8 +63,8 @@ INLINE void find_head(const AttentionArgs* args, Head* head, bool has_lengths, S
     head->k_at = batch * args->k.batch + shared * args->k.head;
     head->v_at = batch * args->v.batch + shared * args->v.head;
     head->dst_at = batch * args->dst.batch + own * args->dst.head + split * args->split_stride;
-    head->operands_at =
-        OPERAND_COUNT > 0 ? offsets_at(&args->operand_heads, batch * args->heads.value + own) : (uint4)0;
+    head->index = batch * args->heads.value + own;
+    head->operands_at = OPERAND_COUNT > 0 ? offsets_at(&args->operand_heads, head->index) : (uint4)0;
     head->length =
         has_lengths ? clamp(((global const int*)lengths)[batch * args->lengths_stride], 0, args->keys) : args->keys;
     head->first_query = tile * TILE_M;
@@ -66,7 +83,7 @@ INLINE int2 visible_keys(const AttentionArgs* args, const Head* head, int query)
                   clamp(add_sat(position + 1, args->after), 0, head->share.y));
 }
 
-/// What attention_merge.cl needs to weigh a query's results: its weights are `exp2(unit (score - largest)) / total`.
+/// What attention_merge.h needs to weigh a query's results: its weights are `exp2(unit (score - largest)) / total`.
 INLINE void store_statistics(const AttentionArgs* args, const Head* head, int query, float largest, float total,
                              float unit) {
     if (SPLITS_KEYS && query < args->queries)

@@ -145,4 +145,5 @@ KERNEL void attention_gpu(ATTENTION_PARAMETERS) {
     for (int pair = 0; spoilt != 0; ++pair, spoilt >>= 2)
         if (spoilt & 3)
             attend_directly(&args, &head, query + pair % 4, pair / 4 * SLICE + 2 * member, spoilt & 3);
+    MERGE_SPLITS(head, (local uint*)partials);
 }

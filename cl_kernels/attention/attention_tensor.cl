@@ -205,4 +205,5 @@ KERNEL void attention_tensor(ATTENTION_PARAMETERS) {
         attention_step(&args, &head, shared, &state, true, true);
     attention_step(&args, &head, shared, &state, false, true);
     store_results(&args, &head, shared, &state);
+    MERGE_SPLITS(head, (local uint*)shared.bytes);
 }

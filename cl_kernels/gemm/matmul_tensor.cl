@@ -3,7 +3,6 @@
 #include "gemm/matmul_consumer.h"
 #include "gemm/matmul_tensor_epilogue.h"
 
-#define GROUP_M 8
 // With MMA_IN_FLIGHT, a step's multiplies are still reading their stage when the next step begins.
 #define PREFETCH_DEPTH (STAGES - 1 - MMA_IN_FLIGHT)
 // The epilogue's staging tiles lie in the stages that those first copies leave free.
@@ -26,7 +25,7 @@ INLINE void prologue(const Loader* loader, int operands) {
     for (uint step = 0; step < PREFETCH_DEPTH; ++step) {
         const uint k = loader->tile.k_begin + step * TILE_K;
         if (k < loader->tile.k_end) {
-            if (operands != ONLY_A)
+            if (B_BULK_COPY && operands != ONLY_A && get_local_id(0) == 0)
                 load_stage_bulk(loader, k, step);
             load_stage(loader, operands, k, step, 0, 1);
         }
@@ -61,7 +60,7 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
             load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, iter,
                        B_BULK_COPY ? 1 : 2);
     }
-    if (loads)
+    if (B_BULK_COPY && loads && get_local_id(0) == 0)
         load_stage_bulk(loader, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage);
     if (loads && PADS_WITH_ZERO_POINT) // It branches, which must not happen within a group of multiplies.
         load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, 0, 1);
@@ -84,7 +83,7 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
     RUN_PRODUCER(shared.bytes);
     if (B_BULK_COPY && get_local_id(0) == 0) {
         for (uint stage = 0; stage < STAGES; ++stage)
-            mbarrier_init(shared, MBARRIERS_AT + 8 * stage);
+            mbarrier_init(shared, MBARRIERS_AT + 8 * stage, 1);
         fence_proxy_async();
     }
     uint parities = 0, index = get_group_id(0) - PRODUCER_GROUPS;

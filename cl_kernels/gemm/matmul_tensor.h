@@ -25,11 +25,14 @@
 // A warp has WARP_M x WARP_N results, in fragments of 16 rows that are spread evenly over the tile.
 #define M_FRAGMENTS (WARP_M / 16)
 #define M_FRAGMENT_STRIDE (TILE_M / M_FRAGMENTS)
+#define TILE_THREADS (TILE_M / WARP_M * (TILE_N / WARP_N) * 32)
 #define FRAGMENT_ACCS (WARP_N / 2)
 
 typedef struct {
     scalar_t fragments[M_FRAGMENTS][FRAGMENT_ACCS];
 } Accumulators;
+
+#define GROUP_M 8
 
 #define EACH_ACC(fragment, i, step)                                                                                    \
     UNROLL                                                                                                             \
@@ -51,7 +54,7 @@ INLINE uint chunk_offset(int operand, uint row, uint chunk) {
 
 /// The first line of an operand that this work-item's warp has.
 INLINE uint warp_line(int operand) {
-    const uint warp = get_local_id(0) / 32;
+    const uint warp = get_local_id(0) % TILE_THREADS / 32;
     return operand == A ? warp / (TILE_N / WARP_N) * 16 : warp % (TILE_N / WARP_N) * WARP_N;
 }
 

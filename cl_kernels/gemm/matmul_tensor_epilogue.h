@@ -43,7 +43,8 @@ INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const 
 
 // A work-item's accumulators are scattered in pairs. Each warp passes them through a staging tile of its own in local
 // memory, a subtile at a time, and takes them out as whole vectors.
-#define SUBTILE_N (VEC == 8 && WARP_N >= 64 ? 64 : 32)
+#define SUBTILE_N (VEC == 8 && WARP_N % 64 == 0 ? 64 : 32)
+#define SUBTILES (WARP_N / SUBTILE_N)
 #define STAGING_BYTES (16 * SUBTILE_N * 4)
 #define SUBTILE_VECTORS (SUBTILE_N / VEC)
 #define ROW_STEP (32 / SUBTILE_VECTORS)
@@ -66,14 +67,14 @@ INLINE vec load_staged(local scalar_t* staging, uint row, uint column) {
 #endif
 }
 
+INLINE uint own_column(void) { return get_local_id(0) % SUBTILE_VECTORS * VEC; }
+
 /// The 16 x SUBTILE_N results from `row` and `column` on.
 INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column,
-                             const scalar_t* acc, local scalar_t* staging) {
-    const uint own_row = get_local_id(0) % 32 / SUBTILE_VECTORS, own_column = get_local_id(0) % SUBTILE_VECTORS * VEC;
+                             const scalar_t* acc, vec bias, local scalar_t* staging) {
+    const uint own_row = get_local_id(0) % 32 / SUBTILE_VECTORS;
     row += own_row;
-    column += own_column;
-    const vec bias = load_bias(args, tensors, column);
-
+    column += own_column();
     UNROLL
     for (int i = 0; i < SUBTILE_N / 2; i += 2)
         *(local ScalarPair*)staging_at(staging, acc_coord(i).x, acc_coord(i).y) = (ScalarPair)(acc[i], acc[i + 1]);
@@ -81,7 +82,7 @@ INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors tensors, 
     vec values[OWN_VECTORS];
     UNROLL
     for (int i = 0; i < OWN_VECTORS; ++i)
-        values[i] = add_bias(args, load_staged(staging, own_row + i * ROW_STEP, own_column), bias);
+        values[i] = add_bias(args, load_staged(staging, own_row + i * ROW_STEP, own_column()), bias);
     bar_warp_sync();
 
     // All loads come before the first store, because c may be dst.
@@ -103,6 +104,14 @@ INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors tensors, 
 INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, const Tile* tile, Accumulators* acc,
                           local uchar* staging_tiles) {
     scalar_t* const all = (scalar_t*)acc;
+    vec biases[SUBTILES]; // All at once, as a load is slow while other warps multiply.
+    EACH (i, SUBTILES) {
+        biases[i] = 0;
+    }
+    if (args->bias.present)
+        EACH (i, SUBTILES) {
+            biases[i] = load_bias(args, tensors, tile->column + warp_line(B) + i * SUBTILE_N + own_column());
+        }
 #if HEAVY_EPILOGUE
     NO_UNROLL
 #else
@@ -110,10 +119,15 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, con
 #endif
     for (int first = 0; first < M_FRAGMENTS * WARP_N; first += SUBTILE_N) {
         epilogue_subtile(args, tensors, tile->row + warp_line(A) + first / WARP_N * M_FRAGMENT_STRIDE,
-                         tile->column + warp_line(B) + first % WARP_N, all,
+                         tile->column + warp_line(B) + first % WARP_N, all, biases[0],
                          (local scalar_t*)(staging_tiles + get_local_id(0) / 32 * STAGING_BYTES));
         UNROLL
         for (int i = SUBTILE_N / 2; i < M_FRAGMENTS * FRAGMENT_ACCS; ++i)
             all[i - SUBTILE_N / 2] = all[i];
+        const vec used = biases[0];
+        EACH (i, SUBTILES - 1) {
+            biases[i] = biases[i + 1];
+        }
+        biases[SUBTILES - 1] = used;
     }
 }

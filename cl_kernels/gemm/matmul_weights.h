@@ -45,22 +45,21 @@ INLINE WeightChunk load_weights(const MatMulArgs* args, const Tile* tile, Blocks
     return chunk;
 }
 
-/// Which of eight neighbouring codes is the first or the second of a pair.
-INLINE uint paired_code(uint pair, uint second) {
-    return BITS == 4 ? pair + 4 * second : pair / 2 * 4 + pair % 2 + 2 * second;
-}
-
-/// Eight weights as four pairs. A code in the low bits of a float whose last place is 1 needs only a subtraction.
+/// Eight weights as four pairs, of codes that lie 16 bits apart. A code in the low bits of a float whose last place is
+/// 1 needs only a subtraction.
 INLINE uint4 weight_pairs(const WeightChunk* chunk, int octet) {
     if (BITS == 16)
         return chunk->words;
-    const float unit = A_TYPE == f16 ? 1024 : 128, shift = -unit - chunk->zero_point;
     const uint words[] = {chunk->words.x, chunk->words.y, chunk->words.z, chunk->words.w};
     uint pairs[4];
     EACH (i, 4) {
-        const uint codes = BITS == 4 ? words[octet] >> 4 * i : words[2 * octet + i / 2] >> i % 2 * 8;
-        const uint biased = lop3_and_or(codes, ((1 << BITS) - 1) * 0x10001U, A_TYPE == f16 ? 0x64006400U : 0x43004300U);
+        // An f16 has room for the upper code of a byte where it lies, which saves a shift.
+        const int place = BITS == 4 && A_TYPE == f16 ? i % 2 * 4 : 0;
+        const uint codes = BITS == 4 ? words[octet] >> (4 * i - place) : words[2 * octet + i / 2] >> i % 2 * 8;
+        const uint unit = A_TYPE == f16 ? 0x64006400U - place * 0x04000400U : 0x43004300U;
+        const uint biased = lop3_and_or(codes, ((1 << BITS) - 1) * 0x10001U << place, unit);
         const uint one = A_TYPE == f16 ? 0x3C003C00U : 0x3F803F80U;
+        const float shift = (A_TYPE == f16 ? -1024 >> place : -128) - chunk->zero_point;
         pairs[i] = fma_rn_x2(fma_rn_x2(biased, one, cvt_pack(shift, shift)), chunk->scale * 0x10001U, 0x80008000U);
     }
     return (uint4)(pairs[0], pairs[1], pairs[2], pairs[3]);

@@ -45,6 +45,9 @@ std::string for_sm_90a(std::string ptx) {
     };
     replace_all(".target sm_90", ".target sm_90a");
     replace_all("//sm_90a ", "");
+    // It ignores these unless it is told how many registers there are to share.
+    if (ptx.find("setmaxnreg") != std::string::npos)
+        replace_all(".reqntid", ".minnctapersm 1 .reqntid");
     return ptx;
 }
 

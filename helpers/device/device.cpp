@@ -44,9 +44,10 @@ Device Device::inspect(cl_device_id handle) {
         .local_memory = query<CL_DEVICE_LOCAL_MEM_SIZE>(device),
         .max_allocation = query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device),
         .has_ptx = has_ptx,
-        .has_cvt_bf16 = sm >= sm_ampere,
+        .has_sm_80 = sm >= sm_ampere,
         .has_mma = sm >= sm_ampere,
         .has_wgmma = sm == sm_hopper,
+        .has_tensor_maps = sm == sm_hopper && driver_major_version(device) >= 560,
         // NVIDIA documents it. On a CPU, the operating system schedules the groups' threads.
         .has_forward_progress = sm >= sm_volta || on_cpu,
         .has_device_fence = has_ptx || (is_pocl && kind == Kind::cpu),

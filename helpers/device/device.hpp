@@ -28,7 +28,9 @@ struct Device {
     std::size_t max_group_size, local_memory, max_allocation;
 
     /// Its compiler takes inline PTX, and the card has these instructions.
-    bool has_ptx, has_cvt_bf16, has_mma, has_wgmma;
+    bool has_ptx, has_sm_80, has_mma, has_wgmma;
+    /// A kernel can make them. Older assemblers take their strides in other units.
+    bool has_tensor_maps;
     /// OpenCL itself promises no such thing.
     bool has_forward_progress;
     /// After a fence, a work-group sees what another has written in the same launch. Nor does it promise that.

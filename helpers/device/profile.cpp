@@ -2,6 +2,8 @@
 
 namespace cleat::detail {
 
+using enum Schedule;
+
 constinit const GpuProfile hopper{
     .costs = {.enqueue = 6.5,
               .launch = 2.1,
@@ -24,7 +26,14 @@ constinit const GpuProfile hopper{
                                 {"wgmma-64x128", 64, 128, 16, 128, 3, false, 0.34, 0.245},
                                 {"wgmma-64x128-deep", 64, 128, 16, 128, 4, true, 0.32, 0.25},
                                 {"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.22},
-                                {"wgmma-64x32", 64, 32, 16, 32, 8, true, 0.16, 0.17}}},
+                                {"wgmma-64x32", 64, 32, 16, 32, 8, true, 0.16, 0.17},
+                                {"wgmma-128x256-cooperative", 128, 256, 16, 256, 4, true, 0.62, 0.62, cooperative},
+                                {"wgmma-256x128-cooperative", 256, 128, 32, 128, 4, true, 0.65, 0.65, cooperative},
+                                {"wgmma-128x192-cooperative", 128, 192, 16, 192, 4, true, 0.5, 0.5, cooperative},
+                                {"wgmma-128x96-cooperative", 128, 96, 16, 96, 7, true, 0.28, 0.28, cooperative},
+                                {"wgmma-128x160-pingpong", 128, 160, 32, 160, 5, true, 0.43, 0.43, pingpong},
+                                {"wgmma-128x128-pingpong", 128, 128, 32, 128, 6, true, 0.35, 0.35, pingpong},
+                                {"wgmma-64x128-pingpong", 64, 128, 16, 128, 8, true, 0.225, 0.225, pingpong}}},
                .mma_tiles = {{{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
                               {"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25}}},
                .unit_registers = 65536,
@@ -35,6 +44,8 @@ constinit const GpuProfile hopper{
                .lone_store = 8e-5,
                .shared_store = 6e-5,
                .heavy_epilogue = 0.05,
+               .hidden_store = 2.4e-4,
+               .dequantized_line = 3.5e-3,
                .partial_sum = 1.2e-6,
                .preference = 2},
     .attention = {.wgmma_tiles = {{{"wgmma-128x128", 128, 128, 2, 1.0, 0.9},

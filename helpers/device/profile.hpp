@@ -57,7 +57,9 @@ struct SimtProfile {
     double weights_per_us; ///< What the skinny kernel reads.
 };
 
-/// Of gemm/matmul_tensor.cl.
+/// Who copies and who multiplies: all warps do both, in gemm/matmul_tensor.cl, or as in gemm/matmul_specialized.cl.
+enum class Schedule { multistage, cooperative, pingpong };
+
 struct TensorTile {
     std::string_view name;
     std::int64_t m, n;
@@ -67,21 +69,26 @@ struct TensorTile {
     bool mma_in_flight;
     /// The time of a step: alone on its compute unit, and for each of several that fill one.
     double lone_step, shared_step;
+    Schedule schedule = Schedule::multistage;
 
-    [[nodiscard]] std::int64_t group_size() const { return (m / warp_m) * (n / warp_n) * 32; }
+    [[nodiscard]] bool is_specialized() const { return schedule != Schedule::multistage; }
+    [[nodiscard]] std::int64_t threads() const { return (m / warp_m) * (n / warp_n) * 32; }
+    [[nodiscard]] std::int64_t group_size() const { return is_specialized() ? 3 * 128 : threads(); }
 };
 
 struct TensorProfile {
-    std::array<TensorTile, 7> wgmma_tiles;
+    std::array<TensorTile, 14> wgmma_tiles;
     std::array<TensorTile, 2> mma_tiles;
     std::int64_t unit_registers, unit_local_bytes, item_registers;
-    double prologue;       ///< Until a tile's first stage arrives.
-    double start;          ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
-    double lone_store;     ///< Of one result, by a tile that is alone on its compute unit.
-    double shared_store;   ///< Of one byte, by each of several.
-    double heavy_epilogue; ///< Of each of a work-item's results, where it is more than a clamp.
-    double partial_sum;    ///< Adding one partial result of a split K.
-    double preference;     ///< A portable kernel must be faster by this much.
+    double prologue;         ///< Until a tile's first stage arrives.
+    double start;            ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
+    double lone_store;       ///< Of one result, by a tile that is alone on its compute unit.
+    double shared_store;     ///< Of one byte, by each of several.
+    double heavy_epilogue;   ///< Of each of a work-item's results, where it is more than a clamp.
+    double hidden_store;     ///< Of one result, by a consumer whose partner multiplies meanwhile.
+    double dequantized_line; ///< A producer's time for one line of a step.
+    double partial_sum;      ///< Adding one partial result of a split K.
+    double preference;       ///< A portable kernel must be faster by this much.
 };
 
 /// Of attention/attention_tensor.cl: `m` queries, and `n` keys a step.

@@ -23,7 +23,6 @@ std::span<const Variant> all_variants() {
             {"gpu-dequantized", "dequantized"},
             {"cpu-dequantized", "dequantized", Target::cpu, long_loops},
             {"mma-gemv", "gemv", Target::gpu, mma},
-            {"wgmma-blockwise", "blockwise", Target::gpu, wgmma},
             {"gpu-split", "split"},
             {"gpu-chained", "chained", Target::gpu, forward_progress},
         };
@@ -33,7 +32,8 @@ std::span<const Variant> all_variants() {
         };
         add_tiles(detail::hopper.simt.tiles, "tiled", {});
         add_tiles(detail::hopper.tensor.mma_tiles, "mma", mma);
-        add_tiles(detail::hopper.tensor.wgmma_tiles, "wgmma", wgmma);
+        for (const detail::TensorTile& tile : detail::hopper.tensor.wgmma_tiles)
+            add_tiles(std::array{tile}, tile.is_specialized() ? "specialized" : "wgmma", wgmma);
         return variants;
     }();
     return all;

@@ -28,8 +28,8 @@ struct GroupTooLarge : std::exception {
 
 ProgramSource for_device(ProgramSource source, const Device& device) {
     source.define("CPU_DEVICE", device.runs_on_cpu() ? 1 : 0).define("HAS_PTX", device.has_ptx ? 1 : 0);
-    if (device.has_cvt_bf16)
-        source.define("HAS_CVT_BF16", 1);
+    if (device.has_sm_80)
+        source.define("HAS_SM_80", 1);
     if (device.groups_along_z)
         source.define("GROUPS_ALONG_Z", 1);
     if (device.avoids_forced_inlining)
@@ -94,7 +94,8 @@ void Builder::launch(const ProgramSource& source, const KernelCall& call, std::v
         program.define("BUFFERS", static_cast<std::int64_t>(launch.buffers));
     }
     launch.kernel = ContextState::kernel(recipe_.context, program, call.name);
-    if (source.group_size > launch.kernel->group_limit())
+    // NVIDIA's driver reports 256 for any kernel, but its assembler has made room for the size that is required.
+    if (source.group_size > launch.kernel->group_limit() && !device().has_ptx)
         throw GroupTooLarge{launch.kernel->group_limit()};
     recipe_.launches.push_back(std::move(launch));
     for (const View& written : call.writes)

@@ -53,24 +53,6 @@ void build_cpu_attention(Builder& builder, const AttentionJob& job) {
                      "attention_cpu", 2 * config.lanes);
 }
 
-void merge_splits(Builder& builder, const AttentionJob& job, const View& parts) {
-    const KernelConfig config = KernelConfig::of(builder.device(), false, sizeof(float));
-    const std::int64_t vectors = ceil_div(job.value_size(), config.lanes);
-    const MergeSplitsArgs args{
-        .count = to_uint(job.heads() * job.queries() * vectors),
-        .vectors = fast_divisor(vectors),
-        .rows = offset_calculator({job.dst.info}, {0, 1, 2}),
-        .step = config.lane_stride(job.dst.info, 3),
-        .value_size = to_int(job.value_size()),
-        .splits = to_uint(parts.info.shape[0]),
-        .split_stride = to_uint(parts.info.strides[0]),
-        .statistics_column = to_uint(round_up(job.value_size(), 8)),
-        .without_keys = job.without_keys,
-    };
-    builder.launch(config.program("attention/attention_merge.cl").define("DST_TYPE", to_string(job.dst.info.type)),
-                   {"attention_merge", config.groups_for(args.count), {parts}, {job.dst}}, args);
-}
-
 } // namespace
 
 AttentionJob with_heads_packed(AttentionJob job) {
@@ -96,7 +78,7 @@ AttentionJob with_heads_packed(AttentionJob job) {
 std::int64_t key_splits(const Device& device, const AttentionJob& job) {
     constexpr std::int64_t least_share = 256, most_queries = 64;
     const std::int64_t seen = std::min(job.keys(), job.before + job.after + job.queries());
-    if (job.queries() > most_queries || seen < 4 * least_share) // Merging takes a launch.
+    if (job.queries() > most_queries || seen < 4 * least_share) // Merging takes microseconds.
         return 1;
     return std::clamp<std::int64_t>(std::max<std::int64_t>(device.compute_units, 8) / job.heads(), 1,
                                     seen / least_share);
@@ -134,6 +116,9 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
         .splits = fast_divisor(splits),
         .split_stride = parts ? to_uint(parts.info.strides[0]) : 0,
         .statistics_column = to_uint(columns),
+        .merged = head_layout(job.dst, access),
+        .all_heads = to_uint(job.heads()),
+        .quads = fast_divisor(ceil_div(job.value_size(), 4)),
         .operand_heads = {},
         .query_strides = {},
         .key_strides = {},
@@ -152,9 +137,21 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
         generate(program, call.operands, "MODIFIER", job.modifier, args.constants);
         locate_operands(args, call.operands);
     }
+    const View& counters = builder.fusion().counters;
+    const bool merges = parts && counters && job.heads() <= counters.info.elements();
+    if (merges) {
+        program.define("MERGED_TYPE", to_string(job.dst.info.type));
+        call.writes.insert(call.writes.end(), {job.dst, counters});
+    }
     builder.launch(program, call, args);
-    if (parts)
-        merge_splits(builder, job, parts);
+    if (parts && !merges) {
+        const KernelConfig config{
+            .cpu = false, .group_size = std::min<std::int64_t>(largest_group(builder.device()), 64), .lanes = 1};
+        builder.launch(
+            config.program("attention/attention_merge.cl").define("MERGED_TYPE", to_string(job.dst.info.type)),
+            {"attention_merge", config.groups_for(job.heads() * job.queries() * args.quads.value), {parts}, {job.dst}},
+            args);
+    }
 }
 
 const Variants<AttentionJob>& attention_variants() {

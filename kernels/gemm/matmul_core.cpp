@@ -97,6 +97,8 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
         program.define("SUMS_SPLITS", 1);
         call.writes.insert(call.writes.end(), 2, {});
     }
+    if (tiling.tensor_maps)
+        call.writes.push_back(tiling.tensor_maps);
     const MatMulArgs args{
         .k = to_int(job.k()),
         .a = {to_int(job.m()), to_uint(a.strides[first]), to_uint(a.strides[first + 1]), a.quantization.zero_point()},
@@ -237,7 +239,12 @@ void launch_matmul_kernel(Builder& builder, const MatMul& job, const KernelConfi
     const DataType type = is_float(job.a.info.type) ? DataType::f32 : DataType::s32;
     const TensorInfo part{followed_by(job.dst.info.shape, job.batch_rank() + 1, {columns}), type};
     const View partials = builder.scratch({{ceil_div(job.k(), tiling.k), part.elements()}, type});
-    MatMul products{.a = job.a, .b = job.b, .dst = partials.as(part), .window = job.window, .b_stage_k = job.b_stage_k};
+    MatMul products{.a = job.a,
+                    .b = job.b,
+                    .dst = partials.as(part),
+                    .window = job.window,
+                    .b_stage_k = job.b_stage_k,
+                    .blocks = job.blocks};
     products.stage.requantization.lowest = std::numeric_limits<int>::min();
     launch_tiles(builder, products, config, std::move(program), kernel, tiling, part.elements());
     launch_split_sum(builder, job, partials);

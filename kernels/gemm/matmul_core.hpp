@@ -59,6 +59,8 @@ struct Tiling {
     std::int64_t max_groups = max_elements;
     /// The kernel has registers to spare, so one program serves K whole and K split.
     bool has_one_program = false;
+    /// Optional: room for one of each work-group, which is the last tensor of a kernel that makes them.
+    View tensor_maps{};
 };
 
 /// Whether the parts of a split K are added up by cl_kernels/gemm/matmul_split_k.h, and not by a launch of its own.

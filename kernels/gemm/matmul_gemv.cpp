@@ -78,7 +78,9 @@ GemvTile gemv_tile(const Device& device, const MatMul& job) {
     // Codes take more arithmetic, which more work-groups at once hide better than more loads in flight.
     const std::int64_t steps = job.blocks ? 1 : 4 / fragments;
     const std::int64_t turns = ceil_div(job.k(), steps * 512 / (job.blocks ? job.blocks->bits : 16));
-    const std::int64_t most_warps = !device.has_mma ? 2 : all_fragments <= 2 * fragments * device.compute_units ? 8 : 4;
+    // Enough to fill the units, which have room for 32 warps; each warp has partial sums in local memory.
+    const std::int64_t filling = std::bit_floor(to_uint(32 * device.compute_units * fragments / all_fragments));
+    const std::int64_t most_warps = !device.has_mma ? 2 : std::clamp<std::int64_t>(filling, 4, fragments == 1 ? 16 : 8);
     const std::int64_t columns = fragments * gemv_columns / matrices;
     // The epilogue has a work-item for each vector.
     const std::int64_t warps =

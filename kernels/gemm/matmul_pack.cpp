@@ -142,6 +142,8 @@ MatMul with_packed_images(Builder& builder, MatMul job, const Packing& packing) 
 
 std::optional<Packing> plan_packing(const MatMul& job) {
     const std::size_t first = job.batch_rank();
+    if (job.blocks)
+        return Packing{!is_readable(job.a.info, first + 1, first), false, false, job.k()};
     const std::optional<View> b = flat_b(job);
     if (job.k() == 0 || (!b && !job.window))
         return std::nullopt;
@@ -167,7 +169,7 @@ MatMul with_packed_operands(Builder& builder, MatMul job, const Packing& packing
         job.a = packed_lines(builder, job, job.a, {first, first + 1});
 
     if (!packing.copies_b) {
-        job.b = flat_b(job).value();
+        job.b = job.blocks ? job.b : flat_b(job).value();
         return job;
     }
     const View lines = job.window ? packed_lines(builder, job, job.b, {first + 3, first, first + 1, first + 2})

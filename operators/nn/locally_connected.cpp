@@ -79,6 +79,13 @@ void build_locally_connected(Builder& builder, const LocallyConnectedOptions& op
                   });
 }
 
+/// Specialized warps take only one product of plain matrices.
+std::vector<std::string_view> batched_variants() {
+    std::vector<std::string_view> names = names_of(matmul_variants());
+    std::erase_if(names, [](std::string_view name) { return find_variant(name).family == "specialized"; });
+    return names;
+}
+
 } // namespace
 
 const Declaration& LocallyConnected::declaration() {
@@ -95,7 +102,7 @@ const Declaration& LocallyConnected::declaration() {
         .outputs = {{Slot::dst, "[N,OC,OH,OW]"}},
         .options = {{"strides", &Options::strides, "height, width"},
                     {"pads", &Options::pads, "top, left, bottom, right"}},
-        .variants = names_of(matmul_variants()),
+        .variants = batched_variants(),
         .infer = infer_locally_connected,
         .build = build_locally_connected,
     }};

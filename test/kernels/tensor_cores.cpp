@@ -3,6 +3,7 @@
 #include "contract/contract.hpp"
 #include "support/errors.hpp"
 
+#include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/attention.hpp>
 #include <cleat/nn/gemm.hpp>
 
@@ -14,16 +15,18 @@ struct Tile {
 
     /// Each instruction has such a tile, which takes every type and math.
     [[nodiscard]] bool is_smallest() const { return m == 64 && n == 64; }
+    [[nodiscard]] bool is_specialized() const { return find_variant(name).family == "specialized"; }
     [[nodiscard]] bool copies_in_bulk() const { return find_variant(name).needs == Capability::wgmma && m + n > 128; }
 
     std::string_view name;
     std::int64_t m = find_variant(name).tile_m, n = find_variant(name).tile_n;
 };
 
-std::vector<Tile> all_tiles(const Declaration& kind = Gemm::declaration()) {
+std::vector<Tile> all_tiles(const Declaration& kind = Gemm::declaration(), bool specialized = false) {
     std::vector<Tile> tiles;
     for (const std::string_view variant : selected_variants(kind))
-        if (uses_tensor_cores(variant) && find_variant(variant).tile_m > 0)
+        if (uses_tensor_cores(variant) && find_variant(variant).tile_m > 0 &&
+            Tile{variant}.is_specialized() == specialized)
             tiles.emplace_back(variant);
     return tiles;
 }
@@ -42,6 +45,13 @@ std::vector<Tile> bulk_tiles() {
     std::erase_if(tiles, [](const Tile& tile) { return !tile.copies_in_bulk(); });
     if (!tiles.empty() && runs_emulated(tiles.back().name))
         return {tiles.back()};
+    return tiles;
+}
+
+/// Under emulation, one of each schedule.
+std::vector<Tile> specialized_tiles(const Declaration& kind) {
+    std::vector<Tile> tiles = all_tiles(kind, true);
+    std::erase_if(tiles, [](const Tile& tile) { return runs_emulated(tile.name) && tile.m == 128; });
     return tiles;
 }
 
@@ -110,6 +120,22 @@ TEST_CASE("tensor cores copy a constant b in bulk", "[tensor_cores]") {
                  fmt::format("gemm_lowp a=u8[9,661]:q[1,131] b=s8[661,{}]:const:q[1,-7]", tile.n + 5),
              })
             check_takes(tile, line, check_in_bulk);
+}
+
+TEST_CASE("specialized warps go round their ring, and through many tiles", "[tensor_cores]") {
+    for (const Tile& tile : all_tiles(Gemm::declaration(), true))
+        check_takes(tile, product(tile.m + 9, tile.n + 24, 584, ":const"));
+    for (const Tile& tile : specialized_tiles(Gemm::declaration())) {
+        check_takes(tile, tall_product(tile, ":const"));
+        if (runs_emulated(tile.name) && tile.m > 64)
+            continue;
+        for (const char* line : {
+                 "gemm a=bf16[67,131]:align[2] b=bf16[131,69]:const c=bf16[69] activation=gelu", // a is packed.
+                 "gemm a=f32[9,4100] b=f32[4100,24]:const math=tf32",                            // K is split.
+                 "gemm_lowp a=s8[70,656]:q[0.01,0] b=s8[656,136]:const:q[0.02,0] bias=s32[136] dst=s8[70,136]:q[1,-3]",
+             })
+            check_takes(tile, line);
+    }
 }
 
 TEST_CASE("tensor cores take 16-bit factors either way round", "[tensor_cores]") {
@@ -190,14 +216,18 @@ TEST_CASE("tensor cores multiply a few rows by floats and by codes", "[tensor_co
 }
 
 TEST_CASE("tensor cores multiply many rows by codes", "[tensor_cores]") {
-    for (const std::string& line : std::vector<std::string>{
-             "gemm_blockwise a=f16[2,37,584] b=u8[131,10,32] scales=f16[131,10] zero_points=u8[131,5] block_size=64",
-             "gemm_blockwise a=bf16[30,96] b=u8[136,3,16] scales=bf16[136,3] c=f32[30,136] dst=f32[30,136]",
-             "gemm_blockwise a=f16[70,304] b=u8[8,19,16] scales=f16[8,19] zero_points=u8[8,19] bits=8 block_size=16",
-             wide_blockwise_case(250, 127) + " activation=relu",
-         }) {
-        INFO(line);
-        CHECK(with_case(parse_case(line), "wgmma-blockwise", check_result) == has_room_for(Tile{"wgmma-blockwise"}));
+    for (const Tile& tile : specialized_tiles(GemmBlockwise::declaration())) {
+        check_takes(tile, "gemm_blockwise a=f16[2,37,584] b=u8[131,10,32] scales=f16[131,10] zero_points=u8[131,5] "
+                          "block_size=64");
+        if (runs_emulated(tile.name) && tile.m > 64)
+            continue;
+        for (const std::string& line : std::vector<std::string>{
+                 "gemm_blockwise a=bf16[30,4096] b=u8[136,128,16] scales=bf16[136,128] c=f32[30,136] dst=f32[30,136]",
+                 "gemm_blockwise a=f16[70,304] b=u8[8,19,16] scales=f16[8,19] zero_points=u8[8,19] bits=8 "
+                 "block_size=16",
+                 wide_blockwise_case(70, 131) + " activation=relu",
+             })
+            check_takes(tile, line);
     }
 }
 

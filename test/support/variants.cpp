@@ -34,6 +34,19 @@ Case with_single_zero_points(Case test_case) {
     return test_case;
 }
 
+/// What specialized warps need.
+Case with_constant_symmetric_weights(Case test_case) {
+    for (auto [slot, info] : Operands{test_case.operands}) {
+        info.constant |= slot == Slot::b || slot == Slot::weights;
+        if (slot != Slot::dst && info.quantization.zero_point() != 0) {
+            info.quantization.zero_points = {0};
+            test_case.values.erase(Slot::dst);
+        }
+        test_case.operands.add(slot, info);
+    }
+    return test_case;
+}
+
 bool has_infinity(const Case& test_case) {
     return std::ranges::any_of(test_case.values, [](const auto& entry) {
         return std::ranges::any_of(entry.second, [](double value) { return std::isinf(value); });
@@ -70,7 +83,9 @@ std::vector<std::string_view> tested_variants(const Declaration& declaration) {
     return variants;
 }
 
-std::vector<Case> forms_for(std::string_view variant, const Case& test_case) {
+std::vector<Case> forms_for(std::string_view variant, const Case& given) {
+    const Case test_case =
+        find_variant(variant).family == "specialized" ? with_constant_symmetric_weights(given) : given;
     const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
     if (is_winograd(variant) && !has_math)
         return {test_case, with_math(test_case, "winograd")};

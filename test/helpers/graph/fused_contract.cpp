@@ -75,6 +75,19 @@ TEST_CASE("a norm shares the launch of a product on tensor cores, again and agai
     CHECK(identical(fixture.run(queue()), first));
 }
 
+TEST_CASE("the work-groups that share the keys of a head merge their results themselves", "[fused]") {
+    const auto network = [](const Context& context) {
+        Network net{context};
+        net.sequence.output(
+            net.step("attention is_causal=true",
+                     {net.input("f32[1,2,3,12]"), net.input("f32[1,1,1100,12]"), net.input("f32[1,1,1100,10]")}));
+        return net;
+    };
+    const Context& context = runtime().context;
+    const Operator op = check_fusion(network(context.with_variant("gpu")), network(context));
+    CHECK(op.stats().run_launches == 2); // With the one that clears the counters, or else the one that merges.
+}
+
 TEST_CASE("a depthwise convolution shares the launch of a pointwise one on tensor cores", "[fused][tensor_cores]") {
     if (!has_room_for_tensor_tiles())
         return;

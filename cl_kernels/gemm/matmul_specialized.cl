@@ -1,0 +1,174 @@
+// The product on Hopper's tensor cores, with specialized warps. The last warpgroup is the producer: it fills a ring of
+// STAGES stages, tile after tile, with A through a tensor map. The other two are consumers, which multiply and store.
+// Each stage has an mbarrier that says when it is full, and one that says when it is empty.
+//
+// Either both consumers cooperate on each tile, or with PINGPONG they take turns with whole tiles, so that one stores
+// while the other multiplies.
+#include "gemm/matmul_tensor_epilogue.h"
+
+#ifdef BLOCK_SIZE
+#include "gemm/matmul_tensor_dequantize.h"
+#define PRODUCER_THREADS 128
+#define PRODUCER_REGISTERS 72
+#define B_ARRIVALS 128
+#else
+#define PRODUCER_THREADS 32
+#define PRODUCER_REGISTERS 24
+#define B_ARRIVALS 1
+#endif
+// The three warpgroups start with 168 each.
+#define CONSUMER_REGISTERS ((3 * 168 - PRODUCER_REGISTERS) / 2)
+
+#define STAGING_AT (STAGES * STAGE_BYTES)
+#define MAP_AT (STAGING_AT + 8 * STAGING_BYTES)
+#define FULL_AT (MAP_AT + 128)
+#define EMPTY_AT (FULL_AT + 8 * STAGES)
+
+/// A place in the ring. The phase changes with each lap.
+typedef struct {
+    uint stage, phase;
+} PipelineState;
+
+INLINE void advance(PipelineState* state) {
+    const bool wraps = state->stage == STAGES - 1;
+    state->stage = wraps ? 0 : state->stage + 1;
+    state->phase ^= wraps;
+}
+
+typedef struct {
+    Loader loader;
+#ifdef BLOCK_SIZE
+    Dequantizer weights;
+#endif
+    TensorMap a;
+    PipelineState state;
+} Producer;
+
+INLINE void map_a(Producer* producer, DstPtr maps) {
+    const MatMulArgs* const args = producer->loader.args;
+    if (get_local_id(0) % 128 < 32)
+        producer->a =
+            make_tensor_map(producer->loader.shared, MAP_AT, maps + 128 * get_group_id(0), producer->loader.a,
+                            (uint2)(args->k * ELEMENT_SIZE, args->a.lines), (ulong)args->a.line_stride * ELEMENT_SIZE);
+}
+
+INLINE void start_tile(Producer* producer, uint index) {
+    producer->loader.tile = tile_at(producer->loader.args, index, GROUP_M);
+#ifdef BLOCK_SIZE
+    start_dequantizing(&producer->loader, &producer->weights);
+#endif
+}
+
+INLINE void produce_step(Producer* producer, uint k) {
+    const Loader* const loader = &producer->loader;
+    const uint stage = producer->state.stage, full = FULL_AT + 8 * stage;
+    mbarrier_wait(loader->shared, EMPTY_AT + 8 * stage, producer->state.phase ^ 1);
+    if (get_local_id(0) % 128 == 0) {
+        if (B_BULK_COPY)
+            load_stage_bulk(loader, k, stage);
+        cp_async_bulk_tensor(loader->shared, stage * STAGE_BYTES, &producer->a,
+                             (uint2)(k * ELEMENT_SIZE, loader->tile.row), full);
+    }
+#ifdef BLOCK_SIZE
+    dequantize_stage(loader, &producer->weights, k, stage);
+    fence_proxy_async();
+    mbarrier_arrive(loader->shared, full, true);
+#endif
+    advance(&producer->state);
+}
+
+/// Of the step before `state`, whose multiplies have ended.
+INLINE void release(SharedMemory shared, PipelineState state, bool exists) {
+    mbarrier_arrive(shared, EMPTY_AT + 8 * (state.stage == 0 ? STAGES - 1 : state.stage - 1),
+                    exists & (get_local_id(0) % 32 == 0));
+}
+
+/// Its multiplies run on into the next step.
+INLINE void consume_step(SharedMemory shared, PipelineState* state, Accumulators* acc, bool is_first) {
+    mbarrier_wait(shared, FULL_AT + 8 * state->stage, state->phase);
+    EACH (iter, MMA_ITERS) {
+        mma_step(shared, state->stage * STAGE_BYTES, iter, acc, true);
+    }
+    mma_wait(acc, false);
+    release(shared, *state, !is_first);
+    advance(state);
+}
+
+KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args)) {
+    DECLARE_SHARED(shared, EMPTY_AT + 8 * STAGES);
+    if (get_local_id(0) == 0) {
+        EACH (stage, STAGES) {
+            mbarrier_init(shared, FULL_AT + 8 * stage, 1 + B_ARRIVALS);
+            mbarrier_init(shared, EMPTY_AT + 8 * stage, TILE_THREADS / 32);
+        }
+        fence_proxy_async();
+    }
+    Producer producer = {{&args, {0}, TENSOR(a), TENSOR(b), shared, FULL_AT},
+#ifdef BLOCK_SIZE
+                         {BLOCKS_OF(b)}
+#endif
+    };
+    PipelineState state = {0, 0};
+
+#if EMULATE_PTX
+    // Nothing may wait, so the work-items of one tile play both parts in turn.
+    map_a(&producer, TENSOR(maps));
+    for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
+        start_tile(&producer, index);
+        const Tile* const tile = &producer.loader.tile;
+        Accumulators acc = {0};
+        for (uint k = tile->k_begin; k < tile->k_end; k += TILE_K) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (get_local_id(0) < PRODUCER_THREADS)
+                produce_step(&producer, k);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            consume_step(shared, &state, &acc, k == tile->k_begin);
+        }
+        release(shared, state, true);
+        const EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile->at);
+        epilogue_tile(&args.epilogue, tensors, tile, &acc, shared.bytes + STAGING_AT);
+    }
+#else
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const uint warpgroup = shfl_sync_idx_0(get_local_id(0) / 128);
+    if (warpgroup == 2) {
+        setmaxnreg(dec, PRODUCER_REGISTERS);
+        if (get_local_id(0) % 128 >= PRODUCER_THREADS)
+            return;
+        map_a(&producer, TENSOR(maps));
+        NO_UNROLL
+        for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
+            start_tile(&producer, index);
+            NO_UNROLL
+            for (uint k = producer.loader.tile.k_begin; k < producer.loader.tile.k_end; k += TILE_K)
+                produce_step(&producer, k);
+        }
+    } else {
+        setmaxnreg(inc, CONSUMER_REGISTERS);
+        const uint consumer = PINGPONG ? warpgroup : 0;
+        NO_UNROLL
+        for (uint index = get_group_id(0), turn = 0; index < args.tiles; index += get_num_groups(0), turn ^= PINGPONG) {
+            const Tile tile = tile_at(&args, index, GROUP_M);
+            if (turn != consumer) {
+                const uint end = state.stage + (tile.k_end - tile.k_begin + TILE_K - 1) / TILE_K;
+                state.stage = end % STAGES;
+                state.phase ^= end / STAGES % 2;
+                continue;
+            }
+            Accumulators acc = {0};
+            // Each consumer has a named barrier, at which the other gives it the turn.
+            if (PINGPONG && index >= get_num_groups(0))
+                bar_sync(1 + consumer, 256);
+            NO_UNROLL
+            for (uint k = tile.k_begin; k < tile.k_end; k += TILE_K)
+                consume_step(shared, &state, &acc, k == tile.k_begin);
+            if (PINGPONG && index + get_num_groups(0) < args.tiles)
+                bar_arrive(2 - consumer, 256);
+            mma_wait(&acc, true);
+            release(shared, state, true);
+            const EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);
+            epilogue_tile(&args.epilogue, tensors, &tile, &acc, shared.bytes + STAGING_AT);
+        }
+    }
+#endif
+}

@@ -1,0 +1,103 @@
+#include "kernels/gemm/matmul_tensor_cost.hpp"
+
+#include "helpers/arithmetic.hpp"
+#include "kernels/gemm/matmul_producer.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace cleat::detail {
+namespace {
+
+/// The times of one tile's parts on one compute unit.
+class TileCost {
+public:
+    TileCost(const TensorProfile& profile, const MatMul& job, const MmaTile& tile)
+        : profile_{profile}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
+          own_results_{area_ / static_cast<double>(tile.threads())}, heavy_{job.stage.is_heavy(job.dst.info.type)
+                                                                                ? own_results_ * profile.heavy_epilogue
+                                                                                : 0} {}
+
+    [[nodiscard]] double of(std::int64_t tiles, std::int64_t steps) const {
+        return tile_.is_specialized() ? specialized(static_cast<double>(tiles), static_cast<double>(steps))
+                                      : multistage(tiles, static_cast<double>(steps) * (job_.uses_3xtf32() ? 1.5 : 1));
+    }
+
+private:
+    [[nodiscard]] double multistage(std::int64_t tiles, double steps) const {
+        const auto rounds = static_cast<double>(ceil_div(tiles, groups_per_unit(profile_, job_, tile_)));
+        const double in_turn =
+            rounds * (profile_.prologue + steps * tile_.lone_step + area_ * profile_.lone_store + heavy_);
+        const double stores = area_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
+        return own_results_ * profile_.start +
+               std::max(in_turn, static_cast<double>(tiles) * (steps * tile_.shared_step + stores));
+    }
+
+    /// The producer runs ahead, so only the first tile has a prologue.
+    [[nodiscard]] double specialized(double tiles, double steps) const {
+        const double dequantizing = job_.blocks ? static_cast<double>(tile_.n) * profile_.dequantized_line : 0;
+        const double mainloop = steps * std::max(tile_.lone_step, dequantizing);
+        const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
+        const double in_turn = std::max(mainloop, (mainloop + area_ * profile_.hidden_store + heavy_ / 2) / 2);
+        return profile_.prologue + own_results_ * profile_.start / 2 + alone +
+               (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : alone);
+    }
+
+    const TensorProfile& profile_;
+    const MatMul& job_;
+    const MmaTile& tile_;
+    double area_, own_results_, heavy_;
+};
+
+} // namespace
+
+std::int64_t step_of(const MatMul& job) {
+    return MmaTile::row_bytes / static_cast<std::int64_t>(size_of(job.a.info.type));
+}
+
+std::int64_t groups_per_unit(const TensorProfile& profile, const MatMul& job, const MmaTile& tile) {
+    return tile.is_specialized() ? 1
+                                 : std::min(profile.unit_local_bytes / tile.local_bytes(),
+                                            profile.unit_registers / (tile.threads() * tile.registers(job)));
+}
+
+SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
+    const Costs& costs = device.gpu->costs;
+    const TensorProfile& profile = device.gpu->tensor;
+    const double growth = static_cast<double>(packing.k) / static_cast<double>(job.k());
+    double launches = 1, copying = 0;
+    for (const auto& [copies, info] : {std::pair{packing.copies_a, &job.a.info}, {packing.copies_b, &job.b.info}})
+        if (copies && !info->constant) {
+            launches += 1;
+            copying += costs.of_bytes((1 + growth) * static_cast<double>(info->bytes()));
+        }
+    if (tile.is_specialized() &&
+        shares_launch_with_producer(device, job, {.cpu = false, .group_size = 128, .lanes = 4}))
+        launches += 1; // Which other tiles would save.
+
+    const TileCost cost{profile, job, tile};
+    const std::int64_t steps = ceil_div(packing.k, step_of(job));
+    const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
+    const std::int64_t at_once = groups_per_unit(profile, job, tile), results = job.dst.info.elements();
+    const bool in_launch = tile.sums_splits_itself(job);
+    const auto time_of = [&](std::int64_t own_steps) {
+        const std::int64_t splits = ceil_div(steps, own_steps);
+        const std::int64_t per_unit = ceil_div(count * splits, device.compute_units);
+        const double sum =
+            in_launch ? static_cast<double>(ceil_div(per_unit, at_once)) * costs.of_split_sum(splits * tile.m * tile.n)
+                      : costs.launch + profile.partial_sum * static_cast<double>(splits * results);
+        const double on_device =
+            copying + launches * costs.launch + cost.of(per_unit, own_steps) + (splits > 1 ? sum : 0);
+        return costs.with_host(launches + (splits > 1 && !in_launch ? 1 : 0), on_device);
+    };
+
+    SplitKEstimate best{time_of(steps), std::numeric_limits<double>::infinity(), ceil_div(steps, 2) * step_of(job)};
+    for (std::int64_t splits = 2;
+         splits <= std::min(steps / 4, max_splits) && count * splits <= 4 * device.compute_units; ++splits)
+        if (const double time = time_of(ceil_div(steps, splits)); time < best.split)
+            best = {best.unsplit, time, ceil_div(steps, splits) * step_of(job)};
+    return best;
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,37 @@
+// What a tile of a product on tensor cores takes of a compute unit, and for how long.
+#pragma once
+
+#include "kernels/gemm/matmul_core.hpp"
+#include "kernels/gemm/matmul_pack.hpp"
+
+namespace cleat::detail {
+
+/// A tile, with the instruction that it is for.
+struct MmaTile : TensorTile {
+    static constexpr std::int64_t row_bytes = 128;
+
+    Capability instruction;
+
+    [[nodiscard]] bool uses_wgmma() const { return instruction == Capability::wgmma; }
+    /// With the consumers' staging tiles, the mbarriers, and the driver's own kilobyte.
+    [[nodiscard]] std::int64_t local_bytes() const {
+        return stages * (m + n) * row_bytes + (is_specialized() ? 32 << 10 : 0) + 2048;
+    }
+    /// For a work-item's sums, and for all else.
+    [[nodiscard]] std::int64_t registers(const MatMul& job) const {
+        return m * n / threads() * (job.uses_3xtf32() ? 2 : 1) + 64;
+    }
+    [[nodiscard]] bool sums_splits_itself(const MatMul& job) const {
+        return !is_specialized() && sums_splits_in_launch(job, m, n);
+    }
+};
+
+/// The products of one step.
+std::int64_t step_of(const MatMul& job);
+
+std::int64_t groups_per_unit(const TensorProfile& profile, const MatMul& job, const MmaTile& tile);
+
+/// By a model of the busiest compute unit.
+SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile);
+
+} // namespace cleat::detail
