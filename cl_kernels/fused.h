@@ -7,6 +7,9 @@
 /// Of both expressions, and one to spare, as an array cannot be empty.
 typedef struct {
     SrcPtr all[OPERAND_COUNT + 1];
+#ifdef GATE_OPERAND
+    floats gate; ///< That operand of the epilogue has no memory. The kernel works it out, and puts each vector here.
+#endif
 } OperandTensors;
 #define FUSED_TENSORS                                                                                                  \
     {                                                                                                                  \
@@ -54,6 +57,11 @@ FUSED(fused_prologue){EVALUATE(PROLOGUE, PROLOGUE)}
 #else
 #define HAS_PROLOGUE 0
 FUSED(fused_prologue) { return x; }
+#endif
+
+#ifdef GATE_OPERAND
+#define load_floats(type, from, count)                                                                                 \
+    ((from) == &operands[GATE_OPERAND] ? tensors->gate : load_floats(type, from, count))
 #endif
 
 #ifdef EPILOGUE

@@ -90,8 +90,6 @@ INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return (uint4)(x, y, z, w);
 }
 
-INLINE void prefetch_l2(SrcPtr line) { __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(line)); }
-
 // Ampere and later: a warp multiplies fragments in its registers.
 
 #define LDMATRIX(form)                                                                                                 \

@@ -160,8 +160,6 @@ INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return in_bounds ? *(global const uint4*)from : (uint4)0;
 }
 
-INLINE void prefetch_l2(SrcPtr line) {}
-
 /// A work-item's accumulator `i` is of this row and column of the 16 rows that its warp has.
 INLINE uint2 emulated_acc_coord(uint i) {
     return (uint2)(get_local_id(0) % 32 / 4 + i / 2 % 2 * 8, i / 4 * 8 + get_local_id(0) % 4 * 2 + i % 2);

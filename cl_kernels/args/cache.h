@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     unsigned count;
-    FastDivisor items, heads, tokens; ///< A work-item has two elements. The heads are of src, then keys, then values.
+    FastDivisor items, heads, tokens; ///< A work-item has two vectors. The heads are of src, then keys, then values.
     unsigned size, pairs;
     unsigned src_heads, key_heads;
     int interleaved;

@@ -13,17 +13,43 @@ INLINE uint2 offsets_of(HeadStrides strides, Place place) {
            place.elements * strides.element;
 }
 
-INLINE float2 load_pair(int type, SrcPtr tensor, uint2 at) {
-    return (float2)(load(type, tensor, at.x), load(type, tensor, at.y));
+/// VEC pairs, as two vectors of memory hold them.
+typedef struct {
+    vec x, y;
+} Pairs;
+
+INLINE Pairs load_pairs(int type, SrcPtr tensor, uint2 at) {
+    const Pairs pairs = {load_vec(type, tensor, at.x), load_vec(type, tensor, at.y)};
+    return pairs;
 }
 
-INLINE void store_pair(int type, DstPtr tensor, uint2 at, float2 pair) {
-    store(type, tensor, at.x, pair.x);
-    store(type, tensor, at.y, pair.y);
+INLINE void store_pairs(int type, DstPtr tensor, uint2 at, Pairs pairs) {
+    store_vec(type, tensor, at.x, pairs.x);
+    store_vec(type, tensor, at.y, pairs.y);
 }
 
-/// `angle` is a cosine and a sine.
-INLINE float2 turned(float2 pair, float2 angle) { return pair * angle.x + (float2)(-pair.y, pair.x) * angle.y; }
+typedef struct {
+    bool turns, is_valid, interleaved;
+    vec cos, sin;
+} Turn;
+
+INLINE Pairs turned(Pairs pairs, const Turn* by) {
+    vec x = pairs.x, y = pairs.y;
+#if VEC == 4
+    x = by->interleaved ? (vec)(pairs.x.even, pairs.y.even) : x;
+    y = by->interleaved ? (vec)(pairs.x.odd, pairs.y.odd) : y;
+#endif
+    const vec u = by->is_valid ? x * by->cos - y * by->sin : (vec)0,
+              v = by->is_valid ? y * by->cos + x * by->sin : (vec)0;
+#if VEC == 4
+    x = by->interleaved ? (vec)(u.x, v.x, u.y, v.y) : u;
+    y = by->interleaved ? (vec)(u.z, v.z, u.w, v.w) : v;
+#else
+    x = u, y = v;
+#endif
+    const Pairs result = {by->turns ? x : pairs.x, by->turns ? y : pairs.y};
+    return result;
+}
 
 #if APPENDS
 #define NEW_ENTRIES INPUT(keys), INPUT(values),
@@ -38,7 +64,7 @@ KERNEL void rotary(INPUT_IN_PLACE(src), INPUT(cosines), INPUT(sines), INPUT(posi
     uint index = get_global_id(0);
     if (index >= args.count)
         return;
-    const uint item = divmod(&index, args.items);
+    const uint item = divmod(&index, args.items) * VEC;
     Place place;
     place.head = divmod(&index, args.heads);
     place.token = divmod(&index, args.tokens);
@@ -46,7 +72,7 @@ KERNEL void rotary(INPUT_IN_PLACE(src), INPUT(cosines), INPUT(sines), INPUT(posi
     // Past the pairs, two neighbours are only copied. The last of an odd number stands for both.
     const bool turns = item < args.pairs;
     place.elements = turns && !args.interleaved ? (uint2)(item, item + args.pairs)
-                                                : (uint2)(2 * item, min(2 * item + 1, args.size - 1));
+                                                : (uint2)(2 * item, min(2 * item + VEC, args.size - VEC));
 
     const ulong first = HAS_POSITIONS
                             ? load_index(POSITION_TYPE, TENSOR(positions),
@@ -54,17 +80,15 @@ KERNEL void rotary(INPUT_IN_PLACE(src), INPUT(cosines), INPUT(sines), INPUT(posi
                             : 0;
     const bool is_valid = first < args.valid_positions;
     const Place entry = {place.batch, 0, (uint)first + place.token * args.position_step, (uint2)item};
-    float2 angle = 0;
-    if (turns && is_valid)
-        angle = (float2)(load(COS_TYPE, TENSOR(cosines), offsets_of(args.cos, entry).x),
-                         load(SIN_TYPE, TENSOR(sines), offsets_of(args.sin, entry).x));
+    Turn turn = {turns, is_valid, args.interleaved};
+    if (turns && is_valid) {
+        turn.cos = load_vec(COS_TYPE, TENSOR(cosines), offsets_of(args.cos, entry).x);
+        turn.sin = load_vec(SIN_TYPE, TENSOR(sines), offsets_of(args.sin, entry).x);
+    }
 
     if (place.head < args.src_heads) {
-        const float2 pair = load_pair(SRC_TYPE, TENSOR(src), offsets_of(args.src, place));
-        store_pair(DST_TYPE, TENSOR(dst), offsets_of(args.dst, place),
-                   !turns     ? pair
-                   : is_valid ? turned(pair, angle)
-                              : 0);
+        store_pairs(DST_TYPE, TENSOR(dst), offsets_of(args.dst, place),
+                    turned(load_pairs(SRC_TYPE, TENSOR(src), offsets_of(args.src, place)), &turn));
         return;
     }
 #if APPENDS
@@ -73,15 +97,11 @@ KERNEL void rotary(INPUT_IN_PLACE(src), INPUT(cosines), INPUT(sines), INPUT(posi
     const bool is_key = place.head < args.src_heads + args.key_heads;
     place.head -= args.src_heads + (is_key ? 0 : args.key_heads);
     const Place in_cache = {place.batch, place.head, entry.token, place.elements};
-    if (is_key) {
-        const float2 pair = load_pair(KEYS_TYPE, TENSOR(keys), offsets_of(args.keys, place));
-        store_pair(CACHE_TYPE, TENSOR(key_cache), offsets_of(args.key_cache, in_cache),
-                   !turns     ? pair
-                   : is_valid ? turned(pair, angle)
-                              : 0);
-    } else {
-        store_pair(CACHE_TYPE, TENSOR(value_cache), offsets_of(args.value_cache, in_cache),
-                   load_pair(VALUES_TYPE, TENSOR(values), offsets_of(args.values, place)));
-    }
+    if (is_key)
+        store_pairs(CACHE_TYPE, TENSOR(key_cache), offsets_of(args.key_cache, in_cache),
+                    turned(load_pairs(KEYS_TYPE, TENSOR(keys), offsets_of(args.keys, place)), &turn));
+    else
+        store_pairs(CACHE_TYPE, TENSOR(value_cache), offsets_of(args.value_cache, in_cache),
+                    load_pairs(VALUES_TYPE, TENSOR(values), offsets_of(args.values, place)));
 #endif
 }

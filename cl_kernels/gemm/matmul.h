@@ -19,10 +19,13 @@
 #define BLOCKS_OF(name)                                                                                                \
     { TENSOR(name) }
 #endif
-#ifdef HAS_GATE
-#define MATMUL_TENSORS INPUT(a), WEIGHTS_INPUT(b), WEIGHTS_INPUT(gate), EPILOGUE_PARAMETERS, OUTPUT(gate_dst)
+#ifdef GATE_OPERAND
+#define HAS_GATE 1
+#define GATE_BLOCKS BLOCKS_OF(gate)
+#define MATMUL_TENSORS INPUT(a), WEIGHTS_INPUT(b), WEIGHTS_INPUT(gate), EPILOGUE_PARAMETERS
 #else
 #define HAS_GATE 0
+#define GATE_BLOCKS BLOCKS_OF(b)
 #define MATMUL_TENSORS INPUT(a), WEIGHTS_INPUT(b), EPILOGUE_PARAMETERS SPLIT_PARAMETERS
 #endif
 #define MATMUL_PARAMETERS MATMUL_TENSORS, SCALARS(MatMulArgs args)

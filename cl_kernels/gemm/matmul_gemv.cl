@@ -58,11 +58,7 @@ KERNEL void matmul_gemv(CONSUMER_PARAMETERS) {
     DECLARE_SHARED(shared, WARPS * TILE_M * FRAGMENTS * 16 * 4);
     RUN_PRODUCER(shared.bytes);
     const Tile tile = tile_at(&args, get_group_id(0) - PRODUCER_GROUPS, 1);
-#if HAS_GATE
-    const Blocks both[] = {BLOCKS_OF(b), BLOCKS_OF(gate)};
-#else
-    const Blocks both[] = {BLOCKS_OF(b), BLOCKS_OF(b)};
-#endif
+    const Blocks both[] = {BLOCKS_OF(b), GATE_BLOCKS};
     const uint warp = get_local_id(0) / 32, lane = get_local_id(0) % 32;
     const uint own_k = warp * STEPS * STEP_K + lane % 4 * CHUNK_K;
 
@@ -95,10 +91,9 @@ KERNEL void matmul_gemv(CONSUMER_PARAMETERS) {
         const uint line = across / FRAGMENT_N * 16 + across % FRAGMENT_N + i / WARPS * 8;
         totals[i / WARPS] += *(local const vec*)&partials[i % WARPS][row][line];
     }
+    EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
 #if HAS_GATE
-    store_vec(f32, TENSOR(gate_dst), (tile.row + row) * args.b.lines + tile.column + across,
-              args.epilogue.alpha * totals[1]);
+    tensors.operands.gate = args.epilogue.alpha * totals[1];
 #endif
-    const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
     apply_epilogue(&args.epilogue, tensors, tile.row + row, tile.column + across, totals[0]);
 }

@@ -4,18 +4,8 @@
 //
 // Either both consumers cooperate on each tile, or with PINGPONG they take turns with whole tiles, so that one stores
 // while the other multiplies.
-#include "gemm/matmul_tensor_epilogue.h"
+#include "gemm/matmul_specialized_weights.h"
 
-#ifdef BLOCK_SIZE
-#include "gemm/matmul_tensor_dequantize.h"
-#define PRODUCER_THREADS 128
-#define PRODUCER_REGISTERS 72
-#define B_ARRIVALS 128
-#else
-#define PRODUCER_THREADS 32
-#define PRODUCER_REGISTERS 24
-#define B_ARRIVALS 1
-#endif
 // The three warpgroups start with 168 each.
 #define CONSUMER_REGISTERS ((3 * 168 - PRODUCER_REGISTERS) / 2)
 
@@ -37,9 +27,7 @@ INLINE void advance(PipelineState* state) {
 
 typedef struct {
     Loader loader;
-#ifdef BLOCK_SIZE
-    Dequantizer weights;
-#endif
+    Weights weights;
     TensorMap a;
     PipelineState state;
 } Producer;
@@ -54,26 +42,17 @@ INLINE void map_a(Producer* producer, DstPtr maps) {
 
 INLINE void start_tile(Producer* producer, uint index) {
     producer->loader.tile = tile_at(producer->loader.args, index, GROUP_M);
-#ifdef BLOCK_SIZE
-    start_dequantizing(&producer->loader, &producer->weights);
-#endif
+    start_weights(&producer->loader, &producer->weights);
 }
 
 INLINE void produce_step(Producer* producer, uint k) {
     const Loader* const loader = &producer->loader;
     const uint stage = producer->state.stage, full = FULL_AT + 8 * stage;
     mbarrier_wait(loader->shared, EMPTY_AT + 8 * stage, producer->state.phase ^ 1);
-    if (get_local_id(0) % 128 == 0) {
-        if (B_BULK_COPY)
-            load_stage_bulk(loader, k, stage);
+    if (get_local_id(0) % 128 == 0)
         cp_async_bulk_tensor(loader->shared, stage * STAGE_BYTES, &producer->a,
                              (uint2)(k * ELEMENT_SIZE, loader->tile.row), full);
-    }
-#ifdef BLOCK_SIZE
-    dequantize_stage(loader, &producer->weights, k, stage);
-    fence_proxy_async();
-    mbarrier_arrive(loader->shared, full, true);
-#endif
+    load_stage_weights(loader, &producer->weights, k, stage);
     advance(&producer->state);
 }
 
@@ -86,6 +65,9 @@ INLINE void release(SharedMemory shared, PipelineState state, bool exists) {
 /// Its multiplies run on into the next step.
 INLINE void consume_step(SharedMemory shared, PipelineState* state, Accumulators* acc, bool is_first) {
     mbarrier_wait(shared, FULL_AT + 8 * state->stage, state->phase);
+#if X_CFENCE
+    fence_proxy_async();
+#endif
     EACH (iter, MMA_ITERS) {
         mma_step(shared, state->stage * STAGE_BYTES, iter, acc, true);
     }
@@ -103,11 +85,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
         }
         fence_proxy_async();
     }
-    Producer producer = {{&args, {0}, TENSOR(a), TENSOR(b), shared, FULL_AT},
-#ifdef BLOCK_SIZE
-                         {BLOCKS_OF(b)}
-#endif
-    };
+    Producer producer = {{&args, {0}, TENSOR(a), TENSOR(b), shared, FULL_AT}, {BLOCKS_OF(b), GATE_BLOCKS}};
     PipelineState state = {0, 0};
 
 #if EMULATE_PTX
@@ -125,8 +103,8 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
             consume_step(shared, &state, &acc, k == tile->k_begin);
         }
         release(shared, state, true);
-        const EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile->at);
-        epilogue_tile(&args.epilogue, tensors, tile, &acc, shared.bytes + STAGING_AT);
+        EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile->at);
+        epilogue_tile(&args.epilogue, &tensors, tile, &acc, shared.bytes + STAGING_AT);
     }
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -166,8 +144,8 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
                 bar_arrive(2 - consumer, 256);
             mma_wait(&acc, true);
             release(shared, state, true);
-            const EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);
-            epilogue_tile(&args.epilogue, tensors, &tile, &acc, shared.bytes + STAGING_AT);
+            EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);
+            epilogue_tile(&args.epilogue, &tensors, &tile, &acc, shared.bytes + STAGING_AT);
         }
     }
 #endif

@@ -25,7 +25,7 @@ INLINE void prologue(const Loader* loader, int operands) {
     for (uint step = 0; step < PREFETCH_DEPTH; ++step) {
         const uint k = loader->tile.k_begin + step * TILE_K;
         if (k < loader->tile.k_end) {
-            if (B_BULK_COPY && operands != ONLY_A && get_local_id(0) == 0)
+            if (operands != ONLY_A)
                 load_stage_bulk(loader, k, step);
             load_stage(loader, operands, k, step, 0, 1);
         }
@@ -60,7 +60,7 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
             load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, iter,
                        B_BULK_COPY ? 1 : 2);
     }
-    if (B_BULK_COPY && loads && get_local_id(0) == 0)
+    if (loads)
         load_stage_bulk(loader, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage);
     if (loads && PADS_WITH_ZERO_POINT) // It branches, which must not happen within a group of multiplies.
         load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, 0, 1);
@@ -121,8 +121,8 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
             loader.tile = tile_at(&args, index, GROUP_M);
             prologue(&loader, A_AND_B);
         }
-        const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
+        EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
         if (SUM_SPLITS(&tile, &state.acc, M_FRAGMENTS * FRAGMENT_ACCS, (local uint*)(shared.bytes + ARRIVALS_AT)))
-            epilogue_tile(&args.epilogue, tensors, &tile, &state.acc, shared.bytes + EPILOGUE_AT);
+            epilogue_tile(&args.epilogue, &tensors, &tile, &state.acc, shared.bytes + EPILOGUE_AT);
     }
 }

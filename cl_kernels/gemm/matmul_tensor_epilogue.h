@@ -44,7 +44,9 @@ INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const 
 // A work-item's accumulators are scattered in pairs. Each warp passes them through a staging tile of its own in local
 // memory, a subtile at a time, and takes them out as whole vectors.
 #define SUBTILE_N (VEC == 8 && WARP_N % 64 == 0 ? 64 : 32)
-#define SUBTILES (WARP_N / SUBTILE_N)
+// With HAS_GATE, each subtile of B is followed by that of the gate.
+#define SUBTILE_LINES (SUBTILE_N * (1 + HAS_GATE))
+#define SUBTILES (WARP_N / SUBTILE_LINES)
 #define STAGING_BYTES (16 * SUBTILE_N * 4)
 #define SUBTILE_VECTORS (SUBTILE_N / VEC)
 #define ROW_STEP (32 / SUBTILE_VECTORS)
@@ -69,39 +71,53 @@ INLINE vec load_staged(local scalar_t* staging, uint row, uint column) {
 
 INLINE uint own_column(void) { return get_local_id(0) % SUBTILE_VECTORS * VEC; }
 
-/// The 16 x SUBTILE_N results from `row` and `column` on.
-INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column,
-                             const scalar_t* acc, vec bias, local scalar_t* staging) {
-    const uint own_row = get_local_id(0) % 32 / SUBTILE_VECTORS;
-    row += own_row;
-    column += own_column();
+INLINE uint own_row(void) { return get_local_id(0) % 32 / SUBTILE_VECTORS; }
+
+INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vectors[OWN_VECTORS]) {
     UNROLL
     for (int i = 0; i < SUBTILE_N / 2; i += 2)
         *(local ScalarPair*)staging_at(staging, acc_coord(i).x, acc_coord(i).y) = (ScalarPair)(acc[i], acc[i + 1]);
     bar_warp_sync();
-    vec values[OWN_VECTORS];
-    UNROLL
-    for (int i = 0; i < OWN_VECTORS; ++i)
-        values[i] = add_bias(args, load_staged(staging, own_row + i * ROW_STEP, own_column()), bias);
+    EACH (i, OWN_VECTORS) {
+        vectors[i] = load_staged(staging, own_row() + i * ROW_STEP, own_column());
+    }
     bar_warp_sync();
+}
+
+/// The 16 x SUBTILE_N results from `row` and `column` on.
+INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column,
+                             const scalar_t* acc, vec bias, local scalar_t* staging) {
+    row += own_row();
+    column += own_column();
+    vec values[OWN_VECTORS];
+    take_vectors(acc, staging, values);
+#if HAS_GATE
+    vec gates[OWN_VECTORS];
+    take_vectors(acc + SUBTILE_N / 2, staging, gates);
+#endif
+    EACH (i, OWN_VECTORS) {
+        values[i] = add_bias(args, values[i], bias);
+    }
 
     // All loads come before the first store, because c may be dst.
-    if (has_c(args)) {
-        UNROLL
-        for (int i = 0; i < OWN_VECTORS; ++i)
-            values[i] = add_c(args, tensors, row + i * ROW_STEP, column, values[i]);
+    if (has_c(args))
+        EACH (i, OWN_VECTORS) {
+            values[i] = add_c(args, *tensors, row + i * ROW_STEP, column, values[i]);
+        }
+    EACH (i, OWN_VECTORS) {
+#if HAS_GATE
+        tensors->operands.gate = args->alpha * gates[i];
+#endif
+        values[i] = final_value(args, *tensors, row + i * ROW_STEP, column, with_late_bias(values[i], bias));
     }
-    UNROLL
-    for (int i = 0; i < OWN_VECTORS; ++i)
-        values[i] = final_value(args, tensors, row + i * ROW_STEP, column, with_late_bias(values[i], bias));
-    UNROLL
-    for (int i = 0; i < OWN_VECTORS; ++i)
-        store_result(args, tensors, row + i * ROW_STEP, column, values[i]);
+    EACH (i, OWN_VECTORS) {
+        store_result(args, *tensors, row + i * ROW_STEP, column, values[i]);
+    }
 }
 
 /// Each subtile is taken from the front, and the rest move up. Unrolled, the moves vanish; rolled, which keeps a heavy
 /// epilogue to one copy, they leave the accumulators in registers.
-INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, const Tile* tile, Accumulators* acc,
+INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, const Tile* tile, Accumulators* acc,
                           local uchar* staging_tiles) {
     scalar_t* const all = (scalar_t*)acc;
     vec biases[SUBTILES]; // All at once, as a load is slow while other warps multiply.
@@ -110,20 +126,20 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, con
     }
     if (args->bias.present)
         EACH (i, SUBTILES) {
-            biases[i] = load_bias(args, tensors, tile->column + warp_line(B) + i * SUBTILE_N + own_column());
+            biases[i] = load_bias(args, *tensors, tile->column + warp_line(B) + i * SUBTILE_N + own_column());
         }
 #if HEAVY_EPILOGUE
     NO_UNROLL
 #else
     UNROLL
 #endif
-    for (int first = 0; first < M_FRAGMENTS * WARP_N; first += SUBTILE_N) {
+    for (int first = 0; first < M_FRAGMENTS * WARP_N; first += SUBTILE_LINES) {
         epilogue_subtile(args, tensors, tile->row + warp_line(A) + first / WARP_N * M_FRAGMENT_STRIDE,
-                         tile->column + warp_line(B) + first % WARP_N, all, biases[0],
+                         tile->column + warp_line(B) + first % WARP_N / (1 + HAS_GATE), all, biases[0],
                          (local scalar_t*)(staging_tiles + get_local_id(0) / 32 * STAGING_BYTES));
         UNROLL
-        for (int i = SUBTILE_N / 2; i < M_FRAGMENTS * FRAGMENT_ACCS; ++i)
-            all[i - SUBTILE_N / 2] = all[i];
+        for (int i = SUBTILE_LINES / 2; i < M_FRAGMENTS * FRAGMENT_ACCS; ++i)
+            all[i - SUBTILE_LINES / 2] = all[i];
         const vec used = biases[0];
         EACH (i, SUBTILES - 1) {
             biases[i] = biases[i + 1];

@@ -52,6 +52,8 @@ INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, i
 /// With B_BULK_COPY, B lies in memory as it will in the stage. Lines past its last keep what they held, which reaches
 /// no result.
 INLINE void load_stage_bulk(const Loader* loader, uint k, uint stage) {
+    if (!B_BULK_COPY || get_local_id(0) != 0)
+        return;
     const Element first = locate(B, loader->args, &loader->tile, loader->tile.column, k);
     cp_async_bulk(loader->shared, stage * STAGE_BYTES + TILE_M * ROW_BYTES, loader->b + (ulong)first.at * ELEMENT_SIZE,
                   min((uint)TILE_N, loader->args->b.lines - loader->tile.column) * ROW_BYTES,

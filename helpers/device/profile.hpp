@@ -67,7 +67,7 @@ struct TensorTile {
     std::int64_t stages;
     /// A step's multiplies run on into the next, at the price of a stage.
     bool mma_in_flight;
-    /// The time of a step: alone on its compute unit, and for each of several that fill one.
+    /// The time of a step: alone on its compute unit, and for each of several that fill one or take turns on it.
     double lone_step, shared_step;
     Schedule schedule = Schedule::multistage;
 

@@ -61,9 +61,10 @@ struct Fusion {
     /// Optional. Before a gemm, a norm along the last axis; before a pointwise conv2d, a depthwise one; and before
     /// either, a call with no inputs, which is its epilogue alone.
     ProducerCall producer;
-    /// Optional: the weights and the f32 `dst` of another product of the same `a`, with the same options and shapes. It
-    /// comes first, since the epilogue reads its results, as that of a gated unit does.
+    /// Optional: the weights and the f32 `dst` of another product of the same `a`, with the same options and shapes.
+    /// Only the epilogue reads its results, as that of a gated unit does, so they need not be stored.
     Arguments gate;
+    std::size_t gate_operand = 0; ///< Which of the epilogue's they are.
     /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
     View counters;
     /// With those, one more that is this call's alone. It need not be left so.

@@ -58,7 +58,11 @@ void launch_rotation(Builder& builder, const Rotation& job) {
         return;
     const Dims& shape = job.src.info.shape;
     const std::int64_t key_heads = job.keys ? job.keys.info.shape[1] : 0, heads = shape[1] + 2 * key_heads;
-    const std::int64_t items = ceil_div(shape[3], 2);
+    KernelConfig config = KernelConfig::of(builder.device(), false, sizeof(float));
+    config.lanes = shape[3] % 8 == 0 ? 4 : 1;
+    config = config.narrowed_to_fit({job.src, job.dst, job.keys, job.values, job.key_cache, job.value_cache}, 3)
+                 .narrowed_to_fit({job.cos, job.sin}, job.cos.info.rank() - 1);
+    const std::int64_t items = ceil_div(shape[3], 2 * config.lanes);
     const bool is_each_given = job.positions && job.positions.info.rank() == 2;
     const RotaryArgs args{
         .count = to_uint(shape[0] * shape[2] * heads * items),
@@ -85,8 +89,6 @@ void launch_rotation(Builder& builder, const Rotation& job) {
         .value_cache = head_strides(job.value_cache),
     };
 
-    KernelConfig config = KernelConfig::of(builder, sizeof(float));
-    config.lanes = 1;
     ProgramSource program = config.program("attention/rotary.cl");
     program.define("SRC_TYPE", to_string(job.src.info.type))
         .define("DST_TYPE", to_string(job.dst.info.type))

@@ -108,7 +108,8 @@ void launch_matmul(Builder& builder, MatMul job, const Variants<MatMul>& variant
     if (job.gate) {
         MatMul gate = with_batch_folded(*job.gate), both = with_batch_folded(job);
         both.gate = std::make_shared<const MatMul>(gate);
-        if (try_gated_gemv(builder, both))
+        if (gate.dst.info.shape == both.dst.info.shape &&
+            (try_gated_gemv(builder, both) || try_gated_tiles(builder, both)))
             return;
         gate.producer = std::exchange(job.producer, {});
         job.gate.reset();

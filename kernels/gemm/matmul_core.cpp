@@ -85,10 +85,6 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
     program.define("A_IS_IM2COL", job.window ? 1 : 0).define("B_STAGE_K", job.b_stage_k);
     if (job.blocks)
         job.blocks->define(program);
-    if (job.gate) {
-        program.define("HAS_GATE", 1);
-        call.writes.push_back(job.gate->dst);
-    }
     if (splits > 1 && split_stride == 0) {
         program.define("SUMS_SPLITS", 1);
         const std::int64_t sums = std::max(tiling.m * tiling.n, config.group_size * config.lanes);
@@ -116,6 +112,10 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
         .split_stride = to_uint(split_stride),
         .epilogue = bind_epilogue(program, call, job, config),
     };
+    if (job.gate) {
+        program.define("GATE_OPERAND", static_cast<std::int64_t>(builder.fusion().gate_operand));
+        call.operands.at(builder.fusion().gate_operand) = {};
+    }
     launch_with_producer(builder, job, config, std::move(program), std::move(call), args);
 }
 

@@ -9,8 +9,9 @@ namespace cleat::detail {
 
 Variants<MatMul> tensor_matmul_variants();
 Family<MatMul> gemv_family();
-/// Launches a job together with its gate, if that variant is the one for it.
+/// Each launches a job together with its gate, if it has the variant for that.
 bool try_gated_gemv(Builder& builder, const MatMul& job);
+bool try_gated_tiles(Builder& builder, const MatMul& job);
 Variants<MatMul> gpu_matmul_variants();
 Variants<MatMul> cpu_matmul_variants();
 

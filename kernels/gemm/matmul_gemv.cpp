@@ -19,14 +19,12 @@ bool reads_rows_of_a(const MatMul& job) {
 }
 
 /// All shapes share the layout of constant weights, which the tiles of `wgmma` settle.
-bool has_staged_weights(const Device& device, const MatMul& job) {
-    return device.has_wgmma && can_arrange_in_stages(job);
-}
+bool has_staged_weights(const Device& device, const MatMul& job) { return device.has_wgmma && stages_its_weights(job); }
 
-MaybeRejection check_codes(const MatMul& job) {
+MaybeRejection check_codes(const Device& device, const MatMul& job) {
     if (const MaybeRejection rejection = check_codes_for_tensor_cores(job))
         return rejection;
-    return job.m() > 4 * gemv_rows ? would_be_slow("more than 64 rows") : MaybeRejection{};
+    return job.m() > (device.has_tensor_maps ? 2 : 4) * gemv_rows ? would_be_slow("many rows") : MaybeRejection{};
 }
 
 MaybeRejection check_floats(const Device& device, const MatMul& job) {
@@ -43,7 +41,7 @@ MaybeRejection check_floats(const Device& device, const MatMul& job) {
 MaybeRejection check_gemv(const Device& device, const MatMul& job) {
     if (job.a.info.type == DataType::f32)
         return cannot("f32, under any math");
-    const MaybeRejection rejection = job.blocks ? check_codes(job) : check_floats(device, job);
+    const MaybeRejection rejection = job.blocks ? check_codes(device, job) : check_floats(device, job);
     const bool can = !rejection || rejection->kind != Rejection::Kind::impossible;
     return can && !device.has_mma ? only_if_forced("the device has no such tensor cores") : rejection;
 }
@@ -78,8 +76,9 @@ GemvTile gemv_tile(const Device& device, const MatMul& job) {
     // Codes take more arithmetic, which more work-groups at once hide better than more loads in flight.
     const std::int64_t steps = job.blocks ? 1 : 4 / fragments;
     const std::int64_t turns = ceil_div(job.k(), steps * 512 / (job.blocks ? job.blocks->bits : 16));
-    // Enough to fill the units, which have room for 32 warps; each warp has partial sums in local memory.
-    const std::int64_t filling = std::bit_floor(to_uint(32 * device.compute_units * fragments / all_fragments));
+    // Enough to fill the units, as far as their registers go. Each warp has partial sums in local memory.
+    const std::int64_t filling =
+        std::bit_floor(to_uint((job.blocks ? 32 : 16) * device.compute_units * fragments / all_fragments));
     const std::int64_t most_warps = !device.has_mma ? 2 : std::clamp<std::int64_t>(filling, 4, fragments == 1 ? 16 : 8);
     const std::int64_t columns = fragments * gemv_columns / matrices;
     // The epilogue has a work-item for each vector.
@@ -113,17 +112,14 @@ void build_gemv(Builder& builder, const MatMul& plain) {
 } // namespace
 
 bool try_gated_gemv(Builder& builder, const MatMul& job) {
-    const TensorInfo& gate = job.gate->dst.info;
     const Variant* const forced = builder.forced_variant();
     const MaybeRejection rejection = check_gemv(builder.device(), job);
     const bool is_wanted = forced == nullptr ? !rejection
                                              : forced == &find_variant("mma-gemv") &&
                                                    !(rejection && rejection->kind == Rejection::Kind::impossible);
-    const bool can = job.batches() == 1 && reads_rows_of_a(job) && job.n() % 4 == 0 &&
-                     gate.shape == job.dst.info.shape && same_addresses(gate, {gate.shape, gate.type}) &&
-                     gate.alignment >= 16;
     static const Variants<MatMul> alone{gemv_family()};
-    return is_wanted && can && !builder.attempt([&] { build_best(builder, alone, job); });
+    return is_wanted && job.batches() == 1 && reads_rows_of_a(job) &&
+           !builder.attempt([&] { build_best(builder, alone, job); });
 }
 
 Family<MatMul> gemv_family() { return {"mma-gemv", build_gemv, check_gemv}; }

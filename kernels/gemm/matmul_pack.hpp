@@ -22,9 +22,9 @@ MatMul with_packed_operands(Builder& builder, MatMul job, const Packing& packing
 /// Whether tensor cores take its two types together.
 bool have_one_format(const MatMul& job);
 
-inline bool can_arrange_in_stages(const MatMul& job) {
-    return job.b.info.constant && !job.blocks && job.batch_rank() + 3 < max_rank;
-}
+inline bool can_arrange_in_stages(const MatMul& job) { return job.batch_rank() + 3 < max_rank; }
+/// It is worth it for every tile of `wgmma`, as it is done once.
+inline bool stages_its_weights(const MatMul& job) { return job.b.info.constant && can_arrange_in_stages(job); }
 
 /// Makes the B of such a product `[batch..., step, N, 128 bytes]`, swizzled as in a stage, so that one copy fetches a
 /// tile's step. It keeps its shape, with strides that lead to the start of each step's line.

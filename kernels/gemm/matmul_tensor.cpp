@@ -18,14 +18,15 @@ namespace {
 /// Those that a family has.
 struct TileList {
     Capability instruction;
-    bool takes_codes = false;
+    /// Unless 0, only specialized tiles, whose lines are a multiple of this.
+    std::int64_t lines = 0;
 
     [[nodiscard]] std::vector<MmaTile> of(const GpuProfile& gpu) const {
         std::vector<MmaTile> tiles;
         for (const TensorTile& tile : instruction == Capability::wgmma
                                           ? std::span<const TensorTile>{gpu.tensor.wgmma_tiles}
                                           : gpu.tensor.mma_tiles)
-            if (!takes_codes || (tile.is_specialized() && tile.n % 64 == 0)) // What the producer dequantizes at once.
+            if (lines == 0 || (tile.is_specialized() && tile.n % lines == 0))
                 tiles.push_back({tile, instruction});
         return tiles;
     }
@@ -46,8 +47,10 @@ KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const Mm
                 std::min(config.lanes, KernelConfig::of(builder.device(), false, size_of(view->info.type)).lanes);
             config = config.narrowed_to_fit({*view}, view->info.rank() - 1);
         }
-    for (const View& operand : job.stage.epilogue.expression.operands)
-        config.lanes = std::min<std::int64_t>(config.lanes, size_of(operand.info.type) > 2 ? 4 : 8);
+    const std::vector<View>& operands = job.stage.epilogue.expression.operands;
+    for (std::size_t i = 0; i < operands.size(); ++i)
+        if (size_of(operands[i].info.type) > 2 && !(job.gate && i == builder.fusion().gate_operand))
+            config.lanes = std::min<std::int64_t>(config.lanes, 4);
     return config;
 }
 
@@ -76,18 +79,26 @@ void define_operands(ProgramSource& program, const MatMul& job, bool b_bulk_copy
 void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool split) {
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
-    std::int64_t k = split ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
+    std::int64_t k = split && !plain.gate ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
     if (const char* x = getenv("X_SPLITS"))
         k = round_up(ceil_div(packing.k, atoi(x)), step_of(plain)); // X
-    Tiling tiling{.m = tile.m, .n = tile.n, .k = k_per_split(plain, k), .has_one_program = tile.m * tile.n <= 64 * 64};
+    Tiling tiling{.m = tile.m,
+                  .n = tile.columns(plain),
+                  .k = k_per_split(plain, k),
+                  .has_one_program = tile.m * tile.n <= 64 * 64};
     const bool leaves_partials = tiling.k < packing.k && !tile.sums_splits_itself(plain);
     const KernelConfig config = epilogue_config(builder, plain, tile, leaves_partials);
     const bool takes_producer = !tile.is_specialized() && !packing.copies_a && !leaves_partials &&
                                 shares_launch_with_producer(device, plain, config);
     MatMul job =
         with_packed_operands(builder, takes_producer ? plain : with_producer_launched(builder, plain), packing);
-    if (tile.uses_wgmma() && can_arrange_in_stages(job))
+    if (tile.is_specialized() ? !job.blocks : tile.uses_wgmma() && stages_its_weights(job))
         arrange_in_stages(builder, job);
+    if (job.gate && !job.blocks) {
+        MatMul gate = with_packed_operands(builder, *job.gate, packing);
+        arrange_in_stages(builder, gate);
+        job.gate = std::make_shared<const MatMul>(std::move(gate));
+    }
     // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
     const bool b_bulk_copy = job.b_stage_k > 0 && (tile.is_specialized() || tile.m + tile.n > 128);
 
@@ -135,12 +146,12 @@ MaybeRejection check_specialized(const Device& device, const MatMul& job, const 
     if (job.uses_3xtf32() || has_zero_points(job))
         return cannot("split factors, or zero points");
     if (!can_map_a(job, packing) || !(job.blocks || can_arrange_in_stages(job)))
-        return cannot("anything but one matrix, contiguous along K, times constant weights");
+        return cannot("anything but one matrix, contiguous along K");
     return device.has_wgmma && !device.has_tensor_maps ? cannot("a driver before 560") : MaybeRejection{};
 }
 
 MaybeRejection check_multistage(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
-    if (tile.n < 64 && packing.transposes_b && !can_arrange_in_stages(job))
+    if (tile.n < 64 && packing.transposes_b && !stages_its_weights(job))
         return cannot("a transposed b needs 64 columns");
     return tile.registers(job) > device.gpu->tensor.item_registers ? cannot("too few registers for split factors")
                                                                    : MaybeRejection{};
@@ -203,7 +214,26 @@ Family<MatMul> family_of(TileList list) {
 
 } // namespace
 
-Family<MatMul> blockwise_tensor_family() { return family_of({Capability::wgmma, true}); }
+Family<MatMul> blockwise_tensor_family() { return family_of({Capability::wgmma, 64}); }
+
+bool try_gated_tiles(Builder& builder, const MatMul& job) {
+    static const Variants<MatMul> gated{family_of({Capability::wgmma, 128})};
+    const auto best_of = [&](const Family<MatMul>& family, const MatMul& product) {
+        double best = std::numeric_limits<double>::infinity();
+        for (const Estimate& estimate : family.evaluate(builder.device(), product))
+            best = estimate.rejection ? best : std::min(best, estimate.microseconds);
+        return best;
+    };
+    MatMul alone = job;
+    alone.gate.reset();
+    const Variant* const forced = builder.forced_variant();
+    const bool is_wanted =
+        forced != nullptr
+            ? std::ranges::count(gated[0].members, forced) > 0
+            : best_of(gated[0], job) <
+                  2 * best_of((job.blocks ? blockwise_matmul_variants()[1] : matmul_variants()[0]), alone);
+    return is_wanted && !builder.attempt([&] { build_best(builder, gated, job); });
+}
 
 // A tile competes only with its own kind, so that one of the other is ready if the driver refuses it.
 Variants<MatMul> tensor_matmul_variants() { return {family_of({Capability::wgmma}), family_of({Capability::mma})}; }

@@ -15,9 +15,10 @@ class TileCost {
 public:
     TileCost(const TensorProfile& profile, const MatMul& job, const MmaTile& tile)
         : profile_{profile}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
-          own_results_{area_ / static_cast<double>(tile.threads())}, heavy_{job.stage.is_heavy(job.dst.info.type)
-                                                                                ? own_results_ * profile.heavy_epilogue
-                                                                                : 0} {}
+          own_results_{area_ / static_cast<double>(tile.threads())} {
+        if (job.stage.is_heavy(job.dst.info.type))
+            heavy_ = own_results_ * profile.heavy_epilogue / (job.gate ? 2 : 1);
+    }
 
     [[nodiscard]] double of(std::int64_t tiles, std::int64_t steps) const {
         return tile_.is_specialized() ? specialized(static_cast<double>(tiles), static_cast<double>(steps))
@@ -37,7 +38,7 @@ private:
     /// The producer runs ahead, so only the first tile has a prologue.
     [[nodiscard]] double specialized(double tiles, double steps) const {
         const double dequantizing = job_.blocks ? static_cast<double>(tile_.n) * profile_.dequantized_line : 0;
-        const double mainloop = steps * std::max(tile_.lone_step, dequantizing);
+        const double mainloop = steps * std::max(tiles > 1 ? tile_.shared_step : tile_.lone_step, dequantizing);
         const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
         const double in_turn = std::max(mainloop, (mainloop + area_ * profile_.hidden_store + heavy_ / 2) / 2);
         return profile_.prologue + own_results_ * profile_.start / 2 + alone +
@@ -47,7 +48,7 @@ private:
     const TensorProfile& profile_;
     const MatMul& job_;
     const MmaTile& tile_;
-    double area_, own_results_, heavy_;
+    double area_, own_results_, heavy_ = 0;
 };
 
 } // namespace
@@ -67,7 +68,9 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
     const TensorProfile& profile = device.gpu->tensor;
     const double growth = static_cast<double>(packing.k) / static_cast<double>(job.k());
     double launches = 1, copying = 0;
-    for (const auto& [copies, info] : {std::pair{packing.copies_a, &job.a.info}, {packing.copies_b, &job.b.info}})
+    for (const auto& [copies, info] : {std::pair{packing.copies_a, &job.a.info},
+                                       {packing.copies_b, &job.b.info},
+                                       {tile.is_specialized() && !job.blocks, &job.b.info}})
         if (copies && !info->constant) {
             launches += 1;
             copying += costs.of_bytes((1 + growth) * static_cast<double>(info->bytes()));
@@ -78,7 +81,7 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
 
     const TileCost cost{profile, job, tile};
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
-    const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.n);
+    const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.columns(job));
     const std::int64_t at_once = groups_per_unit(profile, job, tile), results = job.dst.info.elements();
     const bool in_launch = tile.sums_splits_itself(job);
     const auto time_of = [&](std::int64_t own_steps) {
@@ -94,7 +97,7 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
 
     SplitKEstimate best{time_of(steps), std::numeric_limits<double>::infinity(), ceil_div(steps, 2) * step_of(job)};
     for (std::int64_t splits = 2;
-         splits <= std::min(steps / 4, max_splits) && count * splits <= 4 * device.compute_units; ++splits)
+         !job.gate && splits <= std::min(steps / 4, max_splits) && count * splits <= 4 * device.compute_units; ++splits)
         if (const double time = time_of(ceil_div(steps, splits)); time < best.split)
             best = {best.unsplit, time, ceil_div(steps, splits) * step_of(job)};
     return best;

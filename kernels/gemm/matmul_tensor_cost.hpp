@@ -21,6 +21,8 @@ struct MmaTile : TensorTile {
     [[nodiscard]] std::int64_t registers(const MatMul& job) const {
         return m * n / threads() * (job.uses_3xtf32() ? 2 : 1) + 64;
     }
+    /// Of dst. A gate takes half of the lines.
+    [[nodiscard]] std::int64_t columns(const MatMul& job) const { return job.gate ? n / 2 : n; }
     [[nodiscard]] bool sums_splits_itself(const MatMul& job) const {
         return !is_specialized() && sums_splits_in_launch(job, m, n);
     }

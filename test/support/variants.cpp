@@ -35,15 +35,13 @@ Case with_single_zero_points(Case test_case) {
 }
 
 /// What specialized warps need.
-Case with_constant_symmetric_weights(Case test_case) {
-    for (auto [slot, info] : Operands{test_case.operands}) {
-        info.constant |= slot == Slot::b || slot == Slot::weights;
-        if (slot != Slot::dst && info.quantization.zero_point() != 0) {
+Case without_zero_points(Case test_case) {
+    for (auto [slot, info] : Operands{test_case.operands})
+        if (slot != Slot::dst && !info.quantization.zero_points.empty()) {
             info.quantization.zero_points = {0};
+            test_case.operands.add(slot, info);
             test_case.values.erase(Slot::dst);
         }
-        test_case.operands.add(slot, info);
-    }
     return test_case;
 }
 
@@ -84,8 +82,7 @@ std::vector<std::string_view> tested_variants(const Declaration& declaration) {
 }
 
 std::vector<Case> forms_for(std::string_view variant, const Case& given) {
-    const Case test_case =
-        find_variant(variant).family == "specialized" ? with_constant_symmetric_weights(given) : given;
+    const Case test_case = find_variant(variant).family == "specialized" ? without_zero_points(given) : given;
     const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
     if (is_winograd(variant) && !has_math)
         return {test_case, with_math(test_case, "winograd")};

@@ -72,6 +72,7 @@ void fuse_gates(Graph& graph) {
             both.fusion.gate = graph[*gate].inputs;
             std::erase_if(both.fusion.gate, [](const auto& input) { return input.first == Slot::a; });
             both.fusion.gate.set(Slot::dst, graph[*gate].dst());
+            both.fusion.gate_operand = &operand - reader.fusion.epilogue.operands.data();
             both.name = graph[*gate].name + " | " + reader.name;
             graph.replace(index, std::move(both));
             graph.remove(*gate);

@@ -6,6 +6,7 @@
 #include "support/network.hpp"
 #include "support/oracle.hpp"
 #include "support/threads.hpp"
+#include "support/variants.hpp"
 
 namespace cleat::test::fused_contract_test {
 namespace {
@@ -143,6 +144,28 @@ TEST_CASE("a norm and both products of a gated unit take one launch for a few ro
     const Operator op = check_fusion(network(context.with_variant("mma-gemv")), network(context));
     CHECK(op.stats().run_launches == 2); // With the one that clears the counters.
     check_fusion(network(context));
+}
+
+TEST_CASE("both products of a gated unit take one launch for many rows", "[fused][tensor_cores]") {
+    if (runs_emulated("wgmma-64x128-pingpong") && runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() < cl_ulong{256}
+                                                                                                             << 10)
+        return;
+    const bool in_blocks = GENERATE(false, true);
+    const auto network = [&](const Context& context) {
+        Network net{context};
+        const auto x = net.input("f16[70,96]");
+        const auto linear = [&] {
+            return in_blocks
+                       ? net.step("gemm_blockwise", {x, net.input("u8[136,3,16]:const"), net.input("f16[136,3]:const")})
+                       : net.step("gemm alpha=0.1", {x, net.input("f16[96,136]:const")});
+        };
+        const auto gate = net.step("unary kind=silu", {linear()});
+        net.sequence.output(net.step("binary kind=mul", {gate, linear()}));
+        return net;
+    };
+    const Context& context = runtime().context;
+    const char* const variant = in_blocks ? "wgmma-64x128-pingpong" : "wgmma-128x256-cooperative";
+    CHECK(check_fusion(network(context.with_variant(variant)), network(context)).stats().run_launches == 1);
 }
 
 TEST_CASE_METHOD(Fused, "a fused sequence serves threads", "[fused][threads]") {

@@ -44,19 +44,20 @@ std::string random_case(Draw& draw) {
     const char* const layout = draw.chance(0.7) ? ":last" : "";
     // The commonest layer, and Winograd's: 3x3 at stride 1, in one group.
     const bool common = draw.chance(0.25), depthwise = !common && draw.chance(0.3);
+    const bool pointwise = !common && !depthwise && draw.chance(0.25);
     const bool tiny = draw.chance(0.2), is_quantized = draw.chance(0.35);
-    const std::int64_t group = common ? 1 : depthwise ? draw.size(48) : draw.pick({1, 1, 2, 3});
+    const std::int64_t group = common || pointwise ? 1 : depthwise ? draw.size(48) : draw.pick({1, 1, 2, 3});
     const std::int64_t inputs = depthwise ? 1 : draw.size(tiny ? 300 : common ? 96 : 40);
     const std::int64_t outputs = group * (depthwise ? draw.pick({1, 1, 1, 2}) : draw.size(common ? 280 : 140 / group));
 
     Conv2dOptions options;
     Dims src{tiny ? 1 : draw.between(1, 3), group * inputs}, weights{outputs, inputs}, dst{src[0], outputs};
     for (const std::size_t axis : {0, 1}) {
-        const std::int64_t kernel = common ? 3 : draw.pick({1, 1, 2, 3, 3, 3, 5, 7});
-        options.strides[axis] = common ? 1 : draw.pick({1, 1, 2, 3});
+        const std::int64_t kernel = common ? 3 : pointwise ? 1 : draw.pick({1, 1, 2, 3, 3, 3, 5, 7});
+        options.strides[axis] = common || pointwise ? 1 : draw.pick({1, 1, 2, 3});
         options.dilations[axis] = common ? 1 : draw.pick({1, 1, 1, 2});
         const std::int64_t reach = (kernel - 1) * options.dilations[axis] + 1;
-        options.pads[axis] = draw.between(0, (reach + 1) / 2);
+        options.pads[axis] = pointwise ? 0 : draw.between(0, (reach + 1) / 2);
         options.pads[axis + 2] = draw.between(0, reach / 2);
         const std::int64_t smallest = std::max<std::int64_t>(reach - options.pads[axis] - options.pads[axis + 2], 1);
         src.push_back(smallest + draw.between(0, tiny ? 1 : 14));

@@ -58,8 +58,9 @@ std::string random_case(Draw& draw) {
     const char* const layout = draw.chance(0.7) ? ":last" : "";
     // Each phase is 3x3 in one group, which Winograd takes.
     const bool three_taps = draw.chance(0.25), depthwise = !three_taps && draw.chance(0.3), tiny = draw.chance(0.2);
+    const bool one_tap = !three_taps && !depthwise && draw.chance(0.25); // Each phase is a plain product.
     Deconv2dOptions options;
-    options.group = three_taps ? 1 : depthwise ? draw.size(48) : draw.pick({1, 1, 2, 3});
+    options.group = three_taps || one_tap ? 1 : depthwise ? draw.size(48) : draw.pick({1, 1, 2, 3});
     const std::int64_t inputs = depthwise ? 1 : draw.size(tiny ? 300 : 40);
     const std::int64_t outputs = depthwise ? draw.pick({1, 1, 1, 2}) : draw.size(140 / options.group);
 
@@ -67,6 +68,10 @@ std::string random_case(Draw& draw) {
     for (const std::size_t axis : {0, 1}) {
         src.push_back(draw.between(1, tiny ? 2 : 8));
         options.strides[axis] = three_taps ? draw.pick({1, 2}) : draw.pick({1, 2, 2, 3, 4});
+        if (one_tap) {
+            weights.push_back(options.strides[axis]);
+            continue;
+        }
         options.dilations[axis] = three_taps ? 1 : draw.pick({1, 1, 1, 2, 3});
         weights.push_back(three_taps ? 3 * options.strides[axis] : draw.pick({1, 2, 2, 3, 3, 4, 5}));
         options.output_padding[axis] = draw.between(0, std::max(options.strides[axis], options.dilations[axis]) - 1);
@@ -94,6 +99,7 @@ const RegisteredSuite suite{{
     .contract =
         {
             "src=f32[2,3,3,4] weights=f32[3,7,3,2] bias=f32[7] strides=2,3 pads=1,0,0,1 output_padding=1,0",
+            "src=f32[1,8,2,3]:last weights=f32[8,8,1,2] dst=f32[1,8,2,6]:last strides=1,2",
             "src=f32[1,3,2,3] weights=f32[3,7,3,6] bias=f32[7] strides=1,2 pads=1,2,1,2",
             "src=u8[1,5,1,2]:last:q[0.02,131] weights=s8[5,3,2,2]:scales[1,0.01,0.03,0.02]:zeros[0,-7,3] "
             "dst=u8[1,3,2,4]:last:q[0.1,120] strides=2,2",
