@@ -2,7 +2,7 @@
 // ReduceValue)` first, and TEAMS_OF_NEIGHBOURS if it is a float and the spacing is 1.
 #pragma once
 
-#include "arch/ptx_optional.h"
+#include "arch/sub_groups.h"
 #include "team.h"
 
 /// Gives every member the combination of all their values, in a fixed order: by shuffles, or in two rounds of at most
@@ -12,21 +12,22 @@ INLINE ReduceValue team_all_reduce(Team team, int what, local ReduceValue* temp_
     if (GROUP_SIZE == 1)
         return own;
     local ReduceValue* const slots = temp_storage + what * GROUP_SIZE + team.leader;
-#if HAS_PTX && defined(TEAMS_OF_NEIGHBOURS) && GROUP_SIZE % 32 == 0
+#if HAS_SUB_GROUPS && defined(TEAMS_OF_NEIGHBOURS) && GROUP_SIZE % (HAS_PTX ? 32 : 64) == 0
+    const uint width = sub_group_width();
     UNROLL
-    for (uint distance = 1; distance < 32; distance *= 2) {
-        const float other = shfl_sync_bfly_b32(own, distance);
-        if (distance < team.size)
+    for (uint distance = 1; distance < 64; distance *= 2) {
+        const float other = distance < width ? shuffle_xor(own, distance) : 0;
+        if (distance < min(team.size, width))
             combine(what, &own, other);
     }
-    if (team.size <= 32)
+    if (team.size <= width)
         return own;
-    if (team.member % 32 == 0)
-        slots[team.member / 32] = own;
+    if (team.member % width == 0)
+        slots[team.member / width] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
     own = slots[0];
-    for (uint warp = 1; warp < team.size / 32; ++warp)
-        combine(what, &own, slots[warp]);
+    for (uint part = 1; part < team.size / width; ++part)
+        combine(what, &own, slots[part]);
     return own;
 #else
     const uint collectors = min(team.size, 16U);

@@ -53,13 +53,14 @@
 #define CONCAT_NOW(a, b) a##b
 #define CONCAT(a, b) CONCAT_NOW(a, b)
 
-// A tensor parameter is a buffer and a byte offset. INPUT promises that no output has the same elements.
+// A tensor parameter is a buffer and a byte offset. One that is absent has the highest offset, in the buffer of
+// another: drivers over Vulkan refuse a null one. INPUT promises that no output has the same elements.
 #ifndef BUFFERS
 #define INPUT(name) global const uchar *restrict name##_buffer, ulong name##_offset
 #define INPUT_IN_PLACE(name) global const uchar *name##_buffer, ulong name##_offset
 #define OUTPUT(name) global uchar *name##_buffer, ulong name##_offset
 #define TENSOR(name) (name##_buffer + name##_offset)
-#define IS_PRESENT(name) (name##_buffer != 0)
+#define IS_PRESENT(name) (name##_offset != ULONG_MAX)
 #define BUFFER_PARAMETERS
 #else
 // Or else the tensors share up to six BUFFERS, and the three lowest bits beside each offset tell which it has.

@@ -7,7 +7,7 @@ foreach folder, names : {
   'kernels/gemm': [
     'matmul', 'matmul_blockwise', 'matmul_core', 'matmul_cpu', 'matmul_gemv',
     'matmul_gpu', 'matmul_pack',
-    'matmul_producer', 'matmul_tensor', 'matmul_tensor_cost',
+    'matmul_producer', 'matmul_quads', 'matmul_registers', 'matmul_tensor', 'matmul_tensor_cost',
   ],
   'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'volume', 'winograd'],
   'kernels/attention': ['attention', 'attention_tensor', 'cache'],

@@ -8,4 +8,5 @@ if with_tools
   subdir('command')
   subdir('examples')
   subdir('bench')
+  subdir('cross')
 endif

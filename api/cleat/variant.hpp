@@ -15,6 +15,9 @@ enum class Capability {
     forward_progress, ///< A work-group that has started goes on while others spin.
     mma,              ///< NVIDIA's tensor-core instructions for a warp.
     wgmma,            ///< Those for a warpgroup.
+    sub_groups,       ///< Neighbouring work-items can exchange values without local memory.
+    dot_products,     ///< An instruction for four products of bytes, which a kernel can ask for by name.
+    fp16,             ///< Arithmetic on 16-bit floats, on a GPU that is faster for it.
 };
 
 enum class Target { gpu, cpu };

@@ -15,10 +15,45 @@
     for (int column = 0; column < VEC; ++column)
 
 /// The host has made the rows of A dense and padded them to whole blocks.
+INLINE uint row_at(const MatMulArgs* args, const Tile* tile, int row, uint k) {
+    return tile->at.s0 + min(tile->row + row, args->a.lines - 1U) * args->a.line_stride + k;
+}
+
 INLINE Alternates load_row(const MatMulArgs* args, const Tile* tile, SrcPtr a, int row, uint k) {
-    const uint at = tile->at.s0 + min(tile->row + row, args->a.lines - 1U) * args->a.line_stride + k;
+    const uint at = row_at(args, tile, row, k);
     return alternates_of(load_vec(A_TYPE, a, at), load_vec(A_TYPE, a, at + VEC));
 }
+
+#if PACKED_HALVES
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+/// Weights are made two at a time in f16, as for tensor cores, from codes that lie 16 bits apart. Sums stay in f32.
+INLINE void multiply_span(const MatMulArgs* args, const Tile* tile, SrcPtr a, Blocks blocks, uint first_column, uint k,
+                          vec sums[ROWS][VEC]) {
+    EACH (column, VEC) {
+        const uint line = min(first_column + column, args->b.lines - 1U);
+        const half scale = block_scale(blocks, line, k / BLOCK_SIZE),
+                   shift = 1024 + block_zero_point(blocks, line, k / BLOCK_SIZE);
+        const uint4 chunk = *(global const uint4*)(blocks.codes + code_offset(blocks, line, k));
+        const uint words[] = {chunk.x, chunk.y, chunk.z, chunk.w};
+        EACH (row, ROWS) {
+            global const half8* const factors =
+                (global const half8*)((global const half*)a + row_at(args, tile, row, k));
+            float sum = sums[row][column].s0;
+            EACH (octet, 4) {
+                const half8 x = factors[octet];
+                const half2 pairs[] = {x.s04, x.s15, x.s26, x.s37};
+                EACH (i, 4) {
+                    const half2 weights = (as_half2(words[octet] >> 4 * i & 0x000F000FU | 0x64006400U) - shift) * scale;
+                    sum = fma((float)weights.x, (float)pairs[i].x, fma((float)weights.y, (float)pairs[i].y, sum));
+                }
+            }
+            sums[row][column].s0 = sum;
+        }
+    }
+}
+
+#else
 
 INLINE void multiply_span(const MatMulArgs* args, const Tile* tile, SrcPtr a, Blocks blocks, uint first_column, uint k,
                           vec sums[ROWS][VEC]) {
@@ -43,6 +78,8 @@ INLINE void multiply_span(const MatMulArgs* args, const Tile* tile, SrcPtr a, Bl
         }
     }
 }
+
+#endif
 
 KERNEL void matmul_blockwise(MATMUL_PARAMETERS) {
     local vec partials[ROWS][GROUP_SIZE];

@@ -1,6 +1,7 @@
 #include "helpers/device/device.hpp"
 
 #include "helpers/device/opencl.hpp"
+#include "helpers/text.hpp"
 
 #include <charconv>
 
@@ -24,6 +25,23 @@ Device::Kind kind_of(cl_device_type type) {
     return (type & CL_DEVICE_TYPE_GPU) == 0 ? Device::Kind::cpu : Device::Kind::simulator;
 }
 
+/// By PCI's vendor ids, and for GPUs that are on no such bus by their makers' extensions. One that is unknown is taken
+/// for AMD's if it has local memory of its own, and otherwise for a Mali.
+const GpuProfile& profile_of(const cl::Device& device, std::string_view extensions, unsigned sm) {
+    constexpr cl_uint intel_id = 0x8086, arm_id = 0x13B5, qualcomm_id = 0x5143;
+    const cl_uint vendor = query<CL_DEVICE_VENDOR_ID>(device);
+    const auto has = [&](std::string_view prefix) { return extensions.find(prefix) != std::string_view::npos; };
+    if (sm >= sm_ampere)
+        return hopper;
+    if (vendor == qualcomm_id || has("cl_qcom_"))
+        return adreno;
+    if (vendor == arm_id || has("cl_arm_core_id") || query<CL_DEVICE_LOCAL_MEM_TYPE>(device) != CL_LOCAL)
+        return mali;
+    if (vendor == intel_id)
+        return intel_xe;
+    return sm > 0 ? turing : rdna;
+}
+
 } // namespace
 
 Device Device::inspect(cl_device_id handle) {
@@ -32,8 +50,12 @@ Device Device::inspect(cl_device_id handle) {
     const bool is_mesa = platform == "rusticl", is_pocl = platform == "Portable Computing Language";
     const Kind kind = kind_of(query<CL_DEVICE_TYPE>(device));
     const bool on_cpu = kind != Kind::gpu;
+    const std::string extensions = " " + query<CL_DEVICE_EXTENSIONS>(device) + " ";
+    const auto has = [&](std::string_view name) { return extensions.find(text(" {} ", name)) != std::string::npos; };
+    if (query<CL_DEVICE_PROFILE>(device) != "FULL_PROFILE" && !has("cles_khr_int64"))
+        fail(ErrorCode::unsupported, "the device has the embedded profile without 64-bit integers (cles_khr_int64)");
     // Other drivers for these cards have NVIDIA's vendor id, but not its compiler.
-    const bool has_ptx = query<CL_DEVICE_EXTENSIONS>(device).find("cl_nv_compiler_options") != std::string::npos;
+    const bool has_ptx = has("cl_nv_compiler_options");
     const unsigned sm = has_ptx ? query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) : 0;
     const CpuProfile& native = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device) < 16 ? avx2 : avx512;
     return {
@@ -48,6 +70,13 @@ Device Device::inspect(cl_device_id handle) {
         .has_mma = sm >= sm_ampere,
         .has_wgmma = sm == sm_hopper,
         .has_tensor_maps = sm == sm_hopper && driver_major_version(device) >= 560,
+        .has_intel_sub_groups = has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size"),
+        .has_fp16 = has("cl_khr_fp16") && kind != Kind::simulator, // Oclgrind lists it, but cannot run it.
+        .dot_product = sm >= sm_volta                           ? "PTX_DP4A"
+                       : has("cl_khr_integer_dot_product")      ? "KHR_DOT"
+                       : has("cl_arm_integer_dot_product_int8") ? "ARM_DOT"
+                       : has("cl_amd_device_attribute_query")   ? "AMD_SDOT4"
+                                                                : "",
         // NVIDIA documents it. On a CPU, the operating system schedules the groups' threads.
         .has_forward_progress = sm >= sm_volta || on_cpu,
         .has_device_fence = has_ptx || (is_pocl && kind == Kind::cpu),
@@ -55,7 +84,7 @@ Device Device::inspect(cl_device_id handle) {
         .has_long_loops = !(on_cpu && is_mesa && driver_major_version(device) < 25),
         .groups_along_z = on_cpu && is_pocl && driver_major_version(device) < 6,
         .avoids_forced_inlining = is_mesa,
-        .gpu = &hopper,
+        .gpu = on_cpu ? &hopper : &profile_of(device, extensions, sm),
         .cpu = kind == Kind::cpu ? &native : &cpu_on_gpu,
     };
 }
@@ -66,6 +95,9 @@ bool Device::has(Capability capability) const {
     case Capability::forward_progress: return has_forward_progress;
     case Capability::mma: return has_mma;
     case Capability::wgmma: return has_wgmma;
+    case Capability::sub_groups: return has_ptx || has_intel_sub_groups;
+    case Capability::fp16: return has_fp16 && kind == Kind::gpu;
+    case Capability::dot_products: return !dot_product.empty();
     }
     return false;
 }

@@ -31,6 +31,10 @@ struct Device {
     bool has_ptx, has_sm_80, has_mma, has_wgmma;
     /// A kernel can make them. Older assemblers take their strides in other units.
     bool has_tensor_maps;
+    /// Those of cl_kernels/arch/sub_groups.h, beside PTX's; and arithmetic on `half`.
+    bool has_intel_sub_groups, has_fp16;
+    /// The instruction that its compiler can be asked for by name, as cl_kernels/arch/dot_product.h calls it; or none.
+    std::string_view dot_product;
     /// OpenCL itself promises no such thing.
     bool has_forward_progress;
     /// After a fence, a work-group sees what another has written in the same launch. Nor does it promise that.

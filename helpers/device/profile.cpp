@@ -4,7 +4,7 @@ namespace cleat::detail {
 
 using enum Schedule;
 
-constinit const GpuProfile hopper{
+constexpr GpuProfile hopper{
     .costs = {.enqueue = 6.5,
               .launch = 2.1,
               .macs_per_us = 1.9e5,
@@ -12,7 +12,10 @@ constinit const GpuProfile hopper{
               .split_sum = 2.9,
               .unit_bytes_per_us = 8e4},
     .winograd = {.element = 35, .weight = 35, .sum = 24, .rows = 64, .columns = 64, .pass_bytes = 256 << 20},
-    .simt = {.tiles = {{{"gpu-128x128", 128, 128, 16, 8, 8, 1.0, 0.85},
+    .simt = {.floats = Sharing::local_memory,
+             .bytes = Sharing::local_memory,
+             .registers = {8, 8, 16, 8},
+             .tiles = {{{"gpu-128x128", 128, 128, 16, 8, 8, 1.0, 0.85},
                         {"gpu-128x64", 128, 64, 16, 8, 8, 0.95, 0.95},
                         {"gpu-64x64", 64, 64, 16, 8, 4, 0.8, 0.8}}},
              .full_occupancy = 384,
@@ -55,6 +58,47 @@ constinit const GpuProfile hopper{
                   .mma_tiles = {{{"mma-64x64", 64, 64, 2, 0.8, 0.5}}},
                   .prologue = 2},
 };
+
+namespace {
+
+/// Hopper's, but for these. Tiles in local memory keep their names, with fewer sums to a work-item if it has few
+/// registers.
+constexpr GpuProfile portable(Costs costs, Sharing floats, Sharing bytes, RegisterTile registers,
+                              bool has_few_registers) {
+    GpuProfile profile = hopper;
+    profile.costs = costs;
+    profile.simt.floats = floats;
+    profile.simt.bytes = bytes;
+    profile.simt.registers = registers;
+    profile.simt.weights_per_us = costs.bytes_per_us / 4;
+    profile.winograd.pass_bytes = 32 << 20;
+    if (has_few_registers)
+        profile.simt.tiles = {{{"gpu-128x128", 128, 128, 8, 8, 8, 0.7, 0.4},
+                               {"gpu-128x64", 128, 64, 16, 8, 4, 1.0, 1.0},
+                               {"gpu-64x64", 64, 64, 16, 4, 4, 0.8, 0.8}}};
+    return profile;
+}
+
+} // namespace
+
+using enum Sharing;
+
+// Costs are of a typical part, from its data sheet: lanes times clock for a compute unit, and the bus for memory.
+
+// A T4. NVIDIA's tuning guides give Volta and Turing the registers and local memory that Hopper's portable tiles take,
+// and `dp4a` does four products in the time of one.
+constexpr GpuProfile turing = portable({6.5, 3, 8e4, 2.6e5, 3.5, 3e4}, local_memory, cache, {8, 8, 16, 8}, false);
+// An RX 6800, whose compute unit to OpenCL is a work-group processor. AMD's RDNA performance guide advises groups in
+// multiples of 64, local memory for shared data, and few enough registers for several waves.
+constexpr GpuProfile rdna = portable({8, 4, 2e5, 4.5e5}, local_memory, cache, {8, 4, 8, 16}, true);
+// An Iris Xe, whose compute unit is one EU. Intel's optimization guide gives a thread 4 KB of registers, which is 64
+// words for each of 16 work-items; oneDNN's OpenCL products share A across such a sub-group.
+constexpr GpuProfile intel_xe = portable({10, 8, 9e3, 5e4}, sub_groups, cache, {4, 4, 8, 16}, true);
+// A Mali-G610. Arm's OpenCL guide says that local memory is ordinary cached memory, and that a work-item has 64
+// registers. Arm Compute Library's products have 4 x 4 sums or little more.
+constexpr GpuProfile mali = portable({30, 20, 5e4, 1.5e4}, cache, cache, {4, 4, 8, 8}, true);
+// An Adreno 740. Qualcomm's OpenCL guide warns of the cost of barriers, and its own products have 8 x 4 sums.
+constexpr GpuProfile adreno = portable({30, 15, 1.5e5, 5e4}, cache, cache, {8, 4, 8, 16}, true);
 
 constexpr Costs cpu_costs{.enqueue = 10, .launch = 10, .macs_per_us = 3e4, .bytes_per_us = 1e4};
 constexpr WinogradProfile cpu_winograd{

@@ -48,7 +48,18 @@ struct SimtTile {
     [[nodiscard]] std::int64_t group_size() const { return (m / item_m) * (n / item_n); }
 };
 
+/// Of gemm/matmul_registers.cl: the results of a work-item, and the work-items of a group, down and across.
+struct RegisterTile {
+    std::int64_t item_m, item_n;
+    std::int64_t items_m, items_n;
+};
+
+/// Where a portable product keeps the factors that work-items share.
+enum class Sharing { local_memory, cache, sub_groups };
+
 struct SimtProfile {
+    Sharing floats, bytes; ///< The default for each kind of factor.
+    RegisterTile registers;
     std::array<SimtTile, 3> tiles;
     double full_occupancy; ///< The work-items that keep a compute unit busy.
     double ramp;           ///< Until a kernel's first loads arrive.
@@ -127,8 +138,10 @@ struct CpuProfile {
     Blocking blocking;
 };
 
-/// Fitted to an H100. It serves every GPU, as no other has been measured.
+/// Fitted to an H100. It serves NVIDIA's cards from Ampere on, and the GPU's variants where a CPU is made to run them.
 extern const GpuProfile hopper;
+/// From their makers' guidance. None has been measured.
+extern const GpuProfile turing, rdna, intel_xe, mali, adreno;
 extern const CpuProfile avx2, avx512;
 /// For the CPU's variants where a GPU is made to run them.
 extern const CpuProfile cpu_on_gpu;

@@ -23,6 +23,9 @@ std::span<const Variant> all_variants() {
             {"gpu-dequantized", "dequantized"},
             {"cpu-dequantized", "dequantized", Target::cpu, long_loops},
             {"mma-gemv", "gemv", Target::gpu, mma},
+            {"gpu-registers", "registers"},
+            {"gpu-sub-groups", "registers", Target::gpu, sub_groups},
+            {"gpu-dot", "registers", Target::gpu, dot_products},
             {"gpu-split", "split"},
             {"gpu-chained", "chained", Target::gpu, forward_progress},
         };

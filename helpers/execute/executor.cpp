@@ -109,16 +109,17 @@ void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for,
     };
     // As cl_kernels/common.h declares them.
     std::array<cl_mem, most_shared_buffers> shared{};
+    const auto present =
+        std::ranges::find_if(launch.tensors, [](const Binding& one) { return one.storage != no_storage; });
+    const Tensor absent{present != launch.tensors.end() ? tensor_of(*present).buffer : nullptr, ~std::uint64_t{0}};
     for (const Binding& binding : launch.tensors) {
         const bool is_present = binding.storage != no_storage;
-        Tensor tensor = is_present ? tensor_of(binding) : Tensor{};
+        Tensor tensor = is_present ? tensor_of(binding) : absent;
         if (launch.buffers == 0) {
             pass_argument(&tensor.buffer, sizeof(cl_mem));
         } else if (is_present) {
             shared[binding.buffer] = tensor.buffer;
             tensor.offset = tensor.offset << 3 | binding.buffer;
-        } else {
-            tensor.offset = ~std::uint64_t{0};
         }
         pass_argument(&tensor.offset, sizeof(cl_ulong));
     }

@@ -30,6 +30,8 @@ ProgramSource for_device(ProgramSource source, const Device& device) {
     source.define("CPU_DEVICE", device.runs_on_cpu() ? 1 : 0).define("HAS_PTX", device.has_ptx ? 1 : 0);
     if (device.has_sm_80)
         source.define("HAS_SM_80", 1);
+    if (device.has_intel_sub_groups)
+        source.define("HAS_INTEL_SUB_GROUPS", 1);
     if (device.groups_along_z)
         source.define("GROUPS_ALONG_Z", 1);
     if (device.avoids_forced_inlining)

@@ -122,6 +122,7 @@ private:
     }
 
     /// A driver that refuses one member will likely refuse the rest, so those wait until other families have failed.
+    /// But the cards that have `mma` differ in their local memory, so there a smaller tile may do.
     bool try_family(std::size_t family) {
         Attempt attempt = Attempt::declined;
         const Variant* recorded = nullptr; // One rejection stands for all of its forms.
@@ -131,7 +132,7 @@ private:
                 builder_.record({candidate.variant, declined, std::string{rejection->reason}});
             if (candidate.is_excluded())
                 continue;
-            if (rejection || attempt == Attempt::refused_by_driver)
+            if (rejection || (attempt == Attempt::refused_by_driver && candidate.variant->needs != Capability::mma))
                 fallbacks_.push_back(candidate);
             else if (attempt = try_if_known(candidate); attempt == Attempt::built)
                 return true;

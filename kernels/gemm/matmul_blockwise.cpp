@@ -34,6 +34,11 @@ MaybeRejection check_few_rows(const Device& /*device*/, const MatMul& job) {
     return job.m() > 2 * skinny_rows ? would_be_slow("more than 8 rows") : MaybeRejection{};
 }
 
+bool suits_packed_halves(const MatMul& job) {
+    return job.a.info.type == DataType::f16 && job.blocks.value().bits == 4 && !check_codes_for_tensor_cores(job) &&
+           is_vector_aligned(job.a.info, job.a.info.rank() - 1, 8);
+}
+
 template <Target For>
 void build_few_rows(Builder& builder, const MatMul& given) {
     MatMul job = with_producer_launched(builder, given);
@@ -44,10 +49,13 @@ void build_few_rows(Builder& builder, const MatMul& given) {
     const std::int64_t team = std::min<std::int64_t>(config.group_size, 32), rounds = cpu ? 8 : 1;
     const std::int64_t rows = job.m() == 1 ? 1 : skinny_rows;
     job.a = in_whole_blocks(builder, job, config);
-    launch_matmul_kernel(
-        builder, job, config,
-        config.program("gemm/matmul_blockwise.cl").define("ROWS", rows).define("TEAM", team).define("ROUNDS", rounds),
-        "matmul_blockwise", {rows, rounds * config.group_size / team * config.lanes});
+    ProgramSource program = config.program("gemm/matmul_blockwise.cl");
+    program.define("ROWS", rows)
+        .define("TEAM", team)
+        .define("ROUNDS", rounds)
+        .define("PACKED_HALVES", !cpu && builder.device().has_fp16 && suits_packed_halves(job) ? 1 : 0);
+    launch_matmul_kernel(builder, job, config, std::move(program), "matmul_blockwise",
+                         {rows, rounds * config.group_size / team * config.lanes});
 }
 
 void build_dequantized(Builder& builder, const MatMul& given) {

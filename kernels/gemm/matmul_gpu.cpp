@@ -1,8 +1,7 @@
 // The portable GPU variants of the matrix product, and the rule that picks among their tiles.
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
-#include "kernels/gemm/matmul_core.hpp"
-#include "kernels/gemm/matmul_pack.hpp"
+#include "kernels/gemm/matmul_quads.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -10,7 +9,6 @@
 namespace cleat::detail {
 namespace {
 
-constexpr std::int64_t quad = 4;
 /// The tiled kernel lays each warp of work-items out as 4 x 8. Neither kernel can do with fewer.
 constexpr std::int64_t warp_columns = 8, warp_size = 32;
 
@@ -58,37 +56,6 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Simt
     return best;
 }
 
-/// Whether quads along `axis` are aligned vectors that never straddle an edge.
-bool has_dense_quads(const TensorInfo& info, std::size_t axis) {
-    return info.shape[axis] % quad == 0 && is_vector_aligned(info, axis, quad);
-}
-
-/// Leaves B where it lies, unless it is constant and a packed copy would read faster. The layout of weights does not
-/// depend on M, so that all shapes share them: where tensor cores could read them, it is theirs.
-void make_b_readable(Builder& builder, MatMul& job) {
-    const std::size_t k_axis = job.batch_rank();
-    const bool suits_tensor_cores = builder.device().has_mma && size_of(job.b.info.type) <= 2 && have_one_format(job);
-    if (suits_tensor_cores && builder.device().has_wgmma && can_arrange_in_stages(job))
-        if (const std::optional<Packing> packing = plan_packing(job);
-            packing && packing->k == job.k() && !packing->folds_window) {
-            job = with_packed_operands(builder, job, {false, packing->copies_b, false, packing->k});
-            return arrange_in_stages(builder, job);
-        }
-    const std::optional<View> b = flat_b(job);
-    const bool stays = b && (!b->info.constant || has_dense_quads(b->info, k_axis + 1) ||
-                             (suits_tensor_cores && has_dense_quads(b->info, k_axis)));
-    job.b = stays ? *b : packed_b(builder, job, round_up(job.n(), quad));
-}
-
-ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_along_k) {
-    const std::size_t first = job.batch_rank();
-    const bool b_along_k = job.b_stage_k > 0 || !is_row_major(job.b.info);
-    return program.define("A_ALONG_K", a_along_k ? 1 : 0)
-        .define("A_DENSE", has_dense_quads(job.a.info, first + (a_along_k ? 1 : 0)) ? 1 : 0)
-        .define("B_ALONG_K", b_along_k ? 1 : 0)
-        .define("B_DENSE", job.b_stage_k > 0 || has_dense_quads(job.b.info, first + (b_along_k ? 0 : 1)) ? 1 : 0);
-}
-
 void build_tiled(Builder& builder, MatMul job, std::size_t member) {
     const SimtTile tile = fitted(builder.device().gpu->simt.tiles[member / 2], builder.device());
     const std::int64_t split_k = member % 2 == 0 ? 0 : estimate_tile(builder.device(), job, tile).split_k;
@@ -110,9 +77,12 @@ std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job) {
     const auto& tiles = device.gpu->simt.tiles;
     std::vector<Estimate> estimates;
     estimates.reserve(2 * tiles.size());
+    const MaybeRejection rejection = sharing_for(device, job) != Sharing::local_memory
+                                         ? would_be_slow("local memory does not pay on this device")
+                                         : MaybeRejection{};
     for (const SimtTile& tile : tiles) {
         const SplitKEstimate plan = estimate_tile(device, job, fitted(tile, device));
-        estimates.insert(estimates.end(), {{{}, plan.unsplit}, {{}, plan.split}});
+        estimates.insert(estimates.end(), {{rejection, plan.unsplit}, {rejection, plan.split}});
     }
     return estimates;
 }
@@ -157,8 +127,10 @@ double portable_microseconds(const Device& device, const MatMul& job) {
 }
 
 Variants<MatMul> gpu_matmul_variants() {
-    return {{forms_of("gpu-skinny", 2), build_gpu_skinny, evaluate_skinny},
-            {with_split_k_forms(hopper.simt.tiles), build_tiled, evaluate_tiles}};
+    Variants<MatMul> variants = register_matmul_variants();
+    variants.insert(variants.begin(), {{forms_of("gpu-skinny", 2), build_gpu_skinny, evaluate_skinny},
+                                       {with_split_k_forms(hopper.simt.tiles), build_tiled, evaluate_tiles}});
+    return variants;
 }
 
 } // namespace cleat::detail

@@ -182,8 +182,9 @@ private:
 } // namespace
 
 Network configure_network(const Context& context, const Config& config, std::int64_t tokens) {
-    // Only tensor cores gain by rounding what goes into a product.
-    return Decoder{context, config, tokens}.build(context.has(Capability::mma) ? FactorType::model : FactorType::f32);
+    // Only such devices gain by rounding what goes into a product.
+    const bool rounds = context.has(Capability::mma) || (context.has(Capability::fp16) && config.bits == 4);
+    return Decoder{context, config, tokens}.build(rounds ? FactorType::model : FactorType::f32);
 }
 
 } // namespace llama
