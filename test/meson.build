@@ -24,7 +24,7 @@ endforeach
 configure_file(
   input: 'helpers/select/tuning_samples.hpp.in',
   output: 'tuning_samples.hpp',
-  configuration: {'V1': fs.read('helpers/select/tuning_v1.json')},
+  configuration: {'V1': fs.read('helpers/select/tuning_v1.json'), 'V2': fs.read('helpers/select/tuning_v2.json')},
 )
 
 references_lib = static_library(

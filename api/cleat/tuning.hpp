@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace [[gnu::visibility("default")]] cleat {
 
@@ -15,7 +17,7 @@ struct TunedChoice;
 }
 
 /// The variants to take for particular calls on particular devices, as `cleat tune` finds them. A call is an operator
-/// with its descriptors and options.
+/// with its descriptors and options. Also those to avoid in all calls of an operator, as `cleat check` finds them.
 ///
 ///     const Context tuned = context.with_tuning(Tuning::load("tuning.json"));
 class Tuning {
@@ -34,8 +36,10 @@ public:
     void record(const Operator& op);
     /// Leaves that call on that device to the built-in rule again. `op` has a forced variant or a tuning.
     void forget(const Operator& op);
+    /// Keeps every call of the operator named `op` on that device from taking `variant`, unless it is forced.
+    void exclude(const Context& context, std::string_view op, std::string_view variant);
 
-    /// The number of entries.
+    /// The number of entries. Exclusions do not count.
     [[nodiscard]] std::size_t size() const noexcept;
     bool operator==(const Tuning&) const = default;
 
@@ -43,6 +47,8 @@ private:
     friend struct detail::TunedChoice;
     /// By call, then by device.
     std::map<std::string, std::map<std::string, std::string>> variants_;
+    /// By operator and device.
+    std::map<std::pair<std::string, std::string>, std::set<std::string, std::less<>>> exclusions_;
 };
 
 } // namespace cleat

@@ -1,6 +1,7 @@
 // The checks that every operator shares.
 #include "helpers/declaration/definition.hpp"
 
+#include "helpers/compile/context_state.hpp"
 #include "helpers/declaration/implementation.hpp"
 #include "helpers/device/fork.hpp"
 #include "helpers/memory/plan.hpp"
@@ -123,11 +124,36 @@ Operands without_status(const Declaration& declaration, const Operands& operands
     return rest;
 }
 
+using WriteRecipe = std::function<Recipe(const Context&)>;
+
+Recipe write_as_tuned(const Context& context, std::string_view variant, const WriteRecipe& write) {
+    Recipe recipe = write(context.with_variant(std::string{variant}));
+    for (Choice& choice : recipe.choices)
+        if (choice.outcome == Choice::Outcome::forced)
+            choice.outcome = Choice::Outcome::tuned;
+    return recipe;
+}
+
+/// `build_best` passes over what is excluded, but an operator with one kernel for each target never asks it.
+Recipe write_by_rule(const Declaration& declaration, const Context& narrowed, const WriteRecipe& write) {
+    const bool on_cpu = ContextState::of(narrowed).device.target() == Target::cpu;
+    const std::string_view own = on_cpu ? "cpu" : "gpu", other = on_cpu ? "gpu" : "cpu";
+    if (declaration.variants.size() > 2 || !TunedChoice::excludes(narrowed, own))
+        return write(narrowed);
+    if (TunedChoice::excludes(narrowed, other))
+        fail(ErrorCode::unsupported, "the tuning excludes every variant");
+    Recipe recipe = write_as_tuned(narrowed, other, write);
+    recipe.choices.insert(recipe.choices.begin(),
+                          {&find_variant(own), Choice::Outcome::declined, std::string{TunedChoice::exclusion_reason}});
+    return recipe;
+}
+
 /// With the tuning's variant if that can be had, and otherwise by the built-in rule and saying why.
 Recipe write_tuned(const Declaration& declaration, const Context& context, const std::string& signature,
-                   const std::function<Recipe(const Context&)>& write) {
+                   const WriteRecipe& write) {
+    const Context narrowed = TunedChoice::narrowed(context, declaration.name);
     const auto by_rule = [&](std::string_view reason) {
-        Recipe recipe = write(context);
+        Recipe recipe = write_by_rule(declaration, narrowed, write);
         recipe.choices.insert(recipe.choices.begin(), {nullptr, Choice::Outcome::not_tuned, std::string{reason}});
         return recipe;
     };
@@ -136,14 +162,11 @@ Recipe write_tuned(const Declaration& declaration, const Context& context, const
         return by_rule(absence);
     if (std::ranges::count(declaration.variants, variant) == 0)
         return by_rule(text("this release has no variant '{}'", variant));
+    if (TunedChoice::excludes(narrowed, variant))
+        return by_rule(text("its variant '{}' is excluded", variant));
 
     try {
-        Recipe recipe = write(context.with_variant(variant));
-        recipe.context = context;
-        for (Choice& choice : recipe.choices)
-            if (choice.outcome == Choice::Outcome::forced)
-                choice.outcome = Choice::Outcome::tuned;
-        return recipe;
+        return write_as_tuned(narrowed, variant, write);
     } catch (const Error& error) {
         if (error.code() != ErrorCode::unsupported && error.code() != ErrorCode::build_failed)
             throw;
@@ -227,6 +250,7 @@ Recipe detail::write_recipe(const Recipe& empty, const Arguments& operands, cons
     std::string signature = signature_of(kind.name, without_status(kind, Operands{empty.inputs}.add(empty.outputs)),
                                          kind.changed_options(empty.options));
     Recipe recipe = is_forced ? write(context) : write_tuned(kind, context, signature, write);
+    recipe.context = context;
     recipe.signature = std::move(signature);
     return recipe;
 }

@@ -1,6 +1,7 @@
 // The tuning table and its file.
 #include "helpers/select/tuning.hpp"
 
+#include <cleat/declaration.hpp>
 #include <cleat/tuning.hpp>
 
 #include "helpers/compile/context_state.hpp"
@@ -27,7 +28,7 @@ namespace {
 using Json = cleat_nlohmann::json;
 
 constexpr std::string_view format_name = "cleat-tuning";
-constexpr std::uint64_t format_version = 1;
+constexpr std::uint64_t format_version = 2;
 
 void check_size(std::uintmax_t bytes) {
     if (bytes > Tuning::max_bytes)
@@ -71,7 +72,8 @@ std::string ascii_field(const Json& object, const char* name) {
     return value;
 }
 
-void check_format(const Json& file) {
+/// Returns the version.
+std::uint64_t check_format(const Json& file) {
     if (const auto format = file.find("format"); format == file.end() || *format != Json(format_name))
         refuse(R"(not a tuning file, which has "format": "{}")", format_name);
     const auto version = field(file, "version", Json::value_t::number_unsigned, "a whole number").get<std::uint64_t>();
@@ -80,6 +82,7 @@ void check_format(const Json& file) {
     if (version > format_version)
         refuse("format version {} is from a later release of cleat; this one reads up to version {}", version,
                format_version);
+    return version;
 }
 
 std::string as_json(const std::string& value) {
@@ -100,7 +103,7 @@ const std::string& call_of(const Operator& op) {
 Tuning Tuning::parse(std::string_view json) {
     check_size(json.size());
     const Json file = parse_json(json);
-    check_format(file);
+    const std::uint64_t version = check_format(file);
 
     Tuning tuning;
     std::size_t number = 0;
@@ -111,6 +114,16 @@ Tuning Tuning::parse(std::string_view json) {
             const std::string variant = text_field(entry, "variant");
             if (tuning.variants_[call].try_emplace(device, variant).first->second != variant)
                 refuse("an earlier entry has another variant for the same device and call");
+        });
+    if (version == 1)
+        return tuning;
+
+    number = 0;
+    for (const Json& exclusion : field(file, "exclusions", Json::value_t::array, "a list"))
+        with_error_prefix(text("exclusion {}", ++number), [&] {
+            const std::string device = text_field(exclusion, "device");
+            const std::string op = ascii_field(exclusion, "operator");
+            tuning.exclusions_[{op, device}].insert(ascii_field(exclusion, "variant"));
         });
     return tuning;
 }
@@ -136,8 +149,16 @@ std::string Tuning::to_json() const {
         for (const auto& [device, variant] : by_device)
             entries += text(R"({}    {{"device": {}, "call": {}, "variant": {}}})", entries.empty() ? "\n" : ",\n",
                             as_json(device), as_json(call), as_json(variant));
-    std::string json = text("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"entries\": [{}\n  ]\n}}\n", format_name,
-                            format_version, entries);
+    std::string exclusions;
+    for (const auto& [key, variants] : exclusions_)
+        for (const std::string& variant : variants)
+            exclusions +=
+                text(R"({}    {{"device": {}, "operator": {}, "variant": {}}})", exclusions.empty() ? "\n" : ",\n",
+                     as_json(key.second), as_json(key.first), as_json(variant));
+    // An earlier release can read a file without exclusions, and must refuse one with them, which it would ignore.
+    std::string json = text("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"entries\": [{}\n  ]{}\n}}\n",
+                            format_name, exclusions.empty() ? 1 : 2, entries,
+                            exclusions.empty() ? "" : text(",\n  \"exclusions\": [{}\n  ]", exclusions));
     check_size(json.size());
     return json;
 }
@@ -157,6 +178,11 @@ void Tuning::forget(const Operator& op) {
         variants_.erase(call);
 }
 
+void Tuning::exclude(const Context& context, std::string_view op, std::string_view variant) {
+    const std::string_view known = find_variant(variant).name;
+    exclusions_[{std::string{find_operator(op).name}, device_name(context)}].emplace(known);
+}
+
 std::size_t Tuning::size() const noexcept {
     std::size_t entries = 0;
     for (const auto& [call, by_device] : variants_)
@@ -173,6 +199,25 @@ TunedChoice TunedChoice::find(const Context& context, const std::string& signatu
     if (entry == call->second.end())
         return {.absence = text("its entry is for another device, {}", call->second.begin()->first)};
     return {.variant = entry->second};
+}
+
+// They go under an empty key, which no file can have.
+Context TunedChoice::narrowed(const Context& context, std::string_view op) {
+    const auto& exclusions = context.tuning()->exclusions_;
+    const auto own = exclusions.find({std::string{op}, device_name(context)});
+    if (own == exclusions.end())
+        return context;
+    Tuning tuning;
+    tuning.exclusions_[{}] = own->second;
+    return context.with_tuning(std::move(tuning));
+}
+
+bool TunedChoice::excludes(const Context& narrowed, std::string_view variant) {
+    if (narrowed.tuning() == nullptr)
+        return false;
+    const auto& exclusions = narrowed.tuning()->exclusions_;
+    const auto own = exclusions.find({});
+    return own != exclusions.end() && own->second.contains(variant);
 }
 
 } // namespace cleat

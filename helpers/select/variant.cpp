@@ -1,6 +1,7 @@
 #include "helpers/select/variant.hpp"
 
 #include "helpers/compile/context_state.hpp"
+#include "helpers/select/tuning.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>
@@ -49,7 +50,9 @@ public:
         for (const Candidate& candidate : never_built_)
             if (try_building(candidate) == Attempt::built)
                 return;
-        throw first_refusal_.value_or(Error{ErrorCode::unsupported, "every variant declines"});
+        throw first_refusal_.value_or(
+            Error{ErrorCode::unsupported,
+                  met_exclusion_ ? "every variant declines, or the tuning excludes it" : "every variant declines"});
     }
 
 private:
@@ -66,12 +69,17 @@ private:
 
     [[nodiscard]] bool may_compile() const { return ContextState::compiles(builder_.context()); }
 
-    [[nodiscard]] std::vector<Candidate> fastest_first(std::size_t family) const {
+    [[nodiscard]] std::vector<Candidate> fastest_first(std::size_t family) {
         const std::vector<Estimate> estimates = variants_.evaluate(family);
         std::vector<Candidate> candidates;
         candidates.reserve(estimates.size());
         for (std::size_t member = 0; member < estimates.size(); ++member)
             candidates.push_back({family, member, variants_.families[family][member], estimates[member]});
+        for (Candidate& candidate : candidates)
+            if (!candidate.is_excluded() && TunedChoice::excludes(builder_.context(), candidate.variant->name)) {
+                candidate.estimate.rejection = only_if_forced(TunedChoice::exclusion_reason);
+                met_exclusion_ = true;
+            }
         std::ranges::sort(candidates, {}, [](const Candidate& one) {
             return std::tuple{one.estimate.microseconds, one.member};
         });
@@ -144,6 +152,7 @@ private:
     BuiltVariants& built_;
     std::vector<Candidate> fallbacks_, never_built_;
     std::optional<Error> first_refusal_;
+    bool met_exclusion_ = false;
 };
 
 } // namespace

@@ -123,6 +123,50 @@ TEST_CASE("a Sequence keeps the tuning of its parts, and has none of its own", "
     check_refused(ErrorCode::invalid_argument, {"softmax", "tuning"}, [&] { Tuning{}.forget(configured(softmax)); });
 }
 
+Context excluding(std::string_view op, const std::vector<std::string_view>& variants, Tuning tuning = {}) {
+    for (const std::string_view variant : variants)
+        tuning.exclude(runtime().context, op, variant);
+    return runtime().context.with_tuning(Tuning::parse(tuning.to_json()));
+}
+
+TEST_CASE("an exclusion turns the rule to another variant, which computes the right result", "[tuning]") {
+    for (const char* line : {softmax, "gemm a=f32[7,9] b=f32[9,5]", "reverse src=f32[3,37]"}) {
+        const Operator usual = configured(line);
+        const std::string_view variant = variants_in(usual).front();
+        const Context context = excluding(usual.name(), {variant});
+        const Operator op = configured(line, context);
+        INFO(op.describe());
+        CHECK(variants_in(op).front() != variant);
+        CHECK(op.launches() != usual.launches());
+        CHECK(has(op, variant, Choice::Outcome::declined));
+        CHECK(op.context().tuning() == context.tuning());
+        const Oracle oracle{parse_case(line).completed()};
+        oracle.check(Fixture{op, oracle.inputs()}.run(queue()));
+
+        CHECK(has(configured(line, context.with_variant(std::string{variant})), variant, Choice::Outcome::forced));
+        CHECK(configured(line, excluding("rms_norm", {variant})).launches() == usual.launches());
+        check_refused(ErrorCode::unsupported, {"tuning excludes"},
+                      [&] { (void)configured(line, excluding(usual.name(), find_operator(usual.name()).variants)); });
+    }
+    check_refused(ErrorCode::invalid_argument, {"sofmax"}, [] { excluding("sofmax", {"cpu"}); });
+    check_refused(ErrorCode::invalid_argument, {"abacus"}, [] { excluding("softmax", {"abacus"}); });
+}
+
+TEST_CASE("an exclusion beats an entry, holds in a Sequence, and is for its device alone", "[tuning]") {
+    check_falls_back(softmax,
+                     excluding("softmax", {"gpu-split"}, Tuning::parse(file_of(entry(softmax_call, "gpu-split")))),
+                     "excluded");
+    check_falls_back(softmax, runtime().context.with_tuning(Tuning::parse(tuning_v2)), "another device");
+
+    const Context context = excluding("softmax", {"cpu", "gpu"});
+    Sequence sequence{context, "network"};
+    sequence.input("x", {{5, 37}, DataType::f32});
+    sequence.append(configured("softmax src=f32[5,37]", context), {{Slot::src, "x"}, {Slot::dst, "y"}});
+    sequence.output("y");
+    const std::string_view taken = variants_in(sequence.build()).at(0);
+    CHECK((taken != "cpu" && taken != "gpu"));
+}
+
 // Users keep such files, so the sample stays as it is. A new format gets a new one beside it.
 TEST_CASE("a file of format version 1 opens whole and still matches its calls", "[tuning]") {
     std::string text{tuning_v1};
@@ -144,6 +188,13 @@ TEST_CASE("a file of format version 1 opens whole and still matches its calls", 
     }
 }
 
+TEST_CASE("a file of format version 2 opens whole, and one of version 1 has no exclusions", "[tuning]") {
+    std::string text{tuning_v2};
+    CHECK(Tuning::parse(text).to_json() == text);
+    text.at(text.find('2')) = '1';
+    CHECK(Tuning::parse(text) == Tuning::parse(file_of(entry(softmax_call, "gpu-split", "Sample Device"))));
+}
+
 TEST_CASE("a file reads the same however it is saved", "[tuning]") {
     const std::string one = entry(softmax_call, "cpu");
     const std::string resaved = "\xEF\xBB\xBF{\r\n\t\"entries\": [\r\n" + one + ",\r\n" + one +
@@ -161,7 +212,10 @@ TEST_CASE("a damaged file is refused with the cause", "[tuning]") {
         {file_of(entry("\xFF", "cpu")), "UTF-8"},
         {"[]", "not a tuning file"},
         {R"({"format": "other", "version": 1, "entries": []})", "not a tuning file"},
-        {R"({"format": "cleat-tuning", "version": 2, "entries": {}})", "later release"},
+        {R"({"format": "cleat-tuning", "version": 3, "entries": {}})", "later release"},
+        {R"({"format": "cleat-tuning", "version": 2, "entries": []})", R"("exclusions" is missing)"},
+        {R"({"format": "cleat-tuning", "version": 2, "entries": [], "exclusions": [{"device": "d", "operator": ""}]})",
+         R"(exclusion 1: "operator" is empty)"},
         {R"({"format": "cleat-tuning", "version": 0, "entries": []})", "version 0"},
         {R"({"format": "cleat-tuning", "version": -1, "entries": []})", "whole number"},
         {R"({"format": "cleat-tuning", "version": 1e999, "entries": []})", "overflow"},

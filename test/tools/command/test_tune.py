@@ -131,7 +131,7 @@ def test_a_tuning_is_left_alone_on_a_full_disk() -> None:
 DAMAGED_TUNINGS = {
     "": "not valid JSON",
     SAMPLE.read_text()[:200]: "line 5",
-    SAMPLE.read_text().replace('"version": 1', '"version": 2'): "version 2 is from a later release",
+    SAMPLE.read_text().replace('"version": 1', '"version": 3'): "version 3 is from a later release",
     '{"gemm": {}}': "not a tuning file",
     "[" * (4 << 20): "not valid JSON",
     " " * (5 << 20): "at most",
