@@ -44,7 +44,7 @@ suite_deps = [
 
 checks = files('main.cpp')
 others = ['operators/composition', 'operators/vision/picture_limit', 'releases/fragments', 'tools/command/variant_search']
-others += 'tools/examples/llama'
+others += ['tools/command/device_check', 'tools/examples/llama']
 checks += configure_file(output: 'others.cpp', command: [unity, 'test', others], capture: true)
 foreach folder, names : {
   'test/contract': ['concurrency', 'contract', 'dependence', 'memory', 'properties', 'results', 'validation'],

@@ -14,8 +14,8 @@ endforeach
 tool_tests = {
   'bench': ['bench_figures'],
   'command': [
-    'command', 'command_quantization', 'command_surroundings', 'command_usage', 'command_vision', 'drawing', 'npy_files',
-    'opencv_agreement', 'operator_reference', 'orientation', 'picture_files', 'tune', 'vision_page',
+    'check', 'command', 'command_quantization', 'command_surroundings', 'command_usage', 'command_vision', 'drawing',
+    'npy_files', 'opencv_agreement', 'operator_reference', 'orientation', 'picture_files', 'tune', 'vision_page',
   ],
   'examples': ['readme', 'resnet50', 'resnet50_refusals'],
 }

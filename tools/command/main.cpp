@@ -59,6 +59,28 @@ Examples:
   cleat tune --workloads calls.txt --tuning tuning.json
   cleat tune --workloads tools/bench/workloads.json --filter conv2d --tuning tuning.json)";
 
+constexpr const char* check_footer =
+    R"(Runs every operator as the built-in rule would, against a reference on the host or another variant,
+and times the main ones against the device's peaks. It takes a few minutes. Attach the report to a
+bug report. A variant that is wrong is excluded in the tuning file, for programs that load that file.
+
+Examples:
+  cleat check
+  cleat check --filter conv2d --report conv2d.txt --tuning tuning.json
+
+Exit status: 0 nothing is wrong, 1 something is, even if it was avoided, 2 bad usage.)";
+
+void add_check_arguments(CLI::App& command, CheckArguments& arguments) {
+    command.add_option("--report", arguments.report, "The report to write")->type_name("FILE")->capture_default_str();
+    command.add_option("--tuning", arguments.tuning, "The file to create or merge into, if a variant is wrong")
+        ->type_name("FILE")
+        ->capture_default_str();
+    command.add_option("--filter", arguments.filters, "Only the calls that hold this, or another --filter")
+        ->type_name("TEXT")
+        ->allow_extra_args(false);
+    command.add_flag("--list", arguments.list, "Print the calls, and run nothing");
+}
+
 void add_tune_arguments(CLI::App& command, TuneArguments& arguments) {
     add_call_arguments(command, arguments.call, Purpose::tune);
     const std::vector<CLI::Option*> of_one_call =
@@ -85,6 +107,7 @@ int dispatch(int argc, const char* const* argv) {
     bool markdown = false;
     CallArguments call;
     TuneArguments to_tune;
+    CheckArguments to_check;
 
     CLI::App app{"Runs and inspects cleat's OpenCL operators.", "cleat"};
     app.set_version_flag("--version", "cleat " CLEAT_VERSION);
@@ -94,18 +117,22 @@ int dispatch(int argc, const char* const* argv) {
     CLI::App* running = app.add_subcommand("run", "Run an operator on .npy files and pictures");
     CLI::App* explaining = app.add_subcommand("explain", "Show the kernels and the workspace that a call would use");
     CLI::App* tuning = app.add_subcommand("tune", "Find the fastest variants for some calls, and save them");
+    CLI::App* checking = app.add_subcommand("check", "Test and time the operators on a device, and write a report");
 
     ops->add_option("NAME", shown_operator, "An operator")->type_name("");
     ops->add_flag("--markdown", markdown, "Print the reference in Markdown: all of it, or NAME's section");
     add_call_arguments(*running->footer(run_footer), call, Purpose::run);
     add_call_arguments(*explaining->footer(explain_footer), call, Purpose::explain);
     add_tune_arguments(*tuning->footer(tune_footer), to_tune);
-    for (CLI::App* command : {&app, devices, running, explaining, tuning})
+    add_check_arguments(*checking->footer(check_footer), to_check);
+    for (CLI::App* command : {&app, devices, running, explaining, tuning, checking})
         command->add_option("--device", device, device_help)->type_name("DEVICE");
     app.footer(main_footer); // Last, or the subcommands would inherit it.
 
     if (!parse_command_line(app, argc, argv))
         return 0;
+    if (checking->parsed())
+        return check(to_check, device) ? 0 : exit_failure;
     if (devices->parsed())
         list_devices(device);
     else if (running->parsed())

@@ -1,9 +1,11 @@
 # A library, so that the tests can give it operators that misbehave.
-names = ['agreement', 'harness', 'search']
+names = ['agreement', 'harness', 'search', 'tuning_file']
 search = configure_file(output: 'search.cpp', command: [unity, 'tools/command/tune', names], capture: true)
+names = ['exclusion', 'peaks', 'reference', 'report', 'survey', 'verdict']
+survey = configure_file(output: 'survey.cpp', command: [unity, 'tools/command/check', names], capture: true)
 variant_search = static_library(
   'variant_search',
-  search,
+  [search, survey],
   implicit_include_directories: false,
   dependencies: tools_common_dep,
 )
@@ -14,6 +16,7 @@ foreach folder, names : {
     'call', 'call_syntax', 'canvas', 'drawing', 'execute', 'listings', 'main', 'manual', 'markdown', 'quantization',
     'tensor_file',
   ],
+  'tools/command/check': ['calls', 'check'],
   'tools/command/tune': ['tasks', 'tune'],
 }
   command_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

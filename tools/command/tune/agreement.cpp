@@ -46,22 +46,28 @@ double last_step(const TensorInfo& info) {
 
 } // namespace
 
+// A sum that cancels is small, but its error is that of a typical one.
+Tolerance::Tolerance(const Task& task, const TensorInfo& output, double typical)
+    : relative_{relative_tolerance(output.type) == 0 ? 0 : relative_tolerance(task)}, absolute_{relative_ * typical +
+                                                                                                last_step(output)} {}
+
+bool Tolerance::allows(double actual, double expected) const {
+    return std::isfinite(expected) ? std::abs(actual - expected) <= absolute_ + relative_ * std::abs(expected)
+                                   : actual == expected || (std::isnan(actual) && std::isnan(expected));
+}
+
 std::optional<std::string> find_difference(const Task& task, const Results& actual, const Results& expected) {
     for (const auto& [slot, info] : task.operands) {
         if (!expected.contains(slot) || actual.at(slot) == expected.at(slot))
             continue;
         const std::byte* const ours = actual.at(slot).data();
         const std::byte* const theirs = expected.at(slot).data();
-        const double relative = relative_tolerance(info.type) == 0 ? 0 : relative_tolerance(task);
-        // A sum that cancels is small, but its error is that of a typical one.
-        const double absolute = relative * root_mean_square(info, theirs) + last_step(info);
+        const Tolerance tolerance{task, info, root_mean_square(info, theirs)};
 
         for (std::size_t i = 0, count = info.elements(); i < count; ++i) {
             const double x = load_element(info.type, ours, i);
             const double y = load_element(info.type, theirs, i);
-            const bool agree = std::isfinite(y) ? std::abs(x - y) <= absolute + relative * std::abs(y)
-                                                : x == y || (std::isnan(x) && std::isnan(y));
-            if (!agree)
+            if (!tolerance.allows(x, y))
                 return fmt::format("element {} of {} is {:.8g}, not {:.8g}", i, slot.name(), x, y);
         }
     }

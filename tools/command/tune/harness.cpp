@@ -3,6 +3,7 @@
 #include "common/elements.hpp"
 
 #include <cleat/nn/lstm.hpp>
+#include <cleat/vision/optical_flow.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -13,6 +14,9 @@ namespace {
 
 std::uniform_real_distribution<double> values_for(Slot slot, const TensorInfo& info) {
     using Uniform = std::uniform_real_distribution<double>;
+    // Negative ones are errors, or outside the picture, and leave nothing to compute.
+    if (slot == Slot::positions || slot == Lstm::lengths || slot == OpticalFlow::points)
+        return Uniform{0, 256};
     switch (info.type) {
     case DataType::u8: return Uniform{0, 256};
     case DataType::s8: return Uniform{-129, 128};
@@ -53,6 +57,10 @@ TuningHarness::TuningHarness(const Runtime& runtime, const Operator& op)
     for (const auto& [slot, info] : op.inputs())
         if (const std::vector<std::byte> bytes = random_elements(slot, info, engine); !bytes.empty())
             queue_.enqueueWriteBuffer(buffers_.at(slot), CL_TRUE, 0, bytes.size(), bytes.data());
+}
+
+std::vector<std::byte> TuningHarness::input(Slot slot, const TensorInfo& info) const {
+    return download(queue_, buffers_.at(slot), info.bytes());
 }
 
 PreparedOperator TuningHarness::prepare(const Operator& op) {

@@ -23,6 +23,7 @@ public:
     /// With random inputs for `op`, and so for any operator with its operands.
     TuningHarness(const Runtime& runtime, const Operator& op);
 
+    [[nodiscard]] std::vector<std::byte> input(Slot slot, const TensorInfo& info) const;
     [[nodiscard]] PreparedOperator prepare(const Operator& op);
     /// Of one run, which can find nothing left over from another.
     [[nodiscard]] Results results(const PreparedOperator& ready) const;

@@ -3,10 +3,8 @@
 
 #include "command/tune/search.hpp"
 #include "command/tune/tasks.hpp"
+#include "command/tune/tuning_file.hpp"
 #include "common/errors.hpp"
-#include "common/files.hpp"
-
-#include <cleat/tuning.hpp>
 
 #include <fmt/core.h>
 
@@ -29,26 +27,14 @@ std::vector<Task> tasks_of(const TuneArguments& arguments) {
     return {make_task(op, arguments.call)};
 }
 
-Tuning existing(const fs::path& file) {
-    std::error_code ignored;
-    return fs::exists(file, ignored) ? Tuning::load(file) : Tuning{};
-}
-
-StagedFile stage(const fs::path& file, const Tuning& tuning) {
-    const std::string json = tuning.to_json();
-    return {file, {std::as_bytes(std::span{json})}};
-}
-
-/// After each task, so that an interrupted search keeps what it has found. The file is read anew, because another
-/// device's search may be adding to it.
+/// After each task, so that an interrupted search keeps what it has found.
 void save(const fs::path& file, const Runtime& runtime, const Task& task, const std::optional<Operator>& winner) {
-    const UpdateLock lock{file};
-    Tuning tuning = existing(file);
-    if (winner)
-        tuning.record(*winner);
-    else
-        tuning.forget(task.configure(runtime.context.with_tuning({})));
-    stage(file, tuning).commit();
+    update_tuning(file, [&](Tuning& tuning) {
+        if (winner)
+            tuning.record(*winner);
+        else
+            tuning.forget(task.configure(runtime.context.with_tuning({})));
+    });
 }
 
 /// At once, even into a pipe. A failure to write is reported when the command ends.
@@ -84,7 +70,7 @@ void tune(const TuneArguments& arguments, std::string_view device) {
     if (arguments.call.tuning.value_or("").empty())
         throw InputError{"--tuning FILE is required"};
     const fs::path file = *arguments.call.tuning;
-    stage(file, existing(file)); // A damaged or unwritable file is refused before the search, not after it.
+    check_updatable(file);
 
     const Runtime runtime{select_device(device), ProgramStore::in_user_cache()};
     show(fmt::format("Tuning on {}", name_of(runtime.device)));
@@ -105,7 +91,7 @@ void tune(const TuneArguments& arguments, std::string_view device) {
     }
 
     show(fmt::format("Improved on the default for {} of {}. Entries in {}: {}", tuned, tasks.size(), file.string(),
-                     existing(file).size()));
+                     load_or_empty(file).size()));
     if (wrong > 0)
         fmt::print(stderr, "cleat: warning: variants dropped for wrong results: {}\n", wrong);
     if (failed > 0)
