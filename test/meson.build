@@ -54,7 +54,7 @@ foreach folder, names : {
   'test/onnx': ['adapters', 'node', 'vectors'],
   'test/spy': ['faults', 'spy'],
   'test/helpers/tensor': ['descriptors', 'quantization'],
-  'test/helpers/device': ['device_limits', 'drivers', 'faults'],
+  'test/helpers/device': ['device_limits', 'drivers', 'families', 'faults'],
   'test/helpers/compile': ['context', 'folder_store', 'program_store'],
   'test/helpers/memory': ['large', 'planner', 'workspace_pool'],
   'test/helpers/execute': ['prepared', 'run'],
@@ -109,6 +109,9 @@ test(
   timeout: 1200,
 )
 
+cross_arguments = ['--programs', cross_programs, '--packages', meson.project_build_root() / 'cross', '--quick']
+test('other GPUs', python, args: [files('../tools/cross/compile.py'), cross_arguments], suite: 'cross', timeout: 600)
+
 exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])
 test('exit order', exit_order, suite: 'core', timeout: 300)
 
@@ -133,5 +136,5 @@ endforeach
 
 # No test touches the user's cache of programs, or writes among the sources.
 isolated = {'CLEAT_CACHE_DIR': '', 'PYTHONDONTWRITEBYTECODE': '1'}
-add_test_setup('default', exclude_suites: ['install', 'lint', 'oclgrind', 'sanitizers'], env: isolated, is_default: true)
+add_test_setup('default', exclude_suites: ['cross', 'install', 'lint', 'oclgrind', 'sanitizers'], env: isolated, is_default: true)
 add_test_setup('everything', env: isolated)

@@ -99,7 +99,11 @@ KERNEL void attention_gpu(ATTENTION_PARAMETERS) {
                         TILE_N, count, args.value_size - slice * SLICE, kv_slice);
             barrier(CLK_LOCAL_MEM_FENCE);
             Lanes left = {sums[slice][0] * rescale}, right = {sums[slice][1] * rescale};
+#if HAS_PTX || CPU_DEVICE
             UNROLL
+#else
+            UNROLL_BY(4) // Any further, and AMD's compiler spills.
+#endif
             for (int other = 0; other < TEAM; ++other)
                 EACH_OF_4 (i) {
                     const Lanes weight = {weights[(row + i) * WEIGHTS_PITCH + other]};

@@ -2,7 +2,7 @@
 // work-item keeps ITEM_M x ITEM_N sums in its registers, and takes four products a step. Its columns are quads that lie
 // ITEMS_N apart, so that neighbours read neighbouring vectors of B.
 //
-// With SUB_GROUPS, the 16 work-items that have the same rows each load a step of A, and broadcast it in their turn.
+// With SUB_GROUPS, the 16 work-items that have the same rows each load one quad of A, and broadcast it.
 #include "arch/sub_groups.h"
 #include "gemm/matmul_registers.h"
 
@@ -17,15 +17,10 @@ INLINE void multiply_step(const MatMulArgs* args, const Tile* tile, const Quad r
     }
 }
 
-INLINE void load_rows(const MatMulArgs* args, const Tile* tile, SrcPtr a, uint row, uint k, Quad rows[ITEM_M]) {
-    EACH (i, ITEM_M / 4) {
-        load_lines(A, a, args, tile, row + 4 * i, k, rows + 4 * i);
-    }
-}
-
 #if SUB_GROUPS
 
-#define STEP_K 64
+#define STEP_QUADS (16 / ITEM_M)
+#define STEP_K (4 * STEP_QUADS)
 
 INLINE Quad broadcast(Quad quad, uint lane) {
     uint* const words = (uint*)&quad;
@@ -37,14 +32,15 @@ INLINE Quad broadcast(Quad quad, uint lane) {
 
 INLINE void multiply_steps(const MatMulArgs* args, const Tile* tile, SrcPtr a, SrcPtr b, uint row, uint column, uint k,
                            Sums* sums) {
-    Quad own[ITEM_M], rows[ITEM_M];
-    load_rows(args, tile, a, row, min(k + (uint)get_local_id(0) % 16 * 4, (tile->k_end - 1) / 4 * 4), own);
-    NO_UNROLL
-    for (uint lane = 0; lane < 16 && k + 4 * lane < tile->k_end; ++lane) {
+    const uint lane = get_local_id(0) % 16, last = (tile->k_end - 1) / 4 * 4;
+    const Quad own = load_in_memory_order(A, a, args, tile, row + lane % ITEM_M, min(k + lane / ITEM_M * 4, last));
+    EACH (step, STEP_QUADS) {
+        Quad rows[ITEM_M];
         EACH (i, ITEM_M) {
-            rows[i] = broadcast(own[i], lane);
+            rows[i] = broadcast(own, step * ITEM_M + i);
         }
-        multiply_step(args, tile, rows, b, column, k + 4 * lane, sums);
+        if (k + 4 * step <= last)
+            multiply_step(args, tile, rows, b, column, k + 4 * step, sums);
     }
 }
 
@@ -56,7 +52,9 @@ REQUIRE_SUB_GROUP_SIZE(16)
 INLINE void multiply_steps(const MatMulArgs* args, const Tile* tile, SrcPtr a, SrcPtr b, uint row, uint column, uint k,
                            Sums* sums) {
     Quad rows[ITEM_M];
-    load_rows(args, tile, a, row, k, rows);
+    EACH (i, ITEM_M / 4) {
+        load_lines(A, a, args, tile, row + 4 * i, k, rows + 4 * i);
+    }
     multiply_step(args, tile, rows, b, column, k, sums);
 }
 

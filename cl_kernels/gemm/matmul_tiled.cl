@@ -27,8 +27,10 @@ INLINE Coord quad_coord(int operand, int lines, int i) {
 INLINE void global_to_registers(int operand, int lines, SrcPtr tensor, const MatMulArgs* args, const Tile* tile, uint k,
                                 vec* quads) {
     const uint first_line = operand == A ? tile->row : tile->column;
-    UNROLL
-    for (int i = 0; i < QUADS(lines); ++i) {
+    // To a constant, or AMD's compiler unrolls it before it knows the count, and leaves the quads in memory.
+    EACH (i, QUADS(TILE_M + TILE_N)) {
+        if (i >= QUADS(lines))
+            continue;
         const Coord coord = quad_coord(operand, lines, i);
         quads[i] = load_quad(operand, tensor, args, tile, first_line + coord.line, k + coord.k);
     }

@@ -17,6 +17,7 @@ bool multiplies_bytes(const MatMul& job) { return is_byte(job.a.info.type) && is
 /// With no more work-items across than there are columns for, nor more in all than the device allows.
 RegisterTile fitted_registers(const Device& device, const MatMul& job, Form form) {
     RegisterTile tile = device.gpu->simt.registers;
+    if (const char* x = getenv("X_REG")) tile = {x[0] - 'a' + 1, x[1] - 'a' + 1, x[2] - 'a' + 1, x[3] - 'a' + 1}; //X
     const std::int64_t items = std::min(tile.items_m * tile.items_n, largest_group(device, 2 * sub_group_size));
     if (form == Form::sub_groups)
         tile = {tile.item_m, quad, 0, sub_group_size};
@@ -49,7 +50,7 @@ void build_registers(Builder& builder, const MatMul& given) {
 
     const KernelConfig config{.cpu = false, .group_size = tile.items_m * tile.items_n, .lanes = quad};
     ProgramSource program = config.program("gemm/matmul_registers.cl");
-    define_quads(program, job, job.window || is_row_major(job.a.info))
+    define_quads(program, job, Kind == Form::sub_groups || job.window || is_row_major(job.a.info))
         .define("ITEM_M", tile.item_m)
         .define("ITEM_N", tile.item_n)
         .define("ITEMS_N", tile.items_n)

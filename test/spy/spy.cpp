@@ -146,6 +146,14 @@ QUERY(clGetMemObjectInfo, cl_mem, cl_mem_info)
 QUERY(clGetEventInfo, cl_event, cl_event_info)
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* full_size) {
+    if (const cleat::test::Spy* spy = cleat::test::current; spy && spy->device_writes.contains(name)) {
+        const std::string& text = spy->device_writes.at(name);
+        if (value)
+            std::memcpy(value, text.c_str(), std::min(size, text.size() + 1));
+        if (full_size)
+            *full_size = text.size() + 1;
+        return CL_SUCCESS;
+    }
     const auto replace = [=](cleat::test::Spy& spy, const char*) {
         if (value && spy.device_says.contains(name))
             std::memcpy(value, &spy.device_says.at(name), std::min(size, sizeof(cl_ulong)));
@@ -189,8 +197,12 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
     FORWARD(clCreateKernel, unrecorded, program, name, status);
 }
-cl_int clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const void* value) {
-    FORWARD(clSetKernelArg, unrecorded, kernel, position, size, value);
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    const auto note = [=](cleat::test::Spy& spy, const char*) {
+        if (size == sizeof(cl_mem) && (!value || !*static_cast<const cl_mem*>(value)))
+            spy.zero_arguments.push_back(index);
+    };
+    FORWARD(clSetKernelArg, note, kernel, index, size, value);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {

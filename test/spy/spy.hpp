@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -46,6 +47,10 @@ struct Spy {
     std::size_t largest_group = 0;
     /// Whole numbers that replace the device's own answers.
     std::map<cl_device_info, cl_ulong> device_says;
+    /// And texts.
+    std::map<cl_device_info, std::string> device_writes;
+    /// Arguments of the size of a buffer that were 0, by their positions.
+    std::vector<cl_uint> zero_arguments;
 };
 
 } // namespace cleat::test

@@ -37,24 +37,21 @@ def run(*command: str | Path, **environment: str) -> str:
 
 
 def for_intel(packages: Path, gpu: str, source: Path, options: list[str]) -> Compiled:
-    dumps = source.with_suffix("")
+    dumps, prefix = source.with_suffix(""), packages / "intel-opencl-icd"
     dumps.mkdir()
-    ocloc = [packages / "usr/bin/ocloc", "-q", "-device", gpu, "-file", source, "-out_dir", dumps]
-    libraries = f"{packages / LIBRARIES}:{packages / LIBRARIES / 'intel-opencl'}"
-    run(
-        *ocloc,
-        "-options",
-        " ".join(options),
-        LD_LIBRARY_PATH=libraries,
-        IGC_ShaderDumpEnable="1",
-        IGC_DumpToCustomDir=str(dumps),
-    )
-    assembly = max(dumps.glob("*.asm"), key=lambda path: path.stat().st_mtime_ns).read_text()
-    return Compiled(assembly, sum(map(int, re.findall(r"^//\.spill size (\d+)", assembly, re.MULTILINE))))
+    ocloc = [prefix / "usr/bin/ocloc", "-device", gpu, "-file", source, "-out_dir", dumps]
+    environment = {
+        "LD_LIBRARY_PATH": str(prefix / LIBRARIES),
+        "IGC_ShaderDumpEnable": "1",
+        "IGC_DumpToCustomDir": str(dumps),
+    }
+    run(*ocloc, "-options", " ".join(options), **environment)
+    assembly = "".join(path.read_text() for path in dumps.glob("*.asm"))
+    return Compiled(assembly, sum(map(int, re.findall(r"//\.spill size (\d+)", assembly))))
 
 
 def for_amd(packages: Path, gpu: str, source: Path, options: list[str]) -> Compiled:
-    bitcode = packages / LIBRARIES / "amdgcn/bitcode"
+    bitcode = packages / "rocm-device-libs" / LIBRARIES / "amdgcn/bitcode"
     clang = ["clang-15", "-target", "amdgcn-amd-amdhsa", f"-mcpu={gpu}", f"--rocm-device-lib-path={bitcode}"]
     assembly = run(*clang, "-O3", *options, "-S", "-o", "-", source)
     return Compiled(assembly, max(map(int, re.findall(r"; ScratchSize: (\d+)", assembly))))
