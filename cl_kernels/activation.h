@@ -6,6 +6,28 @@
 
 #define UNARY(name) INLINE vec unary_##name(vec x, float alpha, float beta)
 
+/// `exp2`. A CPU driver's own takes several times as long, for cases that this handles with no branch. The polynomial
+/// is Taylor's to the seventh power, within 2^-27 over [-1/2, 1/2].
+INLINE vec power_of_two(vec x) {
+#if CPU_DEVICE
+    x = x < -160 ? (vec)-160 : x;
+    x = x > 160 ? (vec)160 : x;
+    const vec rounded = x + 0x1.8p23f, f = x - (rounded - 0x1.8p23f);
+    vec p = 1.52527338e-5f * f + 1.54035304e-4f;
+    p = p * f + 1.33335581e-3f;
+    p = p * f + 9.61812911e-3f;
+    p = p * f + 5.55041087e-2f;
+    p = p * f + 0.240226507f;
+    p = p * f + 0.693147181f;
+    p = p * f + 1;
+    // In two factors, since one would leave the range of normal numbers.
+    const VECTOR_OF(uint) whole = VECTOR_OF(as_uint)(rounded) - 0x4B400000 + 254, first = whole >> 1;
+    return p * VECTOR_OF(as_float)(first << 23) * VECTOR_OF(as_float)(whole - first << 23);
+#else
+    return exp2(x);
+#endif
+}
+
 /// Where a subnormal result may be 0.
 INLINE vec exp2_ftz(vec x) {
 #if HAS_PTX
@@ -15,7 +37,7 @@ INLINE vec exp2_ftz(vec x) {
         powers.lanes[i] = ex2_approx_ftz(powers.lanes[i]);
     return powers.whole;
 #else
-    return exp2(x);
+    return power_of_two(x);
 #endif
 }
 

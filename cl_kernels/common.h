@@ -97,6 +97,13 @@
 typedef global const uchar* SrcPtr;
 typedef global uchar* DstPtr;
 
+/// For CPUs. Only a hint, so any address will do. OpenCL's own `prefetch` does nothing on PoCL.
+INLINE void prefetch_line(SrcPtr address) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    __builtin_prefetch((const void*)(size_t)address, 0, 2);
+#endif
+}
+
 /// A 64-bit argument comes as two words, the low one first.
 INLINE long read_i64(const uint words[2]) { return upsample((int)words[1], words[0]); }
 

@@ -1,5 +1,6 @@
 // Depthwise convolution, with lanes along the channels. A work-item makes a strip of STRIP neighbouring outputs, which
 // share their loads. Work-items run over the channels and then down the rows, so a group shares its rows in the cache.
+// On a CPU a work-item takes all the strips of a row instead.
 #pragma once
 
 #include "args/depthwise.h"
@@ -30,7 +31,17 @@ INLINE vec bias_of_strip(const DepthwiseArgs* args, SrcPtr bias, Strip strip) {
     return args->has_bias ? load_vec(BIAS_TYPE, bias, strip.channel * args->bias_stride) : (vec)0;
 }
 
-INLINE void sum_windows(const DepthwiseArgs* args, SrcPtr src, SrcPtr weights, Strip strip, vec start, vec acc[STRIP]) {
+/// Whether its windows meet no padding, and all of its outputs exist.
+INLINE bool is_interior(const DepthwiseArgs* args, Strip strip) {
+    const uint y = window_start(args->y, strip.y), x = window_start(args->x, strip.x);
+    return is_inside(args->y, y) & is_inside(args->y, y + (KERNEL_HEIGHT - 1) * args->y.dilation) &
+           is_inside(args->x, x) & is_inside(args->x, x + (SPAN - 1) * args->x.dilation) &
+           (strip.x + STRIP <= args->x.output);
+}
+
+/// `interior` is a constant.
+INLINE void sum_windows(const DepthwiseArgs* args, SrcPtr src, SrcPtr weights, Strip strip, bool interior, vec start,
+                        vec acc[STRIP]) {
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         acc[i] = start;
@@ -41,7 +52,7 @@ INLINE void sum_windows(const DepthwiseArgs* args, SrcPtr src, SrcPtr weights, S
         for (int i = 0; i < SPAN; ++i) {
             const uint x = window_start(args->x, strip.x) + i * args->x.dilation;
             const uint at = image_offset(args->src, strip.image, strip.channel, y, x);
-            const bool inside = is_inside(args->y, y) & is_inside(args->x, x);
+            const bool inside = interior | (is_inside(args->y, y) & is_inside(args->x, x));
             // The loads of a wide row overlap only if there is no branch between them.
             const vec value = inside || ALWAYS_LOADS ? load_vec(A_TYPE, src, inside ? at : 0) : (vec)0;
             inputs[i] = inside ? centered(value, args->src_zero_point) : (vec)0;

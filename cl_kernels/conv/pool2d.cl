@@ -1,6 +1,6 @@
 // Pooling, one output vector per work-item, with lanes along the channels. Work-items follow the order of dst in
 // memory. SIDE, unless 0, is the side of a square window: its loops then unroll, and all its loads are in flight at
-// once.
+// once. With TAKES_PIXELS, for CPUs, a work-item has all the channels of a pixel.
 #include "args/pool2d.h"
 #include "quantize.h"
 
@@ -46,47 +46,39 @@ INLINE vec unit_of_window(const Pool2dArgs* args, SrcPtr src, uint image, uint c
     return VECTOR_OF(as_float)(VECTOR_OF(as_uint)(fmin(peak, 0x1p100f)) & 0x7F800000U);
 }
 
-KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), SCALARS(Pool2dArgs args)) {
-    uint image = get_global_id(0);
-    if (image >= args.count)
-        return;
-    uint channel = args.channels_innermost ? divmod(&image, args.vectors) * VEC : 0;
-    const uint out_x = divmod(&image, args.width);
-    const uint out_y = divmod(&image, args.height);
-    if (!args.channels_innermost)
-        channel = divmod(&image, args.vectors) * VEC;
-
-    const Taps rows = taps_of(args.y, out_y);
-    const Taps columns = taps_of(args.x, out_x);
+/// With `interior`, a constant, the window meets no padding.
+INLINE void pool_vector(const Pool2dArgs* args, SrcPtr src, DstPtr dst, DstPtr indices, uint image, uint channel,
+                        uint out_y, uint out_x, bool interior) {
+    const Taps rows = taps_of(args->y, out_y), columns = taps_of(args->x, out_x);
     const vec nothing = KIND == pool_max ? -INFINITY : 0;
-    const QuantParams unscaled = {1, args.src_params.zero_point}; // Sums of whole numbers are exact.
-    const vec unit = KIND == pool_l2 ? unit_of_window(&args, TENSOR(src), image, channel, rows, columns) : (vec)1;
+    const QuantParams unscaled = {1, args->src_params.zero_point}; // Sums of whole numbers are exact.
+    const vec unit = KIND == pool_l2 ? unit_of_window(args, src, image, channel, rows, columns) : (vec)1;
     vec pooled = nothing;
     Indices winners = -1;
     for (int ky = SIDE ? 0 : rows.begin; ky < (SIDE ? SIDE : rows.end); ++ky) {
         // Sums go row by row, which keeps the rounding error of a large window small.
         vec row = KIND == pool_max ? pooled : nothing;
         for (int kx = SIDE ? 0 : columns.begin; kx < (SIDE ? SIDE : columns.end); ++kx) {
-            const uint y = rows.start + ky * args.y.dilation;
-            const uint x = columns.start + kx * args.x.dilation;
-            const bool inside = is_inside(args.y, y) & is_inside(args.x, x);
-            const uint at = image_offset(args.src, image, channel, y, x);
-            const vec value = inside ? dequantize(SRC_TYPE, load_vec(SRC_TYPE, TENSOR(src), at), unscaled) : nothing;
+            const uint y = rows.start + ky * args->y.dilation;
+            const uint x = columns.start + kx * args->x.dilation;
+            const bool inside = interior | (is_inside(args->y, y) & is_inside(args->x, x));
+            const uint at = image_offset(args->src, image, channel, y, x);
+            const vec value = inside ? dequantize(SRC_TYPE, load_vec(SRC_TYPE, src, at), unscaled) : nothing;
             if (WITH_INDICES && inside)
-                winners = winners < 0 || (!isnan(row) && !(value <= row)) ? (Indices)(y * args.x.input + x) : winners;
+                winners = winners < 0 || (!isnan(row) && !(value <= row)) ? (Indices)(y * args->x.input + x) : winners;
             row = absorb(row, KIND == pool_l2 ? value * (1 / unit) : value);
         }
         pooled = KIND == pool_max ? row : pooled + row;
     }
 
     if (KIND != pool_max) {
-        const float count = args.count_include_pad ? (float)rows.padded_count * columns.padded_count
-                                                   : (float)(rows.end - rows.begin) * (columns.end - columns.begin);
+        const float count = args->count_include_pad ? (float)rows.padded_count * columns.padded_count
+                                                    : (float)(rows.end - rows.begin) * (columns.end - columns.begin);
         pooled = is_float(DST_TYPE) ? pooled / max(count, 1.0f) : div_rn(pooled, max(count, 1.0f));
     }
     if (!is_float(DST_TYPE))
-        pooled = quantize_to(DST_TYPE, pooled * args.src_params.scale, args.dst_params);
-    store_vec(DST_TYPE, TENSOR(dst), image_offset(args.dst, image, channel, out_y, out_x),
+        pooled = quantize_to(DST_TYPE, pooled * args->src_params.scale, args->dst_params);
+    store_vec(DST_TYPE, dst, image_offset(args->dst, image, channel, out_y, out_x),
               KIND == pool_l2 ? sqrt(pooled) * unit : pooled);
 
     if (WITH_INDICES) {
@@ -96,9 +88,37 @@ KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), SCALARS(Pool2dArgs 
         } in_plane = {winners};
         UNROLL
         for (int i = 0; i < VEC; ++i) {
-            const long plane = (long)(image * args.vectors.value * VEC + channel + i) * args.y.input * args.x.input;
-            ((global long*)TENSOR(indices))[image_offset(args.indices, image, channel + i, out_y, out_x)] =
+            const long plane = (long)(image * args->vectors.value * VEC + channel + i) * args->y.input * args->x.input;
+            ((global long*)indices)[image_offset(args->indices, image, channel + i, out_y, out_x)] =
                 in_plane.lanes[i] < 0 ? -1 : plane + in_plane.lanes[i];
         }
     }
+}
+
+INLINE bool is_whole(WindowAxis axis, uint output) {
+    const Taps taps = taps_of(axis, output);
+    return taps.end - taps.begin == axis.kernel_size;
+}
+
+KERNEL void pool2d(INPUT(src), OUTPUT(dst), OUTPUT(indices), SCALARS(Pool2dArgs args)) {
+    uint image = get_global_id(0);
+#if TAKES_PIXELS
+    const uint out_x = divmod(&image, args.width), out_y = divmod(&image, args.height),
+               channels = args.vectors.value * VEC;
+    if (is_whole(args.y, out_y) && is_whole(args.x, out_x))
+        for (uint channel = 0; channel < channels; channel += VEC)
+            pool_vector(&args, TENSOR(src), TENSOR(dst), TENSOR(indices), image, channel, out_y, out_x, true);
+    else
+        for (uint channel = 0; channel < channels; channel += VEC)
+            pool_vector(&args, TENSOR(src), TENSOR(dst), TENSOR(indices), image, channel, out_y, out_x, false);
+#else
+    if (image >= args.count)
+        return;
+    uint channel = args.channels_innermost ? divmod(&image, args.vectors) * VEC : 0;
+    const uint out_x = divmod(&image, args.width);
+    const uint out_y = divmod(&image, args.height);
+    if (!args.channels_innermost)
+        channel = divmod(&image, args.vectors) * VEC;
+    pool_vector(&args, TENSOR(src), TENSOR(dst), TENSOR(indices), image, channel, out_y, out_x, false);
+#endif
 }

@@ -25,17 +25,6 @@ typedef vec PanelRow[PANEL_VECS];
 #error "integer sums would round"
 #endif
 
-INLINE SrcPtr address_of(int type, SrcPtr tensor, size_t at) {
-    return tensor + at * (type == u8 || type == s8 ? 1 : type == f32 || type == s32 ? 4 : 2);
-}
-
-/// Only a hint, so any address will do. OpenCL's own `prefetch` does nothing on PoCL.
-INLINE void prefetch_line(SrcPtr address) {
-#if defined(__x86_64__) || defined(__aarch64__)
-    __builtin_prefetch((const void*)(size_t)address, 0, 2);
-#endif
-}
-
 INLINE void prefetch_tile(int type, SrcPtr tensor, uint row_at, ResultLayout layout, uint column) {
     UNROLL
     for (int i = 0; i < MR; ++i) {

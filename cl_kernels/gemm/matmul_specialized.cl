@@ -65,9 +65,8 @@ INLINE void release(SharedMemory shared, PipelineState state, bool exists) {
 /// Its multiplies run on into the next step.
 INLINE void consume_step(SharedMemory shared, PipelineState* state, Accumulators* acc, bool is_first) {
     mbarrier_wait(shared, FULL_AT + 8 * state->stage, state->phase);
-#if X_CFENCE
-    fence_proxy_async();
-#endif
+    if (!B_BULK_COPY)
+        fence_proxy_async();
     EACH (iter, MMA_ITERS) {
         mma_step(shared, state->stage * STAGE_BYTES, iter, acc, true);
     }

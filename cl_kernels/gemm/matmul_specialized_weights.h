@@ -72,12 +72,7 @@ INLINE void load_stage_weights(const Loader* loader, Weights* weights, uint k, u
     EACH (round, OWN_CHUNKS) {
         chunks[round] = weights->next[round];
     }
-#if !X_NOLOAD
     load_chunks(loader, weights, k + TILE_K);
-#else
-    weights->next[0].words += k;
-    weights->next[1].words += k;
-#endif
     EACH (round, OWN_CHUNKS) {
         EACH (octet, CHUNK_K / 8) {
             const uint4 pairs = weight_pairs(&chunks[round], octet); // Not yet in the order of K.
@@ -87,9 +82,6 @@ INLINE void load_stage_weights(const Loader* loader, Weights* weights, uint k, u
                 BITS == 4 ? (uint4)(lows, highs) : (uint4)(lows.x, highs.x, lows.y, highs.y);
         }
     }
-#if !X_CFENCE
-    fence_proxy_async();
-#endif
     mbarrier_arrive(loader->shared, loader->mbarriers + 8 * stage, true);
 }
 

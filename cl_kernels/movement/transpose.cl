@@ -18,6 +18,8 @@ KERNEL void transpose(INPUT(src), OUTPUT(dst), SCALARS(TransposeArgs args)) {
     UNROLL
     for (int i = 0; i < VEC; ++i) {
         const uint at = start.s1 + (row + i) * args.src_row_stride + column * args.src_step.stride;
+        if (CPU_VARIANT) // The same place in the work-group that follows along src.
+            prefetch_line(address_of(SRC_TYPE, TENSOR(src), at + TILE * VEC * args.src_step.stride));
         block[i].whole = load_strided(SRC_TYPE, TENSOR(src), at, args.src_step, i < rows ? columns : 0);
     }
     UNROLL

@@ -7,6 +7,7 @@
 // The norms take the maximum as their unit, which is exact, and keeps every sum and square from overflowing.
 #pragma once
 
+#include "activation.h"
 #include "quantize.h"
 #include "reduce/lines.h"
 
@@ -60,7 +61,8 @@ INLINE vec deviation(vec x, LineStats line) {
 }
 
 INLINE vec term(const NormalizeArgs* args, vec x, LineStats line) {
-    return IS_SOFTMAX ? exp2(args->beta * M_LOG2E_F * (x - line.max_value)) : deviation(x, line) * deviation(x, line);
+    return IS_SOFTMAX ? power_of_two(args->beta * M_LOG2E_F * (x - line.max_value))
+                      : deviation(x, line) * deviation(x, line);
 }
 
 INLINE Stat mean_of_part(LineStats part, LineStats line) { return part.mean * (part.max_value / line.max_value); }
@@ -92,9 +94,8 @@ INLINE vec read_weights(int type, SrcPtr weights, LaneStride step, Line line, ui
     return read_line(type, weights, row, position);
 }
 
-INLINE vec result_at(const NormalizeArgs* args, const Weights* weights, Line line, uint position, vec x,
-                     LineStats summary) {
-    vec y = normalized(args, x, summary);
+/// From the normalized values `y`.
+INLINE vec result_of(const NormalizeArgs* args, const Weights* weights, Line line, uint position, vec y) {
     if (KIND == layer_norm || KIND == rms_norm) {
         y *= read_weights(SCALE_TYPE, weights->scale, args->scale_step, line, position);
         if (args->has_bias)
@@ -103,6 +104,11 @@ INLINE vec result_at(const NormalizeArgs* args, const Weights* weights, Line lin
     y = fused_epilogue(&args->epilogue, &weights->operands, y, line.dst_at + position * line.dst_stride,
                        lanes_at(line, position));
     return quantize_to(DST_TYPE, y, args->dst);
+}
+
+INLINE vec result_at(const NormalizeArgs* args, const Weights* weights, Line line, uint position, vec x,
+                     LineStats summary) {
+    return result_of(args, weights, line, position, normalized(args, x, summary));
 }
 
 INLINE Stat highest_of_lanes(vec lanes) {

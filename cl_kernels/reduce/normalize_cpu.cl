@@ -1,18 +1,62 @@
-// One work-item takes a whole line, in a pass for each statistic and one to apply them. All but the first find it in
-// the cache.
+// One work-item takes a whole line, in a pass for each statistic and one to apply them. It holds the first HELD vectors
+// as floats, and for softmax then their terms; the rest it finds in the cache.
 #include "reduce/normalize.h"
 
-#define BLOCK (256 * ADVANCE)
+// Sums go block by block, which keeps the rounding error of a long line small.
+#define BLOCK 256
 
-/// Of the terms, or else of the deviations. It goes block by block, which keeps the rounding error of a long line
-/// small.
-INLINE Stat total_over(const NormalizeArgs* args, SrcPtr src, Line line, LineStats summary, bool of_terms) {
+typedef struct {
+    SrcPtr src, dst;
+    Line line;
+    uint whole, vectors; ///< Those that are held are whole.
+    vec* held;
+} Row;
+
+INLINE vec at(const Row* row, uint i) { return read_line(SRC_TYPE, row->src, row->line, i * ADVANCE); }
+
+/// Of the lines that are likely to come next, while this one is worked on.
+INLINE void prefetch_later(const Row* row, uint i) {
+    const Line line = row->line;
+    const uint ahead = LANES_ALONG ? line.length : 2 * VEC;
+    prefetch_line(address_of(SRC_TYPE, row->src, line.src_at + i * ADVANCE * line.src_stride + ahead));
+    prefetch_line(
+        address_of(DST_TYPE, row->dst, line.dst_at + i * ADVANCE * line.dst_stride + (LANES_ALONG ? 0 : ahead)));
+}
+
+INLINE vec higher(vec a, vec b) { return a > b ? a : b; } // One instruction, which fmax is not.
+
+INLINE vec highest_of(const NormalizeArgs* args, const Row* row) {
+    vec even = initial_max(args), odd = even; // Two, so that neither waits.
+    const Line line = row->line;
+    const bool is_dense = line.src_lanes.dense && (LANES_ALONG || line.neighbours >= VEC);
+    for (uint i = 0; i < row->whole; ++i) {
+        const vec x = is_dense ? load_vec(SRC_TYPE, row->src, line.src_at + i * ADVANCE * line.src_stride) : at(row, i);
+        const vec next = higher(height(row->held[i] = x), odd);
+        odd = even;
+        even = next;
+    }
+    for (uint i = row->whole; i < row->vectors; ++i)
+        even = higher(within(line, i * ADVANCE, height(at(row, i)), initial_max(args)), even);
+    return higher(even, odd);
+}
+
+/// Of the terms, or else of the deviations.
+INLINE Stat total_over(const NormalizeArgs* args, const Row* row, LineStats summary, bool of_terms) {
     vec total = 0;
-    for (uint first = 0; first < line.length; first += BLOCK) {
+    for (uint first = 0; first < row->vectors; first += BLOCK) {
+        const uint end = min(first + BLOCK, row->vectors);
         vec block = 0;
-        for (uint i = first; i < min(first + BLOCK, line.length); i += ADVANCE) {
-            const vec x = read_line(SRC_TYPE, src, line, i);
-            block += within(line, i, of_terms ? term(args, x, summary) : deviation(x, summary), 0);
+        for (uint i = first; i < min(end, row->whole); ++i) {
+            const vec value = of_terms ? term(args, row->held[i], summary) : deviation(row->held[i], summary);
+            if (KIND == softmax)
+                row->held[i] = value;
+            block += value;
+            if (of_terms)
+                prefetch_later(row, i);
+        }
+        for (uint i = max(first, row->whole); i < end; ++i) {
+            const vec x = at(row, i);
+            block += within(row->line, i * ADVANCE, of_terms ? term(args, x, summary) : deviation(x, summary), 0);
         }
         total += block;
     }
@@ -21,20 +65,21 @@ INLINE Stat total_over(const NormalizeArgs* args, SrcPtr src, Line line, LineSta
 
 KERNEL void normalize_cpu(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), SCALARS(NormalizeArgs args)) {
     const Line line = line_at(&args.lines, get_global_id(0), VEC);
-    const SrcPtr src = TENSOR(src);
     const Weights weights = WEIGHTS;
+    vec held[HELD];
+    const Row row = {
+        TENSOR(src), TENSOR(dst), line, min(line.length / ADVANCE, (uint)HELD), (line.length + ADVANCE - 1) / ADVANCE,
+        held};
 
-    vec highest = initial_max(&args);
-    for (uint i = 0; i < line.length; i += ADVANCE) {
-        const vec next = within(line, i, height(read_line(SRC_TYPE, src, line, i)), initial_max(&args));
-        highest = next > highest ? next : highest; // One instruction, which fmax is not.
-    }
-    LineStats summary = {max_from(highest_of_lanes(highest)), 0, 0};
+    LineStats summary = {max_from(highest_of_lanes(highest_of(&args, &row))), 0, 0};
     for (int pass = 0; pass < MEAN_PASSES; ++pass)
-        summary.mean += total_over(&args, src, line, summary, false) / (float)line.length;
-    summary.term_sum = total_over(&args, src, line, summary, true);
+        summary.mean += total_over(&args, &row, summary, false) / (float)line.length;
+    summary.term_sum = total_over(&args, &row, summary, true);
 
-    for (uint i = 0; i < line.length; i += ADVANCE)
-        write_line(DST_TYPE, TENSOR(dst), line, i,
-                   result_at(&args, &weights, line, i, read_line(SRC_TYPE, src, line, i), summary));
+    for (uint i = 0; i < row.vectors; ++i) {
+        const vec y = KIND == softmax && i < row.whole
+                          ? held[i] * (1 / summary.term_sum)
+                          : normalized(&args, i < row.whole ? held[i] : at(&row, i), summary);
+        write_line(DST_TYPE, TENSOR(dst), line, i * ADVANCE, result_of(&args, &weights, line, i * ADVANCE, y));
+    }
 }

@@ -2,6 +2,9 @@
 // line they take turns; across lines they stand side by side, which also makes each row's read a long one.
 #include "reduce/reduce.h"
 
+// A CPU does not foresee a step to another page.
+#define ROWS_AHEAD 4
+
 INLINE Line neighbours_of(Line line, int chain) {
     Line next = line;
     next.src_at += chain * VEC * line.src_lanes.stride;
@@ -39,8 +42,11 @@ KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
         write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), line, team.segment, merge_lanes(totals[0]));
     } else {
         for (uint position = begin; position < line.length; ++position)
-            for (int i = 0; i < chains; ++i)
-                merge(&totals[i], read_partial(&args, &operands, src, auxes, neighbours_of(line, i), position));
+            for (int i = 0; i < chains; ++i) {
+                const Line own = neighbours_of(line, i);
+                prefetch_line(address_of(SRC_TYPE, src, own.src_at + (position + ROWS_AHEAD) * own.src_stride));
+                merge(&totals[i], read_partial(&args, &operands, src, auxes, own, position));
+            }
         for (int i = 0; i < chains; ++i)
             write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), neighbours_of(line, i), team.segment,
                           totals[i]);

@@ -14,7 +14,7 @@ constexpr GpuProfile hopper{
     .winograd = {.element = 35, .weight = 35, .sum = 24, .rows = 64, .columns = 64, .pass_bytes = 256 << 20},
     .simt = {.floats = Sharing::local_memory,
              .bytes = Sharing::local_memory,
-             .registers = {8, 8, 16, 8},
+             .registers = {16, 8, 8, 8},
              .tiles = {{{"gpu-128x128", 128, 128, 16, 8, 8, 1.0, 0.85},
                         {"gpu-128x64", 128, 64, 16, 8, 8, 0.95, 0.95},
                         {"gpu-64x64", 64, 64, 16, 8, 4, 0.8, 0.8}}},
@@ -87,7 +87,7 @@ using enum Sharing;
 
 // A T4. NVIDIA's tuning guides give Volta and Turing the registers and local memory that Hopper's portable tiles take,
 // and `dp4a` does four products in the time of one.
-constexpr GpuProfile turing = portable({6.5, 3, 8e4, 2.6e5, 3.5, 3e4}, local_memory, cache, {8, 8, 16, 8}, false);
+constexpr GpuProfile turing = portable({6.5, 3, 8e4, 2.6e5, 3.5, 3e4}, local_memory, cache, {8, 8, 8, 8}, false);
 // An RX 6800, whose compute unit to OpenCL is a work-group processor. AMD's RDNA performance guide advises groups in
 // multiples of 64, local memory for shared data, and few enough registers for several waves.
 constexpr GpuProfile rdna = portable({8, 4, 2e5, 4.5e5}, local_memory, cache, {8, 4, 8, 16}, true);

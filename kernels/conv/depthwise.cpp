@@ -76,13 +76,15 @@ void launch_depthwise(Builder& builder, const Convolution& job) {
     const std::size_t widest = std::max(size_of(job.src.info.type), size_of(job.dst.info.type));
     KernelConfig config = KernelConfig::of(builder, is_light ? widest : sizeof(float));
     config = config.narrowed_to_fit({job.src, job.weights, job.bias, job.residual, job.dst}, 1);
-    config.group_size = std::min<std::int64_t>(config.group_size, 64); // A small image then reaches more units.
+    config.group_size =
+        config.cpu ? 1 : std::min<std::int64_t>(config.group_size, 64); // A small image then reaches more units.
 
     ProgramSource program = config.program("conv/depthwise.cl");
     program.define("C_TYPE", to_string((job.residual ? job.residual : job.dst).info.type));
     DepthwiseArgs args = bind_depthwise(program, job, config);
     KernelCall call{"depthwise",
-                    config.groups_for(args.count),
+                    config.cpu && args.count > 0 ? job.dst.info.shape[0] * job.dst.info.shape[2]
+                                                 : config.groups_for(args.count),
                     {job.src, job.weights, job.bias, job.stage.multipliers, job.residual},
                     {job.dst}};
     args.stage = job.stage.bind(program, call, config, {job.src, job.weights, job.bias, job.dst, 1});

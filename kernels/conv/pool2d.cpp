@@ -10,8 +10,10 @@ namespace cleat::detail {
 void launch_pooling(Builder& builder, const Pooling& job) {
     const TensorInfo& dst = job.dst.info;
     const auto [y, x] = job.window;
-    const KernelConfig config = KernelConfig::of(builder, std::max(size_of(job.src.info.type), size_of(dst.type)))
-                                    .narrowed_to_fit({job.src, job.dst}, 1);
+    KernelConfig config = KernelConfig::of(builder, std::max(size_of(job.src.info.type), size_of(dst.type)))
+                              .narrowed_to_fit({job.src, job.dst}, 1);
+    const bool takes_pixels = config.cpu && config.lanes > 1 && dst.elements() > 0 && y.output * x.output > 1;
+    config.group_size = takes_pixels ? 1 : config.group_size;
     const auto [src_params, dst_params] = relative_quant_params(job.src.info, dst);
     const Pool2dArgs args{
         .count = to_uint(dst.elements() / config.lanes),
@@ -34,8 +36,13 @@ void launch_pooling(Builder& builder, const Pooling& job) {
                        .define("DST_TYPE", to_string(dst.type))
                        .define("KIND", "pool_" + OptionText<PoolKind>::print(job.kind))
                        .define("SIDE", unrolls ? x.kernel_size : 0)
+                       .define("TAKES_PIXELS", takes_pixels ? 1 : 0)
                        .define("WITH_INDICES", job.indices ? 1 : 0),
-                   {"pool2d", config.groups_for(args.count), {job.src}, {job.dst, job.indices}}, args);
+                   {"pool2d",
+                    takes_pixels ? dst.elements() / dst.shape[1] : config.groups_for(args.count),
+                    {job.src},
+                    {job.dst, job.indices}},
+                   args);
 }
 
 } // namespace cleat::detail

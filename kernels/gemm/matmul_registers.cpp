@@ -17,7 +17,6 @@ bool multiplies_bytes(const MatMul& job) { return is_byte(job.a.info.type) && is
 /// With no more work-items across than there are columns for, nor more in all than the device allows.
 RegisterTile fitted_registers(const Device& device, const MatMul& job, Form form) {
     RegisterTile tile = device.gpu->simt.registers;
-    if (const char* x = getenv("X_REG")) tile = {x[0] - 'a' + 1, x[1] - 'a' + 1, x[2] - 'a' + 1, x[3] - 'a' + 1}; //X
     const std::int64_t items = std::min(tile.items_m * tile.items_n, largest_group(device, 2 * sub_group_size));
     if (form == Form::sub_groups)
         tile = {tile.item_m, quad, 0, sub_group_size};
@@ -60,8 +59,6 @@ void build_registers(Builder& builder, const MatMul& given) {
     if (multiplies_bytes(job))
         program.define("ZERO_POINTS", has_signed_zero_point(job.a.info) || has_signed_zero_point(job.b.info) ? 1 : 0)
             .define("DOT_PRODUCT", Kind == Form::dot ? builder.device().dot_product : "0");
-    if (const char* x = getenv("X_DEFS"))
-        program.options += x; // X
     launch_matmul_kernel(builder, job, config, std::move(program), "matmul_registers", tiling);
 }
 
@@ -73,10 +70,12 @@ MaybeRejection check_sub_groups(const Device& device, const MatMul& job) {
 }
 
 MaybeRejection check_dot(const Device& device, const MatMul& job) {
-    if (!device.has(Capability::dot_products) || !multiplies_bytes(job))
-        return cannot("factors that are not bytes, or a device with no dot products");
-    return !device.has_ptx ? only_if_forced("its instruction has never been run, so it is left to the tuner")
-                           : MaybeRejection{};
+    if (!device.has(Capability::dot_products))
+        return cannot("the device has no dot products");
+    if (!multiplies_bytes(job))
+        return only_if_forced("factors that are not bytes, which it takes as gpu-registers does");
+    return device.has_ptx ? MaybeRejection{}
+                          : only_if_forced("its instruction has never been run, so it is left to the tuner");
 }
 
 } // namespace

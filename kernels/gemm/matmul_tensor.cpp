@@ -79,9 +79,7 @@ void define_operands(ProgramSource& program, const MatMul& job, bool b_bulk_copy
 void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool split) {
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
-    std::int64_t k = split && !plain.gate ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
-    if (const char* x = getenv("X_SPLITS"))
-        k = round_up(ceil_div(packing.k, atoi(x)), step_of(plain)); // X
+    const std::int64_t k = split && !plain.gate ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
     Tiling tiling{.m = tile.m,
                   .n = tile.columns(plain),
                   .k = k_per_split(plain, k),
@@ -117,8 +115,6 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
         .define("HEAVY_EPILOGUE",
                 config.lanes == 1 || (!leaves_partials && job.stage.is_heavy(job.dst.info.type)) ? 1 : 0);
     define_operands(program, job, b_bulk_copy);
-    if (const char* x = getenv("X_DEFS"))
-        program.options += x; // X
 
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
     if (tile.uses_wgmma()) {

@@ -77,6 +77,12 @@ void launch_concatenate(Builder& builder, const std::vector<View>& inputs, const
         position += src.info.shape[axis];
         if (src.info.elements() == 0)
             continue;
+        // A CPU copies in long runs, which soon pays for a launch.
+        if (builder.target() == Target::cpu && src.info.elements() >= 1 << 14 &&
+            src.info.quantization == dst.info.quantization) {
+            launch_copy(builder, src, place);
+            continue;
+        }
         Part part = part_of(src, place, first);
         if (part.src.info.rank() > CONCAT_RANK)
             part = part_of(copied_to(builder, src, packed(src)), place, first);

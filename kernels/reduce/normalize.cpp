@@ -19,7 +19,8 @@ Lines lines_of(const Device& device, bool cpu, const Normalization& job) {
     for (const View& operand : job.epilogue.expression.operands)
         widest = std::max(widest, std::min(size_of(operand.info.type), sizeof(float)));
     KernelConfig config = KernelConfig::of(device, cpu, widest);
-    config.group_size = cpu ? 1 : config.group_size;
+    if (cpu) // Two registers of AVX2 to a vector overlap their long chains of arithmetic.
+        config = {.cpu = true, .group_size = 1, .lanes = 16};
     // A weight that is the same all along is read as one value.
     const auto row = [](const View& view) { return view && view.info.strides[0] != 0 ? view : View{}; };
     const Lines lines{config, job.src, job.dst, job.axis, true, {row(job.scale), row(job.bias)}};
@@ -130,7 +131,9 @@ void build_split(Builder& builder, const Normalization& job) {
 
 void build_cpu(Builder& builder, const Normalization& job) {
     const Lines lines = lines_of(builder.device(), true, job);
-    launch_last(builder, job, lines, program_of(job, lines, "reduce/normalize_cpu.cl"),
+    // A GPU reserves the private arrays for every work-item that it could hold.
+    const std::int64_t held = builder.device().kind == Device::Kind::cpu ? 512 : 2;
+    launch_last(builder, job, lines, program_of(job, lines, "reduce/normalize_cpu.cl").define("HELD", held),
                 {"normalize_cpu", lines.args.starts.count, {job.src, job.scale, job.bias}, {job.dst}});
 }
 

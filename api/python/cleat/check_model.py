@@ -71,14 +71,16 @@ def _device() -> object:
     return next(device for device in ort.get_ep_devices() if device.ep_name == get_ep_name())
 
 
-def _open(path: str | os.PathLike[str], options: Mapping[str, str] | None, severity: int = _FATAL) -> Any:  # noqa: ANN401
-    """With no options, on the CPU provider alone."""
+def _open(
+    path: str | os.PathLike[str], options: Mapping[str, str] | None, severity: int = _FATAL, *, exact: bool = True
+) -> Any:  # noqa: ANN401
+    """With no options, on the CPU provider alone. Unless `exact`, its 8-bit products are faster and may saturate."""
     import onnxruntime as ort
 
     settings = ort.SessionOptions()
     settings.log_severity_level = severity
     settings.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
-    settings.add_session_config_entry("session.x64quantprecision", "1")  # Or its 8-bit products may saturate.
+    settings.add_session_config_entry("session.x64quantprecision", str(int(exact)))
     if options is not None:
         settings.add_provider_for_devices([_device()], dict(options))
     return ort.InferenceSession(path, settings, enable_fallback=False)
@@ -137,8 +139,8 @@ def check(
     feed = dict(inputs or {})
     feed |= {each.name: _example(each, sizes or {}) for each in reference.get_inputs() if each.name not in feed}
     expected = reference.run(None, feed)
-    cpu_seconds = _median_seconds(reference, feed)
     del reference  # Its threads would go on spinning.
+    cpu_seconds = _median_seconds(_open(path, None, exact=False), feed)
 
     with _provider_log() as log:
         session = _open(path, options or {}, _INFO)
