@@ -8,7 +8,7 @@
 
 /// `exp2`. A CPU driver's own takes several times as long, for cases that this handles with no branch. The polynomial
 /// is Taylor's to the seventh power, within 2^-27 over [-1/2, 1/2].
-INLINE vec power_of_two(vec x) {
+INLINE vec fast_exp2(vec x) {
 #if CPU_DEVICE
     x = x < -160 ? (vec)-160 : x;
     x = x > 160 ? (vec)160 : x;
@@ -37,7 +37,7 @@ INLINE vec exp2_ftz(vec x) {
         powers.lanes[i] = ex2_approx_ftz(powers.lanes[i]);
     return powers.whole;
 #else
-    return power_of_two(x);
+    return fast_exp2(x);
 #endif
 }
 

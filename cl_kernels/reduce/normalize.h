@@ -61,7 +61,7 @@ INLINE vec deviation(vec x, LineStats line) {
 }
 
 INLINE vec term(const NormalizeArgs* args, vec x, LineStats line) {
-    return IS_SOFTMAX ? power_of_two(args->beta * M_LOG2E_F * (x - line.max_value))
+    return IS_SOFTMAX ? fast_exp2(args->beta * M_LOG2E_F * (x - line.max_value))
                       : deviation(x, line) * deviation(x, line);
 }
 

@@ -97,7 +97,8 @@ void Builder::launch(const ProgramSource& source, const KernelCall& call, std::v
     }
     launch.kernel = ContextState::kernel(recipe_.context, program, call.name);
     // NVIDIA's driver reports 256 for any kernel, but its assembler has made room for the size that is required.
-    if (source.group_size > launch.kernel->group_limit() && !device().has_ptx)
+    if (const std::size_t limit = launch.kernel->group_limit();
+        source.group_size > limit && !(device().has_ptx && limit == 256))
         throw GroupTooLarge{launch.kernel->group_limit()};
     recipe_.launches.push_back(std::move(launch));
     for (const View& written : call.writes)

@@ -39,7 +39,7 @@ def run(*command: str | Path, **environment: str) -> str:
 def for_intel(packages: Path, gpu: str, source: Path, options: list[str]) -> Compiled:
     dumps, prefix = source.with_suffix(""), packages / "intel-opencl-icd"
     dumps.mkdir()
-    ocloc = [prefix / "usr/bin/ocloc", "-device", gpu, "-file", source, "-out_dir", dumps]
+    ocloc: list[str | Path] = [prefix / "usr/bin/ocloc", "-device", gpu, "-file", source, "-out_dir", dumps]
     environment = {
         "LD_LIBRARY_PATH": str(prefix / LIBRARIES),
         "IGC_ShaderDumpEnable": "1",
