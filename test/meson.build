@@ -78,6 +78,9 @@ under_oclgrind = [files('oclgrind.py'), cleat_tests]
 # Oclgrind takes minutes over a large tile. gemm checks them all, and these add only code that all tiles share.
 one_tile = 'gpu-depthwise,cpu-depthwise,gpu-skinny,cpu-skinny,gpu-64x64,cpu'
 oclgrind_variants = {'conv2d': one_tile + ',gpu-winograd,cpu-winograd', 'deconv2d': one_tile, 'gemm_lowp': one_tile}
+# Under qemu a program takes seconds to compile, so each target gets one variant. For these, `gpu` would name many.
+products = ['conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'locally_connected']
+emulated = {'suite': 'emulated', 'timeout': 3600}
 
 # A process for each operator, so that they run side by side. Those with most variants take longest and start first.
 foreach name : operator_names
@@ -93,11 +96,19 @@ foreach name : operator_names
     priority: priority,
     timeout: 1200,
   )
+  if meson.is_cross_build()
+    variants = name in products ? 'cpu,gpu-64x64' : 'cpu,gpu'
+    test(name, cleat_tests, args: tag + '[small]', env: {'CLEAT_TEST_VARIANTS': variants}, kwargs: emulated)
+  endif
 endforeach
 core_filter = '~[contract]~[vision]~[tensor_cores]~[.]'
 test('core', cleat_tests, args: core_filter, suite: 'core', timeout: 1200)
 test('drivers', cleat_tests, args: '[drivers]', env: {'POCL_MAX_PTHREAD_COUNT': '8'}, suite: 'core', timeout: 300)
-test('core races', python, args: [under_oclgrind, '[small]~[contract]~[tensor_cores]'], suite: 'oclgrind', timeout: 1200)
+small_core_filter = '[small]~[contract]~[tensor_cores]'
+test('core races', python, args: [under_oclgrind, small_core_filter], suite: 'oclgrind', timeout: 1200)
+if meson.is_cross_build()
+  test('core', cleat_tests, args: small_core_filter, kwargs: emulated)
+endif
 
 test('tensor cores', cleat_tests, args: '[tensor_cores]', suite: 'operators', priority: 1, timeout: 1200)
 # Only these get more than Oclgrind's 32 KB of local memory, which all other kernels must fit.

@@ -33,6 +33,25 @@ configure_everything() {
     configure -Dtools=enabled -Dpython=true "${provider[@]}" "$@"
 }
 
+# configure_for_aarch64 PREFIX: the tests, against the arm64 packages that are unpacked there, to be run by qemu.
+configure_for_aarch64() {
+    local link
+    # Absolute links, such as libm.so, would lead out of the prefix.
+    find "$1" -lname '/*' | while read -r link; do ln -sfnr "$1$(readlink "$link")" "$link"; done
+    # The CPU is a common board's, as qemu's default has every extension.
+    [[ -f $1/sysroot.ini ]] || cat >"$1/sysroot.ini" <<INI
+[binaries]
+c = ['ccache', 'aarch64-linux-gnu-gcc', '--sysroot=$1']
+cpp = ['ccache', 'aarch64-linux-gnu-g++', '--sysroot=$1']
+exe_wrapper = ['qemu-aarch64', '-cpu', 'cortex-a72', '-L', '$1']
+[properties]
+sys_root = '$1'
+pkg_config_libdir = ['$1/usr/lib/aarch64-linux-gnu/pkgconfig', '$1/usr/share/pkgconfig']
+INI
+    configure --cross-file "$root/tools/cross/aarch64-linux-gnu.ini" --cross-file "$1/sysroot.ini" \
+        -Dtools=enabled -Dtests=true -Donnxruntime=disabled
+}
+
 compile() {
     say "Building"
     ninja -C "$build" "$@" >&2

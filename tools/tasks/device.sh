@@ -41,7 +41,8 @@ use_pocl3() {
 # use_rusticl NAME DEBIAN_RELEASE
 use_rusticl() {
     local prefix=$build/driver-$1
-    unpack_debian_package "$prefix" "$2" mesa-opencl-icd || refuse "cannot get mesa-opencl-icd from Debian $2"
+    unpack_debian_packages "$prefix" "$2" "$(dpkg --print-architecture)" mesa-opencl-icd ||
+        refuse "cannot get mesa-opencl-icd from Debian $2"
     # Mesa looks for its files in /usr, and may need a newer C library. So it is laid over /usr, for the tests alone.
     # shellcheck disable=SC2016 # The inner shell expands them.
     on_driver=(unshare --map-root-user --mount
@@ -53,6 +54,17 @@ use_rusticl() {
     # All of Mesa's own passes still run. These spare LLVM's code generator three quarters of its time.
     export GALLIVM_PERF=${GALLIVM_PERF-nopt} LP_NATIVE_VECTOR_WIDTH=${LP_NATIVE_VECTOR_WIDTH-128}
     export MESA_SHADER_CACHE_DIR=${MESA_SHADER_CACHE_DIR:-$prefix/cache}
+}
+
+# use_emulated_pocl PREFIX: Debian's arm64 PoCL, which is unpacked there.
+use_emulated_pocl() {
+    unset CLEAT_DEVICE OCL_ICD_FILENAMES
+    # By its full path, from which PoCL finds its other files.
+    export OCL_ICD_VENDORS=$1/usr/lib/aarch64-linux-gnu/libpocl.so.2
+    # What an emulated program starts runs natively, so PoCL links with the cross compiler's ld and libgcc.
+    LIBRARY_PATH=$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)")
+    export LIBRARY_PATH COMPILER_PATH=/usr/aarch64-linux-gnu/bin
+    export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$1/cache} POCL_EXTRA_BUILD_FLAGS=${POCL_EXTRA_BUILD_FLAGS--cl-opt-disable}
 }
 
 # What a command that uses the driver must start with.

@@ -22,24 +22,26 @@ install_packages() {
     apt_as_root update && apt_as_root install --yes --no-install-recommends "${missing[@]}"
 }
 
-# unpack_debian_package PREFIX RELEASE PACKAGE: with all that it depends on, from this system's mirror of Debian.
-unpack_debian_package() {
-    local prefix=$1 release=$2 package=$3 stage=$1/apt mirror archive
-    [[ $(cat "$prefix/installed" 2>/dev/null) != "$release $package" ]] || return 0
+# unpack_debian_packages PREFIX RELEASE ARCHITECTURE PACKAGE...: with all they depend on, from this system's Debian mirror.
+unpack_debian_packages() {
+    local prefix=$1 release=$2 architecture=$3 stage=$1/apt mirror archive
+    shift 3
+    [[ $(cat "$prefix/installed" 2>/dev/null) != "$release $*" ]] || return 0
     # shellcheck disable=SC2016 # apt expands it.
     mirror=$(apt_as_root update && apt-get indextargets --format '$(REPO_URI)' 'Label: Debian') || return
     [[ -n $mirror ]] || return
-    say "Unpacking from Debian $release, into $prefix: $package"
+    say "Unpacking from Debian $release, into $prefix: $*"
     local apt=(apt-get -o "Dir::Etc::SourceList=$stage/sources.list" -o Dir::Etc::SourceParts=-
-        -o "Dir::State::Lists=$stage/lists" -o "Dir::State::Status=$stage/status" -o "Dir::Cache=$stage")
+        -o "Dir::State::Lists=$stage/lists" -o "Dir::State::Status=$stage/status" -o "Dir::Cache=$stage"
+        -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
     rm -rf "$prefix" && mkdir -p "$stage"/{lists,archives}/partial && touch "$stage/status" &&
         echo "deb ${mirror%%$'\n'*} $release main" >"$stage/sources.list" &&
         "${apt[@]}" update --error-on=any >&2 &&
-        "${apt[@]}" install --download-only --yes --no-install-recommends "$package" >&2 || return
+        "${apt[@]}" install --download-only --yes --no-install-recommends "$@" >&2 || return
     for archive in "$stage"/archives/*.deb; do
         dpkg-deb --extract "$archive" "$prefix" || return
     done
-    rm -r "$stage" && echo "$release $package" >"$prefix/installed"
+    rm -r "$stage" && echo "$release $*" >"$prefix/installed"
 }
 
 # install_python_packages VENV PIP_ARGUMENT...

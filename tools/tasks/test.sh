@@ -2,6 +2,8 @@
 
 test_packages=(catch2 libonnx-dev libonnx-testdata libprotobuf-dev oclgrind python3-numpy python3-pytest)
 install_test_packages=(cmake g++-aarch64-linux-gnu git python3-venv)
+arm64_packages=(pocl-opencl-icd ocl-icd-opencl-dev libfmt-dev libonnx-dev libprotobuf-dev libxxhash-dev libexif-dev
+    libstb-dev catch2 libcli11-dev nlohmann-json3-dev)
 opencv_wheel=opencv-python-headless==4.11.0.86
 
 # provide_for TESTS: gets what those need, as `meson test --list` names them.
@@ -25,6 +27,16 @@ use_opencv() {
     export CLEAT_PICTURES PYTHONPATH=$modules${PYTHONPATH:+:$PYTHONPATH}
 }
 
+test_on_aarch64() {
+    local prefix=$build/driver-aarch64 build=$build/aarch64
+    install_packages ccache g++-aarch64-linux-gnu meson ninja-build pkgconf python3-pytest qemu-user
+    unpack_debian_packages "$prefix" bookworm arm64 "${arm64_packages[@]}" || refuse "cannot get Debian's arm64 packages"
+    configure_for_aarch64 "$prefix"
+    compile test/cleat_tests
+    use_emulated_pocl "$prefix"
+    meson test -C "$build" --no-rebuild --print-errorlogs --suite emulated "$@"
+}
+
 task_test() {
     local chosen driver='' arguments=() targets=(all)
     while (($# > 0)); do
@@ -32,9 +44,9 @@ task_test() {
         --driver=*) set -- --driver "${1#*=}" "${@:2}" && continue ;;
         --driver)
             driver=${2:-}
-            [[ $driver =~ ^(pocl3|pocl7|intel|rusticl|rusticl22|oclgrind)$ ]] ||
+            [[ $driver =~ ^(pocl3|pocl7|intel|rusticl|rusticl22|oclgrind|aarch64)$ ]] ||
                 refuse "${driver:+unknown driver \"$driver\"; }--driver takes pocl3, pocl7, intel, rusticl," \
-                    "rusticl22 or oclgrind"
+                    "rusticl22, oclgrind or aarch64"
             shift
             ;;
         *) arguments+=("$1") ;;
@@ -42,7 +54,12 @@ task_test() {
         shift
     done
     set -- "${arguments[@]}"
-    [[ $driver != oclgrind || $* != *--suite* ]] || refuse "--driver oclgrind has a suite of its own, and takes no other"
+    [[ ! $driver =~ oclgrind|aarch64 || $* != *--suite* ]] ||
+        refuse "--driver $driver has a suite of its own, and takes no other"
+    if [[ $driver == aarch64 ]]; then
+        test_on_aarch64 "$@"
+        return
+    fi
 
     install_packages "${build_packages[@]}" "${test_packages[@]}"
     [[ ! $* =~ everything|lint|tidy ]] || install_packages "${bench_packages[@]}" # Their peers' sources are linted too.
