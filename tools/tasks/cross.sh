@@ -5,7 +5,8 @@ provide_cross_compilers() {
     install_packages clang-15
     local package
     for package in intel-opencl-icd rocm-device-libs; do
-        unpack_debian_package "$build/cross/$package" bookworm "$package" || refuse "cannot get $package from Debian 12"
+        unpack_debian_packages "$build/cross/$package" bookworm amd64 "$package" ||
+            refuse "cannot get $package from Debian 12"
     done
 }
 
