@@ -15,7 +15,7 @@ INLINE ReduceValue team_all_reduce(Team team, int what, local ReduceValue* temp_
 #if HAS_SUB_GROUPS && defined(TEAMS_OF_NEIGHBOURS) && GROUP_SIZE % (HAS_PTX ? 32 : 64) == 0
     const uint width = sub_group_width();
     UNROLL
-    for (uint distance = 1; distance < 64; distance *= 2) {
+    for (uint distance = 1; distance < GROUP_SIZE; distance *= 2) {
         const float other = distance < width ? shuffle_xor(own, distance) : 0;
         if (distance < min(team.size, width))
             combine(what, &own, other);

@@ -123,6 +123,19 @@ test(
 cross_arguments = ['--programs', cross_programs, '--packages', meson.project_build_root() / 'cross', '--quick']
 test('other GPUs', python, args: [files('../tools/cross/compile.py'), cross_arguments], suite: 'cross', timeout: 600)
 
+# Mesa's front end serves most of the GPUs that cleat has profiles for. These are their models' products, and a reduction.
+on_rusticl = ['gemm', 'gemm_lowp', 'gemm_blockwise', 'conv2d', 'attention', 'softmax']
+foreach name : on_rusticl
+  test(
+    name + ' on Rusticl',
+    find_program('../tools/tasks/on_driver'),
+    args: ['rusticl', meson.project_build_root(), cleat_tests, '[' + name + '][small]'],
+    env: {'CLEAT_TEST_VARIANTS': name in products ? 'gpu-registers' : 'gpu'},
+    suite: 'rusticl',
+    timeout: 600,
+  )
+endforeach
+
 exit_order = executable('exit_order', 'exit_order.cpp', dependencies: tools_common_dep, override_options: ['optimization=0'])
 test('exit order', exit_order, suite: 'core', timeout: 300)
 
@@ -147,5 +160,5 @@ endforeach
 
 # No test touches the user's cache of programs, or writes among the sources.
 isolated = {'CLEAT_CACHE_DIR': '', 'PYTHONDONTWRITEBYTECODE': '1'}
-add_test_setup('default', exclude_suites: ['cross', 'install', 'lint', 'oclgrind', 'sanitizers'], env: isolated, is_default: true)
+add_test_setup('default', exclude_suites: ['cross', 'install', 'lint', 'oclgrind', 'rusticl', 'sanitizers'], env: isolated, is_default: true)
 add_test_setup('everything', env: isolated)

@@ -6,7 +6,7 @@ BEGIN_SHARED
 
 typedef struct {
     IterSpace space; ///< Over src and dst.
-    unsigned parts;  ///< The work-groups that look for the range.
+    unsigned parts;  ///< The work-groups that look for the range first. With none, src is a run of whole vectors.
 } DynamicQuantizeArgs;
 
 END_SHARED

@@ -1,3 +1,4 @@
+// Joins the results of the work-groups that shared the keys, where the last of them cannot.
 #include "attention/attention_merge.h"
 
 KERNEL void attention_merge(INPUT(parts), OUTPUT(dst), SCALARS(AttentionArgs args)) {

@@ -44,7 +44,7 @@ KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers
                       OUTPUT(dst), SCALARS(DepthwiseArgs args)) {
     const Tensors tensors = {TENSOR(src),      TENSOR(weights), TENSOR(bias), TENSOR(multipliers),
                              TENSOR(residual), TENSOR(dst),     FUSED_TENSORS};
-#if CPU_VARIANT
+#if CPU_VARIANT                     // A work-group is one work-item, so none lies past the end.
     const DepthwiseArgs own = args; // Which no store can change, so that what follows from it leaves the loops.
     Strip strip = {get_global_id(0)};
     strip.y = divmod(&strip.image, own.rows);

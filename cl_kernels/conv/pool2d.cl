@@ -1,6 +1,6 @@
 // Pooling, one output vector per work-item, with lanes along the channels. Work-items follow the order of dst in
 // memory. SIDE, unless 0, is the side of a square window: its loops then unroll, and all its loads are in flight at
-// once. With TAKES_PIXELS, for CPUs, a work-item has all the channels of a pixel.
+// once. With TAKES_PIXELS, for CPUs, a work-group of one has all the channels of a pixel.
 #include "args/pool2d.h"
 #include "quantize.h"
 

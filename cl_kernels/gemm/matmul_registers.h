@@ -57,17 +57,19 @@ INLINE Quad load_in_memory_order(int operand, SrcPtr tensor, const MatMulArgs* a
 #define LANES_OF as_uchar4
 #define QUAD_OF(a, b, c, d) as_uint((uchar4)(a, b, c, d))
 
-INLINE void accumulate(const Quad rows[ITEM_M], const Quad columns[4], int j, Sums* sums){EACH (i, ITEM_M){
-    EACH (lane, 4){sums->acc[i][j].lanes[lane] = dot_bytes(rows[i], columns[lane], sums->acc[i][j].lanes[lane]);
-}
-}
+INLINE void accumulate(const Quad rows[ITEM_M], const Quad columns[4], int j, Sums* sums) {
+    UNROLL
+    for (int i = 0; i < ITEM_M; ++i)
+        EACH (lane, 4) {
+            sums->acc[i][j].lanes[lane] = dot_bytes(rows[i], columns[lane], sums->acc[i][j].lanes[lane]);
+        }
 #if ZERO_POINTS
-EACH (i, j == 0 ? ITEM_M : 0) {
-    sums->of_rows[i] = dot_bytes(rows[i], ONES, sums->of_rows[i]);
-}
-EACH (lane, 4) {
-    sums->of_columns[4 * j + lane] = dot_bytes(columns[lane], ONES, sums->of_columns[4 * j + lane]);
-}
+    EACH (i, j == 0 ? ITEM_M : 0) {
+        sums->of_rows[i] = dot_bytes(rows[i], ONES, sums->of_rows[i]);
+    }
+    EACH (lane, 4) {
+        sums->of_columns[4 * j + lane] = dot_bytes(columns[lane], ONES, sums->of_columns[4 * j + lane]);
+    }
 #endif
 }
 

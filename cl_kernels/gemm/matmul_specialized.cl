@@ -117,8 +117,10 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
         for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
             start_tile(&producer, index);
             NO_UNROLL
-            for (uint k = producer.loader.tile.k_begin; k < producer.loader.tile.k_end; k += TILE_K)
+            for (uint k = producer.loader.tile.k_begin; k < producer.loader.tile.k_end; k += TILE_K) {
                 produce_step(&producer, k);
+                bar_warp_sync(); // A lane that fell two phases behind would wait for ever.
+            }
         }
     } else {
         setmaxnreg(inc, CONSUMER_REGISTERS);

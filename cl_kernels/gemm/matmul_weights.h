@@ -37,9 +37,7 @@ INLINE WeightChunk load_weights(const MatMulArgs* args, const Tile* tile, Blocks
 #ifdef BLOCK_SIZE
     const uint block = min(k, args->k - 1U) / BLOCK_SIZE;
     const WeightChunk chunk = {ld_nc_no_allocate(b.codes + code_offset(b, line, k), k < args->k),
-
                                ((global const ushort*)b.scales)[line * b.count + block],
-
                                block_zero_point(b, line, block)};
 #else
     const WeightChunk chunk = {ld_nc_no_allocate(b.codes + 2 * (ulong)locate(B, args, tile, line, k).at, k < args->k)};

@@ -1,4 +1,5 @@
-// Work-groups find the range of their shares. Then each joins all of those for itself, which saves a launch.
+// Work-groups find the range of their shares. Then each joins all of those for itself, which saves a launch. To save
+// another, each finds the whole range of a small tensor.
 #include "args/dynamic_quantize.h"
 #include "quantize.h"
 
@@ -13,19 +14,30 @@ INLINE void combine(int what, float2* total, float2 other) { *total = fmax(*tota
     const uint end = CPU_VARIANT ? min((uint)(get_global_id(0) + 1) * share, (count)) : (count);                       \
     for (uint index = get_global_id(0) * share; index < end; index += CPU_VARIANT ? 1 : get_global_size(0))
 
-KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs args)) {
-    local float2 temp_storage[GROUP_SIZE];
-    Lanes lowest = {(vec)0}, highest = {(vec)0};
-    EACH_VECTOR(index, args.space.count) {
-        const Chunk chunk = chunk_at(&args.space, index, VEC);
-        const vec x = load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count);
-        lowest.whole = x < lowest.whole ? x : lowest.whole;
-        highest.whole = x > highest.whole ? x : highest.whole;
-    }
+typedef struct {
+    Lanes lowest, highest;
+} LaneRanges;
+
+INLINE void widen(LaneRanges* ranges, vec x) {
+    ranges->lowest.whole = x < ranges->lowest.whole ? x : ranges->lowest.whole;
+    ranges->highest.whole = x > ranges->highest.whole ? x : ranges->highest.whole;
+}
+
+INLINE float2 join_lanes(const LaneRanges* ranges) {
     float2 range = 0;
     EACH (i, VEC)
-        combine(0, &range, (float2)(-lowest.lanes[i], highest.lanes[i]));
-    range = team_all_reduce(whole_group(), 0, temp_storage, range);
+        combine(0, &range, (float2)(-ranges->lowest.lanes[i], ranges->highest.lanes[i]));
+    return range;
+}
+
+KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs args)) {
+    local float2 temp_storage[GROUP_SIZE];
+    LaneRanges own = {{(vec)0}, {(vec)0}};
+    EACH_VECTOR(index, args.space.count) {
+        const Chunk chunk = chunk_at(&args.space, index, VEC);
+        widen(&own, load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count));
+    }
+    const float2 range = team_all_reduce(whole_group(), 0, temp_storage, join_lanes(&own));
     if (get_local_id(0) == 0)
         ((global float2*)TENSOR(ranges))[get_group_id(0)] = range;
 }
@@ -33,7 +45,11 @@ KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs 
 KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point),
                               SCALARS(DynamicQuantizeArgs args)) {
     local float2 temp_storage[GROUP_SIZE];
-    float2 range = 0;
+    LaneRanges own = {{(vec)0}, {(vec)0}};
+    UNROLL_BY(8)
+    for (uint index = get_local_id(0); index < (args.parts == 0 ? args.space.count : 0); index += GROUP_SIZE)
+        widen(&own, load_vec(SRC_TYPE, TENSOR(src), index * VEC));
+    float2 range = join_lanes(&own);
     for (uint part = get_local_id(0); part < args.parts; part += GROUP_SIZE)
         combine(0, &range, ((global const float2*)TENSOR(ranges))[part]);
     range = team_all_reduce(whole_group(), 0, temp_storage, range);

@@ -70,7 +70,8 @@ Device Device::inspect(cl_device_id handle) {
         .has_mma = sm >= sm_ampere,
         .has_wgmma = sm == sm_hopper,
         .has_tensor_maps = sm == sm_hopper && driver_major_version(device) >= 560,
-        .has_intel_sub_groups = has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size"),
+        // PoCL 5 lists them, but emulates them with barriers.
+        .has_intel_sub_groups = has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") && !is_pocl,
         .has_fp16 = has("cl_khr_fp16") && kind != Kind::simulator, // Oclgrind lists it, but cannot run it.
         .dot_product = sm >= sm_volta                           ? "PTX_DP4A"
                        : has("cl_khr_integer_dot_product")      ? "KHR_DOT"

@@ -2,8 +2,6 @@
 
 namespace cleat::detail {
 
-using enum Schedule;
-
 constexpr GpuProfile hopper{
     .costs = {.enqueue = 6.5,
               .launch = 2.1,
@@ -23,34 +21,35 @@ constexpr GpuProfile hopper{
              .tile_steps = 24,
              .partial_macs = 40,
              .weights_per_us = 7.5e5},
-    .tensor = {.wgmma_tiles = {{{"wgmma-128x256", 128, 256, 16, 256, 4, true, 0.64, 0.62},
-                                {"wgmma-128x128", 128, 128, 16, 128, 3, false, 0.47, 0.43},
-                                {"wgmma-128x64", 128, 64, 32, 64, 3, false, 0.36, 0.30},
-                                {"wgmma-64x128", 64, 128, 16, 128, 3, false, 0.34, 0.245},
-                                {"wgmma-64x128-deep", 64, 128, 16, 128, 4, true, 0.32, 0.25},
-                                {"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.22},
-                                {"wgmma-64x32", 64, 32, 16, 32, 8, true, 0.16, 0.17},
-                                {"wgmma-128x256-cooperative", 128, 256, 16, 256, 4, true, 0.66, 0.64, cooperative},
-                                {"wgmma-256x128-cooperative", 256, 128, 32, 128, 4, true, 0.67, 0.66, cooperative},
-                                {"wgmma-128x192-cooperative", 128, 192, 16, 192, 4, true, 0.5, 0.53, cooperative},
-                                {"wgmma-128x96-cooperative", 128, 96, 16, 96, 7, true, 0.27, 0.29, cooperative},
-                                {"wgmma-128x160-pingpong", 128, 160, 32, 160, 5, true, 0.43, 0.43, pingpong},
-                                {"wgmma-128x128-pingpong", 128, 128, 32, 128, 6, true, 0.345, 0.37, pingpong},
-                                {"wgmma-64x128-pingpong", 64, 128, 16, 128, 8, true, 0.185, 0.23, pingpong}}},
-               .mma_tiles = {{{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
-                              {"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25}}},
-               .unit_registers = 65536,
-               .unit_local_bytes = 228 << 10,
-               .item_registers = 255,
-               .prologue = 1.25,
-               .start = 0.03,
-               .lone_store = 8e-5,
-               .shared_store = 6e-5,
-               .heavy_epilogue = 0.05,
-               .hidden_store = 2.4e-4,
-               .dequantized_line = 5.5e-3,
-               .partial_sum = 1.2e-6,
-               .preference = 2},
+    .tensor =
+        {.wgmma_tiles = {{{"wgmma-128x256", 128, 256, 16, 256, 4, true, 0.64, 0.62},
+                          {"wgmma-128x128", 128, 128, 16, 128, 3, false, 0.47, 0.43},
+                          {"wgmma-128x64", 128, 64, 32, 64, 3, false, 0.36, 0.30},
+                          {"wgmma-64x128", 64, 128, 16, 128, 3, false, 0.34, 0.245},
+                          {"wgmma-64x128-deep", 64, 128, 16, 128, 4, true, 0.32, 0.25},
+                          {"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.22},
+                          {"wgmma-64x32", 64, 32, 16, 32, 8, true, 0.16, 0.17},
+                          {"wgmma-128x256-cooperative", 128, 256, 16, 256, 4, true, 0.66, 0.64, Schedule::cooperative},
+                          {"wgmma-256x128-cooperative", 256, 128, 32, 128, 4, true, 0.67, 0.66, Schedule::cooperative},
+                          {"wgmma-128x192-cooperative", 128, 192, 16, 192, 4, true, 0.5, 0.53, Schedule::cooperative},
+                          {"wgmma-128x96-cooperative", 128, 96, 16, 96, 7, true, 0.27, 0.29, Schedule::cooperative},
+                          {"wgmma-128x160-pingpong", 128, 160, 32, 160, 5, true, 0.43, 0.43, Schedule::pingpong},
+                          {"wgmma-128x128-pingpong", 128, 128, 32, 128, 6, true, 0.345, 0.37, Schedule::pingpong},
+                          {"wgmma-64x128-pingpong", 64, 128, 16, 128, 8, true, 0.185, 0.23, Schedule::pingpong}}},
+         .mma_tiles = {{{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
+                        {"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25}}},
+         .unit_registers = 65536,
+         .unit_local_bytes = 228 << 10,
+         .item_registers = 255,
+         .prologue = 1.25,
+         .start = 0.03,
+         .lone_store = 8e-5,
+         .shared_store = 6e-5,
+         .heavy_epilogue = 0.05,
+         .hidden_store = 2.4e-4,
+         .dequantized_line = 5.5e-3,
+         .partial_sum = 1.2e-6,
+         .preference = 2},
     .attention = {.wgmma_tiles = {{{"wgmma-128x128", 128, 128, 2, 1.0, 0.9},
                                    {"wgmma-128x64", 128, 64, 3, 0.6, 0.5},
                                    {"wgmma-64x128", 64, 128, 2, 0.7, 0.45},
@@ -81,24 +80,23 @@ constexpr GpuProfile portable(Costs costs, Sharing floats, Sharing bytes, Regist
 
 } // namespace
 
-using enum Sharing;
-
 // Costs are of a typical part, from its data sheet: lanes times clock for a compute unit, and the bus for memory.
 
 // A T4. NVIDIA's tuning guides give Volta and Turing the registers and local memory that Hopper's portable tiles take,
 // and `dp4a` does four products in the time of one.
-constexpr GpuProfile turing = portable({6.5, 3, 8e4, 2.6e5, 3.5, 3e4}, local_memory, cache, {8, 8, 8, 8}, false);
+constexpr GpuProfile turing =
+    portable({6.5, 3, 8e4, 2.6e5, 3.5, 3e4}, Sharing::local_memory, Sharing::cache, {8, 8, 8, 8}, false);
 // An RX 6800, whose compute unit to OpenCL is a work-group processor. AMD's RDNA performance guide advises groups in
 // multiples of 64, local memory for shared data, and few enough registers for several waves.
-constexpr GpuProfile rdna = portable({8, 4, 2e5, 4.5e5}, local_memory, cache, {8, 4, 8, 16}, true);
+constexpr GpuProfile rdna = portable({8, 4, 2e5, 4.5e5}, Sharing::local_memory, Sharing::cache, {8, 4, 8, 16}, true);
 // An Iris Xe, whose compute unit is one EU. Intel's optimization guide gives a thread 4 KB of registers, which is 64
 // words for each of 16 work-items; oneDNN's OpenCL products share A across such a sub-group.
-constexpr GpuProfile intel_xe = portable({10, 8, 9e3, 5e4}, sub_groups, cache, {4, 4, 8, 16}, true);
+constexpr GpuProfile intel_xe = portable({10, 8, 9e3, 5e4}, Sharing::sub_groups, Sharing::cache, {4, 4, 8, 16}, true);
 // A Mali-G610. Arm's OpenCL guide says that local memory is ordinary cached memory, and that a work-item has 64
 // registers. Arm Compute Library's products have 4 x 4 sums or little more.
-constexpr GpuProfile mali = portable({30, 20, 5e4, 1.5e4}, cache, cache, {4, 4, 8, 8}, true);
+constexpr GpuProfile mali = portable({30, 20, 5e4, 1.5e4}, Sharing::cache, Sharing::cache, {4, 4, 8, 8}, true);
 // An Adreno 740. Qualcomm's OpenCL guide warns of the cost of barriers, and its own products have 8 x 4 sums.
-constexpr GpuProfile adreno = portable({30, 15, 1.5e5, 5e4}, cache, cache, {8, 4, 8, 16}, true);
+constexpr GpuProfile adreno = portable({30, 15, 1.5e5, 5e4}, Sharing::cache, Sharing::cache, {8, 4, 8, 16}, true);
 
 constexpr Costs cpu_costs{.enqueue = 10, .launch = 10, .macs_per_us = 3e4, .bytes_per_us = 1e4};
 constexpr WinogradProfile cpu_winograd{

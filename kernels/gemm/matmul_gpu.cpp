@@ -12,17 +12,26 @@ namespace {
 /// The tiled kernel lays each warp of work-items out as 4 x 8. Neither kernel can do with fewer.
 constexpr std::int64_t warp_columns = 8, warp_size = 32;
 
+std::size_t slice_bytes(const SimtTile& tile) { return 2 * tile.k * (tile.m + tile.n + 2 * quad) * sizeof(float); }
+
 /// Halved until the device takes its work-group and its slices.
 SimtTile fitted(SimtTile tile, const Device& device) {
     while (tile.group_size() > largest_group(device, warp_size))
         (tile.n / tile.item_n > warp_columns ? tile.n : tile.m) /= 2;
-    if (2 * tile.k * (tile.m + tile.n + 2 * quad) * sizeof(float) > device.local_memory)
+    if (slice_bytes(tile) > device.local_memory)
         tile.k /= 2;
     return tile;
 }
 
+/// Each work-item must have a quad of each slice to copy.
+MaybeRejection check_fitted(const Device& device, const SimtTile& tile) {
+    if (slice_bytes(tile) > device.local_memory || std::min(tile.m, tile.n) * tile.k < quad * tile.group_size())
+        return cannot("the device has too little local memory");
+    return std::nullopt;
+}
+
 /// By a model of the busiest compute unit. The launch of the product itself is left out.
-SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const SimtTile& tile) {
+SplitKEstimate estimate_simt_tile(const Device& device, const MatMul& job, const SimtTile& tile) {
     constexpr std::int64_t shortest_split = 32;
     const Costs& costs = device.gpu->costs;
     const SimtProfile& simt = device.gpu->simt;
@@ -58,7 +67,7 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Simt
 
 void build_tiled(Builder& builder, MatMul job, std::size_t member) {
     const SimtTile tile = fitted(builder.device().gpu->simt.tiles[member / 2], builder.device());
-    const std::int64_t split_k = member % 2 == 0 ? 0 : estimate_tile(builder.device(), job, tile).split_k;
+    const std::int64_t split_k = member % 2 == 0 ? 0 : estimate_simt_tile(builder.device(), job, tile).split_k;
     make_b_readable(builder, job);
 
     const KernelConfig config{.cpu = false, .group_size = tile.group_size(), .lanes = quad};
@@ -80,9 +89,12 @@ std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job) {
     const MaybeRejection rejection = sharing_for(device, job) != Sharing::local_memory
                                          ? would_be_slow("local memory does not pay on this device")
                                          : MaybeRejection{};
-    for (const SimtTile& tile : tiles) {
-        const SplitKEstimate plan = estimate_tile(device, job, fitted(tile, device));
-        estimates.insert(estimates.end(), {{rejection, plan.unsplit}, {rejection, plan.split}});
+    for (const SimtTile& whole : tiles) {
+        const SimtTile tile = fitted(whole, device);
+        const MaybeRejection misfit = check_fitted(device, tile);
+        const SplitKEstimate plan = estimate_simt_tile(device, job, tile);
+        for (const double time : {plan.unsplit, plan.split})
+            estimates.push_back({misfit ? misfit : rejection, time});
     }
     return estimates;
 }

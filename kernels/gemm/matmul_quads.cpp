@@ -38,9 +38,11 @@ ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_al
         .define("B_DENSE", job.b_stage_k > 0 || has_dense_quads(job.b.info, first + (b_along_k ? 0 : 1)) ? 1 : 0);
 }
 
+bool multiplies_bytes(const MatMul& job) { return is_byte(job.a.info.type) && is_byte(job.b.info.type); }
+
 Sharing sharing_for(const Device& device, const MatMul& job) {
     const SimtProfile& simt = device.gpu->simt;
-    const Sharing wanted = is_byte(job.a.info.type) && is_byte(job.b.info.type) ? simt.bytes : simt.floats;
+    const Sharing wanted = multiplies_bytes(job) ? simt.bytes : simt.floats;
     return wanted == Sharing::sub_groups && !device.has(Capability::sub_groups) ? Sharing::cache : wanted;
 }
 

@@ -13,6 +13,8 @@ void make_b_readable(Builder& builder, MatMul& job);
 
 ProgramSource& define_quads(ProgramSource& program, const MatMul& job, bool a_along_k);
 
+bool multiplies_bytes(const MatMul& job);
+
 /// The device's default, as far as it has what that needs.
 Sharing sharing_for(const Device& device, const MatMul& job);
 

@@ -12,8 +12,6 @@ constexpr std::int64_t sub_group_size = 16;
 
 enum class Form { plain, sub_groups, dot };
 
-bool multiplies_bytes(const MatMul& job) { return is_byte(job.a.info.type) && is_byte(job.b.info.type); }
-
 /// With no more work-items across than there are columns for, nor more in all than the device allows.
 RegisterTile fitted_registers(const Device& device, const MatMul& job, Form form) {
     RegisterTile tile = device.gpu->simt.registers;

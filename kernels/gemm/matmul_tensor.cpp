@@ -214,6 +214,7 @@ Family<MatMul> blockwise_tensor_family() { return family_of({Capability::wgmma, 
 
 bool try_gated_tiles(Builder& builder, const MatMul& job) {
     static const Variants<MatMul> gated{family_of({Capability::wgmma, 128})};
+    static const Family<MatMul> of_codes = blockwise_tensor_family(), of_floats = family_of({Capability::wgmma});
     const auto best_of = [&](const Family<MatMul>& family, const MatMul& product) {
         double best = std::numeric_limits<double>::infinity();
         for (const Estimate& estimate : family.evaluate(builder.device(), product))
@@ -223,11 +224,9 @@ bool try_gated_tiles(Builder& builder, const MatMul& job) {
     MatMul alone = job;
     alone.gate.reset();
     const Variant* const forced = builder.forced_variant();
-    const bool is_wanted =
-        forced != nullptr
-            ? std::ranges::count(gated[0].members, forced) > 0
-            : best_of(gated[0], job) <
-                  2 * best_of((job.blocks ? blockwise_matmul_variants()[1] : matmul_variants()[0]), alone);
+    const bool is_wanted = forced != nullptr
+                               ? std::ranges::count(gated[0].members, forced) > 0
+                               : best_of(gated[0], job) < 2 * best_of(job.blocks ? of_codes : of_floats, alone);
     return is_wanted && !builder.attempt([&] { build_best(builder, gated, job); });
 }
 

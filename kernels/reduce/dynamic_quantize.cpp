@@ -14,10 +14,15 @@ void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst,
     const std::int64_t units = builder.device().compute_units;
     config.group_size = config.cpu ? 1 : config.group_size;
     const std::int64_t groups = std::min(config.groups_for(space.count), 8 * units);
-    const DynamicQuantizeArgs args{space, to_uint(std::min<std::int64_t>(groups, 256))};
+    const Costs& costs = builder.device().gpu->costs;
+    const bool is_one_run = space.steps[0].dense != 0 && space.steps[0].stride == 1 &&
+                            space.length == src.info.elements() && space.length % config.lanes == 0;
+    const bool is_quickly_read = !config.cpu && is_one_run && groups <= units &&
+                                 static_cast<double>(src.info.bytes()) / costs.unit_bytes_per_us < costs.enqueue;
+    const DynamicQuantizeArgs args{space, is_quickly_read ? 0 : to_uint(std::min<std::int64_t>(groups, 256))};
     const ProgramSource program =
         config.program("reduce/dynamic_quantize.cl").define("SRC_TYPE", to_string(src.info.type));
-    const View ranges = builder.scratch({{args.parts, 2}, DataType::f32});
+    const View ranges = is_quickly_read ? View{} : builder.scratch({{args.parts, 2}, DataType::f32});
     builder.launch(program, {"find_ranges", args.parts, {src}, {ranges}}, args);
     builder.launch(program, {"quantize_by_range", groups, {src, ranges}, {dst, scale, zero_point}}, args);
 }

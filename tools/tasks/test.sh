@@ -15,6 +15,7 @@ provide_for() {
     fi
     [[ $1 != *:install* ]] || install_packages "${install_test_packages[@]}"
     [[ $1 != *:cross* ]] || provide_cross_compilers
+    [[ $1 != *:rusticl* ]] || (use_rusticl rusticl trixie)
     [[ $1 != *:chat* ]] || install_chat_packages
     [[ $1 != *:lint* ]] || provide_linters "$1"
     [[ ! $1 =~ [:+](chat|onnxruntime|python|sanitizers) ]] || test_python >/dev/null ||

@@ -6,6 +6,7 @@
 #include <cleat/nn/rms_norm.hpp>
 
 #include "helpers/graph/passes/passes.hpp"
+#include "helpers/select/tuning.hpp"
 #include "helpers/tensor/layout.hpp"
 
 #include <algorithm>
@@ -28,6 +29,11 @@ bool is_depthwise(const Step& step) {
 bool is_pointwise_conv(const Step& step) {
     const std::optional<Conv2dOptions> conv = step.as<Conv2d>();
     return conv && conv->group == 1 && select_axes(step.inputs[Slot::weights].info, {2, 3}).elements() == 1;
+}
+
+/// Inside a product, it would be configured under the product's.
+bool has_exclusions(const Context& context, const Step& step) {
+    return context.tuning() != nullptr && TunedChoice::narrowed(context, step.kind->name).tuning() != context.tuning();
 }
 
 std::optional<ProducerCall> as_call(const Step& producer, const Step& reader) {
@@ -93,8 +99,8 @@ void fuse_producers(Graph& graph) {
         const Step& producer = graph[*found];
         const auto is_earlier = [&](Graph::Index other) { return graph.is_before(other, index); };
         std::optional<ProducerCall> call = as_call(producer, reader);
-        if (!call || producer.is_constant || reader.views_of(factor.storage) > 1 ||
-            std::ranges::any_of(graph.readers(factor.storage), is_earlier))
+        if (!call || producer.is_constant || has_exclusions(graph.recipe().context, producer) ||
+            reader.views_of(factor.storage) > 1 || std::ranges::any_of(graph.readers(factor.storage), is_earlier))
             continue;
         Step both = reader;
         both.fusion.producer = *std::move(call);

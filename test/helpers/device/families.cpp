@@ -12,7 +12,7 @@ namespace {
 
 /// The kernels must still build here, so it has only those of the GPU's extensions that they can do without or that
 /// this device has too.
-Context presented_as(std::string_view name) {
+Context presented_as(std::string_view name, cl_ulong most_local_bytes = 1 << 20) {
     const tools::Gpu& gpu = *std::ranges::find(tools::gpus, name, &tools::Gpu::name);
     const std::string own = runtime().device.getInfo<CL_DEVICE_EXTENSIONS>();
     std::string extensions;
@@ -23,7 +23,7 @@ Context presented_as(std::string_view name) {
     Spy spy;
     spy.device_says = gpu.numbers();
     spy.device_says[CL_DEVICE_LOCAL_MEM_SIZE] =
-        std::min(gpu.local_bytes, runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
+        std::min({gpu.local_bytes, most_local_bytes, runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()});
     spy.device_writes[CL_DEVICE_EXTENSIONS] = extensions;
     return {runtime().opencl(), runtime().device()};
 }
@@ -51,6 +51,11 @@ TEST_CASE("each family of GPUs takes the products that suit it", "[families]") {
         check_choice(context,
                      "gemm_blockwise a=f16[3,192] b=u8[21,3,32] scales=f16[21,3] zero_points=u8[21,2] block_size=64",
                      "gpu-skinny");
+}
+
+TEST_CASE("a GPU with too little local memory for a tile takes none", "[families]") {
+    check_choice(presented_as("gfx1030", 16384),
+                 "conv2d src=f16[1,8,9,7]:last weights=f16[40,8,3,3]:const pads=1,1,1,1", "gpu-registers");
 }
 
 TEST_CASE("the embedded profile needs its 64-bit integers", "[families]") {

@@ -7,6 +7,7 @@
 #include "support/variants.hpp"
 #include "tuning_samples.hpp"
 
+#include <cleat/nn/gemm.hpp>
 #include <cleat/nn/softmax.hpp>
 #include <cleat/sequence.hpp>
 #include <cleat/tuning.hpp>
@@ -165,6 +166,20 @@ TEST_CASE("an exclusion beats an entry, holds in a Sequence, and is for its devi
     sequence.output("y");
     const std::string_view taken = variants_in(sequence.build()).at(0);
     CHECK((taken != "cpu" && taken != "gpu"));
+}
+
+TEST_CASE("an exclusion holds for a norm that a product reads", "[tuning]") {
+    const std::string_view norm = "rms_norm src=f32[5,40] scale=f32[40]";
+    const std::string_view usual = variants_in(configured(norm, runtime().context)).at(0);
+    const Context context = excluding("rms_norm", {usual});
+    Sequence sequence{context, "network"};
+    sequence.input("x", {{5, 40}, DataType::f32});
+    sequence.input("scale", {{40}, DataType::f32});
+    sequence.input("w", {{40, 8}, DataType::f32});
+    sequence.append(configured(norm, context), {{Slot::src, "x"}, {Slot::scale, "scale"}, {Slot::dst, "y"}});
+    sequence.append<Gemm>({{Slot::a, "y"}, {Slot::b, "w"}, {Slot::dst, "z"}});
+    sequence.output("z");
+    CHECK(variants_in(sequence.build()).at(0) == variants_in(configured(norm, context)).at(0));
 }
 
 // Users keep such files, so the sample stays as it is. A new format gets a new one beside it.

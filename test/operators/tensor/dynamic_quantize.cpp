@@ -35,7 +35,7 @@ const RegisteredSuite suite{{
     .name = "dynamic_quantize",
     .reference = reference,
     .is_global = true,
-    .contract = {"src=f32[3,37]"},
+    .contract = {"src=f32[3,37]", "src=f32[5,248]"},
     .edges =
         {
             "src=f32[6]:is[0,2,-3,-2.5,1.34,0.5] dst=u8[6]:is[153,255,0,26,221,179] zero_point=u8[]:is[153]",
@@ -44,6 +44,8 @@ const RegisteredSuite suite{{
             "src=f32[3]:is[nan,-1,3]",
             "src=f32[]",
             "src=f32[0,3]",
+            "src=f32[4]:is[nan,-1,3,2]",
+            "src=f32[128,384]",
             "src=f32[700001]",
         },
     .random_case = random_case,
