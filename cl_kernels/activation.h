@@ -22,7 +22,7 @@ INLINE vec fast_exp2(vec x) {
     p = p * f + 1;
     // In two factors, since one would leave the range of normal numbers.
     const VECTOR_OF(uint) whole = VECTOR_OF(as_uint)(rounded) - 0x4B400000 + 254, first = whole >> 1;
-    return p * VECTOR_OF(as_float)(first << 23) * VECTOR_OF(as_float)(whole - first << 23);
+    return p * VECTOR_OF(as_float)(first << 23) * VECTOR_OF(as_float)((whole - first) << 23);
 #else
     return exp2(x);
 #endif

@@ -1,6 +1,6 @@
 sources += files('text.cpp')
 foreach folder, names : {
-  'helpers/tensor': ['floats', 'layout', 'operands', 'tensor_info', 'tensor_pack', 'view'],
+  'helpers/tensor': ['dims', 'floats', 'layout', 'operands', 'tensor_info', 'tensor_pack', 'view'],
   'helpers/device': ['device', 'find_devices', 'fork', 'headroom', 'opencl', 'pocl_folder', 'profile', 'variant_list'],
   'helpers/compile': ['compiler', 'context', 'folder_store', 'kernel', 'program_cache', 'stored_program'],
   'helpers/expression': ['expression', 'simplify'],

@@ -70,7 +70,6 @@ KernelConfig KernelConfig::narrowed_to_fit(const std::vector<View>& views, std::
 
 std::vector<TensorInfo> coalesced(std::vector<TensorInfo> tensors) {
     Dims kept;
-    kept.reserve(tensors[0].rank());
     for (const std::int64_t axis : memory_order(tensors[0])) {
         if (tensors[0].shape[axis] == 1)
             continue;
@@ -84,12 +83,11 @@ std::vector<TensorInfo> coalesced(std::vector<TensorInfo> tensors) {
         }
         kept.push_back(axis);
     }
-    Dims selected;
     for (TensorInfo& tensor : tensors)
         for (Dims* dims : {&tensor.shape, &tensor.strides}) {
-            selected.assign(std::max<std::size_t>(kept.size(), 1), 1);
+            Dims selected(std::max<std::size_t>(kept.size(), 1), 1);
             std::ranges::transform(kept, selected.begin(), [&](std::int64_t axis) { return (*dims)[axis]; });
-            dims->swap(selected);
+            *dims = selected;
         }
     return tensors;
 }
@@ -151,7 +149,6 @@ IterSpace elementwise_space(const std::vector<TensorInfo>& tensors, KernelConfig
 
 Dims axes_up_to(std::size_t count, const Dims& except) {
     Dims axes;
-    axes.reserve(count);
     for (std::int64_t axis = 0; axis < static_cast<std::int64_t>(count); ++axis)
         if (std::ranges::count(except, axis) == 0)
             axes.push_back(axis);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cleat/dims.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -15,10 +17,6 @@ enum class DataType { f32, f16, bf16, u8, s8, s16, s32, s64 };
 /// The inverse of `to_string`. Throws for an unknown name.
 [[nodiscard]] DataType parse_data_type(std::string_view name);
 
-/// Sizes, strides or axes, outermost first.
-using Dims = std::vector<std::int64_t>;
-
-inline constexpr std::size_t max_rank = 8;
 /// The most elements that one tensor may hold or span. Byte offsets into a buffer have no such limit.
 inline constexpr std::int64_t max_elements = (std::int64_t{1} << 31) - 1;
 

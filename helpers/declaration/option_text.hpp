@@ -7,6 +7,7 @@
 
 #include <concepts>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 namespace cleat::detail {
@@ -65,16 +66,18 @@ struct OptionText<Enum> {
     }
 };
 
-template <class T>
-struct OptionText<std::vector<T>> {
+template <std::ranges::range List>
+struct OptionText<List> {
+    using T = typename List::value_type;
+
     static std::string syntax() { return OptionText<T>::syntax() + ",..."; }
-    static std::vector<T> parse(std::string_view list) {
-        std::vector<T> values;
+    static List parse(std::string_view list) {
+        List values;
         for (const std::string_view part : split_list(list))
             values.push_back(OptionText<T>::parse(part));
         return values;
     }
-    static std::string print(const std::vector<T>& values) {
+    static std::string print(const List& values) {
         std::string list;
         for (const T& value : values)
             list += (list.empty() ? "" : ",") + OptionText<T>::print(value);

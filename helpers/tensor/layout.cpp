@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 namespace cleat::detail {
 namespace {
@@ -85,8 +86,8 @@ Dims memory_order(const TensorInfo& info) {
     Dims order(info.rank());
     std::iota(order.begin(), order.end(), 0);
     // An axis of size 1 shares its stride with the next one out, so on a tie it is the inner of the two.
-    const auto key = [&](std::int64_t axis) { return std::pair{info.strides[axis], info.shape[axis] > 1}; };
-    std::ranges::stable_sort(order, [&](auto left, auto right) { return key(left) > key(right); });
+    const auto key = [&](std::int64_t axis) { return std::tuple{info.strides[axis], info.shape[axis] > 1, -axis}; };
+    std::ranges::sort(order, std::greater{}, key);
     return order;
 }
 

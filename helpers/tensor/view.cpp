@@ -48,14 +48,10 @@ std::optional<std::int64_t> translate(std::vector<SharedAxis>& axes, std::int64_
 
 View View::restrided(Dims shape, Dims strides, std::int64_t first) const {
     const std::uint64_t step = static_cast<std::uint64_t>(first) * size_of(info.type);
-    // Field by field, because copying the lists that are replaced would be much of the time of a configure.
-    View view{storage, offset + step};
+    View view{storage, offset + step, info};
     view.info.shape = std::move(shape);
-    view.info.type = info.type;
     view.info.strides = std::move(strides);
     view.info.alignment = alignment_after(info, first);
-    view.info.constant = info.constant;
-    view.info.quantization = info.quantization;
     return view;
 }
 

@@ -11,11 +11,41 @@
 #include <cleat/tensor/unary.hpp>
 
 #include <algorithm>
+#include <random>
 
 namespace cleat::test::descriptors_test {
 namespace {
 
 using enum DataType;
+
+TEST_CASE("Dims follows a vector through random changes, within and past the largest rank", "[descriptors]") {
+    std::mt19937 random{1};
+    std::vector<std::int64_t> expected;
+    Dims dims;
+    for (std::int64_t turn = 0; turn < 3000; ++turn) {
+        const auto change = random() % 7, count = random() % 12, place = random() % (expected.size() + 1);
+        const auto apply = [&](auto& list) {
+            const auto at = list.begin() + static_cast<std::ptrdiff_t>(place);
+            switch (change) {
+            case 0: list.push_back(turn); break;
+            case 1: list.resize(count, turn); break;
+            case 2: list.insert(at, count / 3, turn); break;
+            case 3: list.insert(at, {turn, -turn}); break;
+            case 4: list.erase(at, at + std::min<std::ptrdiff_t>(list.end() - at, 2)); break;
+            case 5: list.assign(count, turn); break;
+            default: list.clear();
+            }
+        };
+        const std::strong_ordering order = expected <=> std::vector<std::int64_t>{turn - 3, 0};
+        REQUIRE(((dims <=> Dims{turn - 3, 0}) == order));
+        apply(expected);
+        apply(dims);
+        const std::vector<std::int64_t> converted = dims;
+        REQUIRE(converted == expected);
+        REQUIRE(dims == expected);
+    }
+    CHECK_THROWS_AS(dims.at(dims.size()), std::out_of_range);
+}
 
 TEST_CASE("a descriptor knows its layout and its span", "[descriptors]") {
     const TensorInfo dense{{2, 3, 4, 5}, f16};

@@ -71,7 +71,7 @@ Problem filter_problem(const nlohmann::json& fields) {
 
     Problem problem = on_inputs(ImageConvolution::declaration(), {{"src", src}},
                                 ImageConvolutionOptions{.matrix = matrix, .scale = 0});
-    problem.inputs.emplace("matrix", HostTensor::of({{side, side}, DataType::s64}, matrix));
+    problem.inputs.emplace("matrix", HostTensor::of<std::int64_t>({{side, side}, DataType::s64}, matrix));
     problem.check = [expected = filtered(src, matrix, side)](const Tensors& ours) {
         check_pixels(ours.at("dst"), expected, 0);
     };

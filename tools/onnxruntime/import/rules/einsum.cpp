@@ -63,7 +63,7 @@ Value arranged(Term term, const Labels& order) {
 
 Term summed_to(Lowering& node, const Term& term, const Labels& needed) {
     Dims axes = counting(term.labels.size());
-    std::erase_if(axes, [&](std::int64_t axis) { return has(needed, term.labels[axis]); });
+    erase_if(axes, [&](std::int64_t axis) { return has(needed, term.labels[axis]); });
     if (axes.empty())
         return term;
     return {node.call<Reduce>({{Slot::src, term.value}}, {ReduceKind::sum, axes, false}),

@@ -48,7 +48,7 @@ void flatten(Lowering& node) {
 void squeeze(Lowering& node) {
     Value x = node.input(0);
     Dims of_one = counting(x.info.rank());
-    std::erase_if(of_one, [&](std::int64_t axis) { return x.info.shape[axis] != 1; });
+    erase_if(of_one, [&](std::int64_t axis) { return x.info.shape[axis] != 1; });
     const Dims listed = node.list("axes", 1, [&](std::size_t i) { return i < of_one.size() ? of_one[i] : 0; });
     const std::set<std::size_t> axes = axis_set(listed.empty() ? of_one : listed, x.info.rank());
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {

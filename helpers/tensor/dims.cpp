@@ -1,0 +1,42 @@
+#include <cleat/dims.hpp>
+
+#include "helpers/text.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+namespace cleat {
+
+void Dims::resize(size_type count, value_type value) {
+    if (on_heap_.empty() && count <= max_rank) {
+        for (size_type index = std::exchange(inline_size_, count); index < count; ++index)
+            inline_[index] = value;
+        return;
+    }
+    if (on_heap_.empty())
+        on_heap_.assign(begin(), end());
+    inline_size_ = 0;
+    on_heap_.resize(count, value);
+}
+
+Dims::iterator Dims::erase(const_iterator first, const_iterator last) {
+    const std::ptrdiff_t at = first - begin();
+    resize(std::shift_left(begin() + at, end(), last - first) - begin());
+    return begin() + at;
+}
+
+Dims::size_type Dims::checked(size_type index) const {
+    if (index >= size())
+        throw std::out_of_range{detail::text("index {} is past the end of {} numbers", index, size())};
+    return index;
+}
+
+Dims::iterator Dims::splice(const_iterator place, const Dims& values) {
+    const std::ptrdiff_t at = place - begin();
+    resize(size() + values.size());
+    std::shift_right(begin() + at, end(), std::ssize(values));
+    std::ranges::copy(values, begin() + at);
+    return begin() + at;
+}
+
+} // namespace cleat
