@@ -19,8 +19,9 @@ constexpr T round_up(T value, std::type_identity_t<T> multiple) {
 
 /// `a b + c` for values that are not negative, or the largest int64 if that overflows.
 constexpr std::int64_t saturating_mul_add(std::int64_t a, std::int64_t b, std::int64_t c = 0) {
-    constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
-    return b != 0 && a > (largest - c) / b ? largest : a * b + c;
+    std::int64_t result = 0;
+    const bool overflows = __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result);
+    return overflows ? std::numeric_limits<std::int64_t>::max() : result;
 }
 
 } // namespace cleat::detail

@@ -31,7 +31,10 @@ public:
     /// A numbered slot: `Slot::src[2]` is `src2`.
     [[nodiscard]] Slot operator[](std::size_t index) const { return Slot{std::string{name()} + std::to_string(index)}; }
 
-    bool operator==(const Slot&) const = default;
+    /// As views, since those of a fixed length compare without a call.
+    constexpr bool operator==(const Slot& other) const noexcept {
+        return std::string_view{text_.data(), max_length} == std::string_view{other.text_.data(), max_length};
+    }
 
     // The usual names. An operator's header declares any others that it has.
     static const Slot src, dst, a, b, c, weights, recurrence, scale, bias, residual, indices, positions, status;

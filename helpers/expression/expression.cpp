@@ -70,6 +70,7 @@ const View* Expression::operand_of(std::optional<Value> value) const {
 }
 
 Value Expression::add(Node node) {
+    nodes.reserve(4);
     result = std::ranges::find(nodes, node) - nodes.begin();
     if (result == nodes.size())
         nodes.push_back(std::move(node));
@@ -79,8 +80,10 @@ Value Expression::add(Node node) {
 Value Expression::load(const View& operand) {
     const auto is_same = [&](const View& other) { return same_elements(other, operand); };
     const std::size_t index = std::ranges::find_if(operands, is_same) - operands.begin();
-    if (index == operands.size())
-        operands.push_back(operand.as(operand.info.quantized(Quantization{})));
+    if (index == operands.size()) {
+        operands.reserve(2);
+        operands.emplace_back(operand).info.quantization = {};
+    }
     return add({Load{index}, !is_float(operand.info.type)});
 }
 
@@ -116,7 +119,7 @@ Value Expression::quantize(Value real, const TensorInfo& info) {
 
 Value Expression::append(const Expression& other, const Substitution& substitute) {
     std::vector<std::optional<Value>> copies(other.nodes.size());
-    const std::function<Value(Value)> copy = [&](Value theirs) {
+    const auto copy = [&](const auto& self, Value theirs) -> Value {
         std::optional<Value>& ours = copies[theirs];
         if (!ours && substitute)
             ours = substitute(theirs);
@@ -125,10 +128,11 @@ Value Expression::append(const Expression& other, const Substitution& substitute
         Node node = other.nodes[theirs];
         if (const Load* loaded = node.as<Load>())
             return ours.emplace(load(other.operands[loaded->operand]));
-        std::ranges::transform(node.arguments, node.arguments.begin(), copy);
+        for (Value& argument : node.arguments)
+            argument = self(self, argument);
         return ours.emplace(add(std::move(node)));
     };
-    return result = copy(other.result);
+    return result = copy(copy, other.result);
 }
 
 Expression chain(const Expression& first, const Expression& second) {

@@ -13,6 +13,12 @@ namespace {
 /// Ends the place of a step: after those that are inserted before it, and before those that are inserted after it.
 constexpr Graph::Index own_place = std::numeric_limits<Graph::Index>::max() / 2;
 
+Step& copy_to_change(std::shared_ptr<const Step>& step) {
+    const auto copy = std::make_shared<Step>(*step);
+    step = copy;
+    return *copy;
+}
+
 } // namespace
 
 Step Step::of(const Declaration& kind, std::any options, Arguments inputs, View dst) {
@@ -43,7 +49,9 @@ std::optional<Expression> Step::expression() const {
         return std::nullopt;
     if (kind == &elementwise_chain())
         return fusion.epilogue;
-    Arguments all = inputs;
+    Arguments all;
+    all.reserve(inputs.size() + 1);
+    all.assign(inputs.begin(), inputs.end());
     all.push_back(outputs.front());
     std::optional<Expression> own = kind->expression(all, options);
     if (!own || !rounds_input)
@@ -58,11 +66,11 @@ std::optional<Expression> Step::expression() const {
     return rounded;
 }
 
-Graph::Graph(Recipe recipe, std::vector<Step> steps) : recipe_{std::move(recipe)}, uses_(recipe_.storages.size()) {
-    for (Step& step : steps) {
-        places_.push_back({steps_.size(), own_place});
-        steps_.emplace_back(std::move(step));
-        link(steps_.size() - 1);
+Graph::Graph(Recipe recipe, std::vector<std::shared_ptr<const Step>> steps)
+    : recipe_{std::move(recipe)}, steps_{std::move(steps)}, uses_(recipe_.storages.size()) {
+    for (Index index = 0; index < steps_.size(); ++index) {
+        places_.push_back({index, own_place});
+        link(index);
     }
     pin_unsafe_steps();
 }
@@ -71,22 +79,23 @@ Graph::Graph(Recipe recipe, std::vector<Step> steps) : recipe_{std::move(recipe)
 void Graph::pin_unsafe_steps() {
     std::vector<std::optional<DataType>> types(uses_.size());
     std::vector<bool> is_punned(uses_.size()), is_overwritten_state(uses_.size());
-    for (const std::optional<Step>& step : steps_)
-        Step::for_each_view(step.value(), [&](const View& view, bool writes) {
-            if (writes && !step.value().updates_state && recipe_.storages[view.storage].is_state)
+    for (const std::shared_ptr<const Step>& step : steps_)
+        Step::for_each_view(*step, [&](const View& view, bool writes) {
+            if (writes && !step->updates_state && recipe_.storages[view.storage].is_state)
                 is_overwritten_state[view.storage] = true;
             if (std::exchange(types[view.storage], view.info.type).value_or(view.info.type) != view.info.type)
                 is_punned[view.storage] = true;
         });
-    for (std::optional<Step>& entry : steps_) {
-        Step& step = entry.value();
-        step.is_pinned = step.kind == nullptr;
-        Step::for_each_view(step, [&](const View& view, bool writes) {
+    for (std::shared_ptr<const Step>& step : steps_) {
+        bool is_unsafe = step->kind == nullptr;
+        Step::for_each_view(*step, [&](const View& view, bool writes) {
             const auto& [readers, writers] = uses_[view.storage];
             const bool is_reused = !readers.empty() && !writers.empty() && *readers.begin() <= *writers.rbegin();
-            step.is_pinned |= is_reused || is_overwritten_state[view.storage] ||
-                              (writes && (writers.size() > 1 || is_punned[view.storage]));
+            is_unsafe |= is_reused || is_overwritten_state[view.storage] ||
+                         (writes && (writers.size() > 1 || is_punned[view.storage]));
         });
+        if (is_unsafe)
+            copy_to_change(step).is_pinned = true;
     }
 }
 
@@ -143,7 +152,7 @@ void Graph::insert(Index neighbour, bool before, Step step) {
     place.back() = (before ? 0 : own_place) + steps_.size();
     place.push_back(own_place);
     places_.push_back(std::move(place));
-    steps_.emplace_back(std::move(step));
+    steps_.push_back(std::make_shared<const Step>(std::move(step)));
     link(steps_.size() - 1);
 }
 
@@ -174,7 +183,7 @@ void Graph::replace_all(std::vector<std::pair<Index, Step>> changes) {
     std::vector<std::size_t> read;
     for (auto& [index, step] : changes) {
         std::ranges::copy(unlink(index), std::back_inserter(read));
-        steps_[index] = std::move(step);
+        steps_[index] = std::make_shared<const Step>(std::move(step));
         link(index);
     }
     remove_unread(std::move(read));
@@ -208,7 +217,7 @@ void Graph::mark_constant(std::size_t storage) {
     recipe_.storages[storage].constant = true;
     recipe_.storages[storage].is_temporary = false;
     for (const Index reader : readers(storage))
-        Step::for_each_view(steps_[reader].value(),
+        Step::for_each_view(copy_to_change(steps_[reader]),
                             [&](View& view, bool /*writes*/) { view.info.constant |= view.storage == storage; });
 }
 

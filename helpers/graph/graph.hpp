@@ -5,7 +5,7 @@
 
 #include "helpers/declaration/implementation.hpp"
 
-#include <deque>
+#include <memory>
 #include <set>
 
 namespace cleat::detail {
@@ -81,14 +81,14 @@ class Graph {
 public:
     using Index = std::size_t;
 
-    /// `recipe` has the operands and the storages, and no launches.
-    Graph(Recipe recipe, std::vector<Step> steps);
+    /// `recipe` has the operands and the storages, and no launches. The steps stay as they are: a change replaces one.
+    Graph(Recipe recipe, std::vector<std::shared_ptr<const Step>> steps);
 
     [[nodiscard]] const Recipe& recipe() const { return recipe_; }
     /// Those that are there now, in the order in which they run.
     [[nodiscard]] std::vector<Index> order() const;
-    [[nodiscard]] bool has(Index index) const { return steps_[index].has_value(); }
-    [[nodiscard]] const Step& operator[](Index index) const { return steps_[index].value(); }
+    [[nodiscard]] bool has(Index index) const { return steps_[index] != nullptr; }
+    [[nodiscard]] const Step& operator[](Index index) const { return *steps_[index]; }
     [[nodiscard]] bool is_before(Index left, Index right) const { return places_[left] < places_[right]; }
 
     [[nodiscard]] const std::set<Index>& readers(std::size_t storage) const { return uses_[storage].readers; }
@@ -132,7 +132,7 @@ private:
     void remove_unread(std::vector<std::size_t> storages);
 
     Recipe recipe_;
-    std::deque<std::optional<Step>> steps_;
+    std::vector<std::shared_ptr<const Step>> steps_;
     /// They sort as the steps run. A step that is inserted extends the place of its neighbour.
     std::vector<std::vector<Index>> places_;
     std::vector<Uses> uses_;

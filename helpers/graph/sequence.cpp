@@ -36,7 +36,7 @@ struct Sequence::State {
     /// The operands and the storages of the named tensors. `build` adds the steps to a copy.
     Recipe recipe;
     std::unordered_map<std::string, View> tensors{};
-    std::vector<Step> steps{};
+    std::vector<std::shared_ptr<const Step>> steps{};
 
     const View& tensor(const std::string& name) const {
         const auto found = tensors.find(name);
@@ -128,10 +128,13 @@ struct Sequence::State {
     Operands operands_for(const Declaration& kind, const Wiring& wiring, const std::any& options,
                           const Operands& outputs) const {
         Operands operands = with_error_prefix(kind.name, [&] { return known_operands(kind, wiring, outputs); });
-        const Operands inferred = kind.infer(operands, options);
-        for (const auto& [slot, name] : wiring)
-            if (operands.find(slot) == nullptr)
-                operands.add(slot, with_error_prefix(kind.name, [&, wanted = slot] { return inferred.at(wanted); }));
+        std::optional<Operands> inferred;
+        for (const auto& [slot, name] : wiring) {
+            if (operands.find(slot) != nullptr)
+                continue;
+            const Operands& all = inferred ? *inferred : inferred.emplace(kind.infer(operands, options));
+            operands.add(slot, with_error_prefix(kind.name, [&, wanted = slot] { return all.at(wanted); }));
+        }
         check_call(kind, operands, options);
         return operands;
     }
@@ -150,9 +153,11 @@ struct Sequence::State {
         for (const auto& [slot, info] : part.outputs)
             if (const std::string& name = wired_to(wiring, slot); !tensors.contains(name))
                 tensors.emplace(name, add_storage(recipe, name, step.is_constant ? info.as_constant() : info));
-        for (const auto& [listed, views] : {std::pair{&part.inputs, &step.inputs}, {&part.outputs, &step.outputs}})
+        for (const auto& [listed, views] : {std::pair{&part.inputs, &step.inputs}, {&part.outputs, &step.outputs}}) {
+            views->reserve(listed->size());
             for (const auto& [slot, info] : *listed)
                 views->emplace_back(slot, tensor(wired_to(wiring, slot)).as(info));
+        }
         for (const Slot state : part.states)
             if (step.configured) // Its other results may depend on them.
                 step.inputs.emplace_back(state, step.outputs[state]);
@@ -160,7 +165,7 @@ struct Sequence::State {
                 step.updates_state = true;
         step.name = part.name;
         if (!step.outputs.empty())
-            steps.push_back(std::move(step));
+            steps.push_back(std::make_shared<const Step>(std::move(step)));
     }
 };
 

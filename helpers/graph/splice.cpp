@@ -68,8 +68,9 @@ std::vector<std::future<ConfiguredStep>> run_side_by_side(const Device& device,
         for (std::size_t task = next++; task < tasks.size(); task = next++)
             tasks[task]();
     };
+    static const std::size_t cores = std::thread::hardware_concurrency(); // It reads a file.
     // Oclgrind, the simulator, crashes or hangs if two threads compile at once.
-    const std::size_t threads = device.kind == Device::Kind::simulator ? 1 : std::thread::hardware_concurrency();
+    const std::size_t threads = device.kind == Device::Kind::simulator ? 1 : cores;
     // Under the default policy, a thread that cannot be started leaves its share to the others.
     std::vector<std::future<void>> workers;
     while (workers.size() + 1 < std::min(threads, tasks.size()))

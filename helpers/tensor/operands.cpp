@@ -12,6 +12,7 @@ Operands::Operands(std::initializer_list<Operand> operands) {
 }
 
 Operands& Operands::add(Slot slot, TensorInfo info) {
+    operands_.reserve(3); // Most calls have as many.
     if (const auto found = std::ranges::find(operands_, slot, &Operand::slot); found != operands_.end())
         found->info = std::move(info);
     else

@@ -19,7 +19,7 @@ struct View {
     bool operator==(const View&) const = default;
 
     /// The same memory under another descriptor.
-    [[nodiscard]] View as(TensorInfo other) const { return {storage, offset, std::move(other)}; }
+    [[nodiscard]] View as(const TensorInfo& other) const { return {storage, offset, other}; }
     /// The same memory under another shape and strides, starting `first` elements in.
     [[nodiscard]] View restrided(Dims shape, Dims strides, std::int64_t first = 0) const;
     /// `count` indices of one axis, from `first` on and `step` apart. Like `at`, it leaves an absent view absent.

@@ -10,7 +10,7 @@ namespace {
 
 /// The kernel that copies does that with whole vectors on both sides, which an expression cannot.
 bool transposes(const Step& step) {
-    const std::optional<Expression> own = step.expression();
+    const std::optional<Expression> own = step.inputs.size() <= 1 ? step.expression() : std::nullopt;
     const View* src = own ? own->operand_of(own->result) : nullptr;
     return src != nullptr && src->info.elements() > few_elements && contiguous_axis(src->info) &&
            contiguous_axis(src->info) != contiguous_axis(step.dst().info);

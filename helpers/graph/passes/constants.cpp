@@ -17,6 +17,18 @@ bool is_worth_folding(const Graph& graph, const Step& step) {
     return can && written <= std::max<std::size_t>(read, few_elements);
 }
 
+/// Asking this first spares most steps the making of their expressions.
+bool may_be_number(const Graph& graph, const View& view) {
+    const std::optional<Graph::Index> producer = graph.producer(view);
+    return producer && graph[*producer].inputs.empty();
+}
+
+bool may_read_number(const Graph& graph, const Step& step) {
+    bool may = false;
+    Step::for_each_view(step, [&](const View& view, bool writes) { may |= !writes && may_be_number(graph, view); });
+    return may;
+}
+
 } // namespace
 
 void fold_constants(Graph& graph) {
@@ -33,15 +45,14 @@ void fold_constants(Graph& graph) {
 
 void inline_numbers(Graph& graph) {
     for (const Graph::Index index : graph.order()) {
-        const std::optional<Expression> own = graph.has(index) ? graph[index].expression() : std::nullopt;
+        const std::optional<Expression> own =
+            graph.has(index) && may_read_number(graph, graph[index]) ? graph[index].expression() : std::nullopt;
         if (!own)
             continue;
         Expression inlined;
         inlined.append(*own, [&](Expression::Value value) -> std::optional<Expression::Value> {
             const View* operand = own->operand_of(value);
-            const std::optional<Graph::Index> producer = operand != nullptr ? graph.producer(*operand) : std::nullopt;
-            // Asking that first spares most steps the making of their expression.
-            if (!producer || !graph[*producer].inputs.empty())
+            if (operand == nullptr || !may_be_number(graph, *operand))
                 return std::nullopt;
             const std::optional<Expression> theirs = graph.expression_for(*operand);
             return theirs && theirs->operands.empty() ? std::optional{inlined.append(*theirs)} : std::nullopt;

@@ -13,7 +13,7 @@
 namespace cleat::detail {
 
 std::optional<View> moved_operand(const Step& step) {
-    const std::optional<Expression> own = step.expression();
+    const std::optional<Expression> own = step.inputs.size() <= 1 ? step.expression() : std::nullopt;
     const View* src = own ? own->operand_of(own->result) : nullptr;
     return src != nullptr && src->info.type == step.dst().info.type ? std::optional{*src} : std::nullopt;
 }

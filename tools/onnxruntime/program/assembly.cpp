@@ -76,6 +76,8 @@ private:
             sequence_.append<Fill>({{Slot::dst, filled}}, {*number},
                                    {{Slot::dst, TensorInfo{{}, info.type}.as_constant()}});
             sequence_.alias(name, filled, info.with_strides(Dims(info.rank(), 0)));
+        } else if (value.first == 0 && info == sequence_.info(tensor_of(value.storage))) {
+            return tensor_of(value.storage);
         } else {
             sequence_.alias(name, tensor_of(value.storage), info, value.first * size_of(info.type));
         }

@@ -30,10 +30,11 @@ const Rules& all_rules() {
 bool has_rule(const Node& node) { return all_rules().contains(node.type); }
 
 std::vector<Node> lower(const Node& node, const Graph& graph, Math math, Program& program, Values& values) {
-    if (!has_rule(node))
+    const auto rule = all_rules().find(node.type);
+    if (rule == all_rules().end())
         refuse("cleat has no operator for it");
     Lowering lowering{node, graph, math, program, values};
-    all_rules().at(node.type)(lowering);
+    rule->second(lowering);
     return lowering.finish();
 }
 
@@ -169,7 +170,7 @@ void Lowering::output(Value value, std::size_t index) {
     info.quantization = {};
     // A slice of an initializer may depend on the shapes.
     for (std::size_t i = 0; i < input_count(); ++i)
-        info.constant &= !has_input(i) || input(i).info.constant;
+        info.constant &= !has_input(i) || values_.at(node_.inputs[i]).info.constant;
     values_.insert_or_assign(node_.outputs[index], std::move(value));
 }
 
