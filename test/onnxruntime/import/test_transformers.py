@@ -146,3 +146,9 @@ def test_a_full_cache_is_an_error(graph):
     assert not left_to_cpu(session)
     with pytest.raises(ERRORS, match=r"GroupQueryAttention.*cache"):
         session.run(None, feed | {"last": np.int32([4]), "total": np.array(4, np.int32)})
+
+
+def test_a_position_past_the_tables_of_angles_is_an_error():
+    session, past = open_session(decoder(), whole=True), noise(1, 2, 300, 16)
+    with pytest.raises(ERRORS, match=r"GroupQueryAttention.*out of range"):
+        session.run(None, {"x": noise(1, 1, 128), "mask": np.ones((1, 301), np.int64), "pk": past, "pv": past})

@@ -110,8 +110,10 @@ def test_a_conversation_keeps_its_cache(is_shared, log):
         x = noise(2, 5 if total == 5 else 1, 128, seed=total)
         y, *pasts = reference.run(None, {"x": x, "mask": np.ones((2, total), np.int64), "pk": pasts[0], "pv": pasts[1]})
         assert_close(step(x, total), y)
-    assert len(log.configured()) == 2
+    _, decoding = log.configured()
     if is_shared:
+        # Two for the positions and the lengths, one to turn and append, and the attention.
+        assert decoding.launches == 4
         with pytest.raises(ERRORS, match=r"[Ss]hape"):
             step(x, capacity + 1)
     for cache, past in zip(caches, pasts, strict=True):

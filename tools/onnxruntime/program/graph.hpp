@@ -54,6 +54,9 @@ struct Node {
     std::vector<std::vector<Node>> branches{};
 };
 
+/// An attribute of our own, of a GroupQueryAttention whose `seqlens_k` the host checks before each run.
+inline constexpr const char* lengths_fit_cache = "#lengths_fit_cache";
+
 /// As messages name it.
 inline std::string label_of(const Node& node) { return node.name + " (" + node.type + ")"; }
 

@@ -82,6 +82,7 @@ std::optional<Caches> Caches::split_from(Graph& graph) {
             if (!std::ranges::equal(std::span{node.inputs}.subspan(seqlens_k, 2), caches.lengths_.outputs))
                 return std::nullopt;
             std::ranges::copy(std::span{rest.inputs}.last(2), node.inputs.begin() + seqlens_k);
+            node.attributes[lengths_fit_cache] = std::int64_t{1};
         }
     std::unordered_map<std::string, std::size_t> reads = count_reads(rest);
     for (std::size_t index = rest.nodes.size(); index-- > 0;) {

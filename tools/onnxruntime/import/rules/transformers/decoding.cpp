@@ -95,16 +95,22 @@ void group_query_attention(Lowering& node) {
     const Value last = node.reshape(node.input(5), {size_along(q, 0)});
     const Value starts =
         combine(node, BinaryKind::max, combine(node, BinaryKind::sub, last, number(count - 1)), number(0));
+    // A check takes a launch in each layer, and keeps the rotations and the appends from sharing theirs.
+    const bool fits_cache = node.flag(lengths_fit_cache);
+    const Argument unchecked{Slot::positions, starts};
     const bool is_interleaved = node.flag("rotary_interleaved");
     if (node.flag("do_rotary")) {
         const Value cos = node.input(7), sin = node.input(8);
         const RotaryEmbeddingOptions options{is_interleaved, 2 * size_along(cos, -1)};
-        q = rotated(node, q, cos, sin, positions_below(node, starts, count, size_along(cos, 0)), options);
-        k = rotated(node, k, cos, sin, Argument{Slot::positions, starts}, options);
+        const std::int64_t angles = size_along(cos, 0);
+        q = rotated(node, q, cos, sin,
+                    fits_cache && total[0] <= angles ? unchecked : positions_below(node, starts, count, angles),
+                    options);
+        k = rotated(node, k, cos, sin, unchecked, options);
     }
     if (node.has_input(3)) {
-        k = present_of(node, 3, k, positions_below(node, starts, count, total[0]), total[0]);
-        v = present_of(node, 4, v, {Slot::positions, starts}, total[0]);
+        k = present_of(node, 3, k, fits_cache ? unchecked : positions_below(node, starts, count, total[0]), total[0]);
+        v = present_of(node, 4, v, unchecked, total[0]);
     }
     node.output(k, 1);
     node.output(v, 2);
@@ -117,11 +123,12 @@ void group_query_attention(Lowering& node) {
     const Value lengths = select(node, compare(node, CompareKind::less, last, number(0)), last,
                                  combine(node, BinaryKind::add, starts, number(count)));
     const std::int64_t keys = size_along(k, 2);
-    Arguments inputs{
-        {Attention::q, q},
-        {Attention::k, k},
-        {Attention::v, v},
-        node.checked(Attention::lengths, lengths, [&](std::int64_t length) { return length >= 0 && length <= keys; })};
+    const auto fits = [&](std::int64_t length) { return length >= 0 && length <= keys; };
+    Arguments inputs{{Attention::q, q},
+                     {Attention::k, k},
+                     {Attention::v, v},
+                     fits_cache ? Argument{Attention::lengths, lengths}
+                                : node.checked(Attention::lengths, lengths, fits)};
     if (count > 1) // Not even the padding sees the padding.
         inputs.push_back({Attention::mask, compare(node, CompareKind::less_equal, numbers_below(node, keys),
                                                    node.reshape(last, {size_along(q, 0), 1, 1, 1}))});
