@@ -69,10 +69,14 @@ def test_run_and_explain_take_the_tuned_variant() -> None:
     assert "gpu-split: tuned" in cleat(f"explain {SOFTMAX} --tuning t.json")
     assert "cpu: forced" in cleat(f"explain {SOFTMAX} --tuning t.json --variant cpu")
 
-    src = np.random.default_rng(0).normal(size=(3, 37)).astype(np.float32)
-    tuned = compute("softmax --tuning t.json", src=src)
-    assert np.array_equal(tuned, compute("softmax --variant gpu-split", src=src))
-    assert not np.array_equal(tuned, compute("softmax --variant cpu", src=src))
+    # The order of a sum shows in the last bit of only some rows.
+    sources = np.random.default_rng(0).normal(size=(4, 3, 37)).astype(np.float32)
+    tuned, split, cpu = (
+        [compute(f"softmax {flag}", src=src) for src in sources]
+        for flag in ("--tuning t.json", "--variant gpu-split", "--variant cpu")
+    )
+    assert np.array_equal(tuned, split)
+    assert not np.array_equal(tuned, cpu)
 
 
 def test_rows_of_the_benchmark_format_are_tuned() -> None:
