@@ -97,6 +97,8 @@
 typedef global const uchar* SrcPtr;
 typedef global uchar* DstPtr;
 
+#define CACHE_LINE 64
+
 /// For CPUs. Only a hint, so any address will do. OpenCL's own `prefetch` does nothing on PoCL.
 INLINE void prefetch_line(SrcPtr address) {
 #if defined(__x86_64__) || defined(__aarch64__)

@@ -1,6 +1,6 @@
 // Attention on a CPU. A work-item takes a tile, with its lanes along the queries. The softmax then needs no sums across
 // lanes, and both products are a scalar of k or v times vectors that stay in the first-level cache.
-#include "attention/attention.h"
+#include "attention/attention_cpu.h"
 
 #define QUERY_VECS (TILE_M / VEC)
 #define MR 4
@@ -95,10 +95,11 @@ KERNEL void attention_cpu(ATTENTION_PARAMETERS) {
                 highest = score > highest ? score : highest;
                 scores[key].vectors[j] = score;
             }
-            const vec reference = REFERENCE(vec, highest), rescale = exp2((largest.vectors[j] - reference) * M_LOG2E_F);
+            const vec reference = REFERENCE(vec, highest),
+                      rescale = fast_exp2((largest.vectors[j] - reference) * M_LOG2E_F);
             vec sum = 0;
             for (int key = 0; key < count; ++key)
-                sum += scores[key].vectors[j] = exp2((scores[key].vectors[j] - reference) * M_LOG2E_F);
+                sum += scores[key].vectors[j] = fast_exp2((scores[key].vectors[j] - reference) * M_LOG2E_F);
             largest.vectors[j] = highest;
             total.vectors[j] = total.vectors[j] * rescale + sum;
             for (int i = 0; i < columns; ++i)
@@ -112,19 +113,10 @@ KERNEL void attention_cpu(ATTENTION_PARAMETERS) {
 
     for (int row = 0; row < rows; ++row)
         for (int column = 0; column < args.value_size; column += VEC) {
-            const int query = head.first_query + row;
             Lanes results;
             UNROLL
             for (int i = 0; i < VEC; ++i)
                 results.lanes[i] = sums[min(column + i, columns - 1)].lanes[row];
-            results.whole /= total.lanes[row];
-            store_strided(DST_TYPE, head.dst, head.dst_at + query * args.dst.row + column * args.dst.column.stride,
-                          args.dst.column, args.value_size - column, results.whole);
-            uint spoilt = 0;
-            if (!all(isfinite(results.whole)))
-                for (int i = 0; i < VEC; ++i)
-                    spoilt |= (isfinite(results.lanes[i]) ? 0U : 1U) << i;
-            for (int i = 0; spoilt != 0; i += 8, spoilt >>= 8)
-                attend_directly(&args, &head, query, column + i, spoilt);
+            store_results(&args, &head, head.first_query + row, column, results.whole / total.lanes[row]);
         }
 }

@@ -8,6 +8,13 @@ enum { pool_max, pool_avg, pool_l2 };
 
 typedef VECTOR_OF(int) Indices;
 
+// PoCL unrolls no loop unasked.
+#if SIDE && TAKES_PIXELS
+#define UNROLL_WINDOW UNROLL
+#else
+#define UNROLL_WINDOW
+#endif
+
 /// The taps from `begin` up to `end` fall inside the input.
 typedef struct {
     int start, begin, end, padded_count;
@@ -27,9 +34,18 @@ INLINE Taps taps_of(WindowAxis axis, uint output) {
     return taps;
 }
 
+/// With no select, which a CPU takes longer over. All ones are a NaN. Of values that were halves, LLVM 15
+/// would take `source != source` lane by lane.
+INLINE vec with_nans_of(vec source, vec value) {
+    return VECTOR_OF(as_float)(VECTOR_OF(as_int)(value) | (isnan(source) ? (Indices)-1 : (Indices)0));
+}
+
 INLINE vec absorb(vec pooled, vec value) {
     switch (KIND) {
-    case pool_max: return value > pooled || isnan(value) ? value : pooled;
+    case pool_max:
+        return CPU_VARIANT                      ? with_nans_of(value, value > pooled ? value : pooled)
+               : value > pooled || isnan(value) ? value
+                                                : pooled;
     case pool_avg: return pooled + value;
     default: return pooled + value * value;
     }
@@ -55,9 +71,11 @@ INLINE void pool_vector(const Pool2dArgs* args, SrcPtr src, DstPtr dst, DstPtr i
     const vec unit = KIND == pool_l2 ? unit_of_window(args, src, image, channel, rows, columns) : (vec)1;
     vec pooled = nothing;
     Indices winners = -1;
+    UNROLL_WINDOW
     for (int ky = SIDE ? 0 : rows.begin; ky < (SIDE ? SIDE : rows.end); ++ky) {
         // Sums go row by row, which keeps the rounding error of a large window small.
         vec row = KIND == pool_max ? pooled : nothing;
+        UNROLL_WINDOW
         for (int kx = SIDE ? 0 : columns.begin; kx < (SIDE ? SIDE : columns.end); ++kx) {
             const uint y = rows.start + ky * args->y.dilation;
             const uint x = columns.start + kx * args->x.dilation;

@@ -6,7 +6,6 @@
 
 #define PANEL_VECS (NR / VEC)
 #define STAGE_PITCH (BLOCK_K + 2 * VEC)
-#define CACHE_LINE 64
 #define LINE_FLOATS (CACHE_LINE / 4)
 // The inner loop takes this many products a turn, and fetches one line.
 #define K_UNROLL 4

@@ -2,8 +2,8 @@
 // line they take turns; across lines they stand side by side, which also makes each row's read a long one.
 #include "reduce/reduce.h"
 
-// A CPU does not foresee a step to another page.
-#define ROWS_AHEAD 4
+// Across lines, so many rows are taken at once. The next are fetched, as a CPU does not foresee a step to another page.
+#define ROWS 4
 
 INLINE Line neighbours_of(Line line, int chain) {
     Line next = line;
@@ -41,11 +41,13 @@ KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
             merge(&totals[0], totals[i]);
         write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), line, team.segment, merge_lanes(totals[0]));
     } else {
-        for (uint position = begin; position < line.length; ++position)
+        for (uint first = begin; first < line.length; first += ROWS)
             for (int i = 0; i < chains; ++i) {
                 const Line own = neighbours_of(line, i);
-                prefetch_line(address_of(SRC_TYPE, src, own.src_at + (position + ROWS_AHEAD) * own.src_stride));
-                merge(&totals[i], read_partial(&args, &operands, src, auxes, own, position));
+                for (uint position = first; position < min(first + ROWS, line.length); ++position) {
+                    prefetch_line(address_of(SRC_TYPE, src, own.src_at + (position + ROWS) * own.src_stride));
+                    merge(&totals[i], read_partial(&args, &operands, src, auxes, own, position));
+                }
             }
         for (int i = 0; i < chains; ++i)
             write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), neighbours_of(line, i), team.segment,

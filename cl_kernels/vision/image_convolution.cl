@@ -1,28 +1,17 @@
 // A work-group brings a tile and its margin into local memory, border and all. Each work-item then slides down it, and
-// adds each row that it reads to all of the ROWS outputs that the row belongs to. Lanes are floats if every sum is
-// exact in them, because most devices multiply those faster.
-#include "vision/image.h"
+// adds each row that it reads to all of the ROWS outputs that the row belongs to.
+#include "vision/image_convolution.h"
 
 #define ROWS 4
-#define TILE_CHUNKS (FILTER_TILE_WIDTH / VEC)
-// A vector on either side holds the widest margin.
-#define STAGED_CHUNKS (TILE_CHUNKS + 2)
-#define STAGED_ROWS (FILTER_TILE_HEIGHT + HEIGHT - 1)
-
-#define COEFFICIENT(index) CONCAT(as_, SCALAR)(((const INDEXED uint*)args->matrix)[index])
 
 /// The vector that starts `shift` lanes from `*chunk`. A GPU reads local memory fast only in aligned vectors.
 INLINE vec shifted(const local vec* chunk, int shift) {
-#if CPU_VARIANT
-    return VECTOR_OF(vload)(0, (const local scalar_t*)chunk + shift);
-#else
     const Lanes around[3] = {{chunk[-1]}, {chunk[0]}, {chunk[1]}};
     Lanes result;
     UNROLL
     for (int i = 0; i < VEC; ++i)
         result.lanes[i] = around[(VEC + shift + i) / VEC].lanes[(VEC + shift + i) % VEC];
     return result.whole;
-#endif
 }
 
 /// Adds one row of the matrix times the pixels round `*chunk`.
@@ -45,22 +34,6 @@ INLINE void correlate(vec sums[ROWS], const local vec* chunk, const FilterArgs* 
     }
 }
 
-/// PoCL makes `mul_hi` of four narrow products, where a CPU has one wide one.
-INLINE VECTOR_OF(uint) high_words(VECTOR_OF(uint) values, uint factor) {
-#if CPU_VARIANT
-    return VECTOR_OF(convert_uint)(VECTOR_OF(convert_ulong)(values) * (ulong)factor >> 32);
-#else
-    return mul_hi(values, (VECTOR_OF(uint))factor);
-#endif
-}
-
-INLINE vec divide_toward_zero(vec sum, FastDivisor scale) {
-    const VECTOR_OF(int) whole = VECTOR_OF(convert_int)(sum);
-    const VECTOR_OF(uint) size = VECTOR_OF(as_uint)(whole < 0 ? -whole : whole); // PoCL would take `abs` apart.
-    const VECTOR_OF(int) quotient = VECTOR_OF(as_int)((high_words(size, scale.magic) + size) >> scale.shift);
-    return TO_VEC(whole < 0 ? -quotient : quotient);
-}
-
 KERNEL void image_convolution(INPUT(src), OUTPUT(dst), SCALARS(FilterArgs args)) {
     local vec staged[STAGED_ROWS * STAGED_CHUNKS];
     uint tile = get_group_id(0);
@@ -81,6 +54,6 @@ KERNEL void image_convolution(INPUT(src), OUTPUT(dst), SCALARS(FilterArgs args))
         UNROLL
         for (int row = 0; row < ROWS; ++row, ++place.y)
             if (place.y < args.src.height)
-                store_at(DST_TYPE, TENSOR(dst), args.dst, place, divide_toward_zero(sums[row], args.scale));
+                store_at(DST_TYPE, TENSOR(dst), args.dst, place, TO_VEC(divide_toward_zero(sums[row], args.scale)));
     }
 }

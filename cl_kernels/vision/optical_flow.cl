@@ -13,6 +13,7 @@ INLINE void combine(int what, ReduceValue* a, ReduceValue b) { *a += b; }
 
 typedef VECTOR_OF(long) longs;
 typedef VECTOR_OF(short) shorts;
+typedef VECTOR_OF(uchar) __attribute__((aligned(1))) UnalignedPixels;
 
 #define WEIGHT_BITS 14
 #define INTENSITY_BITS 5
@@ -51,6 +52,14 @@ INLINE Corner corner_at(float2 position, CornerRange range) {
 }
 
 INLINE void stage(local Memory* memory, SrcPtr pixels, const Picture* level, int2 corner, const OpticalFlowArgs* args) {
+    if (CPU_VARIANT && level->rows.step.dense && corner.x >= 1 && corner.y >= 1 && corner.x <= level->width - PITCH &&
+        corner.y <= level->height - args->height - 2) {
+        for (int y = 0; y < args->height + 3; ++y)
+            EACH (chunk, STAGED_CHUNKS)
+                memory->staged[y * STAGED_CHUNKS + chunk] =
+                    read_uchar(pixels + offset_of(level->rows, corner.y - 1 + y, corner.x - 1), chunk * VEC);
+        return;
+    }
     for (uint i = get_local_id(0); i < (args->height + 3) * args->staged_chunks.value; i += GROUP_SIZE) {
         uint y = i;
         const int chunk = divmod(&y, args->staged_chunks);
@@ -62,11 +71,7 @@ INLINE void stage(local Memory* memory, SrcPtr pixels, const Picture* level, int
 /// (0, 0) is the window's corner.
 INLINE vec staged_at(const local Memory* memory, int y, int x) {
     const local uchar* first = (const local uchar*)memory->staged + (y + 1) * PITCH + x + 1;
-#if VEC == 1
-    return *first;
-#else
-    return TO_VEC(VECTOR_OF(vload)(0, first));
-#endif
+    return TO_VEC(*(const local UnalignedPixels*)first);
 }
 
 INLINE vec descale(vec value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
@@ -92,8 +97,8 @@ INLINE vec counting_from(int x) {
     Lanes result;
     UNROLL
     for (int i = 0; i < VEC; ++i)
-        result.lanes[i] = x + i;
-    return result.whole;
+        result.lanes[i] = i;
+    return result.whole + x;
 }
 
 INLINE long total(longs value) {

@@ -46,11 +46,15 @@ MaybeRejection check_cpu_attention(const Device& device, const AttentionJob& job
 
 void build_cpu_attention(Builder& builder, const AttentionJob& job) {
     const KernelConfig config{.cpu = true, .group_size = 1, .lanes = builder.device().cpu->blocking.lanes};
+    const auto is_in_vectors = [&](const View& view) {
+        return view.info.shape[3] % config.lanes == 0 && view.info.strides[3] == 1;
+    };
+    const bool is_skinny = job.queries() <= config.lanes && is_in_vectors(job.k) && is_in_vectors(job.v);
     launch_attention(builder, job, config,
-                     config.program("attention/attention_cpu.cl")
+                     config.program(is_skinny ? "attention/attention_cpu_skinny.cl" : "attention/attention_cpu.cl")
                          .define("SIZE_LIMIT", size_limit(job))
                          .define("TILE_N", builder.device().runs_on_cpu() ? 64 : 8),
-                     "attention_cpu", 2 * config.lanes);
+                     is_skinny ? "attention_cpu_skinny" : "attention_cpu", is_skinny ? 4 : 2 * config.lanes);
 }
 
 } // namespace

@@ -39,23 +39,36 @@ bool suits_packed_halves(const MatMul& job) {
            is_vector_aligned(job.a.info, job.a.info.rank() - 1, 8);
 }
 
-template <Target For>
-void build_few_rows(Builder& builder, const MatMul& given) {
+std::int64_t rows_at_once(const MatMul& job) { return job.m() == 1 ? 1 : skinny_rows; }
+
+void build_few_rows_gpu(Builder& builder, const MatMul& given) {
     MatMul job = with_producer_launched(builder, given);
-    const bool cpu = For == Target::cpu;
-    const KernelConfig config{.cpu = cpu,
-                              .group_size = cpu ? 1 : std::min<std::int64_t>(largest_group(builder.device()), 128),
-                              .lanes = cpu ? 8 : 4};
-    const std::int64_t team = std::min<std::int64_t>(config.group_size, 32), rounds = cpu ? 8 : 1;
-    const std::int64_t rows = job.m() == 1 ? 1 : skinny_rows;
+    const KernelConfig config{
+        .cpu = false, .group_size = std::min<std::int64_t>(largest_group(builder.device()), 128), .lanes = 4};
+    const std::int64_t team = std::min<std::int64_t>(config.group_size, 32), rows = rows_at_once(job);
     job.a = in_whole_blocks(builder, job, config);
     ProgramSource program = config.program("gemm/matmul_blockwise.cl");
     program.define("ROWS", rows)
         .define("TEAM", team)
-        .define("ROUNDS", rounds)
-        .define("PACKED_HALVES", !cpu && builder.device().has_fp16 && suits_packed_halves(job) ? 1 : 0);
+        .define("PACKED_HALVES", builder.device().has_fp16 && suits_packed_halves(job) ? 1 : 0);
     launch_matmul_kernel(builder, job, config, std::move(program), "matmul_blockwise",
-                         {rows, rounds * config.group_size / team * config.lanes});
+                         {rows, config.group_size / team * config.lanes});
+}
+
+void build_few_rows_cpu(Builder& builder, const MatMul& given) {
+    constexpr std::int64_t columns = 32;
+    MatMul job = with_producer_launched(builder, given);
+    const Blocking& blocking = builder.device().cpu->blocking;
+    const std::int64_t block_size = job.blocks.value().block_size, rows = rows_at_once(job);
+    const KernelConfig config{
+        .cpu = true, .group_size = 1, .lanes = std::min(blocking.lanes, block_size * job.blocks.value().bits / 16)};
+    job.a = in_whole_blocks(builder, job, config);
+    ProgramSource program = config.program("gemm/matmul_blockwise_cpu.cl");
+    program.define("ROWS", rows)
+        .define("NR", rows == 1 ? 2 : 1)
+        .define("BLOCK_N", columns)
+        .define("BLOCK_K", round_up(64 * blocking.kc / rows, block_size));
+    launch_matmul_kernel(builder, job, config, std::move(program), "matmul_blockwise_cpu", {rows, columns});
 }
 
 void build_dequantized(Builder& builder, const MatMul& given) {
@@ -93,8 +106,8 @@ MaybeRejection check_codes_for_tensor_cores(const MatMul& job) {
 const Variants<MatMul>& blockwise_matmul_variants() {
     static const Variants<MatMul> all{gemv_family(),
                                       blockwise_tensor_family(),
-                                      {"gpu-skinny", build_few_rows<Target::gpu>, check_few_rows},
-                                      {"cpu-skinny", build_few_rows<Target::cpu>, check_few_rows},
+                                      {"gpu-skinny", build_few_rows_gpu, check_few_rows},
+                                      {"cpu-skinny", build_few_rows_cpu, check_few_rows},
                                       {"gpu-dequantized", build_dequantized},
                                       {"cpu-dequantized", build_dequantized}};
     return all;

@@ -53,7 +53,8 @@ void build_blocked(Builder& builder, const MatMul& plain) {
 
 MaybeRejection check_cpu_skinny(const Device& device, const MatMul& job) {
     const MaybeRejection rejection = check_skinny(device, job);
-    return !rejection && job.b.info.constant ? would_be_slow("weights are packed once, for all shapes") : rejection;
+    return !rejection && job.b.info.constant && job.m() > 1 ? would_be_slow("each row reads packed weights again")
+                                                            : rejection;
 }
 
 void build_cpu_skinny(Builder& builder, const MatMul& plain) {
@@ -62,11 +63,15 @@ void build_cpu_skinny(Builder& builder, const MatMul& plain) {
     Blocking blocking = builder.device().cpu->blocking;
     blocking.nc *= 8;
     blocking.kc *= 8;
-    const std::optional<View> b = flat_b(job);
+    // Weights are packed once, for all shapes.
+    const bool in_panels = job.b.info.constant;
+    const std::optional<View> b = in_panels ? packed_b(builder, job, blocking.nr) : flat_b(job);
     job.b = b ? *b : packed_b(builder, job, job.n());
     const ProgramSource program = config_of(blocking)
                                       .program("gemm/matmul_cpu_skinny.cl")
-                                      .define("B_ALONG_K", is_row_major(job.b.info) ? 0 : 1)
+                                      .define("B_IN_PANELS", in_panels ? 1 : 0)
+                                      .define("B_ALONG_K", !in_panels && !is_row_major(job.b.info) ? 1 : 0)
+                                      .define("NR", blocking.nr)
                                       .define("ROWS", skinny_rows)
                                       .define("BLOCK_N", blocking.nc)
                                       .define("BLOCK_K", blocking.kc);

@@ -54,13 +54,15 @@ void launch_filter(Builder& builder, const BorderedView& src, const View& dst, c
     std::ranges::transform(factors.value_or(filter.matrix), args.matrix, [&](std::int64_t value) {
         return in_floats ? std::bit_cast<unsigned>(static_cast<float>(value)) : to_uint(value);
     });
-    builder.launch(config.program("vision/image_convolution.cl")
-                       .define("SCALAR", in_floats ? "float" : "int")
-                       .define("DST_TYPE", to_string(dst.info.type))
-                       .define("HEIGHT", filter.height)
-                       .define("WIDTH", filter.width)
-                       .define("SEPARABLE", factors ? 1 : 0),
-                   {"image_convolution", tiles_down * tiles_across, {src.view}, {dst}}, args);
+    builder.launch(
+        config.program(config.cpu ? "vision/image_convolution_cpu.cl" : "vision/image_convolution.cl")
+            .define("SCALAR", in_floats ? "float" : "int")
+            .define("DST_TYPE", to_string(dst.info.type))
+            .define("HEIGHT", filter.height)
+            .define("WIDTH", filter.width)
+            .define("SEPARABLE", factors ? 1 : 0),
+        {config.cpu ? "image_convolution_cpu" : "image_convolution", tiles_down * tiles_across, {src.view}, {dst}},
+        args);
 }
 
 } // namespace cleat::detail

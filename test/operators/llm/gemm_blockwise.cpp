@@ -59,6 +59,9 @@ const RegisteredSuite suite{{
             "a=f32[1,2048]:is[1] b=u8[1,8,128]:is[34] scales=f32[1,8]:is[0.5] zero_points=u8[1,4]:is[51] "
             "block_size=256 dst=f32[1,1]:is[-1024]",
             "a=f32[2,7,50] b=u8[70,2,32] scales=f32[70,2] zero_points=f32[70,2]:in[100,150] bits=8",
+            // Longer than what a CPU stages at a time.
+            "a=f32[1,16500] b=u8[35,516,16] scales=f32[35,516]",
+            "a=f32[3,4200] b=u8[9,132,16] scales=f32[9,132] zero_points=u8[9,66]",
             "a=f32[3,0] b=u8[9,0,16] scales=f32[9,0] zero_points=u8[9,0] c=f32[3,9] activation=relu",
             "a=f32[0,32] b=u8[5,1,16] scales=f32[5,1]",
         },

@@ -76,6 +76,9 @@ const RegisteredSuite suite{{
             "a=f32[757,31] b=f32[31,1] c=f32[757,1]",
             "a=f32[129,17] b=f32[17,257] c=f32[129,1]",
             "a=f32[257,33] b=f32[33,127]:const activation=relu6",
+            // One row, by packed weights that a CPU takes in several blocks.
+            "a=f32[1,2100] b=f32[2100,150]:const",
+            "a=f32[1,5] b=f32[5,4200]:const",
             "a=f32[128,64] b=f32[64,128]",
             "a=f32[132,72] b=f32[72,260] c=f32[132,260]",
             "a=f32[2,36,2056] b=f32[2056,40] c=f32[40] alpha=0.25 activation=relu",
