@@ -151,6 +151,9 @@ void add_peers(Benchmark& benchmark, const Device& device, const std::string& py
                            [&] { return python_peer(device, python, beside_program("onnxruntime_peer.py")); });
     if (std::ranges::any_of(rows, is_vision))
         benchmark.add_peer("opencv", [&] { return python_peer(device, python, beside_program("opencv_peer.py")); });
+    if (device.is_cpu && std::ranges::any_of(rows, [](const Workload& row) { return row.op == "llm"; }))
+        benchmark.add_peer("llama.cpp",
+                           [&] { return python_peer(device, python, beside_program("llama_cpp_peer.py")); });
 }
 
 void add_provider(Benchmark& benchmark, const Device& device, const Arguments& arguments) {

@@ -32,8 +32,8 @@ endif
 
 bench_sources += [fs.copyfile('workloads.json'), fs.copyfile('soak.json')]
 peer_scripts = [
-  'models', 'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_llama', 'provider_peer',
-  'pytorch_llama', 'pytorch_networks', 'pytorch_operators', 'pytorch_peer',
+  'llama_cpp_peer', 'models', 'onnx_models', 'onnx_rows', 'onnxruntime_peer', 'opencv_peer', 'protocol', 'provider_llama',
+  'provider_peer', 'pytorch_llama', 'pytorch_networks', 'pytorch_operators', 'pytorch_peer', 'seeded_llama',
 ]
 foreach script : peer_scripts
   bench_sources += fs.copyfile('peers' / script + '.py')

@@ -85,10 +85,17 @@ def test_the_readme_gives_a_models_time_with_transfers() -> None:
         ],
         cpu=[row("provider/net/f32/b1", {"pytorch": 200, "onnxruntime": 60})],
     ).check_returncode()
-    assert cells("README.md", "GPU", "provider/net/f16/b1") == ["100 µs", "70.0 µs", "torch.compile"]
-    assert cells("README.md", "CPU", "provider/net/f32/b1") == ["100 µs", "60.0 µs", "ONNX Runtime"]
+    assert cells("README.md", "GPU", "provider/net/f16/b1") == ["100 µs", "70.0 µs", "torch.compile", "0.70x"]
+    assert cells("README.md", "CPU", "provider/net/f32/b1") == ["100 µs", "60.0 µs", "ONNX Runtime", "0.60x"]
     assert "1.30" not in Path("README.md").read_text(encoding="utf-8")
     assert "1.30 torch.compile" in cells("docs/performance.md", "provider_no_io/net/f16/b1")
+
+
+def test_whole_models_come_first() -> None:
+    publish(gpu=[SOME_ROW, row("llm/small/q4/decode", {"pytorch": 50})]).check_returncode()
+    for page in ("README.md", "docs/performance.md", "docs/performance.svg"):
+        text = Path(page).read_text(encoding="utf-8")
+        assert text.index("llm/") < text.index("lstm")
 
 
 def test_a_run_in_the_cache_is_refused() -> None:

@@ -21,7 +21,9 @@ PEER_NAMES = {
 # What PyTorch calls on a GPU, by family.
 CUDA_LIBRARIES = {"gemm": "cuBLAS", "gemm_random": "cuBLAS", "conv2d": "cuDNN", "deconv2d": "cuDNN", "lstm": "cuDNN"}
 # A row is judged by the fastest of these that ran it. The others are bounds, or ours, or on other hardware.
-RIVALS = ("cuBLAS", "cuDNN", "CLBlast", "ONNX Runtime", "OpenBLAS", "OpenCV", "PyTorch", "torch.compile")
+RIVALS = ("cuBLAS", "cuDNN", "CLBlast", "llama.cpp", "ONNX Runtime", "OpenBLAS", "OpenCV", "PyTorch", "torch.compile")
+# People run models, so these families come first.
+WHOLE_MODELS = ("model", "llm", "llm_provider", "provider", "network")
 
 
 class InputError(Exception):
@@ -45,6 +47,10 @@ class Row:
     @property
     def family(self) -> str:
         return self.name.partition("/")[0]
+
+    @property
+    def place(self) -> int:
+        return WHOLE_MODELS.index(self.family) if self.family in WHOLE_MODELS else len(WHOLE_MODELS)
 
     @property
     def case(self) -> str:
@@ -129,7 +135,7 @@ class Results:
         self.peers |= {peer: about for peer, about in run["peers"].items() if not about.startswith("absent")}
 
         rows = {row["name"]: self._read_row(row) for row in run["rows"] if "variant" not in row}
-        self.rows |= rows
+        self.rows = dict(sorted((self.rows | rows).items(), key=lambda item: item[1].place))
         self.failures = [failure for failure in self.failures if failure.split(" ")[0] not in rows]
         self.failures += [failure["name"] for failure in run["failures"]]
         self.others |= {probe["name"]: (probe["value"], probe["detail"]) for probe in run["probes"]}

@@ -23,6 +23,10 @@ def table(header: Sequence[str], alignments: Sequence[str], lines: Iterable[Sequ
     return "".join(f"| {' | '.join(cells)} |\n" for cells in (header, alignments, *lines))
 
 
+def chart_link(folder: str) -> str:
+    return f"![Each row's ratio to its fastest peer, on a logarithmic scale]({folder}performance.svg)\n"
+
+
 def hardware(results: Results) -> str:
     peers = "; ".join(about for peer, about in results.peers.items() if peer not in ("copy", "plain"))
     failed = f" Failed, and so missing: {', '.join(results.failures)}." if results.failures else ""
@@ -56,8 +60,8 @@ def mean_cells(results: Results, names: Sequence[str]) -> list[str]:
 
 def all_figures(gpu: Results, cpu: Results) -> str:
     groups: dict[str, list[str]] = {}
-    for name, row in (gpu.rows | cpu.rows).items():
-        groups.setdefault(row.group, []).append(name)
+    for row in sorted((gpu.rows | cpu.rows).values(), key=lambda row: row.place):
+        groups.setdefault(row.group, []).append(row.name)
 
     lines = []
     for group, names in groups.items():
@@ -70,9 +74,8 @@ def all_figures(gpu: Results, cpu: Results) -> str:
         lines.append([name, *gpu.others.get(name, ("", "")), "", *cpu.others.get(name, ("", ""))])
 
     header = ["Row", "GPU", "Beside", "GPU error: cleat / peer", "CPU", "Beside"]
-    chart = "![Each row's ratio to its fastest peer, on a logarithmic scale](performance.svg)\n"
     figures = table(header, ["---", "--:", "---", "---", "--:", "---"], lines)
-    return "\n".join([hardware(gpu) + hardware(cpu), chart, figures])
+    return "\n".join([hardware(gpu) + hardware(cpu), chart_link(""), figures])
 
 
 def title_of(row: Row) -> str:
@@ -104,17 +107,15 @@ def headline_lines(results: Results) -> Iterator[list[str]]:
 
 def model_lines(results: Results) -> Iterator[list[str]]:
     for row, peer, ratio in results.beside_rivals().ratios:
-        if row.family in ("model", "provider"):
-            yield [results.kind, row.name, duration(row.us), duration(row.us * ratio), peer]
+        if row.family in ("model", "llm", "provider"):
+            yield [results.kind, row.name, duration(row.us), duration(row.us * ratio), peer, f"{ratio:.2f}{TIMES}"]
 
 
 def headline(gpu: Results, cpu: Results) -> str:
-    header = ["Device", "Workload", "Peer", "Speed over the peer's", "Rows where cleat loses"]
-    parts = [
-        f"GPU: {gpu.device}. CPU: {cpu.device}.\n",
-        table(header, ["---"] * len(header), [*headline_lines(gpu), *headline_lines(cpu)]),
-    ]
+    parts = [f"GPU: {gpu.device}. CPU: {cpu.device}.\n"]
     if models := [*model_lines(gpu), *model_lines(cpu)]:
-        header = ["Device", "Model, with transfers", "cleat", "Fastest peer", "Which is"]
-        parts.append(table(header, ["---", "---", "--:", "--:", "---"], models))
-    return "\n".join(parts)
+        header = ["Device", "Model", "cleat", "Fastest peer", "Which is", "Speed over it"]
+        parts.append(table(header, ["---", "---", "--:", "--:", "---", "--:"], models))
+    header = ["Device", "Workload", "Peer", "Speed over the peer's", "Rows where cleat loses"]
+    lines = [*headline_lines(gpu), *headline_lines(cpu)]
+    return "\n".join([*parts, chart_link("docs/"), table(header, ["---"] * len(header), lines)])

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +10,9 @@ import onnxruntime as ort
 from onnx import helper
 from onnx_models import Array, Graph, tensor
 from protocol import Fields
+from seeded_llama import prompt, seeded
 
-BLOCK = 32
 VENDOR = 0x10000
-
-
-def scramble(seed: int, count: int) -> Array:
-    x = np.arange(count, dtype=np.uint32) + np.uint32(seed)
-    for _ in range(2):
-        x = (x ^ x >> 16) * np.uint32(0x45D9F3B)
-    return x ^ x >> 16
-
-
-def seeded(name: str, *shape: int) -> Array:
-    seed = reduce(lambda seed, letter: (seed * 65599 + ord(letter)) % 2**32, f"model.{name}.weight", 0)
-    steps = (scramble(seed, math.prod(shape)) % 15).astype(np.int8).reshape(-1, BLOCK) - 7
-    steps[:, 0] = -8
-    size = 2.0 ** -(math.ceil(math.log2(shape[1]) / 2) + 2) if len(shape) == 2 else 2.0**-5
-    sizes = np.where(scramble(seed, len(steps)) & 256, size, -size).astype(np.float32)
-    return (steps * sizes[:, None]).astype(np.float16).reshape(shape)
 
 
 def cache_names(fields: Fields) -> list[str]:
@@ -109,7 +91,7 @@ class Conversation:
 
     def __init__(self, session: ort.InferenceSession, fields: Fields) -> None:
         self.session, self.binding = session, session.io_binding()
-        self.tokens = np.arange(1, fields["context"] + 1)[None] * 7919 % fields["words"]
+        self.tokens = prompt(fields)[None]
         self.logits = ort.OrtValue.ortvalue_from_numpy(np.zeros((1, fields["words"]), np.float16))
         self.binding.bind_ortvalue_output("logits", self.logits)
         empty = np.zeros((1, fields["kv_heads"], fields["context"], fields["width"] // fields["heads"]), np.float16)

@@ -43,7 +43,8 @@ def gemm(fields: Fields, tensors: Tensors) -> Iterator[Call]:
 def int4_weights(codes: torch.Tensor, scales: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """From a code for each weight of `[N,K]`, as PyTorch's kernel takes them."""
     pairs = codes.to(torch.uint8).unflatten(1, (-1, 2))
-    packed = torch._convert_weight_to_int4pack(pairs[..., 0] << 4 | pairs[..., 1], 8)
+    inner_k_tiles = math.gcd(codes.shape[1] // 16, 8)
+    packed = torch._convert_weight_to_int4pack(pairs[..., 0] << 4 | pairs[..., 1], inner_k_tiles)
     return packed, torch.stack([scales.T, torch.zeros_like(scales.T)], -1).bfloat16().contiguous()
 
 
