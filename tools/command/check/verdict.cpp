@@ -107,10 +107,17 @@ Verdict against_other_target(const Runtime& runtime, const CheckedCall& call, co
     return {Verdict::Kind::unchecked, obstacle};
 }
 
+double time_briefly(TuningHarness& harness, const PreparedOperator& ready) {
+    const Sampler sampler = harness.sampler({.sample_us = 20'000, .samples = 3}, ready);
+    return median({sampler.sample(), sampler.sample(), sampler.sample()});
+}
+
 Verdict run_and_judge(const Runtime& runtime, const CheckedCall& call, const Operator& op) {
     TuningHarness harness{runtime, op};
     const PreparedOperator ready = harness.prepare(op);
+    const Stopwatch watch;
     const Results results = harness.results(ready);
+    const double first_us = watch.us();
     if (const std::optional<std::string> flaw = find_unwritten(op, results))
         return {Verdict::Kind::wrong, *flaw};
     if (!has_reference(call))
@@ -119,9 +126,8 @@ Verdict run_and_judge(const Runtime& runtime, const CheckedCall& call, const Ope
     const Reference reference = make_reference(call, harness);
     Verdict verdict = against_host(call, reference, results);
     if (call.is_timed && !verdict.is_bad()) {
-        constexpr Timing brief{.sample_us = 20'000, .samples = 3};
-        const Sampler sampler = harness.sampler(brief, ready);
-        verdict.microseconds = median({sampler.sample(), sampler.sample(), sampler.sample()});
+        // Beside so long a run, compiling and transfers count for little, and more runs would take minutes.
+        verdict.microseconds = first_us > 10e6 ? first_us : time_briefly(harness, ready);
         verdict.flops = 2 * static_cast<double>(reference.multiply_adds * call.operands.at(Slot::dst).elements());
         for (const auto& [slot, info] : call.operands)
             verdict.bytes += static_cast<double>(info.bytes());
