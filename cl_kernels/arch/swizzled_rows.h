@@ -1,5 +1,5 @@
 // A matrix of 16-bit floats in local memory, as tensor cores read it. It lies in blocks of 64 columns. A row of a block
-// is 128 bytes, whose chunks are swizzled as in gemm/matmul_tensor.h.
+// is 128 bytes, whose chunks are swizzled as in gemm/tensor/matmul_tensor.h.
 #pragma once
 
 #include "vector.h"

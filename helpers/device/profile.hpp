@@ -68,7 +68,8 @@ struct SimtProfile {
     double weights_per_us; ///< What the skinny kernel reads.
 };
 
-/// Who copies and who multiplies: all warps do both, in gemm/matmul_tensor.cl, or as in gemm/matmul_specialized.cl.
+/// Who copies and who multiplies: all warps do both, in gemm/tensor/matmul_tensor.cl, or as in
+/// gemm/tensor/matmul_specialized.cl.
 enum class Schedule { multistage, cooperative, pingpong };
 
 struct TensorTile {

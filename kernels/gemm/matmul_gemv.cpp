@@ -96,7 +96,7 @@ void build_gemv(Builder& builder, const MatMul& plain) {
     if (job.gate)
         job.gate = std::make_shared<const MatMul>(with_readable_factors(builder, *job.gate));
 
-    ProgramSource program = config.program("gemm/matmul_gemv.cl");
+    ProgramSource program = config.program("gemm/tensor/matmul_gemv.cl");
     program.define("EMULATE_PTX", device.has_mma ? 0 : 1)
         .define("TILE_M", rows)
         .define("TILE_N", columns)

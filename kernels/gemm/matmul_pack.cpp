@@ -61,9 +61,10 @@ void launch_pack(Builder& builder, const View& src, const View& dst, std::string
 
     KernelConfig config = KernelConfig::of(builder.device(), false, 1);
     config.lanes = chunk_of(src.info);
-    builder.launch(
-        Conversion::between(src.info.type, dst.info.type).program(config, "gemm/matmul_pack.cl").define("FORM", form),
-        {"matmul_pack", config.groups_for(args.count), {src}, {dst}}, args);
+    builder.launch(Conversion::between(src.info.type, dst.info.type)
+                       .program(config, "gemm/tensor/matmul_pack.cl")
+                       .define("FORM", form),
+                   {"matmul_pack", config.groups_for(args.count), {src}, {dst}}, args);
 }
 
 PackArgs line_args(const TensorInfo& src, std::size_t axis) {

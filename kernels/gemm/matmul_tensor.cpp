@@ -102,7 +102,7 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
 
     const bool emulated = !device.has(tile.instruction);
     ProgramSource program =
-        config.program(tile.is_specialized() ? "gemm/matmul_specialized.cl" : "gemm/matmul_tensor.cl");
+        config.program(tile.is_specialized() ? "gemm/tensor/matmul_specialized.cl" : "gemm/tensor/matmul_tensor.cl");
     program.define("EMULATE_PTX", emulated ? 1 : 0)
         .define("USE_WGMMA", tile.uses_wgmma() ? 1 : 0)
         .define("TILE_M", tile.m)

@@ -36,7 +36,7 @@ peer_scripts = [
   'provider_peer', 'pytorch_llama', 'pytorch_networks', 'pytorch_operators', 'pytorch_peer', 'seeded_llama',
 ]
 foreach script : peer_scripts
-  bench_sources += fs.copyfile('peers' / script + '.py')
+  bench_sources += fs.copyfile('peers/scripts' / script + '.py')
 endforeach
 
 peer_modules = []

@@ -30,5 +30,5 @@ task_models() {
     build_with_peers all
     ensure_device
     install_python_packages "$venv" "${requirements[@]}" torch torchvision transformers timm
-    PYTHONPATH=$build/api/python exec "$venv/bin/python" -B "$root/tools/bench/peers/published.py" --folder "$build/models" "$@"
+    PYTHONPATH=$build/api/python exec "$venv/bin/python" -B "$root/tools/bench/peers/scripts/published.py" --folder "$build/models" "$@"
 }

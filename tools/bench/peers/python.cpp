@@ -1,4 +1,4 @@
-// Drives a peer's script. protocol.py describes the messages.
+// Drives a peer's script. scripts/protocol.py describes the messages.
 #include "peers/peer.hpp"
 
 #include "subprocess.hpp"

@@ -186,7 +186,7 @@ Problem attention(const Workload& workload) {
     return problem;
 }
 
-/// The scripts make its weights and its reference: see peers/models.py.
+/// The scripts make its weights and its reference: see peers/scripts/models.py.
 Problem model(const Workload& /*workload*/) { return {.inputs = {}, .output = {}, .build = {}, .pipeline = true}; }
 
 Problem concatenate(const Workload& workload) {

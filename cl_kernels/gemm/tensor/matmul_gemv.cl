@@ -3,7 +3,7 @@
 //
 // With HAS_GATE, the last 8 of each 16 lines are of a second matrix, whose results the epilogue reads.
 #include "gemm/matmul_consumer.h"
-#include "gemm/matmul_weights.h"
+#include "gemm/tensor/matmul_weights.h"
 
 #define WARPS (GROUP_SIZE / 32)
 #define FRAGMENT_N (TILE_N / FRAGMENTS)

@@ -1,8 +1,8 @@
 // How the producer of matmul_specialized.cl fills the B of a stage: by bulk copies, or by dequantizing codes.
 #pragma once
 
-#include "gemm/matmul_tensor_epilogue.h"
-#include "gemm/matmul_weights.h"
+#include "gemm/tensor/matmul_tensor_epilogue.h"
+#include "gemm/tensor/matmul_weights.h"
 
 /// Which column of dst a line of the stage is for.
 INLINE uint column_of(const Loader* loader, uint line) {

@@ -1,7 +1,7 @@
 // The product on tensor cores. Copies run several steps ahead of the multiplies, round a ring of STAGES stages, with
 // one barrier a step. A persistent work-group starts each tile's copies before it stores the last tile.
 #include "gemm/matmul_consumer.h"
-#include "gemm/matmul_tensor_epilogue.h"
+#include "gemm/tensor/matmul_tensor_epilogue.h"
 
 // With MMA_IN_FLIGHT, a step's multiplies are still reading their stage when the next step begins.
 #define PREFETCH_DEPTH (STAGES - 1 - MMA_IN_FLIGHT)

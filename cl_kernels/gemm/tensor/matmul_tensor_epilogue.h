@@ -1,7 +1,7 @@
 // From the accumulators of tensor cores to dst.
 #pragma once
 
-#include "gemm/matmul_tensor_load.h"
+#include "gemm/tensor/matmul_tensor_load.h"
 
 // Tensor cores multiply the stored values. The zero point of each factor is made up for by the sums of the other's
 // lines, which the work-items keep between them.

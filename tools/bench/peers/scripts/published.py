@@ -12,7 +12,7 @@ from cleat.check_model import Report, check, error_of
 from onnx_models import Arrays, tensor
 from published_files import MODELS, Published
 
-PAGE = Path(__file__).parents[3] / "docs/onnxruntime.md"
+PAGE = Path(__file__).parents[4] / "docs/onnxruntime.md"
 BEGIN, END = "<!-- Written by tools/dev models -->\n", "<!-- End of the models -->\n"
 
 

@@ -4,7 +4,7 @@
 //
 // Either both consumers cooperate on each tile, or with PINGPONG they take turns with whole tiles, so that one stores
 // while the other multiplies.
-#include "gemm/matmul_specialized_weights.h"
+#include "gemm/tensor/matmul_specialized_weights.h"
 
 // The three warpgroups start with 168 each.
 #define CONSUMER_REGISTERS ((3 * 168 - PRODUCER_REGISTERS) / 2)

@@ -1,7 +1,7 @@
 // Filling the stages of a product on tensor cores.
 #pragma once
 
-#include "gemm/matmul_tensor.h"
+#include "gemm/tensor/matmul_tensor.h"
 
 /// Where a tile's operands come from, and where they go.
 typedef struct {
