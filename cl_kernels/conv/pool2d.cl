@@ -34,18 +34,18 @@ INLINE Taps taps_of(WindowAxis axis, uint output) {
     return taps;
 }
 
-/// With no select, which a CPU takes longer over. All ones are a NaN. Of values that were halves, LLVM 15
-/// would take `source != source` lane by lane.
-INLINE vec with_nans_of(vec source, vec value) {
-    return VECTOR_OF(as_float)(VECTOR_OF(as_int)(value) | (isnan(source) ? (Indices)-1 : (Indices)0));
+INLINE vec higher_or_nan(vec pooled, vec value) {
+    if (!CPU_VARIANT)
+        return value > pooled || isnan(value) ? value : pooled;
+    // A CPU takes longer over that select. All ones are a NaN. Not `value != value`, which for values that were halves
+    // LLVM 15 takes lane by lane.
+    const Indices nans = isnan(value) ? (Indices)-1 : (Indices)0;
+    return VECTOR_OF(as_float)(VECTOR_OF(as_int)(value > pooled ? value : pooled) | nans);
 }
 
 INLINE vec absorb(vec pooled, vec value) {
     switch (KIND) {
-    case pool_max:
-        return CPU_VARIANT                      ? with_nans_of(value, value > pooled ? value : pooled)
-               : value > pooled || isnan(value) ? value
-                                                : pooled;
+    case pool_max: return higher_or_nan(pooled, value);
     case pool_avg: return pooled + value;
     default: return pooled + value * value;
     }

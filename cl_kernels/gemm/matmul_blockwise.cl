@@ -1,8 +1,11 @@
 // The portable GPU product of ROWS rows with weights that are quantized in blocks. A TEAM of work-items takes VEC
-// columns, and its members take turns along K.
+// columns at a time, and its members take turns along K.
 #include "gemm/matmul.h"
 #include "movement/blockwise.h"
 
+#define TEAMS (GROUP_SIZE / TEAM)
+// A second round would need another barrier. Without the loop over them, Intel's compiler spills on dg2.
+#define ROUNDS 1
 // The codes of a turn, which share a scale.
 #define SPAN (BLOCK_SIZE < 32 ? BLOCK_SIZE : 32)
 
@@ -85,23 +88,26 @@ KERNEL void matmul_blockwise(MATMUL_PARAMETERS) {
     const Blocks blocks = BLOCKS_OF(b);
     const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
     const uint item = get_local_id(0), member = item % TEAM;
-    const uint first_column = tile.column + item / TEAM * VEC;
-    vec sums[ROWS][VEC] = {{0}};
     NO_UNROLL
-    for (uint k = member * SPAN; k < args.k; k += TEAM * SPAN)
-        multiply_span(&args, &tile, TENSOR(a), blocks, first_column, k, sums);
-    Lanes totals[ROWS];
-    EACH_SUM(row, column) { totals[row].lanes[column] = sum_lanes(sums[row][column]); }
-    UNROLL
-    for (int row = 0; row < ROWS; ++row)
-        partials[row][item] = totals[row].whole;
-    if (TEAM > 1)
-        barrier(CLK_LOCAL_MEM_FENCE);
-    NO_UNROLL
-    for (uint row = member; row < ROWS; row += TEAM) {
-        vec total = 0;
-        for (uint other = item - member; other < item - member + TEAM; ++other)
-            total += partials[row][other];
-        apply_epilogue(&args.epilogue, tensors, tile.row + row, first_column, total);
+    for (uint round = 0; round < ROUNDS; ++round) {
+        const uint first_column = tile.column + (round * TEAMS + item / TEAM) * VEC;
+        vec sums[ROWS][VEC] = {{0}};
+        NO_UNROLL
+        for (uint k = member * SPAN; k < args.k; k += TEAM * SPAN)
+            multiply_span(&args, &tile, TENSOR(a), blocks, first_column, k, sums);
+        Lanes totals[ROWS];
+        EACH_SUM(row, column) { totals[row].lanes[column] = sum_lanes(sums[row][column]); }
+        UNROLL
+        for (int row = 0; row < ROWS; ++row)
+            partials[row][item] = totals[row].whole;
+        if (TEAM > 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        NO_UNROLL
+        for (uint row = member; row < ROWS; row += TEAM) {
+            vec total = 0;
+            for (uint other = item - member; other < item - member + TEAM; ++other)
+                total += partials[row][other];
+            apply_epilogue(&args.epilogue, tensors, tile.row + row, first_column, total);
+        }
     }
 }

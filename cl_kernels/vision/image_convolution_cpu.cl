@@ -42,7 +42,7 @@ INLINE void apply_column(local vec* rows, const FilterArgs* args) {
 
 /// To saturate integers takes a fraction of the time that floats do.
 INLINE void store_pixels(DstPtr dst, const Rows* rows, Coord place, VECTOR_OF(int) values) {
-    const int lowest = DST_TYPE == u8 ? 0 : SHRT_MIN, highest = DST_TYPE == u8 ? UCHAR_MAX : SHRT_MAX;
+    const VECTOR_OF(int) lowest = DST_TYPE == u8 ? 0 : SHRT_MIN, highest = DST_TYPE == u8 ? UCHAR_MAX : SHRT_MAX;
     values = min(max(values, lowest), highest);
     if (!rows->step.dense || place.count < VEC)
         store_at(DST_TYPE, dst, *rows, place, TO_VEC(values));
