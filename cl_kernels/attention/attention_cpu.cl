@@ -11,7 +11,6 @@ typedef union {
     vec vectors[QUERY_VECS];
     float lanes[TILE_M];
 } Column;
-typedef floats __attribute__((aligned(4))) UnalignedFloats;
 
 #define EACH_VEC(j)                                                                                                    \
     UNROLL                                                                                                             \
@@ -25,7 +24,7 @@ typedef floats __attribute__((aligned(4))) UnalignedFloats;
 INLINE void stage_rows(int type, SrcPtr tensor, uint at, const HeadLayout* layout, int count, int size, float* staged) {
     for (int row = 0; row < (count + MR - 1) / MR * MR; ++row)
         for (int i = 0; i < size; i += VEC)
-            *(UnalignedFloats*)(staged + row * PITCH + i) =
+            *(unaligned_float*)(staged + row * PITCH + i) =
                 load_strided(type, tensor, at + row * layout->row + i * layout->column.stride, layout->column,
                              row < count ? size - i : 0);
 }

@@ -4,11 +4,8 @@
 
 #include "gemm/matmul.h"
 
-// PoCL's `vstore` would write a vector in halves.
-typedef floats __attribute__((aligned(4))) UnalignedFloats;
-
 INLINE void stage_vector(SrcPtr a, const MatMulArgs* args, size_t at, float* staged) {
-    *(UnalignedFloats*)staged = VECTOR_OF(convert_float)(load_centered(A, args, a, at));
+    *(unaligned_float*)staged = VECTOR_OF(convert_float)(load_centered(A, args, a, at));
 }
 
 /// Stages `length` evenly spaced elements, or else zeros, of which it may write up to VEC - 1 more.
@@ -16,7 +13,7 @@ INLINE void stage_run(SrcPtr a, const MatMulArgs* args, Element first, size_t le
     const uint stride = args->a.k_stride;
     if (!first.in_bounds) {
         for (size_t i = 0; i < length; i += VEC)
-            *(UnalignedFloats*)(staged + i) = 0;
+            *(unaligned_float*)(staged + i) = 0;
     } else if (stride == 1 && length >= VEC) {
         // The last vector may overlap the one before it.
         for (size_t i = 0; i < length - VEC; i += VEC)

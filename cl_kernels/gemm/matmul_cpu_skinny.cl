@@ -61,14 +61,14 @@ INLINE void add_dots(const float* staged, int rows, Slab b, Lanes acc[][BLOCK_N 
             for (size_t k = 0; k < whole; k += VEC)
                 EACH (i, STREAMS) {
                     const size_t at = b.at + min(first + i, b.columns - 1) * b.layout.line_stride;
-                    sums[i] += TO_VEC(*(const UnalignedFloats*)(factors + k)) *
+                    sums[i] += TO_VEC(*(const unaligned_float*)(factors + k)) *
                                centered(load_vec(B_TYPE, b.tensor, at + k), b.layout.zero_point);
                 }
             NO_UNROLL
             for (uint column = first; column < min(first + STREAMS, b.columns); ++column) {
                 vec sum = sums[column - first];
                 for (uint k = whole; k < b.count; k += VEC)
-                    sum += TO_VEC(*(const UnalignedFloats*)(factors + k)) * read_slab(b, column, k, step, b.count - k);
+                    sum += TO_VEC(*(const unaligned_float*)(factors + k)) * read_slab(b, column, k, step, b.count - k);
                 acc[row][column / VEC].lanes[column % VEC] += sum_lanes(sum);
             }
         }

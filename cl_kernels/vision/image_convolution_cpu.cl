@@ -4,7 +4,7 @@
 
 #define NR 4
 
-typedef vec __attribute__((aligned(sizeof(scalar_t)))) UnalignedVec;
+typedef CONCAT(unaligned_, SCALAR) UnalignedVec;
 
 INLINE void stage_row(SrcPtr pixels, const Picture* picture, int y, int left, local vec* staged) {
     if (picture->rows.step.dense && (uint)y < picture->height && left >= 0 &&

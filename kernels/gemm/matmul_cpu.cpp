@@ -70,7 +70,7 @@ void build_cpu_skinny(Builder& builder, const MatMul& plain) {
     const ProgramSource program = config_of(blocking)
                                       .program("gemm/matmul_cpu_skinny.cl")
                                       .define("B_IN_PANELS", in_panels ? 1 : 0)
-                                      .define("B_ALONG_K", !in_panels && !is_row_major(job.b.info) ? 1 : 0)
+                                      .define("B_ALONG_K", is_row_major(job.b.info) ? 0 : 1)
                                       .define("NR", blocking.nr)
                                       .define("ROWS", skinny_rows)
                                       .define("BLOCK_N", blocking.nc)

@@ -145,13 +145,13 @@ const RegisteredSuite suite{{
             "q=f32[2,1,3,32] k=f32[2,1,2000,32] v=f32[2,1,2000,32] lengths=s32[2]:is[1999,2] is_causal=1 window=1100 "
             "safe_softmax=0",
             sized(67, 131, 32, "mask=f32[1,1,1,131]:is[0,-inf,1]"),
-            // Heads that lie side by side, as a projection leaves them.
             // Few queries, with a mask, and values of an odd number of vectors.
             "q=f32[1,2,5,32] k=f32[1,2,150,32] v=f32[1,2,150,24] mask=f32[5,150] is_causal=1",
             "q=f32[1,2,5,32] k=f32[1,2,150,32] v=f32[1,2,150,48] mask=f32[5,150] is_causal=1",
             "q=f32[1,1,2,16] k=f32[1,1,2,16] "
             "v=f32[1,1,2,16]:is[5,5,5,5,5,5,5,5,5,5,5,5,5,5,5,5,nan,nan,nan,nan,nan,nan,"
             "nan,nan,nan,nan,nan,nan,nan,nan,nan,nan] is_causal=1",
+            // Heads that lie side by side, as a projection leaves them.
             "q=f32[2,3,40,32]:strides[11520,32,288,1] k=f32[2,3,40,32]:strides[11520,32,288,1] v=f32[2,3,40,32]:t",
             sized(20, 70, 128),
             sized(9, 70, 256, "is_causal=1"),
