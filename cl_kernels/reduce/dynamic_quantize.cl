@@ -14,6 +14,9 @@ INLINE void combine(int what, float2* total, float2 other) { *total = fmax(*tota
     const uint end = CPU_VARIANT ? min((uint)(get_global_id(0) + 1) * share, (count)) : (count);                       \
     for (uint index = get_global_id(0) * share; index < end; index += CPU_VARIANT ? 1 : get_global_size(0))
 
+// Loads of one work-item.
+#define IN_FLIGHT (CPU_VARIANT ? 1 : 64 / VEC)
+
 typedef struct {
     Lanes lowest, highest;
 } LaneRanges;
@@ -43,12 +46,18 @@ KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs 
 }
 
 KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point),
-                              SCALARS(DynamicQuantizeArgs args)) {
+                              OUTPUT(centered), SCALARS(DynamicQuantizeArgs args)) {
     local float2 temp_storage[GROUP_SIZE];
     LaneRanges own = {{(vec)0}, {(vec)0}};
-    UNROLL_BY(8)
-    for (uint index = get_local_id(0); index < (args.parts == 0 ? args.space.count : 0); index += GROUP_SIZE)
-        widen(&own, load_vec(SRC_TYPE, TENSOR(src), index * VEC));
+    for (uint first = get_local_id(0); args.parts == 0 && first < args.space.count; first += IN_FLIGHT * GROUP_SIZE) {
+        vec held[IN_FLIGHT];
+        EACH (i, IN_FLIGHT) {
+            held[i] = load_vec(SRC_TYPE, TENSOR(src), min(first + i * GROUP_SIZE, args.space.count - 1) * VEC);
+        }
+        EACH (i, IN_FLIGHT) {
+            widen(&own, held[i]);
+        }
+    }
     float2 range = join_lanes(&own);
     for (uint part = get_local_id(0); part < args.parts; part += GROUP_SIZE)
         combine(0, &range, ((global const float2*)TENSOR(ranges))[part]);
@@ -62,7 +71,10 @@ KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(sca
     EACH_VECTOR(index, args.space.count) {
         const Chunk chunk = chunk_at(&args.space, index, VEC);
         const vec x = load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count);
-        store_strided(u8, TENSOR(dst), chunk.at.s1, args.space.steps[1], chunk.count,
-                      quantize(x, scale.whole, zero_point.whole));
+        const vec codes = fmin(fmax(quantize(x, scale.whole, zero_point.whole), (vec)0), (vec)255);
+        store_strided(u8, TENSOR(dst), chunk.at.s1, args.space.steps[1], chunk.count, codes);
+        if (IS_PRESENT(centered))
+            store_strided(CENTERED_TYPE, TENSOR(centered), chunk.at.s2, args.space.steps[2], chunk.count,
+                          codes - zero_point.whole);
     }
 }

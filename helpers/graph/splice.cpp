@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <future>
 #include <thread>
 
@@ -63,19 +64,18 @@ std::vector<std::future<ConfiguredStep>> run_side_by_side(const Device& device,
     std::vector<std::future<ConfiguredStep>> results;
     for (auto& task : tasks)
         results.push_back(task.get_future());
+    static const std::size_t cores = std::thread::hardware_concurrency(); // It reads a file.
     std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
+    // Each thread starts the next, so that few start where there is nothing to compile. Under the default policy, one
+    // that cannot be started leaves its share to the others.
+    const std::function<void(std::size_t)> work = [&](std::size_t threads) {
+        const std::future<void> others =
+            threads > 1 && next + 1 < tasks.size() ? std::async(work, threads - 1) : std::future<void>{};
         for (std::size_t task = next++; task < tasks.size(); task = next++)
             tasks[task]();
     };
-    static const std::size_t cores = std::thread::hardware_concurrency(); // It reads a file.
     // Oclgrind, the simulator, crashes or hangs if two threads compile at once.
-    const std::size_t threads = device.kind == Device::Kind::simulator ? 1 : cores;
-    // Under the default policy, a thread that cannot be started leaves its share to the others.
-    std::vector<std::future<void>> workers;
-    while (workers.size() + 1 < std::min(threads, tasks.size()))
-        workers.push_back(std::async(work));
-    work();
+    work(device.kind == Device::Kind::simulator ? 1 : cores);
     return results;
 }
 

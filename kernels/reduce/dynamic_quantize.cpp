@@ -8,9 +8,9 @@
 namespace cleat::detail {
 
 void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst, const View& scale,
-                             const View& zero_point) {
+                             const View& zero_point, const View& centered) {
     KernelConfig config = KernelConfig::of(builder, size_of(src.info.type));
-    const IterSpace space = iter_space(coalesced({src.info, dst.info}), config);
+    const IterSpace space = iter_space(coalesced({src.info, dst.info, (centered ? centered : dst).info}), config);
     const std::int64_t units = builder.device().compute_units;
     config.group_size = config.cpu ? 1 : config.group_size;
     const std::int64_t groups = std::min(config.groups_for(space.count), 8 * units);
@@ -20,11 +20,12 @@ void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst,
     const bool is_quickly_read = !config.cpu && is_one_run && groups <= units &&
                                  static_cast<double>(src.info.bytes()) / costs.unit_bytes_per_us < costs.enqueue;
     const DynamicQuantizeArgs args{space, is_quickly_read ? 0 : to_uint(std::min<std::int64_t>(groups, 256))};
-    const ProgramSource program =
-        config.program("reduce/dynamic_quantize.cl").define("SRC_TYPE", to_string(src.info.type));
+    const ProgramSource program = config.program("reduce/dynamic_quantize.cl")
+                                      .define("SRC_TYPE", to_string(src.info.type))
+                                      .define("CENTERED_TYPE", to_string((centered ? centered : src).info.type));
     const View ranges = is_quickly_read ? View{} : builder.scratch({{args.parts, 2}, DataType::f32});
     builder.launch(program, {"find_ranges", args.parts, {src}, {ranges}}, args);
-    builder.launch(program, {"quantize_by_range", groups, {src, ranges}, {dst, scale, zero_point}}, args);
+    builder.launch(program, {"quantize_by_range", groups, {src, ranges}, {dst, scale, zero_point, centered}}, args);
 }
 
 } // namespace cleat::detail

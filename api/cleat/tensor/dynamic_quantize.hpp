@@ -10,6 +10,8 @@ struct DynamicQuantizeOptions {};
 /// f32 `scale[]` and the u8 `zero_point[]` are outputs, and so `dst` has no quantization in its descriptor.
 struct DynamicQuantize : OperatorByName<DynamicQuantize, DynamicQuantizeOptions> {
     static constexpr Slot zero_point{"zero_point"};
+    /// Optional: `dst - zero_point` as a float, by default f16, which holds it exactly. It can be a factor of a `gemm`.
+    static constexpr Slot centered{"centered"};
 
     static const Declaration& declaration();
 };

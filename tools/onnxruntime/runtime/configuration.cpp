@@ -32,9 +32,9 @@ struct alignas(16) StatusMemory {
 
 } // namespace
 
-Configuration::Configuration(const Engine& engine, const Program& program, const Assembly& assembly,
+Configuration::Configuration(Engine& engine, const Program& program, const Assembly& assembly,
                              std::span<const Weights* const> others)
-    : sequence_{assembly.sequence}, weights_{engine.runtime(), assembly, others}, checks_{program.checks},
+    : sequence_{assembly.sequence}, weights_{engine, assembly, others}, checks_{program.checks},
       own_outputs_{program.outputs.size() - program.carried} {
     for (std::size_t index = 0; index < program.storages.size(); ++index) {
         const Storage& storage = program.storages[index];

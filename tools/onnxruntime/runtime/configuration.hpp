@@ -22,7 +22,7 @@ struct Host {
 class Configuration {
 public:
     /// The first storages of the program are the subgraph's inputs. `others` are of the same subgraph.
-    Configuration(const Engine& engine, const Program& program, const Assembly& assembly,
+    Configuration(Engine& engine, const Program& program, const Assembly& assembly,
                   std::span<const Weights* const> others);
 
     // `inputs` are those that are no initializers.

@@ -1,6 +1,15 @@
 #include "onnxruntime/runtime/engine.hpp"
 
+#include <bit>
+
 namespace cleat::onnx {
+
+namespace {
+
+/// A new buffer takes milliseconds, which shapes that grow little by little should not each pay.
+std::size_t with_room_to_grow(std::size_t size) { return size < 8 << 20 ? std::bit_ceil(size) : size; }
+
+} // namespace
 
 Engine::Engine(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory)
     : runtime_{std::move(runtime)}, options_{std::move(options)},
@@ -41,13 +50,14 @@ void Engine::reserve_buffers(RunContext& run_context, std::span<const std::size_
     for (std::size_t i = 0; i < staging.size(); ++i)
         if (run_context.staging[i].size() < staging[i]) {
             run_context.staging[i] = {};
-            run_context.staging[i] = {*runtime_, run_context.queue, staging[i]};
+            run_context.staging[i] = {*runtime_, run_context.queue, with_room_to_grow(staging[i])};
         }
     run_context.temporaries.resize(std::max(run_context.temporaries.size(), temporaries.size()));
     for (std::size_t i = 0; i < temporaries.size(); ++i)
         if (run_context.temporaries[i].first < temporaries[i]) {
             run_context.temporaries[i] = {};
-            run_context.temporaries[i] = {temporaries[i], runtime_->allocate(temporaries[i])};
+            const std::size_t size = with_room_to_grow(temporaries[i]);
+            run_context.temporaries[i] = {size, runtime_->allocate(size)};
         }
 }
 

@@ -34,15 +34,18 @@ private:
 
 } // namespace
 
-Weights::Weights(const tools::Runtime& runtime, const Assembly& assembly, std::span<const Weights* const> others)
-    : prepared_{load(runtime, assembly, others)} {}
+Weights::Weights(Engine& engine, const Assembly& assembly, std::span<const Weights* const> others) {
+    engine.run({}, {}, [&](const RunContext& run_context) {
+        prepared_ = load(engine.runtime(), run_context.queue, assembly, others);
+    });
+}
 
 Tensor Weights::find(Slot slot) const {
     const auto found = resident_.find(slot);
     return found != resident_.end() ? Tensor{found->second.buffer(), found->second.offset} : Tensor{};
 }
 
-Prepared Weights::load(const tools::Runtime& runtime, const Assembly& assembly,
+Prepared Weights::load(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Assembly& assembly,
                        std::span<const Weights* const> others) {
     const Operator& sequence = assembly.sequence;
     const std::unordered_set<Slot> for_prepare_alone{sequence.unused_after_prepare().begin(),
@@ -58,15 +61,13 @@ Prepared Weights::load(const tools::Runtime& runtime, const Assembly& assembly,
         else
             missing.push_back(input.slot);
     }
-    const cl::CommandQueue queue = runtime.make_queue();
     upload(runtime, queue, assembly.constants, missing);
 
     std::vector<Prepared> earlier;
     for (const Weights* other : others)
-        earlier.push_back(other->prepared_);
+        earlier.push_back(other->prepared());
     const LazyPack pack{runtime, assembly.constants, *this};
     Prepared prepared = sequence.prepare(queue(), pack, {.share_with = earlier});
-    queue.finish();
     uploaded_bytes_ += pack.uploaded_bytes;
     return prepared;
 }

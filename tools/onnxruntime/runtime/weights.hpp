@@ -1,8 +1,8 @@
 // A configuration's initializers and literals on the device. All shapes share what they have in common.
 #pragma once
 
-#include "common/device.hpp"
 #include "onnxruntime/program/assembly.hpp"
+#include "onnxruntime/runtime/engine.hpp"
 
 namespace cleat::onnx {
 
@@ -10,10 +10,10 @@ namespace cleat::onnx {
 class Weights final : public ITensorPack {
 public:
     /// `others` are of the same subgraph.
-    Weights(const tools::Runtime& runtime, const Assembly& assembly, std::span<const Weights* const> others);
+    Weights(Engine& engine, const Assembly& assembly, std::span<const Weights* const> others);
 
     [[nodiscard]] Tensor find(Slot slot) const override;
-    [[nodiscard]] const Prepared& prepared() const { return prepared_; }
+    [[nodiscard]] const Prepared& prepared() const { return prepared_.value(); }
     /// How much it had to send to the device.
     [[nodiscard]] std::size_t uploaded_bytes() const { return uploaded_bytes_; }
 
@@ -23,13 +23,14 @@ private:
         std::size_t offset;
     };
 
-    Prepared load(const tools::Runtime& runtime, const Assembly& assembly, std::span<const Weights* const> others);
+    Prepared load(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Assembly& assembly,
+                  std::span<const Weights* const> others);
     void upload(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Constants& constants,
                 std::span<const Slot> slots);
 
     std::unordered_map<Slot, Resident> resident_;
     std::size_t uploaded_bytes_ = 0;
-    Prepared prepared_;
+    std::optional<Prepared> prepared_;
 };
 
 } // namespace cleat::onnx

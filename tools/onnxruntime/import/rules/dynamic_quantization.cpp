@@ -9,11 +9,15 @@ namespace {
 struct Codes {
     Value codes;
     std::optional<Value> zero_point;
+    /// Their difference in f16, where it is at hand.
+    std::optional<Value> centered{};
 };
 
 using Product = Value (*)(Lowering&, const Factors&);
 
-Value centred(Lowering& node, const Codes& x, DataType type) {
+Value centered(Lowering& node, const Codes& x, DataType type) {
+    if (x.centered)
+        return cast(node, *x.centered, type);
     const Value wide = cast(node, x.codes, type);
     return x.zero_point ? combine(node, BinaryKind::sub, wide, cast(node, *x.zero_point, type)) : wide;
 }
@@ -22,7 +26,7 @@ Value centred(Lowering& node, const Codes& x, DataType type) {
 /// one, and the rescaling that follows becomes its epilogue.
 Value real_product(Lowering& node, Product multiply, const Codes& a, const Codes& b) {
     return multiply(node,
-                    {centred(node, a, DataType::f16), centred(node, b, DataType::f16), std::nullopt, DataType::f32});
+                    {centered(node, a, DataType::f16), centered(node, b, DataType::f16), std::nullopt, DataType::f32});
 }
 
 /// `(a - za) (b - zb) = a b - za (1 b) - zb (a 1) + za zb (1 1)`, where the zero points broadcast against the product.
@@ -43,6 +47,9 @@ Value exact_product(Lowering& node, Product multiply, const Codes& a, const Code
 /// A zero point that is a list lies along `axis` of `rank`. One that is known to be 0 is left out.
 Codes codes_of(Lowering& node, std::size_t codes, std::size_t zero_point, std::size_t axis = 0, std::size_t rank = 1) {
     std::optional<Value> zero = optional_input(node, zero_point);
+    const std::optional<Value> own_zero = node.published(codes, "zero point");
+    if (zero && own_zero && zero->storage == own_zero->storage)
+        return {node.input(codes), own_zero, node.published(codes, "centered")};
     if (const Dims known = zero ? node.known_integers(*zero) : Dims{}; !known.empty() && known == Dims(known.size(), 0))
         zero.reset();
     else if (zero && zero->info.elements() == 1)
@@ -71,13 +78,15 @@ void conv_integer(Lowering& node) {
 
 std::vector<Value> quantize_by_range(Lowering& node) {
     return node.call(DynamicQuantize::declaration(), {{Slot::src, node.input(0)}}, DynamicQuantizeOptions{},
-                     {Slot::dst, Slot::scale, DynamicQuantize::zero_point});
+                     {Slot::dst, Slot::scale, DynamicQuantize::zero_point, DynamicQuantize::centered});
 }
 
 void dynamic_quantize_linear(Lowering& node) {
     const std::vector<Value> results = quantize_by_range(node);
-    for (std::size_t i = 0; i < results.size(); ++i)
+    for (std::size_t i = 0; i < 3; ++i)
         node.output(results[i], i);
+    node.publish("zero point", results[2]);
+    node.publish("centered", results[3]);
 }
 
 void output_rescaled(Lowering& node, const Value& sums, const Value& a_scale, const Value& b_scale, std::size_t bias) {
@@ -91,7 +100,7 @@ void output_rescaled(Lowering& node, const Value& sums, const Value& a_scale, co
 
 void dynamic_quantize_matmul(Lowering& node) {
     const std::vector<Value> a = quantize_by_range(node);
-    output_rescaled(node, real_product(node, matmul, {a[0], a[2]}, codes_of(node, 1, 3)), a[1], node.input(2), 4);
+    output_rescaled(node, real_product(node, matmul, {a[0], a[2], a[3]}, codes_of(node, 1, 3)), a[1], node.input(2), 4);
 }
 
 void matmul_integer_to_float(Lowering& node) {
@@ -103,7 +112,7 @@ void matmul_integer_to_float(Lowering& node) {
 
 Value dequantize_by_tensors(Lowering& node, const Value& x, const Value& scale,
                             const std::optional<Value>& zero_point) {
-    return combine(node, BinaryKind::mul, centred(node, {x, zero_point}, DataType::f32),
+    return combine(node, BinaryKind::mul, centered(node, {x, zero_point}, DataType::f32),
                    cast(node, scale, DataType::f32));
 }
 
