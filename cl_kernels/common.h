@@ -23,6 +23,28 @@
 #define INDEXED
 #endif
 
+// A megakernel gives these two registers other values; see helpers/compile/ptx.hpp.
+#if HAS_PTX
+#define SPECIAL_REGISTER(name)                                                                                         \
+    INLINE size_t name##_x(void) {                                                                                     \
+        uint value;                                                                                                    \
+        __asm__("mov.u32 %0, %%" #name ".x;" : "=r"(value));                                                           \
+        return value;                                                                                                  \
+    }
+SPECIAL_REGISTER(ctaid)
+SPECIAL_REGISTER(nctaid)
+#define get_group_id(x) ctaid_x()
+#define get_num_groups(x) nctaid_x()
+#endif
+
+/// In a megakernel, what comes before this overlaps the part before, so it touches no tensor. A kernel need not call
+/// it; if it does, every work-item must, once.
+INLINE void griddepcontrol_wait(void) {
+#if HAS_PTX
+    __asm__ volatile("//griddepcontrol.wait" ::: "memory");
+#endif
+}
+
 // PoCL before 6 counts a launch against one entry in its cache of loaded kernels, and aborts if another entry for that
 // kernel and work-group size has appeared by the end. It makes one whenever the grid is wider than before, but does not
 // count the groups along z. It also makes one for the required work-group size when it is asked for a binary.
@@ -30,10 +52,13 @@
 #define KERNEL kernel
 #define get_group_id(x) get_group_id(2)
 #define get_num_groups(x) get_num_groups(2)
-#define get_global_id(x) (get_group_id(x) * GROUP_SIZE + get_local_id(0))
-#define get_global_size(x) (get_num_groups(x) * GROUP_SIZE)
 #else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#endif
+
+#if HAS_PTX || defined(GROUPS_ALONG_Z)
+#define get_global_id(x) (get_group_id(x) * GROUP_SIZE + get_local_id(0))
+#define get_global_size(x) (get_num_groups(x) * GROUP_SIZE)
 #endif
 
 #define PRAGMA(words) _Pragma(#words)
@@ -77,11 +102,16 @@
 #define BUFFERS_5 BUFFERS_4 global uchar *buffer4,
 #define BUFFERS_6 BUFFERS_5 global uchar *buffer5,
 #define BUFFER_OF_1(index) buffer0
-#define BUFFER_OF_2(index) ((index) == 1 ? buffer1 : buffer0)
-#define BUFFER_OF_3(index) ((index) == 2 ? buffer2 : BUFFER_OF_2(index))
-#define BUFFER_OF_4(index) ((index) == 3 ? buffer3 : BUFFER_OF_3(index))
-#define BUFFER_OF_5(index) ((index) == 4 ? buffer4 : BUFFER_OF_4(index))
-#define BUFFER_OF_6(index) ((index) == 5 ? buffer5 : BUFFER_OF_5(index))
+#define BUFFER_OF_2(index) either((index) == 1, buffer1, BUFFER_OF_1(index))
+#define BUFFER_OF_3(index) either((index) == 2, buffer2, BUFFER_OF_2(index))
+#define BUFFER_OF_4(index) either((index) == 3, buffer3, BUFFER_OF_3(index))
+#define BUFFER_OF_5(index) either((index) == 4, buffer4, BUFFER_OF_4(index))
+#define BUFFER_OF_6(index) either((index) == 5, buffer5, BUFFER_OF_5(index))
+
+/// As one expression, the choices would become branches.
+INLINE global uchar* either(bool is_first, global uchar* first, global uchar* second) {
+    return is_first ? first : second;
+}
 #endif
 
 // The operands of a program's expressions, if it has any. kernels/expression.cpp writes these.
@@ -120,13 +150,14 @@ INLINE uint divmod(uint* index, FastDivisor size) {
 INLINE uint4 offsets_at(const OffsetCalculator* calculator, uint index) {
     uint4 offsets =
         (uint4)(calculator->origins[0], calculator->origins[1], calculator->origins[2], calculator->origins[3]);
-    // Unrolled, because an index known only at run time would move the arguments to the stack.
-    UNROLL
-    for (int axis = 0; axis < OFFSET_RANK; ++axis) {
-        if (axis >= calculator->rank)
-            break;
-        const uint* strides = &calculator->strides[axis * OFFSET_TENSORS];
-        offsets += divmod(&index, calculator->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
+    // Unrolled, because an index known only at run time would move the arguments to the stack. NVIDIA's compiler would
+    // keep a loop that breaks.
+    EACH (axis, OFFSET_RANK) {
+        if (axis < calculator->rank) {
+            const uint* strides = &calculator->strides[axis * OFFSET_TENSORS];
+            offsets +=
+                divmod(&index, calculator->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
+        }
     }
     return offsets;
 }

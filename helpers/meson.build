@@ -2,14 +2,14 @@ sources += files('text.cpp')
 foreach folder, names : {
   'helpers/tensor': ['dims', 'floats', 'layout', 'operands', 'tensor_info', 'tensor_pack', 'view'],
   'helpers/device': ['device', 'find_devices', 'fork', 'headroom', 'opencl', 'pocl_folder', 'profile', 'variant_list'],
-  'helpers/compile': ['compiler', 'context', 'folder_store', 'kernel', 'program_cache', 'stored_program'],
+  'helpers/compile': ['compiler', 'context', 'folder_store', 'kernel', 'program_cache', 'ptx', 'stored_program'],
   'helpers/expression': ['expression', 'simplify'],
   'helpers/recipe': ['builder'],
   'helpers/memory': ['buffer', 'plan', 'planner', 'requirements', 'workspace_pool'],
   'helpers/execute': ['aux_tensor_handler', 'describe', 'executor', 'operator', 'pack_check', 'prepare'],
   'helpers/select': ['signature', 'tuning', 'variant'],
   'helpers/declaration': ['declaration', 'option_text'],
-  'helpers/graph': ['compile', 'graph', 'sequence', 'splice'],
+  'helpers/graph': ['compile', 'graph', 'megakernels', 'sequence', 'splice'],
   'helpers/graph/passes': [
     'attention', 'chains', 'constants', 'epilogues', 'layout', 'norms', 'producers', 'products', 'promotion', 'quantized', 'repeats', 'rotations',
     'views',

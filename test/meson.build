@@ -55,7 +55,7 @@ foreach folder, names : {
   'test/spy': ['faults', 'spy'],
   'test/helpers/tensor': ['descriptors', 'quantization'],
   'test/helpers/device': ['device_limits', 'drivers', 'families', 'faults'],
-  'test/helpers/compile': ['context', 'folder_store', 'program_store'],
+  'test/helpers/compile': ['context', 'folder_store', 'program_store', 'ptx'],
   'test/helpers/memory': ['large', 'planner', 'workspace_pool'],
   'test/helpers/execute': ['prepared', 'run'],
   'test/helpers/select': ['fallback', 'tuning', 'without_compiling'],

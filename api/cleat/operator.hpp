@@ -39,7 +39,8 @@ struct RunOptions {
     /// Whether a workspace slot that the pack lacks is allocated for the call, or is an error.
     bool allocate = true;
     /// For profiling: hears of each launch as it is enqueued, by its place among those of the call and by its event,
-    /// which it must retain to keep. The launches of a prepared run are the last of `Operator::launches`.
+    /// which it must retain to keep. The launches of a prepared run are the last of `Operator::launches`. The parts of
+    /// a megakernel are then enqueued one by one.
     std::function<void(std::size_t launch, cl_event)> on_launch{};
     /// For a `prepare` whose pack has no Persistent slot. What any of these has derived in the same way is shared and
     /// not made again, and the pack is not asked for inputs that only that needs. The caller vouches that constant
@@ -49,6 +50,7 @@ struct RunOptions {
 
 /// What a configured operator costs, beside its workspace.
 struct OperatorStats {
+    /// A megakernel counts once, though `Operator::launches` lists its parts.
     std::size_t run_launches = 0;
     std::size_t prepare_launches = 0;
     /// The sum of all that a run keeps in its Temporary slots: their size if nothing were overlaid.

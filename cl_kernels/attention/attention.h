@@ -65,6 +65,7 @@ INLINE void find_head(const AttentionArgs* args, Head* head, bool has_lengths, S
     head->dst_at = batch * args->dst.batch + own * args->dst.head + split * args->split_stride;
     head->index = batch * args->heads.value + own;
     head->operands_at = OPERAND_COUNT > 0 ? offsets_at(&args->operand_heads, head->index) : (uint4)0;
+    griddepcontrol_wait();
     head->length =
         has_lengths ? clamp(((global const int*)lengths)[batch * args->lengths_stride], 0, args->keys) : args->keys;
     head->first_query = tile * TILE_M;
@@ -107,9 +108,10 @@ INLINE vec scores_of(const AttentionArgs* args, const Head* head, vec products, 
     Operand operands[OPERAND_COUNT + 1];
     UNROLL
     for (int i = 0; i < OPERAND_COUNT; ++i) {
+        const uint query_stride = SAME_FOR_ALL_QUERIES >> i & 1 ? 0 : args->query_strides[i];
         operands[i].tensor = head->operands.all[i];
-        operands[i].at = count > 0 ? starts[i] + query * args->query_strides[i] + key * args->key_strides[i] : 0;
-        operands[i].lanes.stride = step.x * args->query_strides[i] + step.y * args->key_strides[i];
+        operands[i].at = count > 0 ? starts[i] + query * query_stride + key * args->key_strides[i] : 0;
+        operands[i].lanes.stride = step.x * query_stride + step.y * args->key_strides[i];
         operands[i].lanes.dense = operands[i].is_whole = false;
     }
     MODIFIER

@@ -18,6 +18,7 @@ typedef struct {
 /// Only the product's work-groups get past it, and then have its `args`.
 #define RUN_PRODUCER(temp_storage)                                                                                     \
     if (get_group_id(0) < PRODUCER_GROUPS) {                                                                           \
+        griddepcontrol_wait();                                                                                         \
         const ProducerTensors own = {TENSOR(src), TENSOR(weights), IS_PRESENT(src_bias) ? TENSOR(src_bias) : 0,        \
                                      TENSOR(new_a), FUSED_TENSORS};                                                    \
         produce(&joint.producer, own, (local float*)(temp_storage));                                                   \

@@ -23,6 +23,7 @@ INLINE void produce(const RowNormArgs* args, ProducerTensors tensors, local floa
         scale[i] = read_line(SCALE_TYPE, tensors.weights, weights, position_of(team, i));
         bias[i] = tensors.bias ? read_line(SCALE_TYPE, tensors.bias, weights, position_of(team, i)) : (vec)0;
     }
+    barrier(CLK_LOCAL_MEM_FENCE); // Or the assembler leaves those loads until they are needed.
     const LineStats summary = summarize(&norm, team, line, temp_storage, held);
     EACH_HELD (i) {
         write_line(A_TYPE, tensors.dst, line, position_of(team, i),

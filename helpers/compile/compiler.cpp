@@ -1,5 +1,7 @@
 #include "helpers/compile/compiler.hpp"
 
+#include "helpers/compile/kernel.hpp"
+#include "helpers/compile/ptx.hpp"
 #include "helpers/compile/stored_program.hpp"
 #include "helpers/device/headroom.hpp"
 #include "helpers/text.hpp"
@@ -17,38 +19,6 @@ std::string identity_of(const cl::Device& device) {
     return key_of({query<CL_PLATFORM_NAME>(platform), query<CL_PLATFORM_VERSION>(platform),
                    query<CL_DEVICE_NAME>(device), query<CL_DEVICE_VERSION>(device), query<CL_DRIVER_VERSION>(device),
                    query<CL_DEVICE_EXTENSIONS>(device)});
-}
-
-/// Of the one device that the program was built for.
-std::string binary_of(const cl::Program& program) {
-    // The bindings' own query for binaries overlooks a failure to get their sizes.
-    std::vector<std::string> binaries;
-    for (const std::size_t size : query<CL_PROGRAM_BINARY_SIZES>(program))
-        binaries.emplace_back(size, '\0');
-    std::vector<char*> targets;
-    for (std::string& binary : binaries)
-        targets.push_back(binary.data());
-    check(clGetProgramInfo(program(), CL_PROGRAM_BINARIES, targets.size() * sizeof(char*), targets.data(), nullptr),
-          "clGetProgramInfo");
-    const auto binary = std::ranges::max_element(binaries, {}, std::ranges::size);
-    return binary != binaries.end() ? std::move(*binary) : "";
-}
-
-/// NVIDIA's binaries are PTX text. Its compiler always targets sm_90 on Hopper, but its assembler also takes sm_90a.
-std::string for_sm_90a(std::string ptx) {
-    const auto replace_all = [&](std::string_view from, std::string_view to) {
-        std::size_t at = ptx.find(from);
-        if (at == std::string::npos)
-            fail(ErrorCode::build_failed, "the driver's binary is not PTX with '{}' in it", from);
-        for (; at != std::string::npos; at = ptx.find(from, at + to.size()))
-            ptx.replace(at, from.size(), to);
-    };
-    replace_all(".target sm_90", ".target sm_90a");
-    replace_all("//sm_90a ", "");
-    // It ignores these unless it is told how many registers there are to share.
-    if (ptx.find("setmaxnreg") != std::string::npos)
-        replace_all(".reqntid", ".minnctapersm 1 .reqntid");
-    return ptx;
 }
 
 std::span<const std::byte> bytes_of(std::string_view binary) { return std::as_bytes(std::span{binary}); }
@@ -76,6 +46,10 @@ cl::Program Compiler::program(const ProgramSource& source) const {
     } catch (const std::exception&) { // The program is as good unsaved.
     }
     return program;
+}
+
+cl::Program Compiler::from_ptx(std::string_view module) const {
+    return from_binary({.file = "a megakernel"}, bytes_of(module));
 }
 
 cl::Program Compiler::from_source(const ProgramSource& source) const {

@@ -15,6 +15,8 @@ public:
 
     [[nodiscard]] const cl::Device& device() const { return device_; }
     [[nodiscard]] cl::Program program(const ProgramSource& source) const;
+    /// The driver keeps what it has assembled, so the store has nothing to add.
+    [[nodiscard]] cl::Program from_ptx(std::string_view module) const;
 
 private:
     [[nodiscard]] cl::Program from_source(const ProgramSource& source) const;

@@ -34,6 +34,10 @@ std::shared_ptr<const Kernel> ContextState::kernel(const Context& context, const
     return {context.state_, &programs.kernel(source, name)};
 }
 
+std::shared_ptr<const Kernel> ContextState::megakernel(const Context& context, std::span<const Kernel* const> parts) {
+    return {context.state_, of(context).programs.megakernel(parts, compiles(context))};
+}
+
 } // namespace detail
 
 Context::Context(cl_context context, cl_device_id device, std::shared_ptr<ProgramStore> store) {

@@ -17,6 +17,8 @@ struct ContextState {
     /// From the program cache, which the result keeps alive.
     static std::shared_ptr<const Kernel> kernel(const Context& context, const ProgramSource& source,
                                                 std::string_view name);
+    /// The same, or null; see ProgramCache.
+    static std::shared_ptr<const Kernel> megakernel(const Context& context, std::span<const Kernel* const> parts);
 
     const cl::Context context;
     const cl::Device handle;

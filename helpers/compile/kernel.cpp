@@ -4,11 +4,34 @@
 
 namespace cleat::detail {
 
-Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size)
-    : program_{program}, name_{std::move(name)}, group_size_{group_size} {
+std::string binary_of(const cl::Program& program) {
+    // The bindings' own query for binaries overlooks a failure to get their sizes.
+    std::vector<std::string> binaries;
+    for (const std::size_t size : query<CL_PROGRAM_BINARY_SIZES>(program))
+        binaries.emplace_back(size, '\0');
+    std::vector<char*> targets;
+    for (std::string& binary : binaries)
+        targets.push_back(binary.data());
+    check(clGetProgramInfo(program(), CL_PROGRAM_BINARIES, targets.size() * sizeof(char*), targets.data(), nullptr),
+          "clGetProgramInfo");
+    const auto binary = std::ranges::max_element(binaries, {}, std::ranges::size);
+    return binary != binaries.end() ? std::move(*binary) : "";
+}
+
+Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size,
+               std::size_t registers)
+    : program_{program}, name_{std::move(name)}, group_size_{group_size}, registers_{registers} {
     const cl::Kernel& handle = idle_.emplace_back(create_handle());
     check(handle.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &group_limit_), "clGetKernelWorkGroupInfo");
     group_limit_ = std::max<std::size_t>(group_limit_, 1);
+}
+
+const PtxEntry* Kernel::ptx() const {
+    const std::lock_guard lock{mutex_};
+    if (!has_read_ptx_)
+        ptx_ = PtxEntry::find(binary_of(program_), name_);
+    has_read_ptx_ = true;
+    return ptx_ ? &*ptx_ : nullptr;
 }
 
 cl::Kernel Kernel::create_handle() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "helpers/compile/ptx.hpp"
 #include "helpers/device/opencl.hpp"
 
 #include <mutex>
@@ -7,6 +8,9 @@
 #include <vector>
 
 namespace cleat::detail {
+
+/// Of the one device that the program was built for.
+std::string binary_of(const cl::Program& program);
 
 /// One entry point of a built program. A `cl_kernel`'s arguments are shared state, so each launch borrows a handle
 /// that no other thread holds; there are as many as there have ever been concurrent launches.
@@ -27,22 +31,29 @@ public:
     };
 
     /// The program must outlive it.
-    Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size);
+    Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size,
+           std::size_t registers);
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::size_t group_size() const { return group_size_; }
     /// The largest work-group that the device allows this kernel, which may be less than the one it was built for.
     [[nodiscard]] std::size_t group_limit() const { return group_limit_; }
+    /// As its ProgramSource has them.
+    [[nodiscard]] std::size_t registers() const { return registers_; }
+    /// Null unless it can be a part of a megakernel.
+    [[nodiscard]] const PtxEntry* ptx() const;
 
 private:
     [[nodiscard]] cl::Kernel create_handle() const;
 
     const cl::Program& program_;
     std::string name_;
-    std::size_t group_size_;
+    std::size_t group_size_, registers_;
     std::size_t group_limit_ = 0;
     mutable std::mutex mutex_;
     mutable std::vector<cl::Kernel> idle_;
+    mutable bool has_read_ptx_ = false;
+    mutable std::optional<PtxEntry> ptx_;
 };
 
 } // namespace cleat::detail

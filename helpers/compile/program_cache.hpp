@@ -4,6 +4,7 @@
 #include "helpers/compile/kernel.hpp"
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -19,8 +20,11 @@ public:
 
     /// The result lives as long as the cache.
     const Kernel& kernel(const ProgramSource& source, std::string_view name);
+    /// Null if the driver refuses it, or if it is not built yet and may not be.
+    const Kernel* megakernel(std::span<const Kernel* const> parts, bool may_compile);
     /// It does not wait for a compilation that is under way.
-    [[nodiscard]] bool has(const ProgramSource& source) { return entry(source).is_built; }
+    [[nodiscard]] bool has(const ProgramSource& source) { return entry(source.key()).is_built; }
+    /// Without the megakernels, which are made of the others.
     [[nodiscard]] std::size_t size() const { return built_; }
 
 private:
@@ -32,7 +36,9 @@ private:
         std::map<std::string, Kernel> kernels;
     };
 
-    Entry& entry(const ProgramSource& source);
+    Entry& entry(const std::string& key);
+    /// With the entry's lock held.
+    void build(Entry& cached, const std::function<cl::Program()>& compile);
 
     Compiler compiler_;
     std::mutex mutex_;

@@ -20,6 +20,8 @@ struct ProgramSource {
     bool needs_sm_90a = false;
     /// It has no registers to spare for finding its tensors in shared buffer arguments.
     bool needs_own_buffers = false;
+    /// Unless 0, its work-groups are tiles, and a work-item takes about this many on NVIDIA's cards.
+    std::size_t registers = 0;
     /// Generated code, which comes before the file's.
     std::string preamble{};
     /// Optional: another file, which comes between the two.

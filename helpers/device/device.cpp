@@ -65,6 +65,7 @@ Device Device::inspect(cl_device_id handle) {
         .max_group_size = query<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
         .local_memory = query<CL_DEVICE_LOCAL_MEM_SIZE>(device),
         .max_allocation = query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device),
+        .max_argument_bytes = query<CL_DEVICE_MAX_PARAMETER_SIZE>(device),
         .has_ptx = has_ptx,
         .has_sm_80 = sm >= sm_ampere,
         .has_mma = sm >= sm_ampere,
@@ -81,6 +82,7 @@ Device Device::inspect(cl_device_id handle) {
         // NVIDIA documents it. On a CPU, the operating system schedules the groups' threads.
         .has_forward_progress = sm >= sm_volta || on_cpu,
         .has_device_fence = has_ptx || (is_pocl && kind == Kind::cpu),
+        .has_megakernels = sm == sm_hopper,
         .shares_buffer_arguments = has_ptx || kind == Kind::simulator, // The latter, so that it is tested.
         .has_long_loops = !(on_cpu && is_mesa && driver_major_version(device) < 25),
         .groups_along_z = on_cpu && is_pocl && driver_major_version(device) < 6,

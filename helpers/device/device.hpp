@@ -25,7 +25,7 @@ struct Device {
     std::string name;
     Kind kind;
     std::int64_t compute_units;
-    std::size_t max_group_size, local_memory, max_allocation;
+    std::size_t max_group_size, local_memory, max_allocation, max_argument_bytes;
 
     /// Its compiler takes inline PTX, and the card has these instructions.
     bool has_ptx, has_sm_80, has_mma, has_wgmma;
@@ -39,6 +39,8 @@ struct Device {
     bool has_forward_progress;
     /// After a fence, a work-group sees what another has written in the same launch. Nor does it promise that.
     bool has_device_fence;
+    /// Its programs are PTX, and its work-groups start in order, so several kernels can be made one.
+    bool has_megakernels;
     /// Each buffer argument adds to the time of an enqueue, so tensors that lie in one buffer should share one.
     bool shares_buffer_arguments;
     /// Older llvmpipe ends a work-item's loops after 65,535 turns, which the kernels for CPUs soon take.

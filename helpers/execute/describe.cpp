@@ -30,6 +30,8 @@ std::string launch_rows(const Plan& plan, const Pass& pass) {
     std::string rows;
     for (const std::size_t index : pass.launches) {
         const Launch& launch = plan.recipe.launches[index];
+        if (launch.megakernel)
+            rows += text("  the next {} in one launch\n", launch.megakernel.parts);
         rows += text("  {:<20} {:>8} x {:<3}  {}\n", launch.kernel->name(), launch.groups, launch.kernel->group_size(),
                      launch.label);
         if (launch.loop.repeats > 0)

@@ -88,12 +88,16 @@ void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done, const
             repeats = repeats < launch.loop.repeats ? repeats + 1 : 0;
             next -= repeats > 0 ? launch.loop.launches : 0;
         }
+        // One who listens to the launches hears of each kernel.
+        const bool is_megakernel = launch.megakernel && !options.on_launch;
+        const std::span parts = std::span{pass_.launches}.subspan(place, is_megakernel ? launch.megakernel.parts : 0);
+        next += is_megakernel ? parts.size() - 1 : 0;
         cl::Event current;
         const bool is_last = next == pass_.launches.size();
         cl_event* const event = is_last && done != nullptr                         ? done
                                 : (out_of_order_ && !is_last) || options.on_launch ? &current()
                                                                                    : nullptr;
-        enqueue(launch, wait_for, event);
+        enqueue(is_megakernel ? *launch.megakernel.whole : launch, parts, wait_for, event);
         if (options.on_launch)
             options.on_launch(place, *event);
         previous = std::move(current);
@@ -101,11 +105,9 @@ void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done, const
     }
 }
 
-void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for, cl_event* done) const {
-    const Kernel::Borrowed kernel{*launch.kernel};
-    cl_uint position = 0;
+void Executor::set_arguments(const Launch& launch, cl_kernel kernel, cl_uint& position) const {
     const auto pass_argument = [&](const void* value, std::size_t size) {
-        check(clSetKernelArg(kernel.get(), position++, size, value), "clSetKernelArg");
+        check(clSetKernelArg(kernel, position++, size, value), "clSetKernelArg");
     };
     // As cl_kernels/common.h declares them.
     std::array<cl_mem, most_shared_buffers> shared{};
@@ -126,6 +128,15 @@ void Executor::enqueue(const Launch& launch, std::span<const cl_event> wait_for,
     for (const cl_mem& buffer : std::span{shared}.first(launch.buffers))
         pass_argument(&buffer, sizeof(cl_mem));
     pass_argument(launch.scalars.data(), launch.scalars.size());
+}
+
+void Executor::enqueue(const Launch& launch, std::span<const std::size_t> parts, std::span<const cl_event> wait_for,
+                       cl_event* done) const {
+    const Kernel::Borrowed kernel{*launch.kernel};
+    cl_uint position = 0;
+    for (const std::size_t part : parts)
+        set_arguments(plan_.recipe.launches[part], kernel.get(), position);
+    set_arguments(launch, kernel.get(), position);
 
     const std::array<std::size_t, 3> local{launch.kernel->group_size(), 1, 1};
     const cl_uint rank = groups_along_z_ ? 3 : 1;

@@ -40,7 +40,10 @@ public:
 private:
     void check_queue();
     [[nodiscard]] Tensor tensor_of(const Binding& binding) const;
-    void enqueue(const Launch& launch, std::span<const cl_event> wait_for, cl_event* done) const;
+    void set_arguments(const Launch& launch, cl_kernel kernel, cl_uint& position) const;
+    /// `parts` are those of a megakernel.
+    void enqueue(const Launch& launch, std::span<const std::size_t> parts, std::span<const cl_event> wait_for,
+                 cl_event* done) const;
 
     const Plan& plan_;
     const Pass& pass_;

@@ -3,14 +3,12 @@
 #include <cleat/tensor/fill.hpp>
 
 #include "helpers/compile/context_state.hpp"
+#include "helpers/graph/megakernels.hpp"
+#include "helpers/graph/side_by_side.hpp"
 #include "helpers/memory/plan.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <functional>
-#include <future>
-#include <thread>
 
 namespace cleat::detail {
 
@@ -58,27 +56,6 @@ ConfiguredStep write_step(const Recipe& whole, Step step, bool cooperate) {
     return part;
 }
 
-/// Each result is the part or its Error.
-std::vector<std::future<ConfiguredStep>> run_side_by_side(const Device& device,
-                                                          std::vector<std::packaged_task<ConfiguredStep()>> tasks) {
-    std::vector<std::future<ConfiguredStep>> results;
-    for (auto& task : tasks)
-        results.push_back(task.get_future());
-    static const std::size_t cores = std::thread::hardware_concurrency(); // It reads a file.
-    std::atomic<std::size_t> next = 0;
-    // Each thread starts the next, so that few start where there is nothing to compile. Under the default policy, one
-    // that cannot be started leaves its share to the others.
-    const std::function<void(std::size_t)> work = [&](std::size_t threads) {
-        const std::future<void> others =
-            threads > 1 && next + 1 < tasks.size() ? std::async(work, threads - 1) : std::future<void>{};
-        for (std::size_t task = next++; task < tasks.size(); task = next++)
-            tasks[task]();
-    };
-    // Oclgrind, the simulator, crashes or hangs if two threads compile at once.
-    work(device.kind == Device::Kind::simulator ? 1 : cores);
-    return results;
-}
-
 void splice(Recipe& whole, ConfiguredStep part, const std::string& label, bool is_constant) {
     part.targets.resize(part.recipe.storages.size());
     for (std::size_t index = 0; index < part.targets.size(); ++index)
@@ -93,6 +70,7 @@ void splice(Recipe& whole, ConfiguredStep part, const std::string& label, bool i
                 binding.offset += part.targets[binding.storage].offset;
                 binding.storage = part.targets[binding.storage].storage;
             }
+        launch.megakernel = {};
         launch.label = label + ": " + launch.label;
         whole.launches.push_back(std::move(launch));
     }
@@ -103,12 +81,13 @@ void splice(Recipe& whole, ConfiguredStep part, const std::string& label, bool i
 }
 
 /// Before all else, if any launch counts in them.
-void clear_counters(Recipe& whole, const View& counters) {
+void clear_counters(Recipe& whole, std::size_t storage) {
     const auto counts = [&](const Launch& launch) {
-        return std::ranges::count(launch.tensors, counters.storage, &Binding::storage) > 0;
+        return launch.megakernel || std::ranges::count(launch.tensors, storage, &Binding::storage) > 0;
     };
     if (std::ranges::none_of(whole.launches, counts))
         return;
+    const View counters{storage, 0, {{static_cast<std::int64_t>(whole.storages[storage].size / 4)}, DataType::s32}};
     const auto others = std::ssize(whole.launches);
     splice(whole, write_step(whole, Step::of<Fill>({}, {}, counters), true), "counters = fill", false);
     std::rotate(whole.launches.begin(), whole.launches.begin() + others, whole.launches.end());
@@ -124,18 +103,18 @@ Recipe spliced(const Graph& graph, bool cooperate) {
     const View counters =
         add_storage(whole, "counters", {{counter_count + std::ranges::count_if(order, has_producer)}, DataType::s32});
 
-    std::vector<std::packaged_task<ConfiguredStep()>> tasks;
-    std::int64_t taken = counter_count;
-    for (const Graph::Index index : order)
-        tasks.emplace_back([&, index, own = has_producer(index) ? counters.slice(0, taken++, 1) : View{}] {
-            Step step = graph[index];
-            if (cooperate && device.has_device_fence && !step.is_constant) {
-                step.fusion.counters = counters.slice(0, 0, counter_count);
-                step.fusion.own_counter = own;
-            }
-            return write_step(whole, std::move(step), cooperate);
-        });
-    std::vector<std::future<ConfiguredStep>> parts = run_side_by_side(device, std::move(tasks));
+    std::vector<View> own_counters;
+    for (std::int64_t taken = counter_count; const Graph::Index index : order)
+        own_counters.push_back(has_producer(index) ? counters.slice(0, taken++, 1) : View{});
+    const std::size_t known_programs = whole.context.program_count();
+    std::vector<std::future<ConfiguredStep>> parts = run_side_by_side(device, order.size(), [&](std::size_t i) {
+        Step step = graph[order[i]];
+        if (cooperate && device.has_device_fence && !step.is_constant) {
+            step.fusion.counters = counters.slice(0, 0, counter_count);
+            step.fusion.own_counter = own_counters[i];
+        }
+        return write_step(whole, std::move(step), cooperate);
+    });
 
     for (std::size_t i = 0; i < order.size(); ++i) {
         const Step& step = graph[order[i]];
@@ -143,7 +122,10 @@ Recipe spliced(const Graph& graph, bool cooperate) {
         splice(whole, with_error_prefix(text("making '{}'", result), [&] { return parts[i].get(); }),
                result + " = " + step.name, step.is_constant);
     }
-    clear_counters(whole, counters);
+    // A build that has not had to wait for the compiler, as for most new shapes, does not start to for this.
+    if (cooperate && device.has_megakernels)
+        form_megakernels(whole, counters.storage, whole.context.program_count() > known_programs);
+    clear_counters(whole, counters.storage);
     return whole;
 }
 

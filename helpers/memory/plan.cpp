@@ -21,13 +21,8 @@ void for_each_binding(const Launch& launch, const Visit& visit) {
 
 void split_into_passes(Plan& plan) {
     const Recipe& recipe = plan.recipe;
-    for (std::size_t index = 0; index < recipe.launches.size(); ++index) {
-        bool writes_constant = false;
-        for_each_binding(recipe.launches[index], [&](const Binding& binding) {
-            writes_constant |= binding.writes && recipe.storages[binding.storage].constant;
-        });
-        (writes_constant ? plan.prepare : plan.run_prepared).launches.push_back(index);
-    }
+    for (std::size_t index = 0; index < recipe.launches.size(); ++index)
+        (recipe.is_in_prepare(recipe.launches[index]) ? plan.prepare : plan.run_prepared).launches.push_back(index);
     std::vector<std::size_t>& all = plan.run_unprepared.launches;
     all = plan.prepare.launches;
     all.insert(all.end(), plan.run_prepared.launches.begin(), plan.run_prepared.launches.end());
@@ -55,6 +50,12 @@ LiveRanges compute_live_ranges(const Plan& plan) {
                     life.last = step;
             });
     }
+    for (std::size_t step = 0; step < plan.run_unprepared.launches.size(); ++step)
+        if (const Megakernel& megakernel = launch_at(step).megakernel)
+            for_each_binding(*megakernel.whole, [&](const Binding& counters) {
+                LiveRange& life = lives[counters.storage].value();
+                life.last = std::max(life.last, step + megakernel.parts - 1);
+            });
     return lives;
 }
 
@@ -112,6 +113,7 @@ void place_scratch(Plan& plan, const LiveRanges& lives, MemoryLifetime lifetime,
 
 /// A launch whose tensors were to share a buffer argument gets one for each, if the workspace took several slots.
 void unshare_split_buffers(Plan& plan) {
+    bool any_is_split = false;
     for (Launch& launch : plan.recipe.launches) {
         std::vector<std::optional<std::size_t>> regions(launch.buffers);
         bool is_split = false;
@@ -123,8 +125,12 @@ void unshare_split_buffers(Plan& plan) {
         if (is_split) {
             launch.kernel = ContextState::kernel(plan.recipe.context, *launch.unshared, launch.kernel->name());
             launch.buffers = 0;
+            any_is_split = true;
         }
     }
+    if (any_is_split)
+        for (Launch& launch : plan.recipe.launches)
+            launch.megakernel = {};
 }
 
 /// A run asks for every operand that it may need, touched or not, so what a pack must hold does not depend on which
@@ -150,8 +156,8 @@ void list_uses(const Plan& plan, Pass& pass, bool is_run) {
 std::size_t count_launches(const Plan& plan, const Pass& pass) {
     std::size_t count = 0;
     for (const std::size_t index : pass.launches) {
-        const Loop& loop = plan.recipe.launches[index].loop;
-        count += 1 + loop.launches * loop.repeats;
+        const Launch& launch = plan.recipe.launches[index];
+        count += 1 + launch.loop.launches * launch.loop.repeats - (launch.megakernel.parts - 1);
     }
     return count;
 }

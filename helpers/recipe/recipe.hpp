@@ -7,6 +7,7 @@
 #include "helpers/compile/program_source.hpp"
 #include "helpers/tensor/view.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -49,6 +50,17 @@ struct Loop {
     std::size_t repeats = 0;
 };
 
+struct Launch;
+
+/// The `parts` launches of a run that start with this one can be enqueued as `whole`, which takes their arguments and
+/// then its own. See helpers/compile/ptx.hpp.
+struct Megakernel {
+    std::shared_ptr<const Launch> whole{};
+    std::size_t parts = 1;
+
+    explicit operator bool() const { return whole != nullptr; }
+};
+
 /// A one-dimensional grid of whole work-groups. The kernel takes its tensors, then one struct of scalars.
 struct Launch {
     std::shared_ptr<const Kernel> kernel;
@@ -61,6 +73,7 @@ struct Launch {
     std::size_t buffers = 0;
     /// If they share any, the program in which they do not.
     std::shared_ptr<const ProgramSource> unshared{};
+    Megakernel megakernel{};
 };
 
 /// An output that may have the very address of an input.
@@ -85,6 +98,12 @@ struct Recipe {
     /// The call that it was written for, so that a Sequence can fuse it. Null for a sequence.
     const Declaration* kind = nullptr;
     std::any options{};
+
+    [[nodiscard]] bool is_in_prepare(const Launch& launch) const {
+        return std::ranges::any_of(launch.tensors, [&](const Binding& binding) {
+            return binding.storage != no_storage && binding.writes && storages[binding.storage].constant;
+        });
+    }
 };
 
 } // namespace cleat::detail

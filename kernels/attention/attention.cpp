@@ -14,13 +14,16 @@ HeadLayout head_layout(const View& view, const KernelConfig& access) {
     return {to_uint(strides[0]), to_uint(strides[1]), to_uint(strides[2]), access.lane_stride(view.info, 3)};
 }
 
-void locate_operands(AttentionArgs& args, const std::vector<View>& operands) {
+void locate_operands(ProgramSource& program, AttentionArgs& args, const std::vector<View>& operands) {
+    std::int64_t same_for_all_queries = 0; // A work-item loads a mask of padding once for all its queries.
     std::vector<TensorInfo> tensors;
     for (const View& operand : operands) {
         args.query_strides[tensors.size()] = to_uint(operand.info.strides.end()[-2]);
         args.key_strides[tensors.size()] = to_uint(operand.info.strides.back());
+        same_for_all_queries |= (operand.info.strides.end()[-2] == 0 ? 1 : 0) << tensors.size();
         tensors.push_back(operand.info);
     }
+    program.define("SAME_FOR_ALL_QUERIES", same_for_all_queries);
     if (!tensors.empty())
         args.operand_heads = offset_calculator(tensors, axes_up_to(tensors[0].rank() - 2));
 }
@@ -139,7 +142,7 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
     KernelCall call{kernel, job.heads() * tiles * splits, {job.q, job.k, job.v, job.lengths}, {dst}};
     if (job.modifier && job.keys() > 0) {
         generate(program, call.operands, "MODIFIER", job.modifier, args.constants);
-        locate_operands(args, call.operands);
+        locate_operands(program, args, call.operands);
     }
     const View& counters = builder.fusion().counters;
     const bool merges = parts && counters && job.heads() <= counters.info.elements();

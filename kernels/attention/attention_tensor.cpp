@@ -18,23 +18,34 @@ constexpr std::int64_t chunk_elements = 8;
 struct FittedTile : AttentionTile {
     FittedTile(const AttentionTile& tile, const AttentionJob& job)
         : AttentionTile{tile}, qk_width{round_up(job.size(), 16)}, v_width{std::max<std::int64_t>(
-                                                                       std::bit_ceil(to_uint(job.value_size())), 32)} {}
+                                                                       std::bit_ceil(to_uint(job.value_size())), 32)},
+          other_registers{job.modifier ? 64 : 48} {}
 
     [[nodiscard]] std::int64_t group_size() const { return 2 * m; }
     /// For the scores, the weights, the sums, and all else.
-    [[nodiscard]] std::int64_t registers() const { return n / 2 + n / 4 + v_width / 2 + 48; }
+    [[nodiscard]] std::int64_t registers() const { return n / 2 + n / 4 + v_width / 2 + other_registers; }
     /// With the driver's own kilobyte.
     [[nodiscard]] std::int64_t local_bytes() const {
         const std::int64_t qk = round_up(qk_width, 64), v = round_up(v_width, 64);
         return std::max(2 * (m * qk + stages * n * (qk + v)), 4 * m * (v_width + 8)) + 1024;
     }
 
-    std::int64_t qk_width, v_width;
+    std::int64_t qk_width, v_width, other_registers;
 };
 
 std::span<const AttentionTile> attention_tiles(const GpuProfile& gpu, Capability instruction) {
     const AttentionProfile& profile = gpu.attention;
     return instruction == Capability::wgmma ? std::span<const AttentionTile>{profile.wgmma_tiles} : profile.mma_tiles;
+}
+
+/// A work-group that takes a share of the keys is alone on its compute unit, so only its own copies keep memory busy.
+FittedTile fit_tile(const Device& device, const AttentionJob& job, const AttentionTile& plain, Capability instruction) {
+    constexpr std::int64_t most_stages = 4;
+    FittedTile tile{plain, job};
+    const bool is_alone = instruction == Capability::wgmma && device.has_wgmma && key_splits(device, job) > 1;
+    for (FittedTile deeper = tile; is_alone && ++deeper.stages <= most_stages;)
+        tile = deeper.local_bytes() <= device.gpu->tensor.unit_local_bytes ? deeper : tile;
+    return tile;
 }
 
 MaybeRejection check_attention_tile(const Device& device, const AttentionJob& job, const FittedTile& tile,
@@ -107,6 +118,7 @@ void build_attention_tile(Builder& builder, AttentionJob job, const FittedTile& 
         .define("B_TYPE", type)
         .define("A_TRANSPOSED", 0)
         .define("B_TRANSPOSED", 0);
+    program.registers = tile.registers();
     program.needs_sm_90a = uses_wgmma && !emulated;
     launch_attention(builder, job, {.cpu = false, .group_size = tile.group_size(), .lanes = chunk_elements},
                      std::move(program), "attention_tensor", tile.m);
@@ -120,13 +132,13 @@ Family<AttentionJob> tensor_attention_family(Capability instruction) {
         members.push_back(&find_variant(tile.name));
     return {members,
             [=](Builder& builder, const AttentionJob& job, std::size_t member) {
-                build_attention_tile(builder, job, {attention_tiles(*builder.device().gpu, instruction)[member], job},
-                                     instruction);
+                const AttentionTile& plain = attention_tiles(*builder.device().gpu, instruction)[member];
+                build_attention_tile(builder, job, fit_tile(builder.device(), job, plain, instruction), instruction);
             },
             [=](const Device& device, const AttentionJob& job) {
                 std::vector<Estimate> estimates;
                 for (const AttentionTile& plain : attention_tiles(*device.gpu, instruction)) {
-                    const FittedTile tile{plain, job};
+                    const FittedTile tile = fit_tile(device, job, plain, instruction);
                     const MaybeRejection rejection = check_attention_tile(device, job, tile, instruction);
                     const bool can = !rejection || rejection->kind != Rejection::Kind::impossible;
                     estimates.push_back({rejection, can ? estimate_attention(device, job, tile) : 0});

@@ -106,6 +106,7 @@ void build_gemv(Builder& builder, const MatMul& plain) {
         .define("MMA_TYPES", text("f32.{0}.{0}", to_string(job.a.info.type)))
         .define("A_TRANSPOSED", 0)
         .define("B_TRANSPOSED", 0);
+    program.registers = job.blocks ? 64 : 128;
     launch_matmul_kernel(builder, job, config, std::move(program), "matmul_gemv", {rows, columns});
 }
 

@@ -78,6 +78,7 @@ void build_tiled(Builder& builder, MatMul job, std::size_t member) {
         .define("TILE_K", tile.k)
         .define("ITEM_M", tile.item_m)
         .define("ITEM_N", tile.item_n);
+    program.registers = tile.item_m * tile.item_n + 64;
     program.needs_own_buffers = tile.group_size() >= 256; // Two such work-groups only just fit a compute unit.
     launch_matmul_kernel(builder, job, config, std::move(program), "matmul_tiled", {tile.m, tile.n, split_k});
 }

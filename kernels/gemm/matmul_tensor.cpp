@@ -114,6 +114,7 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
         .define("WHOLE_VECTORS", 1)
         .define("HEAVY_EPILOGUE",
                 config.lanes == 1 || (!leaves_partials && job.stage.is_heavy(job.dst.info.type)) ? 1 : 0);
+    program.registers = tile.registers(job);
     define_operands(program, job, b_bulk_copy);
 
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.

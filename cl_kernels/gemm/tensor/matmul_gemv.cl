@@ -63,6 +63,7 @@ KERNEL void matmul_gemv(CONSUMER_PARAMETERS) {
     const uint own_k = warp * STEPS * STEP_K + lane % 4 * CHUNK_K;
 
     WeightTurn turn, next;
+    griddepcontrol_wait();
     load_turn(&args, &tile, both, own_k, &next);
     AWAIT_PRODUCER();
 

@@ -90,6 +90,7 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
     Loader loader = {
         &args,       tile_at(&args, index, GROUP_M), opaque_pointer(TENSOR(a)), opaque_pointer(TENSOR(b)), shared,
         MBARRIERS_AT};
+    griddepcontrol_wait();
 #ifdef HAS_PRODUCER
     prologue(&loader, ONLY_B);
     AWAIT_PRODUCER();

@@ -2,7 +2,10 @@
 #include "random/random.hpp"
 #include "support/case.hpp"
 #include "support/catch.hpp"
+#include "support/fixture.hpp"
 #include "support/network.hpp"
+#include "support/oracle.hpp"
+#include "support/threads.hpp"
 
 #include <algorithm>
 
@@ -96,6 +99,32 @@ TEST_CASE("short random graphs give the same results fused and unfused", "[rando
 TEST_CASE("long random graphs give the same results fused and unfused", "[random_graphs]") {
     for (int index = 0; index < 3 * effort(); ++index)
         CHECK_NOTHROW(check_fusion(RandomGraph{static_cast<std::uint64_t>(2 * index + 1), 12}));
+}
+
+/// Each run finds other values in the caches, and its neighbours on the device.
+void check_megakernels(const Operator& op) {
+    const auto one_by_one = [](std::size_t /*launch*/, cl_event /*event*/) {};
+    in_threads([&](int thread) {
+        const cl::CommandQueue own = runtime().make_queue();
+        const HostTensors inputs = random_inputs(op, thread);
+        const HostTensors expected = Fixture{op, inputs}.run(own, {.on_launch = one_by_one});
+        const Fixture fixture{op, inputs, {.placement = 1}};
+        for (int round = 0; round < 8; ++round)
+            if (!identical(fixture.run(own), expected))
+                throw std::runtime_error{op.describe()};
+    });
+}
+
+TEST_CASE("megakernels give the bits of their parts", "[random_graphs][megakernels]") {
+    if (!runtime().context.has(Capability::wgmma))
+        return;
+    int merged = 0;
+    for (int index = 0; index < 4 * effort(); ++index) {
+        const Operator op = RandomGraph{static_cast<std::uint64_t>(1000 + index), 40}.sequence.build();
+        merged += op.stats().run_launches + op.stats().prepare_launches < op.launches().size() ? 1 : 0;
+        CHECK_NOTHROW(check_megakernels(op));
+    }
+    CHECK(merged > 0);
 }
 
 } // namespace

@@ -1,0 +1,178 @@
+#include "helpers/compile/ptx.hpp"
+
+#include "helpers/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace cleat::detail {
+namespace {
+
+constexpr std::string_view wait_mark = "//griddepcontrol.wait";
+
+bool contains(std::string_view whole, std::string_view part) { return whole.find(part) != std::string_view::npos; }
+
+void replace_all(std::string& code, std::string_view from, std::string_view to) {
+    for (std::size_t at = code.find(from); at != std::string::npos; at = code.find(from, at + to.size()))
+        code.replace(at, from.size(), to);
+}
+
+/// What lies between the next `before` and the next `after`. `code` moves on to the latter.
+std::string_view take_between(std::string_view& code, std::string_view before, std::string_view after) {
+    code.remove_prefix(std::min(std::min(code.find(before), code.size()) + before.size(), code.size()));
+    const std::string_view taken = code.substr(0, code.find(after));
+    code.remove_prefix(taken.size());
+    return taken;
+}
+
+std::size_t to_size(std::string_view digits) { return std::stoul(std::string{digits}); }
+
+/// Takes `.shared .align 4 .b8 name[size];` out of the body, and `.shared .align 4 .u32 name;`.
+void take_local_variables(PtxEntry& entry) {
+    for (std::size_t at = 0; (at = entry.body.find(".shared .align ", at)) != std::string::npos;) {
+        const std::size_t length = entry.body.find(';', at) + 1 - at;
+        std::string_view line = std::string_view{entry.body}.substr(at, length);
+        const std::size_t alignment = to_size(take_between(line, ".align ", " "));
+        const std::string_view type = take_between(line, ".", " ");
+        const std::string_view name = take_between(line, " ", contains(line, "[") ? "[" : ";");
+        const std::size_t count = line == ";" ? 1 : to_size(take_between(line, "[", "]"));
+        const std::size_t offset = (entry.local_bytes + alignment - 1) / alignment * alignment;
+        entry.local_offsets.emplace(name, offset);
+        entry.local_bytes = offset + count * to_size(type.substr(1)) / 8;
+        entry.body.erase(at, length);
+    }
+}
+
+/// Its names become those of the megakernel's part `index`.
+std::string renamed(std::string_view code, const PtxEntry& entry, std::size_t index) {
+    std::unordered_map<std::string, std::string> names{
+        {"%ctaid.x", "%group"}, {"%nctaid.x", "%groups"}, {"ret", "bra arrive"}};
+    for (const auto& [name, offset] : entry.local_offsets)
+        names.emplace(name, text("local_memory+{}", offset));
+    const std::string parameter = entry.name + "_param_";
+    const auto is_in_word = [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '$' || c == '%' || c == '.';
+    };
+
+    std::string result;
+    while (!code.empty()) {
+        const auto length = std::ranges::find_if_not(code, is_in_word) - code.begin();
+        const std::string word{code.substr(0, std::max<std::size_t>(length, 1))};
+        const auto found = length > 0 ? names.find(word) : names.end();
+        result += found != names.end()          ? found->second
+                  : word.starts_with(parameter) ? text("part{}_{}", index, word)
+                                                : word;
+        code.remove_prefix(word.size());
+    }
+    return result;
+}
+
+/// As `await_arrivals` in cl_kernels/counter.h. Bulk copies read through a proxy of their own.
+std::string wait_for_part(std::size_t index, bool has_bulk_copies) {
+    return text(R"({{
+    .reg .pred %waits; .reg .b32 %arrived, %all;
+    ld.param.u32 %all, [group_counts+{0}];
+    setp.eq.u32 %waits, %item, 0;
+    @!%waits bra ready;
+again:
+    ld.acquire.gpu.global.u32 %arrived, [%counters+{2}];
+    setp.lt.u32 %waits, %arrived, %all;
+    @%waits bra again;
+ready:
+    barrier.sync 0; {1}
+}})",
+                4 * index, has_bulk_copies ? "fence.proxy.async.global;" : "", counter_pitch * index);
+}
+
+/// A work-group that is not the part's goes on to the next. Work-items that the part has no use for end at once.
+std::string part_ptx(const PtxEntry& entry, std::size_t index, bool is_last) {
+    std::string body = renamed(entry.body, entry, index);
+    replace_all(body, "ld.global.nc", "ld.global"); // An earlier part may have written it.
+    if (!contains(body, wait_mark))
+        body.insert(0, wait_mark);
+    replace_all(body, wait_mark, index > 0 ? wait_for_part(index - 1, contains(body, "cp.async.bulk")) : "");
+    constexpr std::string_view arrival = "barrier.sync 0; setp.eq.u32 %test, %item, 0;\n"
+                                         "@%test red.release.gpu.global.add.u32 [%counters+{}], 1;";
+    return text(R"({{
+    ld.param.u32 %groups, [group_counts+{}];
+    setp.ge.u32 %test, %group, %groups;
+    @%test bra.uni next;
+    setp.ge.u32 %test, %item, {};
+    @%test ret;
+    {{ {} }}
+arrive:
+    {}
+    ret;
+next:
+    sub.u32 %group, %group, %groups;
+}}
+)",
+                4 * index, entry.group_size, body, is_last ? "" : text(arrival, counter_pitch * index));
+}
+
+} // namespace
+
+std::string for_sm_90a(std::string module) {
+    if (!contains(module, ".target sm_90") || !contains(module, "//sm_90a "))
+        fail(ErrorCode::build_failed, "the driver's binary is not PTX for sm_90 with its comments kept");
+    replace_all(module, ".target sm_90", ".target sm_90a");
+    replace_all(module, "//sm_90a ", "");
+    // It ignores these unless it is told how many registers there are to share.
+    if (contains(module, "setmaxnreg"))
+        replace_all(module, ".reqntid", ".minnctapersm 1 .reqntid");
+    return module;
+}
+
+std::optional<PtxEntry> PtxEntry::find(std::string_view module, std::string_view name) {
+    for (const std::string_view directive : {"\n.func", "\n.const", "\n.global", "\n.shared", "\n.extern", "\n.weak"})
+        if (contains(module, directive))
+            return std::nullopt;
+    PtxEntry entry{.name = std::string{name}};
+    entry.header = text(".version{}", take_between(module, ".version", "\n\n"));
+    entry.parameters = take_between(module, text(".entry {}(", name), ")");
+    const std::string_view group_size = take_between(module, ".reqntid ", ",");
+    entry.body = take_between(module, "\n{\n", "\n\n}\n");
+    // Its place in the grid must come from the two registers that are renamed.
+    const auto is_used = [&](std::string_view word) { return contains(entry.body, word); };
+    if (module.empty() || is_used("%envreg") || is_used("%ntid") || is_used("setmaxnreg"))
+        return std::nullopt;
+    entry.group_size = to_size(group_size);
+    take_local_variables(entry);
+    return entry.group_size % 32 == 0 ? std::optional{std::move(entry)} : std::nullopt;
+}
+
+std::string megakernel_ptx(std::span<const PtxEntry* const> parts) {
+    std::string header = parts.front()->header, parameters, bodies;
+    std::size_t group_size = 0, local_bytes = 4;
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+        const PtxEntry& part = *parts[index];
+        header = contains(part.header, "sm_90a") ? part.header : header;
+        parameters += renamed(part.parameters, part, index) + ",";
+        bodies += part_ptx(part, index, index + 1 == parts.size());
+        group_size = std::max(group_size, part.group_size);
+        local_bytes = std::max(local_bytes, part.local_bytes);
+    }
+    return text(R"({}
+
+.entry megakernel({}
+    .param .u64 .ptr .global .align 1 counters_buffer,
+    .param .u64 counters_offset,
+    .param .align 4 .b8 group_counts[{}]
+)
+.reqntid {}, 1, 1
+{{
+.shared .align 1024 .b8 local_memory[{}];
+.reg .pred %test; .reg .b32 %item, %group, %groups; .reg .b64 %counters, %offset;
+ld.param.u64 %counters, [counters_buffer];
+ld.param.u64 %offset, [counters_offset];
+add.u64 %counters, %counters, %offset;
+mov.u32 %item, %tid.x;
+mov.u32 %group, %ctaid.x;
+{}
+ret;
+}}
+)",
+                header, parameters, 4 * parts.size(), group_size, local_bytes, bodies);
+}
+
+} // namespace cleat::detail

@@ -1,0 +1,129 @@
+#include "helpers/graph/megakernels.hpp"
+
+#include "helpers/compile/context_state.hpp"
+#include "helpers/graph/side_by_side.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace cleat::detail {
+
+namespace {
+
+/// More would save little, and be assembled one after another.
+constexpr std::size_t most_parts = 8;
+/// With fewer, what a run would save does not repay the time to assemble them.
+constexpr std::size_t fewest_launches = 16;
+
+using Parts = std::span<Launch* const>;
+
+/// The launches of a run. A null keeps those of a loop apart from their neighbours.
+std::vector<Launch*> launches_of_run(Recipe& recipe) {
+    std::vector<Launch*> launches;
+    for (Launch& launch : recipe.launches)
+        if (!recipe.is_in_prepare(launch)) {
+            launches.push_back(&launch);
+            std::fill_n(launches.rbegin(), launch.loop.launches, nullptr);
+        }
+    return launches;
+}
+
+/// Whether memory could move all its tensors in a microsecond.
+bool is_short(const Recipe& recipe, const Launch& launch) {
+    std::set<std::size_t> storages;
+    double bytes = 0;
+    for (const Binding& binding : launch.tensors)
+        if (binding.storage != no_storage && storages.insert(binding.storage).second)
+            bytes += static_cast<double>(recipe.storages[binding.storage].size);
+    return bytes < ContextState::of(recipe.context).device.gpu->costs.bytes_per_us;
+}
+
+/// Every work-group takes as much of a compute unit as the largest part's. Still, all of a part's tiles must run at
+/// once, and other work-groups in two waves.
+bool fit_together(const Device& device, Parts parts) {
+    constexpr std::size_t usual_registers = 96, drivers_local_bytes = 1024;
+    std::size_t group_size = 0, registers = usual_registers, local_bytes = 0, at_once = 0, argument_bytes = 0;
+    for (const Launch* part : parts) {
+        const PtxEntry* const entry = part->kernel->ptx();
+        if (entry == nullptr)
+            return false;
+        group_size = std::max(group_size, entry->group_size);
+        registers = std::max(registers, part->kernel->registers());
+        local_bytes = std::max(local_bytes, entry->local_bytes);
+        at_once = std::max(at_once, part->kernel->registers() > 0 ? part->groups : (part->groups + 1) / 2);
+        argument_bytes += 16 * (part->tensors.size() + 2) + part->scalars.size();
+    }
+    const TensorProfile& unit = device.gpu->tensor;
+    const std::size_t per_unit = std::min(unit.unit_registers / (group_size * registers),
+                                          unit.unit_local_bytes / (local_bytes + drivers_local_bytes));
+    return at_once <= per_unit * device.compute_units && argument_bytes <= device.max_argument_bytes;
+}
+
+/// How many of the first launches to take. Layers that repeat should repeat their megakernel.
+std::size_t leading_parts(const Recipe& recipe, Parts launches) {
+    const Device& device = ContextState::of(recipe.context).device;
+    // Only the first part is spread evenly over the compute units, which a long one needs.
+    const auto can_join = [&](std::size_t next) {
+        return launches.front() != nullptr && launches[next] != nullptr && is_short(recipe, *launches[next]) &&
+               fit_together(device, launches.first(next + 1));
+    };
+    std::size_t count = 1;
+    while (count < std::min(launches.size(), most_parts) && can_join(count))
+        ++count;
+    for (std::size_t period = count; count < launches.size() && count > 1 && 2 * period > count; --period)
+        if (launches[period] != nullptr && launches[period]->kernel == launches.front()->kernel)
+            return period;
+    return count;
+}
+
+/// None where most launches would remain: the device then takes longer than the host anyway.
+std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches) {
+    if (launches.size() < fewest_launches)
+        return {};
+    std::vector<Parts> runs;
+    std::size_t remaining = 0;
+    for (Parts rest = launches; !rest.empty(); ++remaining) {
+        const std::size_t count = leading_parts(recipe, rest);
+        if (count > 1)
+            runs.push_back(rest.first(count));
+        rest = rest.subspan(count);
+    }
+    return 5 * remaining <= 2 * launches.size() ? runs : std::vector<Parts>{};
+}
+
+Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {
+    std::vector<std::uint32_t> counts;
+    for (const Launch* part : parts)
+        counts.push_back(static_cast<std::uint32_t>(part->groups));
+    const std::span scalars = std::as_bytes(std::span{counts});
+    return {.kernel = std::move(kernel),
+            .label = {},
+            .groups = std::reduce(counts.begin(), counts.end()),
+            .tensors = {counters},
+            .scalars = {scalars.begin(), scalars.end()}};
+}
+
+} // namespace
+
+void form_megakernels(Recipe& recipe, std::size_t counters, bool may_compile) {
+    const std::vector<Launch*> launches = launches_of_run(recipe);
+    const std::vector<Parts> runs = choose_runs(recipe, launches);
+    const Context context = may_compile ? recipe.context : recipe.context.without_compiling();
+    auto kernels = run_side_by_side(ContextState::of(context).device, runs.size(), [&](std::size_t run) {
+        std::vector<const Kernel*> parts;
+        for (const Launch* part : runs[run])
+            parts.push_back(part->kernel.get());
+        return ContextState::megakernel(context, parts);
+    });
+    std::size_t& counted = recipe.storages[counters].size;
+    for (std::size_t run = 0; run < runs.size(); ++run)
+        if (std::shared_ptr<const Kernel> kernel = kernels[run].get()) {
+            const Parts parts = runs[run];
+            parts.front()->megakernel = {
+                std::make_shared<const Launch>(whole_of(parts, std::move(kernel), {counters, counted})), parts.size()};
+            counted += counter_pitch * parts.size();
+        }
+}
+
+} // namespace cleat::detail
