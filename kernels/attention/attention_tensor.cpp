@@ -58,8 +58,10 @@ MaybeRejection check_attention_tile(const Device& device, const AttentionJob& jo
     const TensorProfile& unit = device.gpu->tensor;
     if (tile.registers() > unit.item_registers || tile.local_bytes() > unit.unit_local_bytes)
         return cannot("heads too large for the tile");
+    // It would gain no time, and with so few keys the rounding of their weights to 16 bits shows.
+    const bool is_tiny = job.keys() < 16 && job.size() < 16;
     if (device.has(instruction))
-        return std::nullopt;
+        return is_tiny ? would_be_slow("fewer than 16 keys, of fewer than 16 elements") : MaybeRejection{};
     constexpr std::string_view reason = "the device has no such tensor cores";
     const std::int64_t exchange_bytes = 24 * tile.group_size(); // See cl_kernels/arch/ptx_emulation.h.
     return std::cmp_less(tile.local_bytes() + exchange_bytes, device.local_memory) ? only_if_forced(reason)

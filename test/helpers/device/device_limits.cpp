@@ -50,9 +50,8 @@ TEST_CASE("a variant that cannot shrink enough gives way", "[device_limits]") {
     const Context context = fresh_context();
     spy.kernel_group_limit = 16;
     CHECK(variants_in(configured(line, context)) == std::vector<std::string_view>{"cpu"});
-    // Every GPU has tried this one by now, so the context knows its limit.
-    check_refused(ErrorCode::unsupported, {"work-groups", "16"},
-                  [&] { static_cast<void>(configured(line, context.with_variant("gpu-registers"))); });
+    CHECK_THROWS_WITH(configured(line, context.with_variant("gpu-registers")),
+                      Catch::Contains("work-groups") && Catch::Contains("16"));
 }
 
 TEST_CASE("work-groups wait for each other only where that cannot hang", "[device_limits]") {

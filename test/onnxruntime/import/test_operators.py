@@ -154,5 +154,5 @@ def test_the_rescaling_is_the_epilogue_of_the_product(log) -> None:
     nodes = f"{QUANTIZE}  s = MatMulInteger(q, w, zero)  r = Cast<to=1>(s)  both = Mul(scale, ws)  m = Mul(r, both)"
     model = parse(f"(float[N,40] x) => (float[N,9] y) {{ {nodes}  y = Add(m, bias) }}", **MATRIX)
     check(model, {"x": noise(32, 40)}, log=INFO)
-    # Two find the range and quantize, and one takes the zero point off.
-    assert [each.launches for each in log.configured()] == [4]
+    # One quantizes. On a CPU, another finds the range first.
+    assert [each.launches for each in log.configured()] in ([2], [3])

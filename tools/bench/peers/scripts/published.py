@@ -46,19 +46,30 @@ def with_pinned_values(path: Path, model: Published, inputs: Arrays) -> tuple[Pa
     return path, inputs | values
 
 
-def measure(model: Published, path: Path) -> tuple[Report, float]:
+def measure(model: Published, path: Path, *, compares: bool) -> tuple[Report, float | None]:
     inputs = model.inputs(np.random.default_rng(0))
     report = check(path, inputs)
+    if not compares:
+        return report, None
     compared = check(*with_pinned_values(path, model, inputs)) if model.pinned else report
     ours, theirs = (model.compared(list(outputs.values())) for outputs in (compared.outputs, compared.cpu_outputs))
     is_finite = all(np.isfinite(output).all() for output in report.outputs.values())
     return report, error_of(ours, theirs) if is_finite else np.inf
 
 
+def write_table(device: str, table: str) -> None:
+    """Those of other devices stay."""
+    before, written, after = re.split(f"{BEGIN}|{END}", PAGE.read_text())
+    tables = dict(re.findall(r"^On (.+):\n\n((?:\|.*\n)+)", written, re.MULTILINE)) | {device: table + "\n"}
+    written = "".join(f"\nOn {name}:\n\n{rows}" for name, rows in tables.items())
+    PAGE.write_text(f"{before}{BEGIN}{written}\n{END}{after}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("tools/dev models", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"only print these, of {', '.join(MODELS)}")
     parser.add_argument("--folder", type=Path, required=True, help="where the files are kept")
+    parser.add_argument("--seeded-weights", action="store_true", help="the folder's files have such, so give no errors")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - MODELS.keys():
         parser.error(f"no model is named {', '.join(sorted(unknown))}")
@@ -71,27 +82,25 @@ def main() -> None:
     failed = []
     for name in arguments.names or MODELS:
         model = MODELS[name]
-        report, error = measure(model, fetch(name, arguments.folder))
-        times = (f"{seconds * 1e3:,.1f} ms" for seconds in (report.seconds, report.cpu_seconds))
+        report, error = measure(model, fetch(name, arguments.folder), compares=not arguments.seeded_weights)
+        times = (f"{seconds * 1e3:,.2f} ms" for seconds in (report.seconds, report.cpu_seconds))
         cells = (
             name,
             report.subgraphs,
             report.nodes_on_cpu,
             f"{report.launches:,}",
-            f"{error:.0e}",
+            "" if error is None else f"{error:.0e}",
             *times,
         )
         lines.append(f"| {' | '.join(map(str, cells))} |")
         print(lines[-1], flush=True)
-        if (report.subgraphs, report.nodes_on_cpu) != (1, 0) or error > model.tolerance:
+        if (report.subgraphs, report.nodes_on_cpu) != (1, 0) or (error or 0) > model.tolerance:
             failed.append(name)
     if failed:
         sys.exit(f"Not whole, or not in agreement: {', '.join(failed)}")
     if not arguments.names:
         (device,) = re.findall(r"^on (.+): subgraphs", report.summary[0])
-        before, rest = PAGE.read_text().split(BEGIN)
-        table = "\n".join(lines)
-        PAGE.write_text(f"{before}{BEGIN}\nOn {device}:\n\n{table}\n\n{END}{rest.split(END)[1]}")
+        write_table(device, "\n".join(lines))
 
 
 if __name__ == "__main__":
