@@ -37,7 +37,7 @@ void check_files(const CheckArguments& arguments) {
 } // namespace
 
 bool check(const CheckArguments& arguments, std::string_view device) {
-    const std::vector<CheckedCall> calls = calls_to_check(arguments.filters);
+    std::vector<CheckedCall> calls = calls_to_check(arguments.filters);
     if (arguments.list) {
         for (const CheckedCall& call : calls)
             fmt::print("{}\n", call.name);
@@ -45,6 +45,9 @@ bool check(const CheckArguments& arguments, std::string_view device) {
     }
     check_files(arguments);
     const Runtime runtime{select_device(device), ProgramStore::in_user_cache()};
+    // A simulator claims to be every kind of device. Its times say nothing, and the calls for them would take it days.
+    if ((~runtime.device.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == 0)
+        std::erase_if(calls, [](const CheckedCall& call) { return call.is_timed; });
 
     std::string report;
     const ReportWriter write = [&](const std::string& text) {
