@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -87,6 +88,9 @@ public:
     [[nodiscard]] const std::vector<Choice>& choices() const noexcept;
     /// Those of `prepare`, then those of a prepared run. A launch that repeats is listed once.
     [[nodiscard]] std::vector<LaunchInfo> launches() const;
+    /// Of a Sequence whose context has a tuning, if only an empty one: the calls of a run that have a choice of
+    /// variants, once each, as lines for `cleat tune --workloads`.
+    [[nodiscard]] const std::set<std::string>& calls() const noexcept;
     /// For people: the operands, the variants chosen and declined, the launches and the workspace table.
     [[nodiscard]] std::string describe() const;
 

@@ -18,6 +18,7 @@ const MemoryRequirements& Operator::workspace() const noexcept { return plan_->w
 const std::vector<Slot>& Operator::unused_after_prepare() const noexcept { return plan_->unused_after_prepare; }
 const OperatorStats& Operator::stats() const noexcept { return plan_->stats; }
 const std::vector<Choice>& Operator::choices() const noexcept { return plan_->recipe.choices; }
+const std::set<std::string>& Operator::calls() const noexcept { return plan_->recipe.calls; }
 std::string Operator::describe() const { return detail::describe(*plan_); }
 
 std::vector<LaunchInfo> Operator::launches() const {

@@ -74,6 +74,10 @@ void splice(Recipe& whole, ConfiguredStep part, const std::string& label, bool i
         launch.label = label + ": " + launch.label;
         whole.launches.push_back(std::move(launch));
     }
+    // With two variants, an operator has one for each kind of device.
+    if (!is_constant && !part.recipe.signature.empty() && part.recipe.kind->variants.size() > 2)
+        whole.calls.insert(part.recipe.signature);
+    whole.calls.merge(part.recipe.calls);
     for (Choice& choice : part.recipe.choices) {
         choice.step = choice.step.empty() ? label : label + ": " + choice.step;
         whole.choices.push_back(std::move(choice));

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -95,6 +96,8 @@ struct Recipe {
     std::vector<Choice> choices{};
     /// What a Tuning knows the operator by. Empty unless it was configured with a forced variant or a tuning.
     std::string signature{};
+    /// Of a sequence: the signatures of those of its steps that are worth tuning.
+    std::set<std::string> calls{};
     /// The call that it was written for, so that a Sequence can fuse it. Null for a sequence.
     const Declaration* kind = nullptr;
     std::any options{};

@@ -17,7 +17,7 @@ foreach folder, names : {
     'tensor_file',
   ],
   'tools/command/check': ['calls', 'check'],
-  'tools/command/tune': ['tasks', 'tune'],
+  'tools/command/tune': ['recorded_call', 'tasks', 'tune'],
 }
   command_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
 endforeach

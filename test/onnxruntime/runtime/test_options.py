@@ -34,6 +34,7 @@ def device_names() -> list[str]:
         ("fuse", "perhaps"),
         ("profile", "perhaps"),
         ("tuning", "no-such-file.json"),
+        ("calls", "no-such-folder/calls.txt"),
         *((name, value) for name in ("shapes", "workspaces") for value in ("0", "-1", "many", "2x", "9" * 30)),
     ],
 )
@@ -80,6 +81,20 @@ def test_a_tuning_file_picks_the_variant_for_its_session_alone(tmp_path: Path, l
     assert "gpu-split: tuned" in log.text()
     check(SOFTMAX, FEED, log=VERBOSE)
     assert "gpu-split" not in log.text()
+
+
+def test_recorded_calls_are_those_that_a_tuning_is_asked_for(tmp_path: Path, log: Log) -> None:
+    model = parse("(float[N,8] x) => (float[N,8] y) { a = Tanh(x)  b = Softmax(a)  y = Softmax(b) }")
+    (calls := tmp_path / "calls.txt").write_text("# Earlier\n")
+    session = open_session(model, calls=calls)
+    for rows in (2, 3):
+        session.run(None, {"x": noise(rows, 8)})
+    earlier, *lines = calls.read_text().splitlines()
+    assert (earlier, lines) == ("# Earlier", [f"softmax dst=f32[{rows},8] src=f32[{rows},8]" for rows in (2, 3)])
+
+    entries = ({"device": name, "call": lines[0], "variant": "gpu-split"} for name in set(device_names()))
+    check(model, {"x": noise(2, 8)}, tuning=write_tuning(tmp_path, *entries), log=VERBOSE)
+    assert log.text().count("gpu-split: tuned") == 2
 
 
 def test_fusion_can_be_turned_off(log: Log) -> None:

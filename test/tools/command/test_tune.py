@@ -55,6 +55,23 @@ def test_the_file_of_the_page_names_the_call_of_the_page() -> None:
     assert "gpu-64x64: tuned" in cleat(f"explain {line} --tuning t.json")
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "softmax dst=f32[3,37]:strides[40,1]:alignment[4] src=f16[3,37]:strides[0,1] beta=2",
+        "gemm_lowp a=u8[1,8]:quantized:zero-point b=s8[8,5]:per-axis:constant dst=s8[1,5]:quantized",
+        "softmax dst=f32[1,3,2,2]:channels-last src=f32[1,3,2,2]",
+    ],
+)
+def test_a_recorded_call_is_tuned_once_and_under_its_own_name(call: str) -> None:
+    Path("calls.txt").write_text(f"{call}\n{call}\n")
+    write_tuning({"device": device_name(), "call": call, "variant": "retired"})
+    output = cleat("tune --workloads calls.txt --tuning t.json")
+    assert f"[1/1] {call}" in output
+    assert "WRONG" not in output
+    assert all(entry["call"] == call and entry["variant"] != "retired" for entry in entries())
+
+
 def test_merging_replaces_only_the_entry_of_this_call_and_device() -> None:
     stale = {"device": device_name(), "call": SOFTMAX_CALL, "variant": "retired"}
     write_tuning(*entries(SAMPLE), stale)
@@ -160,6 +177,8 @@ DAMAGED_WORKLOADS = {
     f"{SOFTMAX}\n\nsofmax --in src=3\n": "line 3: unknown operator 'sofmax'",
     f"{SOFTMAX} --constnat src": "did you mean '--constant'?",
     "gemm --in a=2x3 --in b=2x3": "line 1: gemm",
+    "gemm a=f32[2,3] b=f32[2,3] dst=f32[2,3]": "line 1: gemm",
+    "softmax src=f32[3]:constnat": "line 1: expected TYPE[SHAPE] and its marks, got 'f32[3]:constnat'",
     "s\0o\0": "UTF-8",
     "#" * (2 << 20): "at most",
     '{"gemm": ': "parse error",

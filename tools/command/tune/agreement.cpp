@@ -31,7 +31,7 @@ double relative_tolerance(const Task& task) {
 
 double root_mean_square(const TensorInfo& info, const std::byte* array) {
     double squares = 0;
-    for (std::size_t i = 0, count = info.elements(); i < count; ++i)
+    for (std::size_t i = 0, count = info.bytes() / size_of(info.type); i < count; ++i)
         if (const double value = load_element(info.type, array, i); std::isfinite(value))
             squares += value * value;
     return std::sqrt(squares / static_cast<double>(info.elements()));
@@ -56,6 +56,7 @@ bool Tolerance::allows(double actual, double expected) const {
                                    : actual == expected || (std::isnan(actual) && std::isnan(expected));
 }
 
+// The gaps of a strided output keep their poison in both.
 std::optional<std::string> find_difference(const Task& task, const Results& actual, const Results& expected) {
     for (const auto& [slot, info] : task.operands) {
         if (!expected.contains(slot) || actual.at(slot) == expected.at(slot))
@@ -64,7 +65,7 @@ std::optional<std::string> find_difference(const Task& task, const Results& actu
         const std::byte* const theirs = expected.at(slot).data();
         const Tolerance tolerance{task, info, root_mean_square(info, theirs)};
 
-        for (std::size_t i = 0, count = info.elements(); i < count; ++i) {
+        for (std::size_t i = 0, count = info.bytes() / size_of(info.type); i < count; ++i) {
             const double x = load_element(info.type, ours, i);
             const double y = load_element(info.type, theirs, i);
             if (!tolerance.allows(x, y))

@@ -4,7 +4,7 @@
 
 namespace cleat::tools {
 
-/// A valid call to tune. Its operands are dense.
+/// A valid call to tune.
 struct Task : OperatorCall {
     std::string name;
     /// Whether the options allow a product to round its f32 factors.

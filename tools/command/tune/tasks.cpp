@@ -1,6 +1,7 @@
 #include "command/tune/tasks.hpp"
 
 #include "command/call_syntax.hpp"
+#include "command/tune/recorded_call.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
 #include "common/workloads/workload_call.hpp"
@@ -9,6 +10,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 #include <sstream>
 
 namespace cleat::tools {
@@ -35,14 +37,18 @@ std::string read_text(const std::filesystem::path& path) {
 
 std::vector<ListedCall> listed_lines(const std::string& text) {
     std::vector<ListedCall> lines;
+    std::set<std::string> seen;
     std::istringstream stream{text};
     std::size_t number = 0;
     for (std::string line; std::getline(stream, line);) {
         ++number;
         line.erase(0, line.find_first_not_of(blanks));
         line.erase(line.find_last_not_of(blanks) + 1);
-        if (!line.empty() && !line.starts_with('#'))
-            lines.push_back({line, fmt::format("line {}", number), [=] { return make_task(line, parse_call(line)); }});
+        const auto make = [=] {
+            return is_recorded_call(line) ? task_of_recorded_call(line) : make_task(line, parse_call(line));
+        };
+        if (!line.empty() && !line.starts_with('#') && seen.insert(line).second)
+            lines.push_back({line, fmt::format("line {}", number), make});
     }
     return lines;
 }

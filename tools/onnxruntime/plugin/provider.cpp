@@ -138,6 +138,8 @@ std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNo
                         configuration.weights().uploaded_bytes());
         });
         log(ORT_LOGGING_LEVEL_VERBOSE, [&] { return sequence.describe(); });
+        if (const std::string& file = engine_.options().calls; !file.empty())
+            append_calls(file, sequence.calls());
     };
     return std::make_unique<FusedNode>(
         context(),

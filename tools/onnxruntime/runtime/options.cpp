@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 
 namespace cleat::onnx {
 namespace {
@@ -45,15 +46,25 @@ void set(Options& options, const std::string& name, const std::string& value) {
         options.profile = flag_of(value);
     else if (name == "tuning")
         options.tuning = Tuning::load(value);
+    else if (name == "calls")
+        append_calls(options.calls = value, {}); // So that a file that cannot be written is refused at once.
     else if (name == "shapes")
         options.shapes = count_of(value);
     else if (name == "workspaces")
         options.workspaces = count_of(value);
     else
-        refuse("unknown; the options are device, math, factors, fuse, profile, tuning, shapes and workspaces");
+        refuse("unknown; the options are device, math, factors, fuse, profile, tuning, calls, shapes and workspaces");
 }
 
 } // namespace
+
+void append_calls(const std::string& file, const std::set<std::string>& calls) {
+    std::ofstream stream{file, std::ios::app};
+    for (const std::string& call : calls)
+        stream << call + '\n' << std::flush; // One write each, so that threads do not mix their lines.
+    if (!stream)
+        refuse("cannot write to '{}'", file);
+}
 
 Options parse_options(const OptionTexts& texts) {
     Options options;
@@ -63,6 +74,8 @@ Options parse_options(const OptionTexts& texts) {
         } catch (const std::runtime_error& error) {
             refuse("provider option '{}': {}", name, error.what());
         }
+    if (!options.calls.empty() && !options.tuning)
+        options.tuning.emplace();
     if (options.device() == nullptr)
         options.device = tools::select_device();
     // A CPU multiplies in f32 whatever it is given, so it gains nothing by rounding.

@@ -19,11 +19,16 @@ struct Options {
     /// Whether each run logs the time of each launch.
     bool profile = false;
     std::optional<Tuning> tuning;
+    /// Unless empty, the file to which each configuration adds its calls, for `cleat tune`.
+    std::string calls;
     /// How many sets of input shapes each subgraph stays configured for.
     std::size_t shapes = 16;
     /// How many runs may be on the device at once.
     std::size_t workspaces = 4;
 };
+
+/// Adds them to the end of the file, which it creates if need be.
+void append_calls(const std::string& file, const std::set<std::string>& calls);
 
 /// Throws for an unknown option or a bad value.
 Options parse_options(const OptionTexts& texts);
