@@ -77,7 +77,7 @@ std::size_t leading_parts(const Recipe& recipe, Parts launches) {
     return count;
 }
 
-/// None where most launches would remain: the device then takes longer than the host anyway.
+/// None where more than a third of the launches would remain: the device then takes longer than the host anyway.
 std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches) {
     if (launches.size() < fewest_launches)
         return {};
@@ -89,7 +89,7 @@ std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches) {
             runs.push_back(rest.first(count));
         rest = rest.subspan(count);
     }
-    return 5 * remaining <= 2 * launches.size() ? runs : std::vector<Parts>{};
+    return 3 * remaining <= launches.size() ? runs : std::vector<Parts>{};
 }
 
 Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {

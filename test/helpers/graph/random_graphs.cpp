@@ -119,7 +119,7 @@ TEST_CASE("megakernels give the bits of their parts", "[random_graphs][megakerne
     if (!runtime().context.has(Capability::wgmma))
         return;
     int merged = 0;
-    for (int index = 0; index < 4 * effort(); ++index) {
+    for (int index = 0; index < 6 * effort(); ++index) {
         const Operator op = RandomGraph{static_cast<std::uint64_t>(1000 + index), 40}.sequence.build();
         merged += op.stats().run_launches + op.stats().prepare_launches < op.launches().size() ? 1 : 0;
         CHECK_NOTHROW(check_megakernels(op));
