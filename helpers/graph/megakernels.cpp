@@ -11,7 +11,7 @@ namespace cleat::detail {
 
 namespace {
 
-/// More would save little, and be assembled one after another.
+/// More would save few launches, and one thread assembles all the parts of a megakernel.
 constexpr std::size_t most_parts = 8;
 /// With fewer, what a run would save does not repay the time to assemble them.
 constexpr std::size_t fewest_launches = 16;

@@ -207,12 +207,24 @@ void list_segments(Plan& plan, const LiveRanges& lives) {
         }
 }
 
+/// It leaves out the arena's layout, and launches that only fill a part of it: those depend on which megakernels the
+/// context happened to have.
 std::size_t take_fingerprint(const Plan& plan) {
+    const auto is_temporary = [&](const Binding& binding) {
+        return plan.regions[plan.addresses[binding.storage].region].lifetime == MemoryLifetime::Temporary;
+    };
+    const auto only_fills = [&](const Binding& binding) {
+        return binding.storage == no_storage || (binding.writes && is_temporary(binding));
+    };
     std::string signature = plan.recipe.name;
     append_bytes(signature, plan.recipe.context.handle());
     for (const Launch& launch : plan.recipe.launches) {
+        if (std::ranges::all_of(launch.tensors, only_fills))
+            continue;
         signature += serialize(launch);
         for_each_binding(launch, [&](const Binding& binding) {
+            if (is_temporary(binding))
+                return;
             const Address& address = plan.addresses[binding.storage];
             append_bytes(signature, plan.regions[address.region].slot);
             append_bytes(signature, address.offset);

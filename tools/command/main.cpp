@@ -50,8 +50,9 @@ Examples:
   cleat explain hog_multi_detection --in src=1080x1920 --type src=u8 --in model0=3781)";
 
 constexpr const char* tune_footer =
-    R"(Takes one call in the syntax of `explain`, or a file of workloads: such calls, one to a line, or the
-benchmark's workloads.json. Every variant runs on random data, and its result is checked against
+    R"(Takes one call in the syntax of `explain`, or a file of workloads: such calls, one to a line, those
+that the provider's option `calls` has recorded, or the benchmark's workloads.json.
+Every variant runs on random data, and its result is checked against
 another's. One that clearly beats the built-in rule goes into the tuning file, whose other entries stay.
 
 Examples:

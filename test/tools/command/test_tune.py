@@ -60,6 +60,7 @@ def test_the_file_of_the_page_names_the_call_of_the_page() -> None:
     [
         "softmax dst=f32[3,37]:strides[40,1]:alignment[4] src=f16[3,37]:strides[0,1] beta=2",
         "gemm_lowp a=u8[1,8]:quantized:zero-point b=s8[8,5]:per-axis:constant dst=s8[1,5]:quantized",
+        "gemm_lowp a=u8[1,8]:quantized b=s8[8,5]:quantized bias=s32[5]:quantized dst=s8[1,5]:quantized",
         "softmax dst=f32[1,3,2,2]:channels-last src=f32[1,3,2,2]",
     ],
 )

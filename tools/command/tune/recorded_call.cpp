@@ -11,6 +11,9 @@
 namespace cleat::tools {
 namespace {
 
+constexpr std::int64_t most_channels = 1 << 20;
+constexpr std::size_t longest_line = 4096;
+
 Dims numbers_in(const std::string& list) {
     Dims numbers;
     std::istringstream stream{list};
@@ -21,13 +24,13 @@ Dims numbers_in(const std::string& list) {
 
 /// Scales for each channel lie along `channel_axis`, or else along the last.
 TensorInfo recorded_operand(const std::string& spelling, std::size_t channel_axis) {
-    constexpr std::size_t longest = 512; // A regex recurses on each character.
-    const std::string numbers = R"(\[((?:\d{1,10}(?:,\d{1,10}){0,7})?)\])";
-    const std::regex syntax{"(\\w+)" + numbers + "(:channels-last)?(?::strides" + numbers +
-                            R"()?(?::alignment\[(\d{1,9})\])?(:quantized|:per-axis)?(:zero-point)?(:constant)?)"};
+    static const std::string numbers = R"(\[((?:\d{1,10}(?:,\d{1,10}){0,7})?)\])";
+    static const std::regex syntax{
+        "(\\w+)" + numbers + "(:channels-last)?(?::strides" + numbers +
+        R"()?(?::alignment\[(\d{1,9})\])?(:quantized|:per-axis)?(:zero-point)?(:constant)?)"};
     enum { type = 1, shape, channels_last, strides, alignment, scales, zero_point, constant };
     std::smatch parts;
-    if (spelling.size() > longest || !std::regex_match(spelling, parts, syntax))
+    if (!std::regex_match(spelling, parts, syntax))
         throw InputError{fmt::format("expected TYPE[SHAPE] and its marks, got '{}'", spelling)};
 
     TensorInfo info{numbers_in(parts[shape]), parse_data_type(parts.str(type))};
@@ -37,12 +40,13 @@ TensorInfo recorded_operand(const std::string& spelling, std::size_t channel_axi
         info.strides = numbers_in(parts[strides]);
     if (parts[alignment].matched)
         info.alignment = std::stoul(parts[alignment]);
+    const float scale = info.type == DataType::s32 ? 0.05F * 0.05F : 0.05F; // A bias has the scale of the products.
     if (parts[scales].matched)
-        info = info.quantized(0.05F, parts[zero_point].matched ? 3 : 0);
+        info = info.quantized(scale, parts[zero_point].matched ? 3 : 0);
     if (parts[scales] == ":per-axis" && info.rank() > 0) {
         const std::size_t axis = std::min(channel_axis, info.rank() - 1);
         info.quantization.axis = static_cast<std::int64_t>(axis);
-        info.quantization.scales.resize(std::min<std::int64_t>(info.shape[axis], 1 << 24), 0.05F);
+        info.quantization.scales.resize(std::min<std::int64_t>(info.shape[axis], most_channels), scale);
     }
     info.constant = parts[constant].matched;
     return info;
@@ -74,8 +78,10 @@ bool is_recorded_call(std::string_view line) {
 }
 
 Task task_of_recorded_call(const std::string& line) {
-    // Nor does the line name the axis of the scales, but an operator takes only one.
-    for (std::size_t axis = 0; axis < max_rank; ++axis)
+    if (line.size() > longest_line)
+        throw InputError{fmt::format("a recorded call has at most {} characters", longest_line)};
+    // Nor does the line name the axis of the scales, but an operator takes only one: the first, second or last.
+    for (const std::size_t axis : {std::size_t{0}, std::size_t{1}, max_rank})
         if (Task task = recorded_task(line, axis); task.declaration->validate(task.operands, task.options).ok())
             return task;
     const Task task = recorded_task(line, 0);
