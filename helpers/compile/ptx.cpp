@@ -1,5 +1,6 @@
 #include "helpers/compile/ptx.hpp"
 
+#include "helpers/arithmetic.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>
@@ -36,7 +37,7 @@ void take_local_variables(PtxEntry& entry) {
         const std::string_view type = take_between(line, ".", " ");
         const std::string_view name = take_between(line, " ", contains(line, "[") ? "[" : ";");
         const std::size_t count = line == ";" ? 1 : to_size(take_between(line, "[", "]"));
-        const std::size_t offset = (entry.local_bytes + alignment - 1) / alignment * alignment;
+        const std::size_t offset = round_up(entry.local_bytes, alignment);
         entry.local_offsets.emplace(name, offset);
         entry.local_bytes = offset + count * to_size(type.substr(1)) / 8;
         entry.body.erase(at, length);

@@ -72,23 +72,6 @@ const SlotInfo* find_declared(const std::vector<SlotInfo>& slots, std::string_vi
     return found == slots.end() ? nullptr : &*found;
 }
 
-/// `2,3`, `2x3` or `[2,3]`; a scalar is `[]`.
-std::optional<Dims> parse_shape(std::string_view text) {
-    if (text.starts_with('[') && text.ends_with(']'))
-        text = text.substr(1, text.size() - 2);
-    Dims shape;
-    for (const char *next = text.data(), *const end = next + text.size(); next != end;) {
-        if (!shape.empty() && *next != ',' && *next != 'x')
-            return std::nullopt;
-        const char* const digits = shape.empty() ? next : next + 1;
-        const auto parsed = std::from_chars(digits, end, shape.emplace_back());
-        if (parsed.ec != std::errc{})
-            return std::nullopt;
-        next = parsed.ptr;
-    }
-    return shape;
-}
-
 /// What `--type`, `--quant`, `--channels-last` and `--constant` ask of the descriptors.
 class Adjustments {
 public:
@@ -232,6 +215,22 @@ void check_output_files(const Call& call) {
 }
 
 } // namespace
+
+std::optional<Dims> parse_shape(std::string_view text) {
+    if (text.starts_with('[') && text.ends_with(']'))
+        text = text.substr(1, text.size() - 2);
+    Dims shape;
+    for (const char *next = text.data(), *const end = next + text.size(); next != end;) {
+        if (!shape.empty() && *next != ',' && *next != 'x')
+            return std::nullopt;
+        const char* const digits = shape.empty() ? next : next + 1;
+        const auto parsed = std::from_chars(digits, end, shape.emplace_back());
+        if (parsed.ec != std::errc{})
+            return std::nullopt;
+        next = parsed.ptr;
+    }
+    return shape;
+}
 
 Call::Call(const CallArguments& arguments, Purpose purpose)
     : declaration{find_operator(arguments.op)}, options{declaration.parse(option_texts(arguments.options))},

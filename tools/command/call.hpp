@@ -62,4 +62,7 @@ struct Call {
     const SlotInfo* status = nullptr;
 };
 
+/// `2,3`, `2x3` or `[2,3]`; a scalar is `[]`.
+[[nodiscard]] std::optional<Dims> parse_shape(std::string_view text);
+
 } // namespace cleat::tools

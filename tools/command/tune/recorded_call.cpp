@@ -1,5 +1,6 @@
 #include "command/tune/recorded_call.hpp"
 
+#include "command/call.hpp"
 #include "common/errors.hpp"
 
 #include <fmt/core.h>
@@ -14,14 +15,6 @@ namespace {
 constexpr std::int64_t most_channels = 1 << 20;
 constexpr std::size_t longest_line = 4096;
 
-Dims numbers_in(const std::string& list) {
-    Dims numbers;
-    std::istringstream stream{list};
-    for (std::string digits; std::getline(stream, digits, ',');)
-        numbers.push_back(std::stoll(digits));
-    return numbers;
-}
-
 /// Scales for each channel lie along `channel_axis`, or else along the last.
 TensorInfo recorded_operand(const std::string& spelling, std::size_t channel_axis) {
     static const std::string numbers = R"(\[((?:\d{1,10}(?:,\d{1,10}){0,7})?)\])";
@@ -33,11 +26,11 @@ TensorInfo recorded_operand(const std::string& spelling, std::size_t channel_axi
     if (!std::regex_match(spelling, parts, syntax))
         throw InputError{fmt::format("expected TYPE[SHAPE] and its marks, got '{}'", spelling)};
 
-    TensorInfo info{numbers_in(parts[shape]), parse_data_type(parts.str(type))};
+    TensorInfo info{parse_shape(parts.str(shape)).value(), parse_data_type(parts.str(type))};
     if (parts[channels_last].matched)
         info = TensorInfo::channels_last(info.shape, info.type);
     if (parts[strides].matched)
-        info.strides = numbers_in(parts[strides]);
+        info.strides = parse_shape(parts.str(strides)).value();
     if (parts[alignment].matched)
         info.alignment = std::stoul(parts[alignment]);
     const float scale = info.type == DataType::s32 ? 0.05F * 0.05F : 0.05F; // A bias has the scale of the products.
