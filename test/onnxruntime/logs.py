@@ -25,6 +25,10 @@ class Log:
         """The reasons, by `NODE (OP)`."""
         return dict(re.findall(r"cleat: left to the CPU: (.*? \(\w+\)): (.+)", self.text()))
 
+    def kernels(self) -> list[str]:
+        """Of runs under the option `profile`, which lists the parts of a megakernel too."""
+        return re.findall(r"^ +[\d.]+ us +(\w+)", self.text(), re.MULTILINE)
+
     def configured(self) -> list[Configured]:
         return [
             Configured(int(re.findall(r"(\d+) launch", line)[0]), int(re.findall(r"(\d+) bytes of weights", line)[0]))

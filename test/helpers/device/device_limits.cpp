@@ -50,8 +50,9 @@ TEST_CASE("a variant that cannot shrink enough gives way", "[device_limits]") {
     const Context context = fresh_context();
     spy.kernel_group_limit = 16;
     CHECK(variants_in(configured(line, context)) == std::vector<std::string_view>{"cpu"});
-    CHECK_THROWS_WITH(configured(line, context.with_variant("gpu-registers")),
-                      Catch::Contains("work-groups") && Catch::Contains("16"));
+    const auto force = [&] { static_cast<void>(configured(line, context.with_variant("gpu-registers"))); };
+    CHECK_THROWS(force()); // The context learns the limit here, as `check_refused` has a spy of its own.
+    check_refused(ErrorCode::unsupported, {"work-groups", "16"}, force);
 }
 
 TEST_CASE("work-groups wait for each other only where that cannot hang", "[device_limits]") {

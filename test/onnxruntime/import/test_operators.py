@@ -153,6 +153,7 @@ def test_sessions_with_no_seed_differ() -> None:
 def test_the_rescaling_is_the_epilogue_of_the_product(log) -> None:
     nodes = f"{QUANTIZE}  s = MatMulInteger(q, w, zero)  r = Cast<to=1>(s)  both = Mul(scale, ws)  m = Mul(r, both)"
     model = parse(f"(float[N,40] x) => (float[N,9] y) {{ {nodes}  y = Add(m, bias) }}", **MATRIX)
-    check(model, {"x": noise(32, 40)}, log=INFO)
-    # One quantizes. On a CPU, another finds the range first.
-    assert [each.launches for each in log.configured()] in ([2], [3])
+    check(model, {"x": noise(32, 40)}, log=INFO, profile="true")
+    # A GPU finds so small a range as it quantizes.
+    quantizer, product = (kernel for kernel in log.kernels() if kernel != "find_ranges")
+    assert (quantizer, product.partition("_")[0]) == ("quantize_by_range", "matmul")

@@ -56,11 +56,10 @@ def test_products_and_softmaxes_are_on_the_device(model: Path) -> None:
     assert (len(subgraphs(session)), left_to_cpu(session)) == (1, [])
 
 
-def test_a_layer_takes_at_most_seven_launches(model: Path, log: Log) -> None:
-    open_session(model, log=INFO).run(None, texts(32, 5, 20))
-    (configured,) = log.configured()
+def test_a_layer_takes_seven_launches(model: Path, log: Log) -> None:
+    open_session(model, log=INFO, profile="true").run(None, texts(32, 5, 20))
     # The others look up and sum the embeddings, and make the mask.
-    assert 0 < configured.launches <= 7 * LAYERS + 9
+    assert 7 * LAYERS <= len(log.kernels()) <= 7 * LAYERS + 9
 
 
 def test_lengths_and_batches(model: Path) -> None:
