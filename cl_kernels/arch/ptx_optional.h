@@ -29,6 +29,14 @@ INLINE float min_nan(float a, float b) {
 
 INLINE void fence_acq_rel_gpu(void) { __asm__ volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
+INLINE uint4 ld_volatile_v4(volatile global uint* from) {
+    uint x, y, z, w;
+    __asm__ volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                     : "l"(from));
+    return (uint4)(x, y, z, w);
+}
+
 INLINE uint ld_acquire_gpu(volatile global uint* from) {
     uint value;
     __asm__ volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");

@@ -4,7 +4,7 @@
 
 BEGIN_SHARED
 
-/// The words before the first state in a chain: its ticket counter, alone in a cache line.
+/// The words before the first state in a chain: those by which work-groups join, alone in a cache line.
 enum { CHAIN_HEADER = 32 };
 
 /// An optional tensor of one axis.
@@ -28,9 +28,10 @@ typedef struct {
 typedef struct {
     CellArgs cell;
     unsigned recurrence_row_stride, recurrence_column_stride;
-    /// A step is cut into slices of cells by tiles of the batch.
-    FastDivisor slices, batch_tiles;
-    int batch_tile;
+    /// A step's tiles are slices of the cells by parts of the batch.
+    FastDivisor slices;
+    int tiles, batch_tile;
+    int patience; ///< How often the first work-group looks for the others.
 } ChainArgs;
 
 END_SHARED

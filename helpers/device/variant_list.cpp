@@ -27,7 +27,9 @@ std::span<const Variant> all_variants() {
             {"gpu-sub-groups", "registers", Target::gpu, sub_groups},
             {"gpu-dot", "registers", Target::gpu, dot_products},
             {"gpu-split", "split"},
+            {"gpu-cooperative", "cooperative"},
             {"gpu-chained", "chained", Target::gpu, forward_progress},
+            {"mma-chained", "mma-chained", Target::gpu, mma},
         };
         const auto add_tiles = [&](const auto& tiles, std::string_view family, std::optional<Capability> needs) {
             for (const auto& tile : tiles)

@@ -1,8 +1,8 @@
 // The variants of attention for NVIDIA's tensor cores, and the rule that picks among their tiles.
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
-#include "helpers/text.hpp"
 #include "kernels/attention/attention.hpp"
+#include "kernels/mma.hpp"
 #include "kernels/movement/copy.hpp"
 
 #include <bit>
@@ -108,18 +108,14 @@ void build_attention_tile(Builder& builder, AttentionJob job, const FittedTile& 
     const std::string_view type = to_string(job.q.info.type);
     ProgramSource program = KernelConfig{.cpu = false, .group_size = tile.group_size(), .lanes = 1}.program(
         "attention/attention_tensor.cl");
-    program.define("EMULATE_PTX", emulated ? 1 : 0)
+    define_mma(program, job.q.info.type, emulated)
         .define("USE_WGMMA", uses_wgmma ? 1 : 0)
         .define("TILE_N", tile.n)
         .define("STAGES", tile.stages)
         .define("QK_WIDTH", tile.qk_width)
         .define("V_WIDTH", tile.v_width)
-        .define("MMA_K", 16)
-        .define("MMA_TYPES", text("f32.{0}.{0}", type))
         .define("A_TYPE", type)
-        .define("B_TYPE", type)
-        .define("A_TRANSPOSED", 0)
-        .define("B_TRANSPOSED", 0);
+        .define("B_TYPE", type);
     program.registers = tile.registers();
     program.needs_sm_90a = uses_wgmma && !emulated;
     launch_attention(builder, job, {.cpu = false, .group_size = tile.group_size(), .lanes = chunk_elements},

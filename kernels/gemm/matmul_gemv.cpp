@@ -1,10 +1,10 @@
 // The variant of the matrix product for a few rows on NVIDIA's tensor cores.
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
-#include "helpers/text.hpp"
 #include "kernels/gemm/matmul_blockwise.hpp"
 #include "kernels/gemm/matmul_pack.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
+#include "kernels/mma.hpp"
 #include "kernels/movement/copy.hpp"
 
 #include <bit>
@@ -97,15 +97,11 @@ void build_gemv(Builder& builder, const MatMul& plain) {
         job.gate = std::make_shared<const MatMul>(with_readable_factors(builder, *job.gate));
 
     ProgramSource program = config.program("gemm/tensor/matmul_gemv.cl");
-    program.define("EMULATE_PTX", device.has_mma ? 0 : 1)
+    define_mma(program, job.a.info.type, !device.has_mma)
         .define("TILE_M", rows)
         .define("TILE_N", columns)
         .define("STEPS", steps)
-        .define("FRAGMENTS", fragments)
-        .define("MMA_K", 16)
-        .define("MMA_TYPES", text("f32.{0}.{0}", to_string(job.a.info.type)))
-        .define("A_TRANSPOSED", 0)
-        .define("B_TRANSPOSED", 0);
+        .define("FRAGMENTS", fragments);
     program.registers = job.blocks ? 64 : 128;
     launch_matmul_kernel(builder, job, config, std::move(program), "matmul_gemv", {rows, columns});
 }

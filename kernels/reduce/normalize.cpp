@@ -1,6 +1,8 @@
 #include "kernels/reduce/normalize.hpp"
 
+#include "helpers/arithmetic.hpp"
 #include "kernels/elementwise/elementwise.hpp"
+#include "kernels/movement/copy.hpp"
 #include "kernels/reduce/lines.hpp"
 
 #include <algorithm>
@@ -112,6 +114,32 @@ void build_whole(Builder& builder, const Normalization& job) {
                 {"normalize_lines", groups, {job.prologue ? View{} : job.src, job.scale, job.bias}, {job.dst, kept}});
 }
 
+std::int64_t held_in_cooperation(const Lines& lines) {
+    return fits(lines, usually_held(lines)) ? 1 : usually_held(lines);
+}
+
+MaybeRejection check_cooperative(const Device& device, const Normalization& job) {
+    const Lines lines = lines_of(device, false, job);
+    const std::int64_t segments = ceil_div(lines.vectors, lines.largest_team * held_in_cooperation(lines));
+    if (!lines.lanes_along || segments > lines.config.group_size)
+        return cannot("strided lines, or more segments than a work-group has work-items");
+    return device.has_forward_progress && !device.runs_on_cpu() && segments <= device.compute_units
+               ? MaybeRejection{}
+               : would_be_slow("the work-groups of a line may not all run at once");
+}
+
+void build_cooperative(Builder& builder, const Normalization& job) {
+    Lines lines = lines_of(builder.device(), false, job);
+    const std::int64_t held = held_in_cooperation(lines);
+    lines.cut(lines.largest_team, lines.largest_team * held);
+    const std::int64_t groups = std::int64_t{lines.args.starts.count} * lines.args.segments.value;
+    const View published = builder.scratch({{groups, 4}, DataType::s32});
+    launch_fill(builder, published, -1);
+    launch_last(builder, job, lines,
+                program_of(job, lines, "reduce/normalize_cooperative.cl").define("VECTORS_PER_ITEM", held),
+                {"normalize_cooperative", groups, {job.src, job.scale, job.bias}, {published, job.dst}});
+}
+
 void build_split(Builder& builder, const Normalization& job) {
     Lines lines = lines_of(builder.device(), false, job);
     const std::int64_t held = usually_held(lines);
@@ -140,9 +168,11 @@ void build_cpu(Builder& builder, const Normalization& job) {
 } // namespace
 
 const Variants<Normalization>& normalization_variants() {
-    static const Variants<Normalization> all{{"gpu", build_fused<build_whole, Target::gpu, true>, check_whole},
-                                             {"gpu-split", build_fused<build_split, Target::gpu>},
-                                             {"cpu", build_fused<build_cpu, Target::cpu>}};
+    static const Variants<Normalization> all{
+        {"gpu", build_fused<build_whole, Target::gpu, true>, check_whole},
+        {"gpu-cooperative", build_fused<build_cooperative, Target::gpu>, check_cooperative},
+        {"gpu-split", build_fused<build_split, Target::gpu>},
+        {"cpu", build_fused<build_cpu, Target::cpu>}};
     return all;
 }
 

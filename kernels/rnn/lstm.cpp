@@ -5,6 +5,7 @@
 #include "helpers/tensor/layout.hpp"
 #include "kernels/activation.hpp"
 #include "kernels/gemm/matmul.hpp"
+#include "kernels/mma.hpp"
 #include "kernels/movement/copy.hpp"
 
 #include <algorithm>
@@ -108,69 +109,105 @@ void build_stepwise(Builder& builder, const Recurrence& job) {
     save_state(builder, c, job.c);
 }
 
-/// The work-items that share a cell.
-constexpr std::int64_t chain_team = 32;
-
-MaybeRejection check_chained(const Device& device, const Recurrence& job) {
+MaybeRejection check_any_chain(const Device& device, const Recurrence& job) {
     if (job.projection || job.norm_weights)
         return cannot("a projection or layer norm needs all cells at once");
-    if (job.cells() > 16 * chain_team)
-        return cannot("the weights of more than 512 cells do not fit in registers");
     if (!device.has_forward_progress)
         return cannot("work-groups that wait for each other could hang this device");
-    if (device.runs_on_cpu())
-        return only_if_forced("a work-group that waits keeps a whole core busy");
-    return job.batch_size() > 64 ? would_be_slow("a step of so large a batch outlasts a launch") : MaybeRejection{};
+    return device.runs_on_cpu() ? only_if_forced("a work-group that waits keeps a whole core busy") : MaybeRejection{};
 }
 
-void build_chained(Builder& builder, const Recurrence& job) {
-    const std::int64_t cells = job.cells();
-    const std::int64_t state_size = job.batch_size() * 2 * cells;
+constexpr std::string_view too_large_a_batch = "a step of so large a batch outlasts a launch";
+
+MaybeRejection check_chained(const Device& device, const Recurrence& job) {
+    if (job.cells() > 512)
+        return cannot("the weights of more than 512 cells do not fit in registers");
+    if (const MaybeRejection rejection = check_any_chain(device, job))
+        return rejection;
+    return job.batch_size() > 64 ? would_be_slow(too_large_a_batch) : MaybeRejection{};
+}
+
+MaybeRejection check_mma_chained(const Device& device, const Recurrence& job) {
+    if (job.dst.info.type == DataType::f32)
+        return cannot("f32, under any math");
+    if (job.cells() > 1024 || job.cells() % 4 != 0)
+        return cannot("more than 1024 cells, or not a multiple of 4");
+    if (job.gate_function != UnaryKind::sigmoid || job.cell_function != UnaryKind::tanh)
+        return cannot("activations that may take the state out of the range of 16 bits");
+    if (const MaybeRejection rejection = check_any_chain(device, job))
+        return rejection;
+    if (!device.has_mma)
+        return only_if_forced("the device has no such tensor cores");
+    return job.batch_size() > 256 ? would_be_slow(too_large_a_batch) : MaybeRejection{};
+}
+
+/// What a work-group multiplies at a time.
+struct ChainTile {
+    std::int64_t cells, rows;
+};
+
+void launch_chain(Builder& builder, const Recurrence& job, ProgramSource program, ChainTile tile) {
+    const std::int64_t cells = job.cells(), state_size = job.batch_size() * cells;
     const View chain = builder.scratch({{CHAIN_HEADER + (job.steps() + 1) * state_size}, DataType::s32});
-    const auto state = [&](std::int64_t iteration, std::int64_t part) {
-        View view = chain.restrided({job.batch_size(), cells}, {2 * cells, 1},
-                                    CHAIN_HEADER + iteration * state_size + part * cells);
+    const View c = builder.scratch({{job.batch_size(), cells}, DataType::f32});
+    const auto h = [&](std::int64_t iteration) {
+        View view = chain.restrided({job.batch_size(), cells}, {cells, 1}, CHAIN_HEADER + iteration * state_size);
         view.info.type = DataType::f32;
         return view;
     };
     launch_fill(builder, chain, -1);
-    load_state(builder, job.h0, state(0, 0));
-    load_state(builder, job.c0, state(0, 1));
+    load_state(builder, job.h0, h(0));
+    load_state(builder, job.c0, c);
 
-    // As many tiles of the batch as give each compute unit one work-group of a step.
-    const KernelConfig config{.cpu = false, .group_size = largest_group(builder.device(), chain_team), .lanes = 1};
-    const std::int64_t chain_cells = config.group_size / chain_team;
-    const std::int64_t rows = job.batch_size() == 1 ? 1 : 4;
-    const std::int64_t slices = ceil_div(cells, chain_cells);
-    const std::int64_t wanted_tiles = std::max<std::int64_t>(builder.device().compute_units / slices, 1);
-    const std::int64_t batch_tile = round_up(ceil_div(job.batch_size(), wanted_tiles), rows);
+    // As many parts of the batch as give each compute unit one tile.
+    const std::int64_t units = builder.device().compute_units, slices = ceil_div(cells, tile.cells);
+    const std::int64_t batch_tile =
+        round_up(ceil_div(job.batch_size(), std::max<std::int64_t>(units / slices, 1)), tile.rows);
+    const std::int64_t tiles = slices * ceil_div(job.batch_size(), batch_tile);
     const ChainArgs args{
-        .cell = cell_args(job, config),
+        .cell = cell_args(job, {.cpu = false, .group_size = 1, .lanes = 1}),
         .recurrence_row_stride = to_uint(job.recurrence.info.strides[0]),
         .recurrence_column_stride = to_uint(job.recurrence.info.strides[1]),
         .slices = fast_divisor(slices),
-        .batch_tiles = fast_divisor(ceil_div(job.batch_size(), batch_tile)),
+        .tiles = to_int(tiles),
         .batch_tile = to_int(batch_tile),
+        // About as long as it would take to do all the tiles alone.
+        .patience = to_int(std::min(4 * job.steps() * tiles, max_elements)),
     };
-    builder.launch(
-        cell_program(job, config, "rnn/lstm_chained.cl")
-            .define("CELLS", chain_cells)
-            .define("ROWS", rows)
-            .define("WEIGHTS_PER_ITEM", std::bit_ceil(to_uint(std::max<std::int64_t>(ceil_div(cells, chain_team), 4)))),
-        {"lstm_chained",
-         job.steps() * slices * args.batch_tiles.value,
-         and_parameters({job.input_projection, job.recurrence}, job),
-         {chain, job.dst}},
-        args);
-    save_state(builder, state(job.steps(), 0), job.h);
-    save_state(builder, state(job.steps(), 1), job.c);
+    program.define("CELLS", tile.cells)
+        .define("ROWS", tile.rows)
+        .define("PADDED_K", std::max<std::int64_t>(std::bit_ceil(to_uint(cells)), 128));
+    builder.launch(program,
+                   {"lstm_chained",
+                    job.steps() > 0 ? std::min(tiles, units) : 0,
+                    and_parameters({job.input_projection, job.recurrence}, job),
+                    {chain, c, job.dst}},
+                   args);
+    save_state(builder, h(job.steps()), job.h);
+    save_state(builder, c, job.c);
+}
+
+void build_chained(Builder& builder, const Recurrence& job) {
+    constexpr std::int64_t items_per_cell = 32;
+    const KernelConfig config{.cpu = false, .group_size = largest_group(builder.device(), items_per_cell), .lanes = 1};
+    launch_chain(builder, job, cell_program(job, config, "rnn/lstm_chained.cl").define("USE_MMA", 0),
+                 {config.group_size / items_per_cell, job.batch_size() == 1 ? 1 : 4});
+}
+
+void build_mma_chained(Builder& builder, const Recurrence& job) {
+    const std::string_view type = to_string(job.dst.info.type);
+    ProgramSource program = cell_program(job, {.cpu = false, .group_size = 256, .lanes = 1}, "rnn/lstm_chained.cl");
+    define_mma(program, job.dst.info.type, !builder.device().has_mma).define("A_TYPE", type).define("B_TYPE", type);
+    launch_chain(builder, job, program.define("USE_MMA", 1), {16, 8});
 }
 
 } // namespace
 
 const Variants<Recurrence>& recurrence_variants() {
-    static const Variants<Recurrence> all{
-        {"gpu-chained", build_chained, check_chained}, {"gpu", build_stepwise}, {"cpu", build_stepwise}};
+    static const Variants<Recurrence> all{{"mma-chained", build_mma_chained, check_mma_chained},
+                                          {"gpu-chained", build_chained, check_chained},
+                                          {"gpu", build_stepwise},
+                                          {"cpu", build_stepwise}};
     return all;
 }
 

@@ -140,7 +140,7 @@ const Declaration& Lstm::declaration() {
         .types = "f32, f16 or bf16, the same throughout, and s32 lengths. State is f32 between steps.",
         .workspace =
             "The input's product, N G H floats for each step but no more than 64 MiB at a time, and the state; "
-            "gpu-chained keeps that of those steps. Packed weights as for gemm.",
+            "the chained variants keep h of those steps. Packed weights as for gemm.",
         .limits = "There are G gates: i, o, f, g, or with cifg o, f, g. P is H unless there is a projection. A length "
                   "outside [0, T] is an error, which status reports.",
         .inputs = {{Slot::src, "[T,N,I]"},

@@ -259,6 +259,19 @@ TEST_CASE("f32 stays off tensor cores unless math allows them", "[tensor_cores]"
     }
 }
 
+TEST_CASE("tensor cores take an LSTM's f32 state in terms of 16 bits", "[tensor_cores]") {
+    const bool may_wait = runtime().context.has(Capability::forward_progress);
+    for (const char* line : {
+             "lstm src=f16[3,11,4] weights=f16[1,108,4] recurrence=f16[1,108,36]:in[-0.1,0.1] h0=f16[1,11,36] "
+             "lengths=s32[11]:is[3,1,2] cifg=1 direction=reverse h=? c=?",
+             "lstm src=bf16[2,2,4] weights=bf16[1,528,4] recurrence=bf16[1,528,132]:in[-0.02,0.02] h0=bf16[1,2,132]",
+             "lstm src=f16[2,1,1] weights=f16[1,16,1] recurrence=f16[1,16,4]:is[0.25] h0=f16[1,1,4]:is[inf,0,0,0]",
+         }) {
+        INFO(line);
+        CHECK(with_case(parse_case(line), "mma-chained", check_result) == may_wait);
+    }
+}
+
 // Oclgrind takes seconds for each step. The emulation of mma has barriers of its own, which would hide a race.
 TEST_CASE("tensor cores stay inside buffers of exact size", "[tensor_cores][small]") {
     const std::pair<const char*, const char*> cases[]{

@@ -221,6 +221,7 @@ const RegisteredSuite suite{{
         {
             layer({3, 3, 5, 7}, "direction=bidirectional bias lengths:is[3,0,2] h0 c0 peephole h c status"),
             layer({2, 2, 5, 9, 3}, "cifg=1 h0 c0 peephole norm_weights projection_bias h c"),
+            layer({3, 3, 4, 20}, "bias h0 c0 h c"),
         },
     .edges =
         {
@@ -263,6 +264,9 @@ const RegisteredSuite suite{{
             layer({4, 64, 256, 64}, "math=tf32"),
             layer({4, 64, 256, 64}, "math=split weights:const"),
             layer({4, 64, 256, 64, 0, "bf16"}),
+            layer({3, 11, 4, 276, 0, "f16"}, "direction=reverse cifg=1 bias lengths h0 c0 peephole h c"),
+            layer({1, 1, 4, 1024, 0, "f16"}, "h0"),
+            layer({2, 2, 1, 4, 0, "f16"}, "h0:is[inf,0,0,0] recurrence:is[0.25] h c"),
             layer({2, 757, 3, 5}, "lengths c"),
             layer({2, 3, 8, 24, 8, "f16"}, "bias norm_weights projection_bias h0 c0 h c"),
             layer({3, 2, 5, 7}, "direction=bidirectional activations=hard_sigmoid,relu,softsign"),
