@@ -14,7 +14,7 @@ INLINE void publish_part(Team team, Words published, LineStats part) {
     const float values[] = {part.max_value, part.mean, part.term_sum};
     if (team.member == 0)
         EACH (i, 3) {
-            publish(published + 4 * team.segment + i, values[i]);
+            publish_if_unset(published + 4 * team.segment + i, values[i]);
         }
 }
 

@@ -79,7 +79,8 @@ KERNEL void lstm_chained(INPUT(input_projection), INPUT(recurrence), CELL_PARAME
                 const uint rows = min(end - first, (uint)ROWS), batch = first + own_row(), own = batch * cells + cell;
                 const bool finishes = own_row() < rows && cell < cells;
                 const bool running = finishes && is_running(args, from, batch, step);
-                float output = finishes ? as_float(peek(h + own)) : 0, state = finishes ? load(f32, TENSOR(c), own) : 0;
+                float output = finishes && !running ? as_float(peek(h + own)) : 0;
+                float state = finishes ? load(f32, TENSOR(c), own) : 0;
                 float sums[GATES];
                 EACH (gate, GATES) {
                     const uint at = ((step * args->batch_size + batch) * GATES + gate) * cells + cell;

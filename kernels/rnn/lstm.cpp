@@ -138,6 +138,8 @@ MaybeRejection check_mma_chained(const Device& device, const Recurrence& job) {
         return rejection;
     if (!device.has_mma)
         return only_if_forced("the device has no such tensor cores");
+    if (job.batch_size() == 1 && job.cells() <= 512)
+        return would_be_slow("one sequence");
     return job.batch_size() > 256 ? would_be_slow(too_large_a_batch) : MaybeRejection{};
 }
 

@@ -221,9 +221,49 @@ void take_scale(Graph& graph, Graph::Index index, Slot slot) {
     }
 }
 
+/// ONNX's own definition zeroes whole rows of the softmax, for queries that see no key. That can wait until after the
+/// product.
+void zero_rows_later(Graph& graph, Graph::Index index) {
+    const Step& product = graph[index];
+    std::optional<GemmOptions> options = as_plain_product(&product);
+    if (!options || !graph.producer_for(index, product.inputs[Slot::a]))
+        return;
+    std::optional<Expression> e = graph.expression_for(factor_of(product, Slot::a, options->trans_a));
+    const auto argument = [&](std::size_t i) { return e->argument_of(e->result, Expression::Select{}, i); };
+    const View* const weights = e ? e->operand_of(argument(2)) : nullptr;
+    const std::optional<Graph::Index> softmax = weights != nullptr ? graph.producer(*weights) : std::nullopt;
+    if (!softmax || !graph[*softmax].is<Softmax>() || e->number(argument(1).value()) != 0)
+        return;
+
+    const View dst = product.dst();
+    bool is_by_rows = true;
+    Expression zeroed;
+    e->result = argument(0).value();
+    const Expression::Value condition = zeroed.append(*e, [&](Expression::Value value) {
+        const View* const operand = e->operand_of(value);
+        is_by_rows &= operand == nullptr || operand->info.strides.back() == 0;
+        return operand != nullptr && is_by_rows
+                   ? std::optional{zeroed.load(operand->restrided(dst.info.shape, operand->info.strides))}
+                   : std::nullopt;
+    });
+    options->trans_a = false;
+    Step plain = Step::of<Gemm>(*options, {{Slot::a, *weights}, {Slot::b, product.inputs[Slot::b]}}, dst);
+    if (!is_by_rows || !plain.is_valid())
+        return;
+    const View sums = graph.add_tensor("weighted values", {dst.info.shape, dst.info.type});
+    plain.outputs = {{Slot::dst, sums}};
+    const Expression::Value zero = zeroed.constant(0);
+    zeroed.select(condition, zero, zeroed.load(sums));
+    graph.insert_before(index, std::move(plain));
+    graph.replace(index, Step::of(std::move(zeroed), dst, "where"));
+}
+
 } // namespace
 
 void find_attention(Graph& graph) {
+    for (const Graph::Index index : graph.order())
+        if (graph.has(index) && !graph[index].is_constant)
+            zero_rows_later(graph, index);
     for (const Graph::Index index : graph.order()) {
         std::optional<Step> attention =
             graph.has(index) && !graph[index].is_constant ? as_attention(graph, index) : std::nullopt;

@@ -39,6 +39,15 @@ def test_it_takes_one_launch(nodes: str, log: Log) -> None:
     assert [each.launches for each in log.configured()] == [1, 1]
 
 
+def test_rows_that_are_zeroed_after_the_softmax_take_no_scores_to_memory(log: Log) -> None:
+    nodes = f"""{KEYS}  p = MatMul(q, kt)  s = Add(p, bias)  w = Softmax(s)  last = Constant<value_ints = [-1]>()
+        highest = ReduceMax(bias, last)  blind = IsInf(highest)  safe = Where(blind, zero, w)  y = MatMul(safe, v)"""
+    inputs = feed(2, 5, 7)
+    inputs["bias"][1, 0, 3] = -np.inf
+    check(parse(f"({INPUTS}) => (float[] y) {{ {nodes} }}", opset=23, **CONSTANTS), inputs, log=INFO)
+    assert [each.launches for each in log.configured()] == [3]
+
+
 def test_a_query_that_sees_no_key_gives_what_the_model_says() -> None:
     inputs = feed(1, 3, 4)
     inputs["bias"][0, 0, 1] = -np.inf
