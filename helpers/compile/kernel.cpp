@@ -23,6 +23,7 @@ Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string
     : program_{program}, name_{std::move(name)}, group_size_{group_size}, registers_{registers} {
     const cl::Kernel& handle = idle_.emplace_back(create_handle());
     check(handle.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &group_limit_), "clGetKernelWorkGroupInfo");
+    check(handle.getWorkGroupInfo(device, CL_KERNEL_LOCAL_MEM_SIZE, &local_bytes_), "clGetKernelWorkGroupInfo");
     group_limit_ = std::max<std::size_t>(group_limit_, 1);
 }
 

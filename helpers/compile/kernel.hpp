@@ -38,6 +38,8 @@ public:
     [[nodiscard]] std::size_t group_size() const { return group_size_; }
     /// The largest work-group that the device allows this kernel, which may be less than the one it was built for.
     [[nodiscard]] std::size_t group_limit() const { return group_limit_; }
+    /// As the driver reports them.
+    [[nodiscard]] std::size_t local_bytes() const { return local_bytes_; }
     /// As its ProgramSource has them.
     [[nodiscard]] std::size_t registers() const { return registers_; }
     /// Null unless it can be a part of a megakernel.
@@ -50,6 +52,7 @@ private:
     std::string name_;
     std::size_t group_size_, registers_;
     std::size_t group_limit_ = 0;
+    cl_ulong local_bytes_ = 0;
     mutable std::mutex mutex_;
     mutable std::vector<cl::Kernel> idle_;
     mutable bool has_read_ptx_ = false;

@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t most_parts = 8;
 /// With fewer, what a run would save does not repay the time to assemble them.
 constexpr std::size_t fewest_launches = 16;
+/// Of all a sequence's different megakernels. Assembling more would take longer than compiling its programs did.
+constexpr std::size_t most_assembled_parts = 96;
 
 using Parts = std::span<Launch* const>;
 
@@ -41,16 +43,17 @@ bool is_short(const Recipe& recipe, const Launch& launch) {
 
 /// Every work-group takes as much of a compute unit as the largest part's. Still, all of a part's tiles must run at
 /// once, and other work-groups in two waves.
-bool fit_together(const Device& device, Parts parts) {
+bool fit_together(const Device& device, Parts parts, bool reads_ptx) {
     constexpr std::size_t usual_registers = 96, drivers_local_bytes = 1024;
     std::size_t group_size = 0, registers = usual_registers, local_bytes = 0, at_once = 0, argument_bytes = 0;
     for (const Launch* part : parts) {
-        const PtxEntry* const entry = part->kernel->ptx();
-        if (entry == nullptr)
+        const PtxEntry* const entry = reads_ptx ? part->kernel->ptx() : nullptr;
+        if (reads_ptx && entry == nullptr)
             return false;
-        group_size = std::max(group_size, entry->group_size);
+        group_size = std::max(group_size, part->kernel->group_size());
         registers = std::max(registers, part->kernel->registers());
-        local_bytes = std::max(local_bytes, entry->local_bytes);
+        const std::size_t reported = std::max(part->kernel->local_bytes(), drivers_local_bytes) - drivers_local_bytes;
+        local_bytes = std::max(local_bytes, reads_ptx ? entry->local_bytes : reported);
         at_once = std::max(at_once, part->kernel->registers() > 0 ? part->groups : (part->groups + 1) / 2);
         argument_bytes += 16 * (part->tensors.size() + 2) + part->scalars.size();
     }
@@ -61,12 +64,12 @@ bool fit_together(const Device& device, Parts parts) {
 }
 
 /// How many of the first launches to take. Layers that repeat should repeat their megakernel.
-std::size_t leading_parts(const Recipe& recipe, Parts launches) {
+std::size_t leading_parts(const Recipe& recipe, Parts launches, bool reads_ptx) {
     const Device& device = ContextState::of(recipe.context).device;
     // Only the first part is spread evenly over the compute units, which a long one needs.
     const auto can_join = [&](std::size_t next) {
         return launches.front() != nullptr && launches[next] != nullptr && is_short(recipe, *launches[next]) &&
-               fit_together(device, launches.first(next + 1));
+               fit_together(device, launches.first(next + 1), reads_ptx);
     };
     std::size_t count = 1;
     while (count < std::min(launches.size(), most_parts) && can_join(count))
@@ -77,19 +80,29 @@ std::size_t leading_parts(const Recipe& recipe, Parts launches) {
     return count;
 }
 
+std::vector<const Kernel*> kernels_of(Parts parts) {
+    std::vector<const Kernel*> kernels;
+    for (const Launch* part : parts)
+        kernels.push_back(part->kernel.get());
+    return kernels;
+}
+
 /// None where more than a third of the launches would remain: the device then takes longer than the host anyway.
-std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches) {
+/// Unless it `reads_ptx`, it assumes the best of each kernel.
+std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_ptx) {
     if (launches.size() < fewest_launches)
         return {};
     std::vector<Parts> runs;
-    std::size_t remaining = 0;
+    std::set<std::vector<const Kernel*>> different;
+    std::size_t remaining = 0, assembled = 0;
     for (Parts rest = launches; !rest.empty(); ++remaining) {
-        const std::size_t count = leading_parts(recipe, rest);
-        if (count > 1)
-            runs.push_back(rest.first(count));
+        const std::size_t count = leading_parts(recipe, rest, reads_ptx);
+        if (count > 1 && different.insert(kernels_of(runs.emplace_back(rest.first(count)))).second)
+            assembled += count;
         rest = rest.subspan(count);
     }
-    return 3 * remaining <= launches.size() ? runs : std::vector<Parts>{};
+    const bool is_too_much = reads_ptx && assembled > most_assembled_parts;
+    return 3 * remaining <= launches.size() && !is_too_much ? runs : std::vector<Parts>{};
 }
 
 Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {
@@ -108,13 +121,12 @@ Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding count
 
 void form_megakernels(Recipe& recipe, std::size_t counters, bool may_compile) {
     const std::vector<Launch*> launches = launches_of_run(recipe);
-    const std::vector<Parts> runs = choose_runs(recipe, launches);
+    if (choose_runs(recipe, launches, false).empty()) // Reading the PTX would add milliseconds to a warm start.
+        return;
+    const std::vector<Parts> runs = choose_runs(recipe, launches, true);
     const Context context = may_compile ? recipe.context : recipe.context.without_compiling();
     auto kernels = run_side_by_side(ContextState::of(context).device, runs.size(), [&](std::size_t run) {
-        std::vector<const Kernel*> parts;
-        for (const Launch* part : runs[run])
-            parts.push_back(part->kernel.get());
-        return ContextState::megakernel(context, parts);
+        return ContextState::megakernel(context, kernels_of(runs[run]));
     });
     std::size_t& counted = recipe.storages[counters].size;
     for (std::size_t run = 0; run < runs.size(); ++run)

@@ -117,11 +117,7 @@ Recipe spliced(const Graph& graph, bool cooperate) {
             step.fusion.counters = counters.slice(0, 0, counter_count);
             step.fusion.own_counter = own_counters[i];
         }
-        ConfiguredStep part = write_step(whole, std::move(step), cooperate);
-        if (cooperate && device.has_megakernels) // They need this, which is slow enough to do side by side.
-            for (const Launch& launch : part.recipe.launches)
-                static_cast<void>(launch.kernel->ptx());
-        return part;
+        return write_step(whole, std::move(step), cooperate);
     });
 
     for (std::size_t i = 0; i < order.size(); ++i) {

@@ -32,7 +32,7 @@ private:
             rounds * (profile_.prologue + steps * tile_.lone_step + area_ * profile_.lone_store + heavy_);
         const double stores = area_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
         return own_results_ * profile_.start +
-               std::max(in_turn, static_cast<double>(tiles) * (steps * tile_.shared_step + stores));
+               std::max(in_turn, profile_.prologue + static_cast<double>(tiles) * (steps * tile_.shared_step + stores));
     }
 
     /// The producer runs ahead, so only the first tile has a prologue.
