@@ -32,6 +32,14 @@ INLINE floats load_floats(int type, const Operand* from, int count) {
     return load_strided(type, from->tensor, from->at, from->lanes, count);
 }
 
+INLINE floats gather_floats(int type, const Operand* from, const Operand* offsets, int count) {
+    const Operand moved = {from->tensor,
+                           from->at + ((global const int*)offsets->tensor)[offsets->at],
+                           {from->lanes.stride, from->lanes.dense},
+                           from->is_whole};
+    return load_floats(type, &moved, count);
+}
+
 INLINE long load_long(int type, SrcPtr tensor, size_t at) {
     return type == u8    ? ((global const uchar*)tensor)[at]
            : type == s8  ? ((global const char*)tensor)[at]

@@ -11,8 +11,8 @@ foreach folder, names : {
   'helpers/declaration': ['declaration', 'option_text'],
   'helpers/graph': ['compile', 'graph', 'megakernels', 'sequence', 'splice'],
   'helpers/graph/passes': [
-    'attention', 'chains', 'constants', 'epilogues', 'layout', 'norms', 'producers', 'products', 'promotion', 'quantized', 'repeats', 'rotations',
-    'views',
+    'attention', 'chains', 'constants', 'epilogues', 'gathers', 'layout', 'norms', 'producers', 'products', 'promotion',
+    'quantized', 'repeats', 'rotations', 'views',
   ],
 }
   sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

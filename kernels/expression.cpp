@@ -27,6 +27,14 @@ public:
                     to_string(expression_.operands[load.operand].info.type), load.operand);
     }
 
+    std::string operator()(Expression::Gather /*gather*/) const {
+        const auto operand = [&](std::size_t i) {
+            return expression_.nodes[argument(i)].as<Expression::Load>()->operand;
+        };
+        return text("gather_floats({}, &operands[{}], &operands[{}], count)",
+                    to_string(expression_.operands[operand(0)].info.type), operand(0), operand(1));
+    }
+
     std::string operator()(Expression::Constant constant) const {
         if (!node_.is_integer)
             return number(std::bit_cast<float>(to_uint(constant.bits)));

@@ -26,6 +26,11 @@ public:
         std::size_t operand;
         bool operator==(const Load&) const = default;
     };
+    /// Its arguments are loads: of floats, and of how many elements further on to read those. The latter is s32, a
+    /// multiple of any vector's lanes, and the same along the contiguous axis of what the expression computes.
+    struct Gather {
+        bool operator==(const Gather&) const = default;
+    };
     /// An integer, or the bits of a float. It becomes a kernel argument, so it makes no new program.
     struct Constant {
         std::int64_t bits;
@@ -47,7 +52,8 @@ public:
         std::int32_t zero_point;
         bool operator==(const Rescale&) const = default;
     };
-    using Operation = std::variant<Input, Load, Constant, Activation, BinaryKind, CompareKind, Select, Cast, Rescale>;
+    using Operation =
+        std::variant<Input, Load, Gather, Constant, Activation, BinaryKind, CompareKind, Select, Cast, Rescale>;
 
     struct Node {
         Operation operation;
@@ -99,6 +105,7 @@ public:
     Value load(const View& operand);
     /// The real values, if the operand has integers.
     Value load_real(const View& operand);
+    Value gather(Value first, Value offset) { return add({Gather{}, false, {first, offset}}); }
     Value constant(long double value, bool is_integer = false);
     Value unary(const Activation& function, Value x);
     /// Integers wrap at 64 bits. The exponent of a float may be one.

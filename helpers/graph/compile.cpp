@@ -42,6 +42,7 @@ Recipe compile(Graph graph, const BuildOptions& options) {
         remove_copies(graph); // Some casts have become copies.
         remove_concatenations(graph);
         merge_rotations(graph);
+        gather_rows(graph);
         fuse_gates(graph);
         fuse_producers(graph);
     }

@@ -29,6 +29,9 @@ void remove_copies(Graph& graph);
 void keep_broadcasts(Graph& graph);
 /// Has the producers of a concatenation's inputs write in its place.
 void remove_concatenations(Graph& graph);
+/// Has a neighbour of steps that rearrange rows read through a table in their place. The operands of such a read are
+/// not views of what it reads, so no pass that changes views may follow.
+void gather_rows(Graph& graph);
 /// Lays images out channels-last, from each convolution on.
 void choose_layouts(Graph& graph);
 
@@ -60,6 +63,8 @@ void promote_to_f32(Graph& graph, FactorType factors);
 
 /// The operand that the step only moves, within one type.
 std::optional<View> moved_operand(const Step& step);
+/// Whether it is a layer norm or an RMS norm along the last axis, with no epilogue.
+bool is_row_norm(const Step& step);
 /// Whether the step's kernel has room for both expressions.
 bool fits_in(const Step& step, const Expression& prologue, const Expression& epilogue);
 /// Whether a step's vectors are as good with `after` as with `before`.

@@ -13,12 +13,12 @@
 
 namespace cleat::detail {
 
-namespace {
-
 bool is_row_norm(const Step& step) {
     const std::optional<LayerNormOptions> norm = step.is<RmsNorm>() ? step.as<RmsNorm>() : step.as<LayerNorm>();
     return norm && (norm->axis == -1 || norm->axis + 1 == std::ssize(step.dst().info.shape)) && !step.fusion.epilogue;
 }
+
+namespace {
 
 bool is_depthwise(const Step& step) {
     const std::optional<Conv2dOptions> conv = step.as<Conv2d>();

@@ -96,6 +96,34 @@ TEST_CASE_METHOD(Compiled, "permutes, slices and concatenations become addressin
     CHECK(launches_for(step("concatenate axis=2", {left, right})) == 2);
 }
 
+/// As in Swin, on an image of `[2,4,4,16]`.
+struct Windows : Compiled {
+    Name rolled(const Name& x, std::size_t axis, std::int64_t by) {
+        return step(fmt::format("concatenate axis={}", axis), {sliced(x, axis, by, 4 - by), sliced(x, axis, 0, by)});
+    }
+    Name swapped(const Name& x) {
+        return reshaped(step("permute perm=0,1,3,2,4,5", {reshaped(x, {2, 2, 2, 2, 2, 16})}), {2, 4, 4, 16});
+    }
+};
+
+TEST_CASE("on a GPU the norms beside rolls and windows read through a table", "[passes][small]") {
+    Windows net{{Network{runtime().context.with_variant("gpu")}, {}}};
+    const std::string type = GENERATE("f32", "f16");
+    const auto normed = [&](const Network::Name& x) {
+        return net.step("layer_norm", {x, net.input(type + "[16]:const")});
+    };
+    const auto x = net.input(type + "[2,4,4,16]");
+    const auto windows = net.swapped(net.rolled(net.rolled(normed(x), 1, 1), 2, 3));
+    const auto mixed = net.step("softmax axis=2", {windows});
+    const auto sum = net.step("binary", {x, net.rolled(net.rolled(net.swapped(mixed), 1, 3), 2, 1)});
+    CHECK(net.launches_for(normed(sum)) == 3);
+}
+
+TEST_CASE_METHOD(Windows, "rolls and windows take one launch, or that of the chain after them", "[passes][small]") {
+    const Name x = sliced(input("f32[3,4,4,16]"), 0, 1, 2), moved = rolled(swapped(rolled(x, 1, 3)), 2, 1);
+    CHECK(launches_for(GENERATE(true, false) ? step("binary", {sliced(moved, 1, 1, 1), x}) : moved) == 1);
+}
+
 TEST_CASE_METHOD(Compiled, "what repeats along an axis is computed once", "[passes][small]") {
     const Name ones = step("fill value=1 shape=300,1", {});
     const Name rows = step("binary", {ones, step("unary kind=tanh", {input("f32[8]")})});

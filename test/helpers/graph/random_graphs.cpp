@@ -59,10 +59,17 @@ private:
         return step("gemm", {step("softmax", {scores}), product(x, 8)});
     }
 
+    Name rolled(const Name& x, std::size_t axis) {
+        const std::int64_t length = shape(x)[axis], by = length / 2;
+        return by == 0 ? x
+                       : step(fmt::format("concatenate axis={}", axis),
+                              {sliced(x, axis, by, length - by), sliced(x, axis, 0, by)});
+    }
+
     Name grown(const Name& x) {
         const Dims dims = shape(x);
         const auto axis = static_cast<std::size_t>(random_.between(0, 3));
-        switch (random_.between(0, 17)) {
+        switch (random_.between(0, 19)) {
         case 0:
         case 1:
         case 2: return step(fmt::format("unary kind={}", pick({"relu", "tanh", "sigmoid", "gelu", "abs"})), {x});
@@ -82,6 +89,8 @@ private:
         case 14: return step(fmt::format("reduce kind={} axes={}", pick({"mean", "max"}), axis), {x});
         case 15: return step(fmt::format("softmax axis={}", axis), {x});
         case 16: return step("layer_norm epsilon=0.5", {x, leaf({dims[3]}, true)});
+        case 17: return rolled(x, axis);
+        case 18: return rolled(step("permute perm=2,0,1,3", {rolled(x, 1)}), axis);
         default: return attention(x);
         }
     }
