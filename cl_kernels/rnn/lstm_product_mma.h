@@ -66,10 +66,14 @@ INLINE void add_recurrence(const RecurrentWeights* weights, Words h, uint rows, 
                            SharedMemory shared, float* sums) {
     const uint item = get_local_id(0), row = item % 32 / 4;
     uint4 words[STEPS], highest;
+    EACH (step, STEPS) {
+        words[step] = row < rows && own_k(step) < cells ? UNSET : 0;
+    }
     do {
         highest = 0;
         EACH (step, STEPS) {
-            words[step] = row < rows && own_k(step) < cells ? peek4(h + row * cells + own_k(step)) : (uint4)0;
+            if (any(words[step] == UNSET))
+                words[step] = peek4(h + row * cells + own_k(step));
         }
         EACH (step, STEPS) {
             highest = max(highest, words[step]);

@@ -42,6 +42,7 @@ constexpr GpuProfile hopper{
          .unit_local_bytes = 228 << 10,
          .item_registers = 255,
          .prologue = 1.25,
+         .shared_prologue = 0.375,
          .start = 0.03,
          .lone_store = 8e-5,
          .shared_store = 6e-5,

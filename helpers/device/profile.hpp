@@ -93,6 +93,7 @@ struct TensorProfile {
     std::array<TensorTile, 2> mma_tiles;
     std::int64_t unit_registers, unit_local_bytes, item_registers;
     double prologue;         ///< Until a tile's first stage arrives.
+    double shared_prologue;  ///< What of that is not hidden where several tiles share a compute unit.
     double start;            ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
     double lone_store;       ///< Of one result, by a tile that is alone on its compute unit.
     double shared_store;     ///< Of one byte, by each of several.

@@ -30,7 +30,12 @@ Convolution with_channels_aligned(Builder& builder, Convolution job) {
 std::int64_t strip_of(const Convolution& job, const KernelConfig& config) {
     const WindowAxis& x = job.window.x;
     const bool is_small = !config.cpu && x.kernel_size > 3 && job.dst.info.elements() < 1 << 19;
-    return x.dilation == 1 && x.stride <= 2 && !is_small ? 4 : 1;
+    if (x.dilation > 1 || x.stride > 2 || is_small)
+        return 1;
+    // A wide window is bound by its loads, of which a longer strip shares more. Past 5, its registers cost more.
+    const bool is_long =
+        !config.cpu && x.stride == 1 && x.kernel_size > 3 && x.kernel_size <= 5 && job.dst.info.elements() >= 1 << 21;
+    return !is_long ? 4 : round_up(x.output, 7) < round_up(x.output, 8) ? 7 : 8;
 }
 
 std::int64_t strip_count(const Convolution& job, const KernelConfig& config) {

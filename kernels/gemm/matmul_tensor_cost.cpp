@@ -31,8 +31,9 @@ private:
         const double in_turn =
             rounds * (profile_.prologue + steps * tile_.lone_step + area_ * profile_.lone_store + heavy_);
         const double stores = area_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
-        return own_results_ * profile_.start +
-               std::max(in_turn, profile_.prologue + static_cast<double>(tiles) * (steps * tile_.shared_step + stores));
+        const double together =
+            profile_.shared_prologue + static_cast<double>(tiles) * (steps * tile_.shared_step + stores);
+        return own_results_ * profile_.start + std::max(in_turn, together);
     }
 
     /// The producer runs ahead, so only the first tile has a prologue.

@@ -148,6 +148,12 @@ struct ChainTile {
     std::int64_t cells, rows;
 };
 
+/// As many parts of the batch as give each compute unit one tile.
+std::int64_t batch_tile_of(const Device& device, const Recurrence& job, ChainTile tile) {
+    const std::int64_t parts = std::max<std::int64_t>(device.compute_units / ceil_div(job.cells(), tile.cells), 1);
+    return round_up(ceil_div(job.batch_size(), parts), tile.rows);
+}
+
 void launch_chain(Builder& builder, const Recurrence& job, ProgramSource program, ChainTile tile) {
     const std::int64_t cells = job.cells(), state_size = job.batch_size() * cells;
     const View chain = builder.scratch({{CHAIN_HEADER + (job.steps() + 1) * state_size}, DataType::s32});
@@ -161,10 +167,8 @@ void launch_chain(Builder& builder, const Recurrence& job, ProgramSource program
     load_state(builder, job.h0, h(0));
     load_state(builder, job.c0, c);
 
-    // As many parts of the batch as give each compute unit one tile.
     const std::int64_t units = builder.device().compute_units, slices = ceil_div(cells, tile.cells);
-    const std::int64_t batch_tile =
-        round_up(ceil_div(job.batch_size(), std::max<std::int64_t>(units / slices, 1)), tile.rows);
+    const std::int64_t batch_tile = batch_tile_of(builder.device(), job, tile);
     const std::int64_t tiles = slices * ceil_div(job.batch_size(), batch_tile);
     const ChainArgs args{
         .cell = cell_args(job, {.cpu = false, .group_size = 1, .lanes = 1}),
@@ -189,11 +193,30 @@ void launch_chain(Builder& builder, const Recurrence& job, ProgramSource program
     save_state(builder, c, job.c);
 }
 
-void build_chained(Builder& builder, const Recurrence& job) {
-    constexpr std::int64_t items_per_cell = 32;
-    const KernelConfig config{.cpu = false, .group_size = largest_group(builder.device(), items_per_cell), .lanes = 1};
-    launch_chain(builder, job, cell_program(job, config, "rnn/lstm_chained.cl").define("USE_MMA", 0),
-                 {config.group_size / items_per_cell, job.batch_size() == 1 ? 1 : 4});
+constexpr std::int64_t items_per_cell = 32;
+constexpr std::array<std::int64_t, 3> chained_rows{1, 4, 8};
+
+ChainTile chained_tile(const Device& device, std::size_t form) {
+    return {largest_group(device, items_per_cell) / items_per_cell, chained_rows[form]};
+}
+
+std::vector<Estimate> evaluate_chained(const Device& device, const Recurrence& job) {
+    constexpr double exchange = 1.2, product_of_row = 0.2; // Microseconds, on an H100.
+    std::vector<Estimate> estimates;
+    for (std::size_t form = 0; form < chained_rows.size(); ++form) {
+        const ChainTile tile = chained_tile(device, form);
+        const auto rows = static_cast<double>(batch_tile_of(device, job, tile));
+        const bool fits = tile.rows <= 4 || device.has_mma;
+        estimates.push_back({fits ? check_chained(device, job) : cannot("too little local memory"),
+                             rows * (exchange / static_cast<double>(tile.rows) + product_of_row)});
+    }
+    return estimates;
+}
+
+void build_chained(Builder& builder, const Recurrence& job, std::size_t form) {
+    const ChainTile tile = chained_tile(builder.device(), form);
+    const KernelConfig config{.cpu = false, .group_size = tile.cells * items_per_cell, .lanes = 1};
+    launch_chain(builder, job, cell_program(job, config, "rnn/lstm_chained.cl").define("USE_MMA", 0), tile);
 }
 
 void build_mma_chained(Builder& builder, const Recurrence& job) {
@@ -206,10 +229,11 @@ void build_mma_chained(Builder& builder, const Recurrence& job) {
 } // namespace
 
 const Variants<Recurrence>& recurrence_variants() {
-    static const Variants<Recurrence> all{{"mma-chained", build_mma_chained, check_mma_chained},
-                                          {"gpu-chained", build_chained, check_chained},
-                                          {"gpu", build_stepwise},
-                                          {"cpu", build_stepwise}};
+    static const Variants<Recurrence> all{
+        {"mma-chained", build_mma_chained, check_mma_chained},
+        {forms_of("gpu-chained", chained_rows.size()), build_chained, evaluate_chained},
+        {"gpu", build_stepwise},
+        {"cpu", build_stepwise}};
     return all;
 }
 
