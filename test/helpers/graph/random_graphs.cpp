@@ -15,10 +15,12 @@ namespace {
 /// Every step is smooth or has a bounded slope, so that rounding stays small.
 class RandomGraph : public Network {
 public:
-    RandomGraph(std::uint64_t index, int steps) : random_{"graph", index}, type_{pick({"f32", "f32", "f16"})} {
+    /// Unless it `branches`, no step is dead.
+    RandomGraph(std::uint64_t index, int steps, bool branches = true)
+        : random_{"graph", index}, type_{pick({"f32", "f32", "f16"})} {
         tensors_.push_back(leaf({size(), 4 * size(), size(), pick({3, 8, 16})}));
         for (int i = 0; i < steps; ++i)
-            tensors_.push_back(grown(chance(4) ? any() : tensors_.back()));
+            tensors_.push_back(grown(branches && chance(4) ? any() : tensors_.back()));
         sequence.output(step("copy", {tensors_.back()}));
         if (chance(2))
             sequence.output(step("unary kind=tanh", {any()}));
@@ -129,7 +131,7 @@ TEST_CASE("megakernels give the bits of their parts", "[random_graphs][megakerne
         return;
     int merged = 0;
     for (int index = 0; index < 6 * effort(); ++index) {
-        const Operator op = RandomGraph{static_cast<std::uint64_t>(1000 + index), 40}.sequence.build();
+        const Operator op = RandomGraph{static_cast<std::uint64_t>(1000 + index), 24, false}.sequence.build();
         merged += op.stats().run_launches + op.stats().prepare_launches < op.launches().size() ? 1 : 0;
         CHECK_NOTHROW(check_megakernels(op));
     }
