@@ -101,7 +101,10 @@ private:
             (is_norm ? reader.inputs[Slot::src] : reader.dst()).info.strides.back() != 1)
             return false;
         const auto moved = std::ranges::find(own->operands, storage, &View::storage);
-        if (moved == own->operands.end() || !has_rows(*moved, length_))
+        const auto gathers_it = [&](const Expression::Node& node) {
+            return node.as<Expression::Gather>() != nullptr && own->operand_of(node.arguments[0])->storage == storage;
+        };
+        if (moved == own->operands.end() || !has_rows(*moved, length_) || std::ranges::any_of(own->nodes, gathers_it))
             return false;
 
         Expression merged;

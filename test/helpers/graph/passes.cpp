@@ -124,6 +124,11 @@ TEST_CASE_METHOD(Windows, "rolls and windows take one launch, or that of the cha
     CHECK(launches_for(GENERATE(true, false) ? step("binary", {sliced(moved, 1, 1, 1), x}) : moved) == 1);
 }
 
+TEST_CASE_METHOD(Windows, "rows that are gathered may be rolled in rows of another length", "[passes]") {
+    const Name rows = reshaped(rolled(rolled(input("f32[2,4,4,16]"), 1, 1), 2, 1), {4, 4, 4, 8});
+    CHECK(launches_for(rolled(rolled(rows, 1, 3), 2, 2)) == 2);
+}
+
 TEST_CASE_METHOD(Compiled, "what repeats along an axis is computed once", "[passes][small]") {
     const Name ones = step("fill value=1 shape=300,1", {});
     const Name rows = step("binary", {ones, step("unary kind=tanh", {input("f32[8]")})});

@@ -112,6 +112,35 @@ TEST_CASE("long random graphs give the same results fused and unfused", "[random
         CHECK_NOTHROW(check_fusion(RandomGraph{static_cast<std::uint64_t>(2 * index + 1), 12}));
 }
 
+/// Mostly of steps that rearrange rows, with rows of several lengths.
+Network random_moves(std::uint64_t index) {
+    Random random{"moves", index};
+    Network net{runtime().context.with_variant(index % 2 == 0 ? "gpu" : "")};
+    const std::string type = index % 3 == 0 ? "f16" : "f32";
+    Network::Name x = net.input(type + "[2,4,6,16]");
+    for (int i = 0; i < 8; ++i) {
+        const Dims dims = net.shape(x);
+        const auto axis = static_cast<std::size_t>(random.between(0, 3));
+        const std::int64_t by = dims[axis] / 2;
+        switch (by == 0 ? 0 : random.between(0, 7)) {
+        case 0: x = net.step("layer_norm", {x, net.input(fmt::format("{}[{}]:const", type, dims[3]))}); break;
+        case 1: x = net.step("binary", {x, net.input(fmt::format("{}[{}]", type, commas(dims)))}); break;
+        case 2: x = net.reshaped(net.step("permute perm=2,1,0,3", {x}), dims); break;
+        case 3: x = net.reshaped(net.step("copy", {x}), dims[3] == 16 ? Dims{4, 6, 4, 8} : Dims{2, 4, 6, 16}); break;
+        default:
+            x = net.step(fmt::format("concatenate axis={}", axis),
+                         {net.sliced(x, axis, by, dims[axis] - by), net.sliced(x, axis, 0, by)});
+        }
+    }
+    net.sequence.output(net.step("copy", {x}));
+    return net;
+}
+
+TEST_CASE("random rearrangements give the same results fused and unfused", "[random_graphs]") {
+    for (int index = 0; index < 6 * effort(); ++index)
+        CHECK_NOTHROW(check_fusion(random_moves(static_cast<std::uint64_t>(index))));
+}
+
 /// Each run finds other values in the caches, and its neighbours on the device.
 void check_megakernels(const Operator& op) {
     const auto one_by_one = [](std::size_t /*launch*/, cl_event /*event*/) {};
