@@ -6,29 +6,24 @@
 
 #define UNARY(name) INLINE vec unary_##name(vec x, float alpha, float beta)
 
-/// `exp2`. A CPU driver's own takes several times as long, for cases that this handles with no branch. The polynomial
-/// is Taylor's to the seventh power, within 2^-27 over [-1/2, 1/2].
+/// `exp2` for x <= 0. A CPU driver's own takes several times as long, for cases that this handles with no branch. The
+/// polynomial is Taylor's to the seventh power, within 2^-27 over [-1/2, 1/2], in Estrin's scheme for its short chains.
 INLINE vec fast_exp2(vec x) {
 #if CPU_DEVICE
-    x = x < -160 ? (vec)-160 : x;
-    x = x > 160 ? (vec)160 : x;
-    const vec rounded = x + 0x1.8p23f, f = x - (rounded - 0x1.8p23f);
-    vec p = 1.52527338e-5f * f + 1.54035304e-4f;
-    p = p * f + 1.33335581e-3f;
-    p = p * f + 9.61812911e-3f;
-    p = p * f + 5.55041087e-2f;
-    p = p * f + 0.240226507f;
-    p = p * f + 0.693147181f;
-    p = p * f + 1;
-    // In two factors, since one would leave the range of normal numbers.
-    const VECTOR_OF(uint) whole = VECTOR_OF(as_uint)(rounded) - 0x4B400000 + 254, first = whole >> 1;
-    return p * VECTOR_OF(as_float)(first << 23) * VECTOR_OF(as_float)((whole - first) << 23);
+    // The power of two is 2^32 too large and the polynomial as much too small, so that both are normal numbers.
+    const float small = 0x1p-32f, rounder = 0x1.8p23f + 127 + 32;
+    x = x < -159 ? (vec)-159 : x;
+    const vec rounded = x + rounder, f = x - (rounded - rounder), ff = f * f;
+    const vec low =
+        (small * 0.693147181f + small * 0.240226507f * f) + (small * 5.55041087e-2f + small * 9.61812911e-3f * f) * ff;
+    const vec high = (small * 1.33335581e-3f + small * 1.54035304e-4f * f) + small * 1.52527338e-5f * ff;
+    return (small + (low + high * (ff * ff)) * f) * VECTOR_OF(as_float)(VECTOR_OF(as_uint)(rounded) << 23);
 #else
     return exp2(x);
 #endif
 }
 
-/// Where a subnormal result may be 0.
+/// The same, where a subnormal result may be 0.
 INLINE vec exp2_ftz(vec x) {
 #if HAS_PTX
     Lanes powers = {x};

@@ -110,24 +110,3 @@ INLINE vec result_at(const NormalizeArgs* args, const Weights* weights, Line lin
                      LineStats summary) {
     return result_of(args, weights, line, position, normalized(args, x, summary));
 }
-
-INLINE Stat highest_of_lanes(vec lanes) {
-#if LANES_ALONG
-    const Lanes all = {lanes};
-    float merged = all.lanes[0];
-    UNROLL
-    for (int i = 1; i < VEC; ++i)
-        merged = fmax(merged, all.lanes[i]);
-    return merged;
-#else
-    return lanes;
-#endif
-}
-
-INLINE Stat total_of_lanes(vec terms) {
-#if LANES_ALONG
-    return sum_lanes(terms);
-#else
-    return terms;
-#endif
-}

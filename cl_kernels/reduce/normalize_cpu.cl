@@ -23,7 +23,25 @@ INLINE void prefetch_later(const Row* row, uint i) {
         address_of(DST_TYPE, row->dst, line.dst_at + i * ADVANCE * line.dst_stride + (LANES_ALONG ? 0 : ahead)));
 }
 
-INLINE vec higher(vec a, vec b) { return a > b ? a : b; } // One instruction, which fmax is not.
+#define HIGHER(a, b) ((a) > (b) ? (a) : (b)) // One instruction, which fmax is not.
+INLINE vec higher(vec a, vec b) { return HIGHER(a, b); }
+
+// By halves, or a short line would wait for a chain through all sixteen lanes.
+#if LANES_ALONG
+#define FOLD_LANES(name, combine)                                                                                      \
+    INLINE float name(vec lanes) {                                                                                     \
+        const float8 eight = combine(lanes.lo, lanes.hi);                                                              \
+        const float4 four = combine(eight.lo, eight.hi);                                                               \
+        const float2 two = combine(four.lo, four.hi);                                                                  \
+        return combine(two.x, two.y);                                                                                  \
+    }
+#else
+#define FOLD_LANES(name, combine)                                                                                      \
+    INLINE vec name(vec lanes) { return lanes; }
+#endif
+#define SUM(a, b) ((a) + (b))
+FOLD_LANES(highest_of_lanes, HIGHER)
+FOLD_LANES(total_of_lanes, SUM)
 
 INLINE vec highest_of(const NormalizeArgs* args, const Row* row) {
     vec even = initial_max(args), odd = even; // Two, so that neither waits.

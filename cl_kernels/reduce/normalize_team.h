@@ -31,6 +31,27 @@ INLINE void hold(SrcPtr src, Team team, Line line, vec* held) {
     }
 }
 
+INLINE Stat highest_of_lanes(vec lanes) {
+#if LANES_ALONG
+    const Lanes all = {lanes};
+    float merged = all.lanes[0];
+    UNROLL
+    for (int i = 1; i < VEC; ++i)
+        merged = fmax(merged, all.lanes[i]);
+    return merged;
+#else
+    return lanes;
+#endif
+}
+
+INLINE Stat total_of_lanes(vec terms) {
+#if LANES_ALONG
+    return sum_lanes(terms);
+#else
+    return terms;
+#endif
+}
+
 INLINE LineStats summarize(const NormalizeArgs* args, Team team, Line line, local Stat* temp_storage, const vec* held) {
     vec highest = initial_max(args);
     EACH_HELD (i) {
