@@ -35,7 +35,7 @@ const Declaration& L2Normalize::declaration() {
         .name = "l2_normalize",
         .summary = "Scales each line along an axis to unit length",
         .types = any_floats,
-        .workspace = "None, unless a line is too long for a GPU's registers: then three values for each segment of it.",
+        .workspace = "None, unless a line is too long for a GPU's registers: then a few values for each segment of it.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{.slot = Slot::dst, .help = "x / sqrt(max(sum(x x), epsilon))", .in_place_of = {Slot::src}}},
         .options = {{"axis", &Options::axis, "negative counts from the end"},

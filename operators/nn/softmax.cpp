@@ -42,7 +42,7 @@ const Declaration& Softmax::declaration() {
         .summary = "Softmax, or its logarithm, along any axis",
         .types =
             "f32, f16 or bf16, in any mix. Or u8 or s8, the same in dst, which may have a quantization of its own.",
-        .workspace = "None, unless a line is too long for a GPU's registers: then three values for each segment of it.",
+        .workspace = "None, unless a line is too long for a GPU's registers: then a few values for each segment of it.",
         .limits = "A line that is all -inf, or holds +inf or a NaN, gives NaN.",
         .inputs = {{Slot::src, "any shape"}},
         .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}}},
