@@ -65,7 +65,9 @@ FUSED(fused_prologue) { return x; }
 #endif
 
 #ifdef EPILOGUE
+#define HAS_EPILOGUE 1
 FUSED(fused_epilogue){EVALUATE(EPILOGUE, EPILOGUE)}
 #else
+#define HAS_EPILOGUE 0
 FUSED(fused_epilogue) { return x; }
 #endif

@@ -22,11 +22,7 @@ INLINE uint4 peek4(Words words) {
 
 INLINE uint word_of(float value) { return as_uint(value) == UNSET ? as_uint(NAN) : as_uint(value); }
 
-INLINE void publish(Words word, float value) {
-    if (HAS_PTX)
-        *word = word_of(value);
-    else
-        atomic_xchg(word, word_of(value));
-}
+/// On NVIDIA's cards a volatile store would do, but is seen later.
+INLINE void publish(Words word, float value) { atomic_xchg(word, word_of(value)); }
 
 INLINE void publish_if_unset(Words word, float value) { atomic_cmpxchg(word, UNSET, word_of(value)); }

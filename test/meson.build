@@ -49,7 +49,7 @@ checks += configure_file(output: 'others.cpp', command: [unity, 'test', others],
 foreach folder, names : {
   'test/contract': ['concurrency', 'contract', 'dependence', 'memory', 'properties', 'results', 'validation'],
   'test/kernels': [
-    'drift', 'exact_bits', 'hog_sharing', 'lstm_sequences', 'phase_steps', 'tensor_cores', 'tracking', 'winograd',
+    'depthwise', 'drift', 'exact_bits', 'hog_sharing', 'lstm_sequences', 'phase_steps', 'tensor_cores', 'tracking', 'winograd',
   ],
   'test/onnx': ['adapters', 'node', 'vectors'],
   'test/spy': ['faults', 'spy'],

@@ -4,22 +4,34 @@
 #include "args/attention.h"
 #include "vector.h"
 
-/// Four results of the query whose row in the first share is `row`. One pass lets all the loads overlap.
+// Their loads overlap.
+#define SHARES_AT_ONCE 8
+
+/// Four results of the query whose row in the first share is `row`.
 INLINE void merge_quad(const AttentionArgs* args, global const float* row, uint column, DstPtr dst, uint dst_at) {
     float largest = -INFINITY, total = 0;
     float4 sum = 0;
-    UNROLL_BY(16)
-    for (uint split = 0; split < args->splits.value; ++split) {
-        global const float* const part = row + split * args->split_stride;
-        const float4 statistics = *(global const float4*)(part + args->statistics_column);
-        const float4 results = *(global const float4*)(part + column);
-        const bool has_keys = statistics.y != 0;
-        const float highest = has_keys ? fmax(largest, statistics.x) : largest;
-        const float rescale = largest == highest ? 1 : exp2((largest - highest) * statistics.z);
-        const float weight = has_keys ? statistics.y * exp2((statistics.x - highest) * statistics.z) : 0;
+    for (uint first = 0; first < args->splits.value; first += SHARES_AT_ONCE) {
+        float4 statistics[SHARES_AT_ONCE], results[SHARES_AT_ONCE];
+        EACH (i, SHARES_AT_ONCE) {
+            global const float* const part = row + min(first + i, args->splits.value - 1) * args->split_stride;
+            statistics[i] = *(global const float4*)(part + args->statistics_column);
+            results[i] = *(global const float4*)(part + column);
+        }
+        float highest = largest;
+        EACH (i, SHARES_AT_ONCE) {
+            statistics[i].y = first + i < args->splits.value ? statistics[i].y : 0;
+            highest = statistics[i].y != 0 ? fmax(highest, statistics[i].x) : highest;
+        }
+        const float rescale = largest == highest ? 1 : exp2((largest - highest) * statistics[0].z);
         largest = highest;
-        total = total * rescale + weight;
-        sum = sum * rescale + (has_keys ? weight * results : (float4)0);
+        total *= rescale;
+        sum *= rescale;
+        EACH (i, SHARES_AT_ONCE) {
+            const float weight = statistics[i].y * exp2((statistics[i].x - highest) * statistics[i].z);
+            total += statistics[i].y != 0 ? weight : 0;
+            sum += statistics[i].y != 0 ? weight * results[i] : (float4)0;
+        }
     }
     const float4 quad = total == 0 ? (float4)args->without_keys : sum / total;
     const float values[] = {quad.x, quad.y, quad.z, quad.w};

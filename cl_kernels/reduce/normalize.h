@@ -61,8 +61,11 @@ INLINE vec deviation(vec x, LineStats line) {
 }
 
 INLINE vec term(const NormalizeArgs* args, vec x, LineStats line) {
-    return IS_SOFTMAX ? fast_exp2(args->beta * M_LOG2E_F * (x - line.max_value))
-                      : deviation(x, line) * deviation(x, line);
+    if (!IS_SOFTMAX)
+        return deviation(x, line) * deviation(x, line);
+    // A subnormal term would round to an f16 of 0 anyway.
+    const vec power = args->beta * M_LOG2E_F * (x - line.max_value);
+    return DST_TYPE == f16 && !HAS_EPILOGUE ? exp2_ftz(power) : fast_exp2(power);
 }
 
 INLINE Stat mean_of_part(LineStats part, LineStats line) { return part.mean * (part.max_value / line.max_value); }

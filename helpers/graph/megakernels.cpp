@@ -87,7 +87,7 @@ std::vector<const Kernel*> kernels_of(Parts parts) {
     return kernels;
 }
 
-/// None where more than a third of the launches would remain: the device then takes longer than the host anyway.
+/// None where more than 30% of the launches would remain: the device then takes longer than the host anyway.
 /// Unless it `reads_ptx`, it assumes the best of each kernel.
 std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_ptx) {
     if (launches.size() < fewest_launches)
@@ -102,7 +102,7 @@ std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_
         rest = rest.subspan(count);
     }
     const bool is_too_much = reads_ptx && assembled > most_assembled_parts;
-    return 3 * remaining <= launches.size() && !is_too_much ? runs : std::vector<Parts>{};
+    return 10 * remaining <= 3 * launches.size() && !is_too_much ? runs : std::vector<Parts>{};
 }
 
 Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {
