@@ -94,6 +94,9 @@ KERNEL void lstm_chained(INPUT(input_projection), INPUT(recurrence), CELL_PARAME
                     store(f32, TENSOR(c), own, state);
                     write_dst(args, TENSOR(dst), step, batch, cell, running ? output : 0);
                 }
+                // Work-items that run in turn would wait for ever for what a later one is yet to publish.
+                if (!HAS_PTX)
+                    barrier(CLK_LOCAL_MEM_FENCE);
             }
         }
     }

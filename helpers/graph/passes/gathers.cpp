@@ -73,8 +73,9 @@ private:
             return false;
         Step norm = graph_[*index];
         const View src = norm.inputs[Slot::src];
-        if (!has_rows(norm.dst(), length_) || norm.dst().offset != 0 || src.info.strides != norm.dst().info.strides ||
-            dst.info.elements() > src.info.elements() || graph_.recipe().storages[src.storage].is_state)
+        if (!is_float(src.info.type) || !has_rows(norm.dst(), length_) || norm.dst().offset != 0 ||
+            src.info.strides != norm.dst().info.strides || dst.info.elements() > src.info.elements() ||
+            graph_.recipe().storages[src.storage].is_state)
             return false;
         if (auto* const options = std::any_cast<LayerNormOptions>(&norm.options))
             options->axis = -1;
@@ -114,10 +115,12 @@ private:
         });
         if (!(is_norm ? fits_in(reader, merged, {}) : merged.fits(Expression::alone)))
             return false;
-        reader.name = names() + " + " + reader.name;
         if (is_norm)
             reader.fusion.prologue = std::move(merged);
-        graph_.replace(index, is_norm ? reader : Step::of(std::move(merged), reader.dst(), reader.name));
+        else
+            reader = Step::of(std::move(merged), reader.dst(), reader.name);
+        reader.name = names() + " + " + reader.name;
+        graph_.replace(index, std::move(reader));
         return true;
     }
 
