@@ -4,11 +4,7 @@
 
 #include "vector.h"
 
-#if EMULATE_PTX
-#include "arch/ptx_emulation.h"
-#else
-#include "arch/ptx.h"
-#endif
+#include "arch/mma.h"
 
 #define ROW_BYTES 128
 #define BYTES_OF(rows, width) ((rows) * (((width) + 63) / 64) * ROW_BYTES)

@@ -1,8 +1,8 @@
 // A line that is too long for one work-group, read only once: each group keeps its segment in registers, publishes
 // the summary, and waits for the others'. Lanes run along the line, and a team is a whole group.
 //
-// Nothing promises that the other groups run meanwhile. So one that waits in vain goes round their segments itself, as
-// in the decoupled fallback of Smith et al. If it reads one that is already overwritten, that summary is published.
+// Nothing promises that the other groups run meanwhile. So one that waits in vain goes round their segments itself.
+// If it reads one that is already overwritten, that summary is published.
 #include "publish.h"
 
 #define PARTS_MEMORY local

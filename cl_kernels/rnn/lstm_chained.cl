@@ -12,7 +12,7 @@
 #endif
 
 /// This group's number, and how many share the tiles. They wait for each other, so only groups that are known to be
-/// running may join: this is the occupancy discovery of Sorensen et al. The first waits a while for all the rest.
+/// running may join. The first waits a while for all the rest.
 INLINE uint2 join_groups(const ChainArgs* args, Words header, local uint2* place) {
     if (get_local_id(0) == 0) {
         const uint number = atomic_inc(header) + 1;

@@ -9,11 +9,7 @@
 
 #define TILE_M CELLS
 #define TILE_N ROWS
-#if EMULATE_PTX
-#include "arch/ptx_emulation.h"
-#else
-#include "arch/ptx.h"
-#endif
+#include "arch/mma.h"
 
 #define WARPS (GROUP_SIZE / 32)
 #define STEPS (PADDED_K / 16 / WARPS)

@@ -57,6 +57,7 @@ constexpr GpuProfile hopper{
                                    {"wgmma-64x64", 64, 64, 2, 0.45, 0.26}}},
                   .mma_tiles = {{{"mma-64x64", 64, 64, 2, 0.8, 0.5}}},
                   .prologue = 2},
+    .recurrence = {.exchange = 1.2, .row = 0.2},
 };
 
 namespace {

@@ -119,12 +119,19 @@ struct AttentionProfile {
     double prologue; ///< Until a tile's first stage arrives, and from its last step to its end.
 };
 
+/// Of rnn/lstm_product.h, each time that a work-group multiplies some rows of the state.
+struct RecurrenceProfile {
+    double exchange; ///< Until they have come from the other work-groups.
+    double row;      ///< The product of one.
+};
+
 struct GpuProfile {
     Costs costs;
     WinogradProfile winograd;
     SimtProfile simt;
     TensorProfile tensor;
     AttentionProfile attention;
+    RecurrenceProfile recurrence;
 };
 
 /// Of gemm/matmul_cpu.cl, in the words of BLIS.

@@ -201,14 +201,14 @@ ChainTile chained_tile(const Device& device, std::size_t form) {
 }
 
 std::vector<Estimate> evaluate_chained(const Device& device, const Recurrence& job) {
-    constexpr double exchange = 1.2, product_of_row = 0.2; // Microseconds, on an H100.
+    const RecurrenceProfile& costs = device.gpu->recurrence;
     std::vector<Estimate> estimates;
     for (std::size_t form = 0; form < chained_rows.size(); ++form) {
         const ChainTile tile = chained_tile(device, form);
         const auto rows = static_cast<double>(batch_tile_of(device, job, tile));
         const bool fits = tile.rows <= 4 || device.has_mma;
         estimates.push_back({fits ? check_chained(device, job) : cannot("too little local memory"),
-                             rows * (exchange / static_cast<double>(tile.rows) + product_of_row)});
+                             rows * (costs.exchange / static_cast<double>(tile.rows) + costs.row)});
     }
     return estimates;
 }

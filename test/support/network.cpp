@@ -73,6 +73,11 @@ Network::Name Network::sliced(const Name& of, std::size_t axis, std::int64_t fir
     return name;
 }
 
+Network::Name Network::rolled(const Name& of, std::size_t axis, std::int64_t by) {
+    return step(fmt::format("concatenate axis={}", axis),
+                {sliced(of, axis, by, shape(of)[axis] - by), sliced(of, axis, 0, by)});
+}
+
 Operator check_fusion(const Network& network) { return check_fusion(network, network); }
 
 Operator check_fusion(const Network& network, const Network& twin) {

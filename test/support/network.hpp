@@ -24,6 +24,8 @@ public:
     /// Views, which take no step. Only a dense tensor can be reshaped.
     Name reshaped(const Name& of, Dims shape);
     Name sliced(const Name& of, std::size_t axis, std::int64_t first, std::int64_t count);
+    /// A concatenation that moves the first `by` indices of an axis to its end.
+    Name rolled(const Name& of, std::size_t axis, std::int64_t by);
 
     [[nodiscard]] Dims shape(const Name& of) const { return sequence.info(of).shape; }
 

@@ -9,11 +9,7 @@
 
 #include "gemm/matmul_split_k.h"
 
-#if EMULATE_PTX
-#include "arch/ptx_emulation.h"
-#else
-#include "arch/ptx.h"
-#endif
+#include "arch/mma.h"
 
 #define ROW_BYTES 128
 #define LINES (TILE_M + TILE_N)

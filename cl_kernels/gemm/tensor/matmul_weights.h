@@ -7,11 +7,7 @@
 
 #include "gemm/matmul.h"
 
-#if EMULATE_PTX
-#include "arch/ptx_emulation.h"
-#else
-#include "arch/ptx.h"
-#endif
+#include "arch/mma.h"
 
 #ifdef BLOCK_SIZE
 #include "movement/blockwise.h"

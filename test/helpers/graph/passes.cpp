@@ -98,9 +98,6 @@ TEST_CASE_METHOD(Compiled, "permutes, slices and concatenations become addressin
 
 /// As in Swin, on an image of `[2,4,4,16]`.
 struct Windows : Compiled {
-    Name rolled(const Name& x, std::size_t axis, std::int64_t by) {
-        return step(fmt::format("concatenate axis={}", axis), {sliced(x, axis, by, 4 - by), sliced(x, axis, 0, by)});
-    }
     Name swapped(const Name& x) {
         return reshaped(step("permute perm=0,1,3,2,4,5", {reshaped(x, {2, 2, 2, 2, 2, 16})}), {2, 4, 4, 16});
     }

@@ -61,11 +61,8 @@ private:
         return step("gemm", {step("softmax", {scores}), product(x, 8)});
     }
 
-    Name rolled(const Name& x, std::size_t axis) {
-        const std::int64_t length = shape(x)[axis], by = length / 2;
-        return by == 0 ? x
-                       : step(fmt::format("concatenate axis={}", axis),
-                              {sliced(x, axis, by, length - by), sliced(x, axis, 0, by)});
+    Name half_rolled(const Name& x, std::size_t axis) {
+        return shape(x)[axis] < 2 ? x : rolled(x, axis, shape(x)[axis] / 2);
     }
 
     Name grown(const Name& x) {
@@ -91,8 +88,8 @@ private:
         case 14: return step(fmt::format("reduce kind={} axes={}", pick({"mean", "max"}), axis), {x});
         case 15: return step(fmt::format("softmax axis={}", axis), {x});
         case 16: return step("layer_norm epsilon=0.5", {x, leaf({dims[3]}, true)});
-        case 17: return rolled(x, axis);
-        case 18: return rolled(step("permute perm=2,0,1,3", {rolled(x, 1)}), axis);
+        case 17: return half_rolled(x, axis);
+        case 18: return half_rolled(step("permute perm=2,0,1,3", {half_rolled(x, 1)}), axis);
         default: return attention(x);
         }
     }
@@ -127,9 +124,7 @@ Network random_moves(std::uint64_t index) {
         case 1: x = net.step("binary", {x, net.input(fmt::format("{}[{}]", type, commas(dims)))}); break;
         case 2: x = net.reshaped(net.step("permute perm=2,1,0,3", {x}), dims); break;
         case 3: x = net.reshaped(net.step("copy", {x}), dims[3] == 16 ? Dims{4, 6, 4, 8} : Dims{2, 4, 6, 16}); break;
-        default:
-            x = net.step(fmt::format("concatenate axis={}", axis),
-                         {net.sliced(x, axis, by, dims[axis] - by), net.sliced(x, axis, 0, by)});
+        default: x = net.rolled(x, axis, by);
         }
     }
     net.sequence.output(net.step("copy", {x}));
