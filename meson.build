@@ -12,6 +12,9 @@ fs = import('fs')
 cpp = meson.get_compiler('cpp')
 python = find_program('python3')
 
+# No host replaces one of our functions, so calls among them may be inlined.
+add_project_arguments(cpp.get_supported_arguments('-fno-semantic-interposition'), language: 'cpp')
+
 opencl = dependency('OpenCL')
 threads = dependency('threads')
 # Header-only and private, so that the core links the ICD loader alone.

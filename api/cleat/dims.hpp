@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -14,8 +15,8 @@ namespace [[gnu::visibility("default")]] cleat {
 
 inline constexpr std::size_t max_rank = 8;
 
-/// Sizes, strides or axes, outermost first. It works as a `std::vector` and converts to and from one, but holds up to
-/// `max_rank` numbers without the heap, which would otherwise take half the time of configuring a graph.
+/// Sizes, strides or axes, outermost first. It works as a `std::vector` and converts to and from one, but holds the
+/// usual few numbers without the heap, which would otherwise take half the time of configuring a graph.
 class Dims {
 public:
     using value_type = std::int64_t;
@@ -24,6 +25,14 @@ public:
     using const_iterator = const value_type*;
 
     Dims() = default;
+    Dims(const Dims& other)
+        : inline_{other.inline_}, inline_size_{other.inline_size_}, on_heap_{other.on_heap_ ? other.copy_to_heap()
+                                                                                            : nullptr} {}
+    Dims(Dims&&) noexcept = default;
+    Dims& operator=(const Dims& other) { return *this = Dims{other}; }
+    Dims& operator=(Dims&&) noexcept = default;
+    ~Dims() = default;
+
     explicit Dims(size_type count, value_type value = 0) { resize(count, value); }
     template <std::input_iterator Iterator>
     Dims(Iterator first, Iterator last) {
@@ -34,10 +43,10 @@ public:
     Dims(const std::vector<value_type>& values) : Dims(values.begin(), values.end()) {}
     operator std::vector<value_type>() const { return {begin(), end()}; }
 
-    [[nodiscard]] size_type size() const noexcept { return on_heap_.empty() ? inline_size_ : on_heap_.size(); }
+    [[nodiscard]] size_type size() const noexcept { return on_heap_ ? on_heap_->size() : inline_size_; }
     [[nodiscard]] bool empty() const noexcept { return size() == 0; }
-    [[nodiscard]] iterator data() noexcept { return on_heap_.empty() ? inline_.data() : on_heap_.data(); }
-    [[nodiscard]] const_iterator data() const noexcept { return on_heap_.empty() ? inline_.data() : on_heap_.data(); }
+    [[nodiscard]] iterator data() noexcept { return on_heap_ ? on_heap_->data() : inline_.data(); }
+    [[nodiscard]] const_iterator data() const noexcept { return on_heap_ ? on_heap_->data() : inline_.data(); }
 
     [[nodiscard]] iterator begin() noexcept { return data(); }
     [[nodiscard]] const_iterator begin() const noexcept { return data(); }
@@ -61,7 +70,7 @@ public:
     [[nodiscard]] const value_type& back() const { return (*this)[size() - 1]; }
 
     void resize(size_type count, value_type value = 0);
-    void reserve(size_type count) { on_heap_.reserve(count > max_rank ? count : 0); }
+    void reserve(size_type /*count*/) {}
     void swap(Dims& other) noexcept { std::swap(*this, other); }
     void clear() { resize(0); }
     void push_back(value_type value) { resize(size() + 1, value); }
@@ -98,12 +107,16 @@ public:
     }
 
 private:
+    using Heap = std::unique_ptr<std::vector<value_type>>;
+
+    [[nodiscard]] Heap copy_to_heap() const;
     [[nodiscard]] size_type checked(size_type index) const;
     iterator splice(const_iterator place, const Dims& values);
 
-    std::array<value_type, max_rank> inline_{};
+    /// Room for more would cost every copy of a descriptor more than it saved the few that need it.
+    std::array<value_type, 5> inline_{};
     size_type inline_size_ = 0; ///< 0 while the numbers are on the heap.
-    std::vector<value_type> on_heap_;
+    Heap on_heap_;
 };
 
 } // namespace cleat

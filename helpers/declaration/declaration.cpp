@@ -74,7 +74,7 @@ void check_outputs(const Declaration& declaration, const Operands& operands, con
         const TensorInfo* given = operands.find(slot);
         if (given == nullptr && !find_slot(declaration.outputs, slot)->optional)
             refuse("slot '{}' is required", slot.name());
-        if (given != nullptr && meaning(*given) != meaning(expected))
+        if (given != nullptr && *given != expected && meaning(*given) != meaning(expected))
             refuse("{} must be {}, got {}", slot.name(), to_string(meaning(expected)), to_string(meaning(*given)));
     }
     const auto is_given = [&](const Operand& output) { return operands.find(output.slot) != nullptr; };
@@ -83,16 +83,16 @@ void check_outputs(const Declaration& declaration, const Operands& operands, con
 }
 
 /// So that the order in which a caller lists its operands makes no difference to the plan.
-std::vector<Operand> in_declared_order(const Declaration& declaration, const Operands& operands) {
-    std::vector<Operand> ordered;
+std::vector<Slot> in_declared_order(const Declaration& declaration, const Operands& operands) {
+    std::vector<Slot> ordered;
+    ordered.reserve(operands.size());
     for (const std::vector<SlotInfo>* declared : {&declaration.inputs, &declaration.outputs})
         for (const SlotInfo& one : *declared)
             for (std::size_t i = 0; i == 0 || one.numbered; ++i) {
                 const Slot slot = one.numbered ? one.slot[i] : one.slot;
-                const TensorInfo* info = operands.find(slot);
-                if (info == nullptr)
+                if (operands.find(slot) == nullptr)
                     break;
-                ordered.push_back({slot, *info});
+                ordered.push_back(slot);
             }
     return ordered;
 }
@@ -223,7 +223,8 @@ bool detail::is_output(const Declaration& declaration, Slot slot) {
 Recipe detail::empty_recipe(const Declaration& declaration, const Context& context, const Operands& operands,
                             const std::any& options) {
     Recipe recipe{.name = std::string{declaration.name}, .context = context, .kind = &declaration, .options = options};
-    for (const auto& [slot, info] : in_declared_order(declaration, operands)) {
+    for (const Slot slot : in_declared_order(declaration, operands)) {
+        const TensorInfo& info = operands.at(slot);
         const SlotInfo* output = find_slot(declaration.outputs, slot);
         (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
         if (output == nullptr)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace cleat::detail {
@@ -104,11 +105,13 @@ std::vector<Graph::Index> Graph::order() const {
     for (Index index = 0; index < steps_.size(); ++index)
         if (has(index))
             indices.push_back(index);
+    // The caller's steps are in order already, and passes insert few.
+    const auto before = [&](Index left, Index right) { return is_before(left, right); };
+    const auto inserted = std::ranges::is_sorted_until(indices, before);
+    std::sort(inserted, indices.end(), before);
+    std::ranges::inplace_merge(indices, inserted, before);
     // What is constant depends on nothing else, and a pass may need it earlier than the caller did.
-    std::ranges::sort(indices, {}, [&](Index index) {
-        const Step& step = (*this)[index];
-        return std::pair<bool, const std::vector<Index>&>{!step.is_constant, places_[index]};
-    });
+    std::ranges::stable_partition(indices, [&](Index index) { return (*this)[index].is_constant; });
     return indices;
 }
 
@@ -128,9 +131,16 @@ std::optional<Graph::Index> Graph::producer_for(Index reader, const View& view) 
     return is_alone ? producer(view) : std::nullopt;
 }
 
+const std::optional<Expression>& Graph::expression(Index index) const {
+    const auto [known, is_new] = expressions_.try_emplace(index);
+    if (is_new && has(index))
+        known->second = (*this)[index].expression();
+    return known->second;
+}
+
 std::optional<Expression> Graph::expression_for(const View& view) const {
     const std::optional<Index> index = producer(view);
-    std::optional<Expression> expression = index ? (*this)[*index].expression() : std::nullopt;
+    std::optional<Expression> expression = index ? this->expression(*index) : std::nullopt;
     if (!index || !expression)
         return std::nullopt;
     for (View& operand : expression->operands) {
@@ -170,6 +180,7 @@ std::vector<std::size_t> Graph::unlink(Index index) {
             read.push_back(view.storage);
     });
     steps_[index].reset();
+    expressions_.erase(index);
     return read;
 }
 
@@ -209,16 +220,19 @@ void Graph::remove_unread(std::vector<std::size_t> storages) {
 }
 
 void Graph::remove_dead() {
-    for (std::size_t storage = 0; storage < uses_.size(); ++storage)
-        remove_unread({storage});
+    std::vector<std::size_t> storages(uses_.size());
+    std::iota(storages.begin(), storages.end(), 0);
+    remove_unread(std::move(storages));
 }
 
 void Graph::mark_constant(std::size_t storage) {
     recipe_.storages[storage].constant = true;
     recipe_.storages[storage].is_temporary = false;
-    for (const Index reader : readers(storage))
+    for (const Index reader : readers(storage)) {
         Step::for_each_view(copy_to_change(steps_[reader]),
                             [&](View& view, bool /*writes*/) { view.info.constant |= view.storage == storage; });
+        expressions_.erase(reader);
+    }
 }
 
 bool Graph::redirect(const View& from, const View& to, bool with_producer, const Accepts& accepts) {

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <set>
+#include <unordered_map>
 
 namespace cleat::detail {
 
@@ -89,6 +90,8 @@ public:
     [[nodiscard]] std::vector<Index> order() const;
     [[nodiscard]] bool has(Index index) const { return steps_[index] != nullptr; }
     [[nodiscard]] const Step& operator[](Index index) const { return *steps_[index]; }
+    /// That of the step, made once for all passes, or nothing if the step has gone. A change of the step ends it.
+    [[nodiscard]] const std::optional<Expression>& expression(Index index) const;
     [[nodiscard]] bool is_before(Index left, Index right) const { return places_[left] < places_[right]; }
 
     [[nodiscard]] const std::set<Index>& readers(std::size_t storage) const { return uses_[storage].readers; }
@@ -136,6 +139,7 @@ private:
     /// They sort as the steps run. A step that is inserted extends the place of its neighbour.
     std::vector<std::vector<Index>> places_;
     std::vector<Uses> uses_;
+    mutable std::unordered_map<Index, std::optional<Expression>> expressions_;
 };
 
 } // namespace cleat::detail

@@ -17,11 +17,72 @@ using namespace detail;
 
 namespace {
 
-const std::string& wired_to(const Sequence::Wiring& wiring, Slot slot) {
-    const auto is_slot = [&](const auto& wire) { return wire.first == slot; };
-    if (const auto wires = std::ranges::count_if(wiring, is_slot); wires != 1)
-        refuse("slot '{}' must be wired once, got {} wires", slot.name(), wires);
-    return std::ranges::find_if(wiring, is_slot)->second;
+/// An entry of a wiring, with its name looked up.
+struct Wire {
+    Slot slot;
+    const std::string* name;
+    const View* found; ///< Null if there is no such tensor yet.
+};
+using Wires = std::vector<Wire>;
+
+const View& existing(const View* found, const std::string& name) {
+    if (found == nullptr)
+        refuse("no tensor is named '{}': it is not an input, and no operator has written it", name);
+    return *found;
+}
+
+const Wire& wire_of(const Wires& wires, Slot slot) {
+    if (const auto count = std::ranges::count(wires, slot, &Wire::slot); count != 1)
+        refuse("slot '{}' must be wired once, got {} wires", slot.name(), count);
+    return *std::ranges::find(wires, slot, &Wire::slot);
+}
+
+/// Whether an operand that an operator was configured for may be this tensor.
+void check_agreement(const Wire& wire, const TensorInfo& wanted) {
+    const TensorInfo& given = existing(wire.found, *wire.name).info;
+    if (wanted != given &&
+        (wanted.type != given.type || wanted.quantization != given.quantization || !same_addresses(wanted, given) ||
+         wanted.alignment > given.alignment || (wanted.constant && !given.constant)))
+        refuse("slot '{}' was configured for {}, but '{}' is {}", wire.slot.name(), to_string(wanted), *wire.name,
+               to_string(given));
+}
+
+/// The operands that need no inferring. None of the outputs is constant, as `configure` demands.
+Operands known_operands(const Declaration& kind, const Wires& wires, const Operands& outputs) {
+    Operands operands;
+    for (auto [slot, info] : outputs) {
+        if (!is_output(kind, slot))
+            refuse("slot '{}' is not an output", slot.name());
+        info.constant = false;
+        operands.add(slot, std::move(info));
+    }
+    for (const auto& [slot, name, found] : wires)
+        if (!is_output(kind, slot) || (found != nullptr && operands.find(slot) == nullptr))
+            operands.add(slot, existing(found, *name).info);
+    return operands;
+}
+
+/// The operands of a valid call on the wired tensors.
+Operands operands_for(const Declaration& kind, const Wires& wires, const std::any& options, const Operands& outputs) {
+    Operands operands = with_error_prefix(kind.name, [&] { return known_operands(kind, wires, outputs); });
+    std::optional<Operands> inferred;
+    for (const Wire& wire : wires) {
+        if (operands.find(wire.slot) != nullptr)
+            continue;
+        const Operands& all = inferred ? *inferred : inferred.emplace(kind.infer(operands, options));
+        operands.add(wire.slot, with_error_prefix(kind.name, [&] { return all.at(wire.slot); }));
+    }
+    check_call(kind, operands, options);
+    return operands;
+}
+
+void check_constant(const Recipe& part, const Wires& wires, const Operands& outputs) {
+    for (const auto& [slot, info] : part.inputs)
+        if (!info.constant)
+            refuse("an output is constant, but '{}' in slot '{}' is not", *wire_of(wires, slot).name, slot.name());
+    for (const auto& [slot, info] : part.outputs)
+        if (outputs.find(slot) == nullptr || !outputs.at(slot).constant || wire_of(wires, slot).found != nullptr)
+            refuse("an output is constant, so slot '{}' must make a new constant tensor", slot.name());
 }
 
 bool overlap(const View& left, const View& right) {
@@ -38,11 +99,19 @@ struct Sequence::State {
     std::unordered_map<std::string, View> tensors{};
     std::vector<std::shared_ptr<const Step>> steps{};
 
-    const View& tensor(const std::string& name) const {
+    const View* find(const std::string& name) const {
         const auto found = tensors.find(name);
-        if (found == tensors.end())
-            refuse("no tensor is named '{}': it is not an input, and no operator has written it", name);
-        return found->second;
+        return found != tensors.end() ? &found->second : nullptr;
+    }
+
+    const View& tensor(const std::string& name) const { return existing(find(name), name); }
+
+    Wires look_up(const Wiring& wiring) const {
+        Wires wires;
+        wires.reserve(wiring.size());
+        for (const auto& [slot, name] : wiring)
+            wires.push_back({slot, &name, find(name)});
+        return wires;
     }
 
     void check_new_name(const std::string& name) const {
@@ -62,101 +131,51 @@ struct Sequence::State {
         return slot;
     }
 
-    /// Whether an operand that an operator was configured for may be this tensor.
-    void check_agreement(const Operand& operand, const std::string& name) const {
-        const View& view = tensor(name);
-        const TensorInfo& wanted = operand.info;
-        if (wanted.type != view.info.type || wanted.quantization != view.info.quantization ||
-            !same_addresses(wanted, view.info) || wanted.alignment > view.info.alignment ||
-            (wanted.constant && !view.info.constant))
-            refuse("slot '{}' was configured for {}, but '{}' is {}", operand.slot.name(), to_string(wanted), name,
-                   to_string(view.info));
-    }
-
-    void check_output(const Recipe& part, const Wiring& wiring, const Operand& output) const {
-        const std::string& name = wired_to(wiring, output.slot);
-        const auto existing = tensors.find(name);
-        if (existing != tensors.end()) {
-            check_agreement(output, name);
-            if (is_input(existing->second))
-                refuse("slot '{}' would write to '{}', which is an input and not a state", output.slot.name(), name);
-            if (recipe.storages[existing->second.storage].constant)
-                refuse("slot '{}' would write to '{}', which is constant", output.slot.name(), name);
+    void check_output(const Recipe& part, const Wires& wires, const Operand& output) const {
+        const Wire& own = wire_of(wires, output.slot);
+        if (own.found != nullptr) {
+            check_agreement(own, output.info);
+            if (is_input(*own.found))
+                refuse("slot '{}' would write to '{}', which is an input and not a state", own.slot.name(), *own.name);
+            if (recipe.storages[own.found->storage].constant)
+                refuse("slot '{}' would write to '{}', which is constant", own.slot.name(), *own.name);
         }
-        for (const auto& [slot, other_name] : wiring) {
-            const auto other = tensors.find(other_name);
-            const bool both_exist = existing != tensors.end() && other != tensors.end();
-            if (slot == output.slot || !(both_exist ? overlap(existing->second, other->second) : name == other_name))
+        for (const Wire& other : wires) {
+            const bool both_exist = own.found != nullptr && other.found != nullptr;
+            if (other.slot == own.slot || !(both_exist ? overlap(*own.found, *other.found) : *own.name == *other.name))
                 continue;
-            if (!both_exist || existing->second.offset != other->second.offset ||
-                std::ranges::count(part.in_place, InPlace{output.slot, slot}) == 0)
-                refuse("slot '{}' writes '{}', which overlaps '{}' in slot '{}'", output.slot.name(), name, other_name,
-                       slot.name());
+            if (!both_exist || own.found->offset != other.found->offset ||
+                std::ranges::count(part.in_place, InPlace{own.slot, other.slot}) == 0)
+                refuse("slot '{}' writes '{}', which overlaps '{}' in slot '{}'", own.slot.name(), *own.name,
+                       *other.name, other.slot.name());
         }
     }
 
-    void check_wiring(const Recipe& part, const Wiring& wiring) const {
+    void check_wiring(const Recipe& part, const Wires& wires) const {
         if (part.context.handle() != recipe.context.handle() || part.context.device() != recipe.context.device())
             refuse("it was configured for another context or device");
-        for (const auto& [slot, name] : wiring)
-            if (part.inputs.find(slot) == nullptr && part.outputs.find(slot) == nullptr)
-                refuse("it was configured without a slot '{}'", slot.name());
-        for (const Operand& input : part.inputs)
-            check_agreement(input, wired_to(wiring, input.slot));
-        for (const Slot state : part.states)
-            check_agreement({state, part.outputs.at(state)}, wired_to(wiring, state));
-        for (const Operand& output : part.outputs)
-            check_output(part, wiring, output);
-    }
-
-    /// The operands that need no inferring. None of the outputs is constant, as `configure` demands.
-    Operands known_operands(const Declaration& kind, const Wiring& wiring, const Operands& outputs) const {
-        Operands operands;
-        for (auto [slot, info] : outputs) {
-            if (!is_output(kind, slot))
-                refuse("slot '{}' is not an output", slot.name());
-            info.constant = false;
-            operands.add(slot, info);
-        }
-        for (const auto& [slot, name] : wiring)
-            if (!is_output(kind, slot) || (tensors.contains(name) && operands.find(slot) == nullptr))
-                operands.add(slot, tensor(name).info);
-        return operands;
-    }
-
-    /// The operands of a valid call on the wired tensors.
-    Operands operands_for(const Declaration& kind, const Wiring& wiring, const std::any& options,
-                          const Operands& outputs) const {
-        Operands operands = with_error_prefix(kind.name, [&] { return known_operands(kind, wiring, outputs); });
-        std::optional<Operands> inferred;
-        for (const auto& [slot, name] : wiring) {
-            if (operands.find(slot) != nullptr)
-                continue;
-            const Operands& all = inferred ? *inferred : inferred.emplace(kind.infer(operands, options));
-            operands.add(slot, with_error_prefix(kind.name, [&, wanted = slot] { return all.at(wanted); }));
-        }
-        check_call(kind, operands, options);
-        return operands;
-    }
-
-    void check_constant(const Recipe& part, const Wiring& wiring, const Operands& outputs) const {
+        for (const Wire& wire : wires)
+            if (part.inputs.find(wire.slot) == nullptr && part.outputs.find(wire.slot) == nullptr)
+                refuse("it was configured without a slot '{}'", wire.slot.name());
         for (const auto& [slot, info] : part.inputs)
-            if (!info.constant)
-                refuse("an output is constant, but '{}' in slot '{}' is not", wired_to(wiring, slot), slot.name());
-        for (const auto& [slot, info] : part.outputs)
-            if (outputs.find(slot) == nullptr || !outputs.at(slot).constant || tensors.contains(wired_to(wiring, slot)))
-                refuse("an output is constant, so slot '{}' must make a new constant tensor", slot.name());
+            check_agreement(wire_of(wires, slot), info);
+        for (const Slot state : part.states)
+            check_agreement(wire_of(wires, state), part.outputs.at(state));
+        for (const Operand& output : part.outputs)
+            check_output(part, wires, output);
     }
 
     /// Makes the new tensors that `part` writes, and records where its operands lie.
-    void add_step(const Recipe& part, const Wiring& wiring, Step step) {
-        for (const auto& [slot, info] : part.outputs)
-            if (const std::string& name = wired_to(wiring, slot); !tensors.contains(name))
-                tensors.emplace(name, add_storage(recipe, name, step.is_constant ? info.as_constant() : info));
+    void add_step(const Recipe& part, const Wires& wires, Step&& step) {
         for (const auto& [listed, views] : {std::pair{&part.inputs, &step.inputs}, {&part.outputs, &step.outputs}}) {
             views->reserve(listed->size());
-            for (const auto& [slot, info] : *listed)
-                views->emplace_back(slot, tensor(wired_to(wiring, slot)).as(info));
+            for (const auto& [slot, info] : *listed) {
+                auto [wired, name, found] = wire_of(wires, slot);
+                if (found == nullptr)
+                    found =
+                        &(tensors[*name] = add_storage(recipe, *name, step.is_constant ? info.as_constant() : info));
+                views->emplace_back(slot, found->as(info));
+            }
         }
         for (const Slot state : part.states)
             if (step.configured) // Its other results may depend on them.
@@ -244,32 +263,34 @@ void Sequence::alias(const std::string& name, const std::string& of, const Tenso
 void Sequence::append(const Declaration& kind, const Wiring& wiring, const std::any& options, const Operands& outputs) {
     with_error_prefix(state_->recipe.name, [&] {
         const Context& context = state_->recipe.context;
-        const Operands operands = state_->operands_for(kind, wiring, options, outputs);
+        const Wires wires = state_->look_up(wiring);
+        const Operands operands = operands_for(kind, wires, options, outputs);
         const Recipe part = empty_recipe(kind, context, operands, options);
         const bool constant = std::ranges::any_of(outputs, [](const Operand& o) { return o.info.constant; });
         with_error_prefix(kind.name, [&] {
-            state_->check_wiring(part, wiring);
+            state_->check_wiring(part, wires);
             if (constant)
-                state_->check_constant(part, wiring, outputs);
+                check_constant(part, wires, outputs);
         });
         Step step{.kind = dynamic_cast<const Implementation*>(&kind), .options = options, .is_constant = constant};
         if (step.kind == nullptr)
             step.configured = kind.configure(context, operands, options);
-        state_->add_step(part, wiring, std::move(step));
+        state_->add_step(part, wires, std::move(step));
     });
 }
 
 void Sequence::append(const Operator& op, const Wiring& wiring) {
     const Recipe& part = Plan::of(op).recipe;
-    with_error_prefix(state_->recipe.name + ": " + part.name, [&] { state_->check_wiring(part, wiring); });
+    const Wires wires = state_->look_up(wiring);
+    with_error_prefix(state_->recipe.name + ": " + part.name, [&] { state_->check_wiring(part, wires); });
     // One that the sequence would configure just so may be fused.
     const Context& context = state_->recipe.context;
     if (part.kind != nullptr && part.context.variant() == context.variant() &&
         part.context.tuning() == context.tuning())
-        state_->add_step(part, wiring,
+        state_->add_step(part, wires,
                          {.kind = dynamic_cast<const Implementation*>(part.kind), .options = part.options});
     else
-        state_->add_step(part, wiring, {.configured = op});
+        state_->add_step(part, wires, {.configured = op});
 }
 
 TensorInfo Sequence::info(const std::string& name) const {

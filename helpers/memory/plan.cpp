@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <unordered_set>
 
 namespace cleat::detail {
 namespace {
@@ -74,8 +73,10 @@ void place_operands(Plan& plan, const LiveRanges& lives) {
         const std::string label = storage.label == slot ? text("'{}'", slot) : text("'{}' ({})", slot, storage.label);
         plan.addresses[index].region = plan.regions.size();
         plan.regions.push_back({*storage.slot, label, storage.size, storage.alignment, std::nullopt});
-        if (lives[index] && lifetime_of(plan, storage, *lives[index]) == MemoryLifetime::Prepare)
+        if (lives[index] && lifetime_of(plan, storage, *lives[index]) == MemoryLifetime::Prepare) {
             plan.unused_after_prepare.push_back(*storage.slot);
+            plan.regions.back().is_released = true;
+        }
     }
 }
 
@@ -144,11 +145,10 @@ void list_uses(const Plan& plan, Pass& pass, bool is_run) {
             Pass::Use& use = uses[plan.addresses[binding.storage].region];
             (binding.writes ? use.writes : use.reads) = true;
         });
-    const std::unordered_set<Slot> released{plan.unused_after_prepare.begin(), plan.unused_after_prepare.end()};
     for (Pass::Use& use : uses) {
         const Region& region = plan.regions[use.region];
         use.reads |= use.writes && std::ranges::count(plan.recipe.states, region.slot) > 0;
-        if (use.reads || use.writes || (is_run && !region.lifetime && !released.contains(region.slot)))
+        if (use.reads || use.writes || (is_run && !region.lifetime && !region.is_released))
             pass.uses.push_back(use);
     }
 }

@@ -13,6 +13,7 @@ struct Region {
     std::size_t size = 0;
     std::size_t alignment = 0;
     std::optional<MemoryLifetime> lifetime; ///< Nothing for an operand.
+    bool is_released = false;               ///< It is among `unused_after_prepare`.
 };
 
 inline constexpr std::size_t no_segment = std::numeric_limits<std::size_t>::max();

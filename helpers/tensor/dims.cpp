@@ -8,16 +8,18 @@
 namespace cleat {
 
 void Dims::resize(size_type count, value_type value) {
-    if (on_heap_.empty() && count <= max_rank) {
+    if (!on_heap_ && count <= inline_.size()) {
         for (size_type index = std::exchange(inline_size_, count); index < count; ++index)
             inline_[index] = value;
         return;
     }
-    if (on_heap_.empty())
-        on_heap_.assign(begin(), end());
+    if (!on_heap_)
+        on_heap_ = copy_to_heap();
     inline_size_ = 0;
-    on_heap_.resize(count, value);
+    on_heap_->resize(count, value);
 }
+
+Dims::Heap Dims::copy_to_heap() const { return std::make_unique<std::vector<value_type>>(begin(), end()); }
 
 Dims::iterator Dims::erase(const_iterator first, const_iterator last) {
     const std::ptrdiff_t at = first - begin();

@@ -7,12 +7,14 @@
 namespace cleat {
 
 Operands::Operands(std::initializer_list<Operand> operands) {
+    operands_.reserve(operands.size());
     for (const auto& [slot, info] : operands)
         add(slot, info);
 }
 
 Operands& Operands::add(Slot slot, TensorInfo info) {
-    operands_.reserve(3); // Most calls have as many.
+    if (operands_.capacity() == 0)
+        operands_.reserve(3); // Most calls have as many.
     if (const auto found = std::ranges::find(operands_, slot, &Operand::slot); found != operands_.end())
         found->info = std::move(info);
     else

@@ -202,7 +202,7 @@ void take_scale(Graph& graph, Graph::Index index, Slot slot) {
     Step attention = graph[index];
     const View& view = attention.inputs[slot];
     const std::optional<Graph::Index> producer = graph.producer_for(index, view);
-    std::optional<Expression> chain = producer ? graph[*producer].expression() : std::nullopt;
+    std::optional<Expression> chain = producer ? graph.expression(*producer) : std::nullopt;
     if (!producer || !chain || attention.views_of(view.storage) > 1 || graph[*producer].is_constant)
         return;
     // Without its factor, what is narrowed here might not fit.

@@ -9,9 +9,10 @@ namespace cleat::detail {
 namespace {
 
 /// The kernel that copies does that with whole vectors on both sides, which an expression cannot.
-bool transposes(const Step& step) {
-    const std::optional<Expression> own = step.inputs.size() <= 1 ? step.expression() : std::nullopt;
-    const View* src = own ? own->operand_of(own->result) : nullptr;
+bool transposes(const Graph& graph, Graph::Index index) {
+    const Step& step = graph[index];
+    const std::optional<Expression>& own = graph.expression(index);
+    const View* src = own && step.inputs.size() <= 1 ? own->operand_of(own->result) : nullptr;
     return src != nullptr && src->info.elements() > few_elements && contiguous_axis(src->info) &&
            contiguous_axis(src->info) != contiguous_axis(step.dst().info);
 }
@@ -37,12 +38,12 @@ namespace {
 
 bool absorb_one(Graph& graph, Graph::Index index, bool across_broadcasts) {
     const Step& step = graph[index];
-    const std::optional<Expression> own = step.expression();
-    if (!own || step.is_constant || transposes(step))
+    const std::optional<Expression>& own = graph.expression(index);
+    if (!own || step.is_constant || transposes(graph, index))
         return false;
     for (const View& operand : own->operands) {
         const std::optional<Graph::Index> producer = graph.producer_for(index, operand);
-        if (!producer || graph[*producer].is_constant || transposes(graph[*producer]) ||
+        if (!producer || graph[*producer].is_constant || transposes(graph, *producer) ||
             (!across_broadcasts && operand.info.elements() > graph[*producer].dst().info.elements()))
             continue;
         if (std::optional<Expression> merged = with_inlined(graph, *own, operand.storage)) {

@@ -17,16 +17,9 @@ bool is_worth_folding(const Graph& graph, const Step& step) {
     return can && written <= std::max<std::size_t>(read, few_elements);
 }
 
-/// Asking this first spares most steps the making of their expressions.
 bool may_be_number(const Graph& graph, const View& view) {
     const std::optional<Graph::Index> producer = graph.producer(view);
     return producer && graph[*producer].inputs.empty();
-}
-
-bool may_read_number(const Graph& graph, const Step& step) {
-    bool may = false;
-    Step::for_each_view(step, [&](const View& view, bool writes) { may |= !writes && may_be_number(graph, view); });
-    return may;
 }
 
 } // namespace
@@ -45,9 +38,8 @@ void fold_constants(Graph& graph) {
 
 void inline_numbers(Graph& graph) {
     for (const Graph::Index index : graph.order()) {
-        const std::optional<Expression> own =
-            graph.has(index) && may_read_number(graph, graph[index]) ? graph[index].expression() : std::nullopt;
-        if (!own)
+        const std::optional<Expression>& own = graph.expression(index);
+        if (!own || std::ranges::none_of(own->operands, [&](const View& view) { return may_be_number(graph, view); }))
             continue;
         Expression inlined;
         inlined.append(*own, [&](Expression::Value value) -> std::optional<Expression::Value> {

@@ -73,7 +73,7 @@ void inline_operands(Graph& graph, Graph::Index index) {
     constexpr std::size_t two_loads_and_an_operation = 3;
     for (const View& operand : std::vector{graph[index].fusion.epilogue.operands}) {
         const std::optional<Graph::Index> producer = graph.producer_for(index, operand);
-        const std::optional<Expression> theirs = producer ? graph[*producer].expression() : std::nullopt;
+        const std::optional<Expression> theirs = producer ? graph.expression(*producer) : std::nullopt;
         if (!producer || !theirs || graph[*producer].is_constant || theirs->nodes.size() > two_loads_and_an_operation ||
             graph[index].views_of(operand.storage) > 1 ||
             graph[*producer].dst().info.elements() == operand.info.elements())
@@ -108,7 +108,7 @@ bool fits_in(const Step& step, const Expression& prologue, const Expression& epi
 
 void fuse_epilogues(Graph& graph) {
     for (const Graph::Index index : graph.order()) {
-        const std::optional<Expression> work = graph.has(index) ? graph[index].expression() : std::nullopt;
+        const std::optional<Expression>& work = graph.expression(index);
         if (!work || graph[index].is_constant)
             continue;
         // Of two products, the later one takes it, so that the other's inputs need not wait.

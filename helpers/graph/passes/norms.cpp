@@ -113,7 +113,7 @@ bool replace_with_norm(Graph& graph, Graph::Index index, BinaryKind kind, const 
 
 void find_norms(Graph& graph) {
     for (const Graph::Index index : graph.order()) {
-        const std::optional<Expression> e = graph.has(index) ? graph[index].expression() : std::nullopt;
+        const std::optional<Expression>& e = graph.expression(index);
         if (!e || graph[index].is_constant || !is_float(graph[index].dst().info.type))
             continue;
         for (const auto& [kind, side] : {std::pair{BinaryKind::div, 0}, {BinaryKind::mul, 0}, {BinaryKind::mul, 1}}) {

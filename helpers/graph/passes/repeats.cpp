@@ -21,6 +21,13 @@ std::optional<std::string> work_of(const Step& step) {
     return work + to_string(step.dst().info.shape);
 }
 
+/// Such as its weights. No other step can then do the same.
+bool has_own_input(const Graph& graph, const Step& step) {
+    return std::ranges::any_of(step.inputs, [&](const auto& input) {
+        return !graph.is_private(input.second.storage) && graph.readers(input.second.storage).size() == 1;
+    });
+}
+
 } // namespace
 
 void merge_repeats(Graph& graph) {
@@ -29,7 +36,7 @@ void merge_repeats(Graph& graph) {
         if (!graph.has(index) || !graph.producer(graph[index].dst()) || !graph.is_private(graph[index].dst().storage))
             continue;
         const Step& step = graph[index];
-        const std::optional<std::string> work = work_of(step);
+        const std::optional<std::string> work = has_own_input(graph, step) ? std::nullopt : work_of(step);
         if (!work)
             continue;
         const Graph::Index earlier = first_to_do.try_emplace(*work, index).first->second;

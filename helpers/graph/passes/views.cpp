@@ -76,7 +76,7 @@ void remove_copies(Graph& graph) {
 
 void keep_broadcasts(Graph& graph) {
     for (const Graph::Index index : graph.order()) {
-        std::optional<Expression> own = graph.has(index) ? graph[index].expression() : std::nullopt;
+        const std::optional<Expression>& own = graph.expression(index);
         if (!own || graph[index].is_constant || !graph.is_private(graph[index].dst().storage))
             continue;
         const View dst = graph[index].dst();
@@ -86,11 +86,12 @@ void keep_broadcasts(Graph& graph) {
                 shape[axis] = 1;
         if (shape == dst.info.shape)
             continue;
-        for (View& operand : own->operands)
+        Expression smaller = *own;
+        for (View& operand : smaller.operands)
             operand.info.shape = shape;
         const View once =
             graph.add_tensor(graph.recipe().storages[dst.storage].label, dense_like(dst.info, shape, dst.info.type));
-        graph.insert_before(index, Step::of(*std::move(own), once, graph[index].name));
+        graph.insert_before(index, Step::of(std::move(smaller), once, graph[index].name));
         // Whichever of the two is left unread goes.
         graph.redirect(dst, once.as(broadcast_to(once.info, dst.info.shape)), false, keeps_vectors);
     }

@@ -5,6 +5,8 @@
 #include "onnxruntime/program/evaluator.hpp"
 #include "onnxruntime/text.hpp"
 
+#include <map>
+
 namespace cleat::onnx {
 
 namespace {
@@ -16,6 +18,7 @@ public:
 
     void append(const Call& call) {
         Sequence::Wiring wiring;
+        wiring.reserve(call.inputs.size() + call.outputs.size());
         for (const Argument& input : call.inputs)
             wiring.emplace_back(input.slot,
                                 view_of(input.value, call.is_one_of<Binary, Compare, Copy, Unary, Where>()));
@@ -67,26 +70,35 @@ private:
     }
 
     /// The graph compiler sees no memory, so a number that it may want in an expression is a `fill`.
+    const std::string& tensor_of(long double number, DataType type) {
+        const std::vector<std::byte> bytes = bytes_of({number}, type);
+        const auto [known, is_new] = numbers_.try_emplace({type, bytes}, text("number {}", numbers_.size()));
+        if (is_new)
+            sequence_.append<Fill>({{Slot::dst, known->second}}, {number},
+                                   {{Slot::dst, TensorInfo{{}, type}.as_constant()}});
+        return known->second;
+    }
+
     std::string view_of(const Value& value, bool may_inline) {
-        std::string name = text("view {}", views_++);
         TensorInfo info = value.info;
         info.constant = program_.storages[value.storage].is_fixed();
-        if (const std::optional<long double> number = may_inline ? fixed_number(program_, value) : std::nullopt) {
-            const std::string filled = text("number {}", views_);
-            sequence_.append<Fill>({{Slot::dst, filled}}, {*number},
-                                   {{Slot::dst, TensorInfo{{}, info.type}.as_constant()}});
-            sequence_.alias(name, filled, info.with_strides(Dims(info.rank(), 0)));
-        } else if (value.first == 0 && info == sequence_.info(tensor_of(value.storage))) {
-            return tensor_of(value.storage);
-        } else {
-            sequence_.alias(name, tensor_of(value.storage), info, value.first * size_of(info.type));
-        }
+        if (const std::optional<long double> number = may_inline ? fixed_number(program_, value) : std::nullopt)
+            return alias(tensor_of(*number, info.type), info.with_strides(Dims(info.rank(), 0)));
+        const std::string& whole = tensor_of(value.storage);
+        return value.first == 0 && info == sequence_.info(whole) ? whole
+                                                                 : alias(whole, info, value.first * size_of(info.type));
+    }
+
+    std::string alias(const std::string& of, const TensorInfo& info, std::uint64_t offset = 0) {
+        std::string name = text("view {}", views_++);
+        sequence_.alias(name, of, info, offset);
         return name;
     }
 
     const Program& program_;
     Sequence sequence_;
     std::vector<std::string> tensors_; ///< By storage.
+    std::map<std::pair<DataType, std::vector<std::byte>>, std::string> numbers_;
     Constants constants_;
     std::size_t views_ = 0;
 };

@@ -15,6 +15,15 @@ Value add(Program& program, Storage storage) {
     return {program.storages.size() - 1, 0, info};
 }
 
+Operands operands_of(const Arguments& inputs, const Operands& outputs) {
+    Operands all = descriptors_of(inputs);
+    for (auto [slot, info] : outputs) {
+        info.constant = false; // Only a Sequence knows of constant outputs.
+        all.add(slot, std::move(info));
+    }
+    return all;
+}
+
 } // namespace
 
 const Value* Call::input(Slot slot) const {
@@ -27,14 +36,11 @@ std::string Call::blamed_node() const {
     return suspect != inputs.end() ? suspect->blamed_node : "";
 }
 
-Operands Call::operands() const {
-    Operands all = descriptors_of(inputs);
-    for (const Argument& output : outputs) {
-        TensorInfo info = output.value.info;
-        info.constant = false; // Only a Sequence knows of constant outputs.
-        all.add(output.slot, std::move(info));
-    }
-    return all;
+Operands Call::operands() const { return operands_of(inputs, descriptors_of(outputs)); }
+
+void check_call(const Declaration& kind, const Arguments& inputs, const Operands& outputs, const std::any& options) {
+    if (const Status status = kind.validate(operands_of(inputs, outputs), options); !status)
+        throw Error{status.code(), status.message()};
 }
 
 Operands descriptors_of(const Arguments& arguments) {
@@ -72,8 +78,6 @@ std::vector<Value> Program::call(const std::string& name, const Declaration& kin
             add(*this, {.origin = Storage::Origin::call, .name = name, .info = info, .writer = calls.size()}));
         made.outputs.push_back({slot, results.back()});
     }
-    if (const Status status = made.validate(); !status)
-        throw Error{status.code(), status.message()};
     calls.push_back(std::move(made));
     return results;
 }
@@ -81,11 +85,10 @@ std::vector<Value> Program::call(const std::string& name, const Declaration& kin
 Value Program::update(const Declaration& kind, Arguments inputs, Argument state, std::any options) {
     Storage& storage = storages[state.value.storage];
     storage.info.constant = state.value.info.constant = false;
-    Call made{&kind, std::move(inputs), {std::move(state)}, std::move(options)};
-    if (const Status status = made.validate(); !status)
-        throw Error{status.code(), status.message()};
+    check_call(kind, inputs, {{state.slot, state.value.info}}, options);
     storage.writer = calls.size();
-    return calls.emplace_back(std::move(made)).result();
+    calls.push_back({&kind, std::move(inputs), {std::move(state)}, std::move(options)});
+    return calls.back().result();
 }
 
 void Program::output(const std::string& name, Value value) {

@@ -50,10 +50,11 @@ struct Call {
     /// That of any of its inputs.
     [[nodiscard]] std::string blamed_node() const;
     [[nodiscard]] Operands operands() const;
-    [[nodiscard]] Status validate() const { return kind->validate(operands(), options); }
 };
 
 Operands descriptors_of(const Arguments& arguments);
+/// Throws unless `validate` accepts it.
+void check_call(const Declaration& kind, const Arguments& inputs, const Operands& outputs, const std::any& options);
 
 struct Storage {
     enum class Origin {
@@ -108,10 +109,10 @@ struct Program {
     Value input(std::string name, const HostTensor& tensor);
     Value opaque(std::string name, const TensorInfo& info);
     Value literal(const TensorInfo& info, std::span<const std::byte> bytes);
-    /// Throws unless `validate` accepts the call. Outputs are constant if all inputs are.
+    /// The call must be valid. Outputs are constant if all inputs are.
     std::vector<Value> call(const std::string& name, const Declaration& kind, Arguments inputs, const Operands& outputs,
                             std::any options);
-    /// The same for a call that changes a state, or the result of an earlier call.
+    /// A call that changes a state, or the result of an earlier call. Throws unless it is valid.
     Value update(const Declaration& kind, Arguments inputs, Argument state, std::any options);
     /// Copies the value first, if it is not as `outputs` needs it.
     void output(const std::string& name, Value value);

@@ -135,6 +135,7 @@ std::vector<Value> Lowering::call(const Declaration& kind, const Arguments& inpu
     Operands outputs;
     for (const Slot slot : wanted)
         outputs.add(slot, inferred.at(slot));
+    check_call(kind, inputs, outputs, options);
     return program_.call(name(), kind, inputs, outputs, options);
 }
 
@@ -193,6 +194,6 @@ std::vector<Node> Lowering::finish() const {
     return sequel_;
 }
 
-std::string Lowering::name() const { return wants(0) ? node_.outputs[0] : node_.name; }
+const std::string& Lowering::name() const { return wants(0) ? node_.outputs[0] : node_.name; }
 
 } // namespace cleat::onnx

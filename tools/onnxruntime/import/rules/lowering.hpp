@@ -96,16 +96,21 @@ public:
     /// Returns `dst`.
     template <class Op>
     Value call(const Arguments& inputs, const typename Op::Options& options = {}, const Arrange& arrange = {}) {
-        const TensorInfo dst = Op::infer(descriptors_of(inputs), options).at(Slot::dst);
-        return program_.call(name(), Op::declaration(), inputs, {{Slot::dst, arrange ? arrange(dst) : dst}},
-                             options)[0];
+        std::any erased{options};
+        const Operands outputs = Op::declaration().infer(descriptors_of(inputs), erased);
+        if (arrange)
+            return generate(Op::declaration(), inputs, erased, arrange(outputs.at(Slot::dst)));
+        return program_.call(name(), Op::declaration(), inputs, {{Slot::dst, outputs.at(Slot::dst)}},
+                             std::move(erased))[0];
     }
     /// Returns those of the operator's outputs that are `wanted`.
     std::vector<Value> call(const Declaration& kind, const Arguments& inputs, const std::any& options,
                             const std::vector<Slot>& wanted);
     /// For an operator that is told its `dst`.
     Value generate(const Declaration& kind, const Arguments& inputs, const std::any& options, const TensorInfo& dst) {
-        return program_.call(name(), kind, inputs, {{Slot::dst, dst}}, options)[0];
+        const Operands outputs{{Slot::dst, dst}};
+        check_call(kind, inputs, outputs, options);
+        return program_.call(name(), kind, inputs, outputs, options)[0];
     }
     /// Changes a state in place, and returns it. Nothing else may read that, which must be the result of a call or
     /// `is_state`.
@@ -141,7 +146,7 @@ public:
     [[nodiscard]] std::vector<Node> finish() const;
 
 private:
-    [[nodiscard]] std::string name() const;
+    [[nodiscard]] const std::string& name() const;
 
     const Node& node_;
     const Graph& graph_;
