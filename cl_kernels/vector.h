@@ -137,6 +137,11 @@ INLINE void store(int type, DstPtr tensor, size_t at, scalar_t value) {
 
 INLINE floats from_halves(VECTOR_OF(ushort) bits) { return VECTOR_OF(vload_half)(0, (const half*)&bits); }
 
+/// `type` is f16 or bf16.
+INLINE floats widened(int type, VECTOR_OF(ushort) bits) {
+    return type == f16 ? from_halves(bits) : VECTOR_OF(as_float)(VECTOR_OF(convert_uint)(bits) << 16);
+}
+
 INLINE VECTOR_OF(ushort) to_halves(floats values) {
     VECTOR_OF(ushort) bits;
     VECTOR_OF(vstore_half)(values, 0, (half*)&bits);
@@ -158,8 +163,8 @@ INLINE VECTOR_OF(ushort) lanes_to_bf16(vec value) {
 INLINE vec load_vec(int type, SrcPtr tensor, size_t at) {
     switch (type) {
     case f32: return TO_VEC(read_float(tensor, at));
-    case f16: return TO_VEC(from_halves(read_ushort(tensor, at)));
-    case bf16: return TO_VEC(VECTOR_OF(as_float)(VECTOR_OF(convert_uint)(read_ushort(tensor, at)) << 16));
+    case f16:
+    case bf16: return TO_VEC(widened(type, read_ushort(tensor, at)));
     case u8: return TO_VEC(read_uchar(tensor, at));
     case s8: return TO_VEC(read_char(tensor, at));
     case s16: return TO_VEC(read_short(tensor, at));

@@ -7,6 +7,7 @@ BEGIN_SHARED
 typedef struct {
     unsigned count;
     FastDivisor vectors, rows, strips;
+    unsigned band_rows; ///< Of a sliding strip, for which `rows` counts bands.
     WindowAxis y, x;
     ImageStrides src, weights, residual, dst;
     unsigned bias_stride, multiplier_stride;

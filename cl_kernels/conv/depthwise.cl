@@ -1,35 +1,15 @@
 // A depthwise convolution in a launch of its own.
 #include "conv/depthwise.h"
 
-typedef struct {
-    SrcPtr src, weights, bias, multipliers, residual;
-    DstPtr dst;
-    OperandTensors operands;
-} Tensors;
-
-INLINE void make_strip(const DepthwiseArgs* args, const Tensors* tensors, Strip strip, bool interior) {
+INLINE void make_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, bool interior) {
     const vec bias = bias_of_strip(args, tensors->bias, strip);
     vec acc[STRIP];
     sum_windows(args, tensors->src, tensors->weights, strip, interior, QUANTIZED ? (vec)0 : bias, acc);
-
-    const int outputs = interior ? STRIP : args->x.output - strip.x;
-    EACH (i, STRIP) {
-        if (args->has_residual && i < outputs)
-            acc[i] += load_vec(C_TYPE, tensors->residual, output_offset(args->residual, strip, i));
-    }
-    EACH (i, STRIP) {
-        acc[i] = output_stage(&args->stage, &tensors->operands, output_offset(args->dst, strip, i),
-                              with_late_bias(acc[i], bias), tensors->multipliers,
-                              strip.channel * args->multiplier_stride, args->multiplier_stride, i < outputs ? VEC : 0);
-    }
-    EACH (i, STRIP) {
-        if (i < outputs)
-            store_vec(DST_TYPE, tensors->dst, output_offset(args->dst, strip, i), acc[i]);
-    }
+    store_strip(args, tensors, strip, interior, bias, acc);
 }
 
 /// What it reads that the rows above have not, and what it writes. A CPU cannot foresee so many short runs.
-INLINE void prefetch_next_strip(const DepthwiseArgs* args, const Tensors* tensors, Strip strip) {
+INLINE void prefetch_next_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip) {
     const uint y = window_start(args->y, strip.y) + (KERNEL_HEIGHT - 1) * args->y.dilation;
     const uint from = image_offset(args->src, strip.image, 0, y, window_start(args->x, strip.x) + SPAN);
     const uint to = image_offset(args->dst, strip.image, 0, strip.y, strip.x + STRIP);
@@ -42,8 +22,8 @@ INLINE void prefetch_next_strip(const DepthwiseArgs* args, const Tensors* tensor
 
 KERNEL void depthwise(INPUT(src), INPUT(weights), INPUT(bias), INPUT(multipliers), INPUT_IN_PLACE(residual),
                       OUTPUT(dst), SCALARS(DepthwiseArgs args)) {
-    const Tensors tensors = {TENSOR(src),      TENSOR(weights), TENSOR(bias), TENSOR(multipliers),
-                             TENSOR(residual), TENSOR(dst),     FUSED_TENSORS};
+    const DepthwiseTensors tensors = {TENSOR(src),      TENSOR(weights), TENSOR(bias), TENSOR(multipliers),
+                                      TENSOR(residual), TENSOR(dst),     FUSED_TENSORS};
 #if CPU_VARIANT                     // A work-group is one work-item, so none lies past the end.
     const DepthwiseArgs own = args; // Which no store can change, so that what follows from it leaves the loops.
     Strip strip = {get_global_id(0)};

@@ -67,3 +67,28 @@ INLINE void sum_windows(const DepthwiseArgs* args, SrcPtr src, SrcPtr weights, S
         }
     }
 }
+
+typedef struct {
+    SrcPtr src, weights, bias, multipliers, residual;
+    DstPtr dst;
+    OperandTensors operands;
+} DepthwiseTensors;
+
+/// Adds the residual and applies the output stage first.
+INLINE void store_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, bool interior,
+                        vec bias, vec acc[STRIP]) {
+    const int outputs = interior ? STRIP : args->x.output - strip.x;
+    EACH (i, STRIP) {
+        if (args->has_residual && i < outputs)
+            acc[i] += load_vec(C_TYPE, tensors->residual, output_offset(args->residual, strip, i));
+    }
+    EACH (i, STRIP) {
+        acc[i] = output_stage(&args->stage, &tensors->operands, output_offset(args->dst, strip, i),
+                              with_late_bias(acc[i], bias), tensors->multipliers,
+                              strip.channel * args->multiplier_stride, args->multiplier_stride, i < outputs ? VEC : 0);
+    }
+    EACH (i, STRIP) {
+        if (i < outputs)
+            store_vec(DST_TYPE, tensors->dst, output_offset(args->dst, strip, i), acc[i]);
+    }
+}

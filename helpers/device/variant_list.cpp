@@ -17,6 +17,7 @@ std::span<const Variant> all_variants() {
             {"gpu-skinny", "skinny"},
             {"cpu-skinny", "skinny", Target::cpu, long_loops},
             {"gpu-depthwise", "depthwise"},
+            {"gpu-depthwise-sliding", "sliding"},
             {"cpu-depthwise", "depthwise", Target::cpu, long_loops},
             {"gpu-winograd", "winograd"},
             {"cpu-winograd", "winograd", Target::cpu, long_loops},

@@ -88,7 +88,8 @@ MatMul as_matmul(const Convolution& job) {
 
 const Variants<Convolution>& convolution_variants() {
     static const Variants<Convolution> all = [] {
-        Variants<Convolution> variants{{"gpu-depthwise", build_depthwise, check_depthwise},
+        Variants<Convolution> variants{{"gpu-depthwise-sliding", build_sliding_depthwise, check_sliding_depthwise},
+                                       {"gpu-depthwise", build_depthwise, check_depthwise},
                                        {"cpu-depthwise", build_depthwise, check_depthwise},
                                        winograd_family("gpu-winograd"),
                                        winograd_family("cpu-winograd")};

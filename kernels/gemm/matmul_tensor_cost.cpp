@@ -42,8 +42,9 @@ private:
         const double mainloop = steps * std::max(tiles > 1 ? tile_.shared_step : tile_.lone_step, dequantizing);
         const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
         const double in_turn = std::max(mainloop, (mainloop + area_ * profile_.hidden_store + heavy_ / 2) / 2);
+        const double together = alone + std::max(profile_.prologue - mainloop, 0.0); // A short loop hides little.
         return profile_.prologue + own_results_ * profile_.start / 2 + alone +
-               (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : alone);
+               (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : together);
     }
 
     const TensorProfile& profile_;
