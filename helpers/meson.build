@@ -2,7 +2,9 @@ sources += files('text.cpp')
 foreach folder, names : {
   'helpers/tensor': ['dims', 'floats', 'layout', 'operands', 'tensor_info', 'tensor_pack', 'view'],
   'helpers/device': ['device', 'find_devices', 'fork', 'headroom', 'opencl', 'pocl_folder', 'profile', 'variant_list'],
-  'helpers/compile': ['compiler', 'context', 'folder_store', 'kernel', 'program_cache', 'ptx', 'stored_program'],
+  'helpers/compile': [
+    'compiler', 'context', 'folder_store', 'kernel', 'program_cache', 'ptx', 'side_by_side', 'stored_program',
+  ],
   'helpers/expression': ['expression', 'simplify'],
   'helpers/recipe': ['builder'],
   'helpers/memory': ['buffer', 'plan', 'planner', 'requirements', 'workspace_pool'],

@@ -14,7 +14,7 @@ constexpr GpuProfile hopper{
              .bytes = Sharing::local_memory,
              .registers = {16, 8, 8, 8},
              .tiles = {{{"gpu-128x128", 128, 128, 16, 8, 8, 1.0, 0.85},
-                        {"gpu-128x64", 128, 64, 16, 8, 8, 0.95, 0.87},
+                        {"gpu-128x64", 128, 64, 16, 8, 8, 0.95, 0.88},
                         {"gpu-64x64", 64, 64, 16, 8, 4, 0.8, 0.8}}},
              .full_occupancy = 384,
              .ramp = 0.53,

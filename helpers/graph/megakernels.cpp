@@ -1,7 +1,7 @@
 #include "helpers/graph/megakernels.hpp"
 
 #include "helpers/compile/context_state.hpp"
-#include "helpers/graph/side_by_side.hpp"
+#include "helpers/compile/side_by_side.hpp"
 
 #include <algorithm>
 #include <numeric>

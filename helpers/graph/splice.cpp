@@ -3,8 +3,8 @@
 #include <cleat/tensor/fill.hpp>
 
 #include "helpers/compile/context_state.hpp"
+#include "helpers/compile/side_by_side.hpp"
 #include "helpers/graph/megakernels.hpp"
-#include "helpers/graph/side_by_side.hpp"
 #include "helpers/memory/plan.hpp"
 #include "helpers/text.hpp"
 

@@ -70,9 +70,9 @@ void place_operands(Plan& plan, const LiveRanges& lives) {
         if (!storage.slot || storage.size == 0)
             continue;
         const std::string_view slot = storage.slot->name();
-        const std::string label = storage.label == slot ? text("'{}'", slot) : text("'{}' ({})", slot, storage.label);
+        std::string label = storage.label == slot ? text("'{}'", slot) : text("'{}' ({})", slot, storage.label);
         plan.addresses[index].region = plan.regions.size();
-        plan.regions.push_back({*storage.slot, label, storage.size, storage.alignment, std::nullopt});
+        plan.regions.push_back({*storage.slot, std::move(label), storage.size, storage.alignment, std::nullopt});
         if (lives[index] && lifetime_of(plan, storage, *lives[index]) == MemoryLifetime::Prepare) {
             plan.unused_after_prepare.push_back(*storage.slot);
             plan.regions.back().is_released = true;

@@ -9,12 +9,15 @@
 
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/pool2d.hpp>
+#include <cleat/program_store.hpp>
 #include <cleat/sequence.hpp>
 #include <cleat/tensor/binary.hpp>
 #include <cleat/tensor/copy.hpp>
 #include <cleat/tensor/fill.hpp>
 #include <cleat/tensor/reverse.hpp>
 #include <cleat/tensor/unary.hpp>
+
+#include <condition_variable>
 
 namespace cleat::test::declared_steps_test {
 namespace {
@@ -230,6 +233,38 @@ TEST_CASE("an error from build names the first step that fails", "[sequence][thr
     INFO(message);
     CHECK(message.starts_with("net: making 'step 0': unary: "));
     CHECK(mentions(message, "missing"));
+}
+
+/// Holds each compilation up until a second has started, or for a minute.
+struct PairingStore : ProgramStore {
+    std::vector<std::byte> load(const std::string& /*key*/) override {
+        std::unique_lock lock{mutex};
+        ++started;
+        changed.notify_all();
+        were_together &= changed.wait_for(lock, std::chrono::minutes{1}, [&] { return started > 1; });
+        return {};
+    }
+    void save(const std::string& /*key*/, std::span<const std::byte> /*entry*/) override {}
+
+    std::mutex mutex;
+    std::condition_variable changed;
+    int started = 0;
+    bool were_together = true;
+};
+
+TEST_CASE("a step that waits for the compiler does not hold up the next", "[sequence][threads]") {
+    if (std::thread::hardware_concurrency() < 2) {
+        WARN("not tested on one core");
+        return;
+    }
+    const auto store = std::make_shared<PairingStore>();
+    Started started{Context{runtime().opencl(), runtime().device(), store}};
+    started.sequence.append<Unary>(from_to("x", "y"), increment);
+    started.sequence.append<Reverse>(from_to("y", "z"), {.axes = {0}});
+    started.sequence.output("z");
+    std::ignore = started.sequence.build({.fuse = false});
+    CHECK(store->started == 2);
+    CHECK(store->were_together);
 }
 
 TEST_CASE("a build that ran out of memory may be tried again", "[sequence]") {

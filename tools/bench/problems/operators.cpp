@@ -284,7 +284,7 @@ Problem operator_problem(const Workload& workload) {
     for (const Operand& operand : call.operands)
         if (std::ranges::count(call.declaration->inputs, operand.slot, &SlotInfo::slot) > 0)
             inputs.emplace(operand.slot.name(), input_for(workload, operand, inputs.size()));
-    Problem problem = on_inputs(*call.declaration, inputs, call.options);
+    Problem problem = on_inputs(*call.declaration, inputs, call.options, Slot{workload.fields.value("without", "")});
     if (workload.op == "random")
         problem.check = check_standard_normal;
     else

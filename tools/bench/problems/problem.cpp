@@ -275,12 +275,15 @@ Problem single(const Workload& row, Limits limits) {
     return assemble(call, inputs, call.operands.at(Slot::dst));
 }
 
-Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options) {
+Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options, Slot unwanted) {
     Operands operands;
     for (const auto& [name, tensor] : inputs)
         operands.add(Slot{name}, tensor.info());
     const Operands outputs = declaration.infer(operands, options);
-    return assemble({&declaration, operands.add(outputs), options}, inputs, outputs.begin()->info);
+    for (const auto& [slot, info] : outputs)
+        if (slot != unwanted)
+            operands.add(slot, info);
+    return assemble({&declaration, operands, options}, inputs, outputs.begin()->info);
 }
 
 bool is_vision(const Workload& workload) { return vision_makers.contains(workload.op); }

@@ -86,8 +86,9 @@ struct Limits {
 /// A row that is one call, on random inputs. The caller adds the samples.
 [[nodiscard]] Problem single(const Workload& row, Limits limits = {});
 
-/// An operator on these inputs, with every output that it can give. The caller adds the checks.
-[[nodiscard]] Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options);
+/// An operator on these inputs, with every output that it can give but the `unwanted`. The caller adds the checks.
+[[nodiscard]] Problem on_inputs(const Declaration& declaration, const Tensors& inputs, const std::any& options,
+                                Slot unwanted = {});
 
 [[nodiscard]] bool is_vision(const Workload& workload);
 [[nodiscard]] bool is_network(const Workload& workload);
