@@ -1,16 +1,18 @@
 """Runs published ONNX models through the provider, beside the CPU provider, and writes their table into the docs."""
 
 import argparse
+import os
 import re
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime as ort
-from cleat.check_model import Report, check, error_of
+from cleat.check_model import Report, _open, check, error_of
 from onnx_models import Arrays, tensor
-from published_files import MODELS, Published
+from published_files import MODELS, Published, sentence
 
 PAGE = Path(__file__).parents[4] / "docs/onnxruntime.md"
 BEGIN, END = "<!-- Written by tools/dev models -->\n", "<!-- End of the models -->\n"
@@ -57,6 +59,22 @@ def measure(model: Published, path: Path, *, compares: bool) -> tuple[Report, fl
     return report, error_of(ours, theirs) if is_finite else np.inf
 
 
+def time_new_lengths(path: Path) -> None:
+    """Prints how much longer the first run of each length takes than the second."""
+    os.environ.update(CLEAT_CACHE_DIR="", CUDA_CACHE_DISABLE="1", POCL_KERNEL_CACHE="0")
+    session, random = _open(path, {}), np.random.default_rng(0)
+
+    def milliseconds(inputs: Arrays) -> float:
+        start = time.perf_counter()
+        session.run(None, inputs)
+        return (time.perf_counter() - start) * 1e3
+
+    sentences = (sentence(random, length) for length in random.permutation(range(5, 505, 5)))
+    extra = sorted(milliseconds(inputs) - milliseconds(inputs) for inputs in sentences)
+    longest = ", ".join(f"{one:,.1f}" for one in extra[-6:])
+    print(f"{len(extra)} new lengths cost {np.median(extra):.1f} ms in the median. The longest: {longest}")
+
+
 def write_table(device: str, table: str) -> None:
     """Those of other devices stay."""
     before, written, after = re.split(f"{BEGIN}|{END}", PAGE.read_text())
@@ -70,7 +88,11 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"only print these, of {', '.join(MODELS)}")
     parser.add_argument("--folder", type=Path, required=True, help="where the files are kept")
     parser.add_argument("--seeded-weights", action="store_true", help="the folder's files have such, so give no errors")
+    parser.add_argument("--lengths", action="store_true", help="only time new lengths of MiniLM, with empty caches")
     arguments = parser.parse_args()
+    if arguments.lengths:
+        time_new_lengths(fetch("minilm", arguments.folder))
+        return
     if unknown := set(arguments.names) - MODELS.keys():
         parser.error(f"no model is named {', '.join(sorted(unknown))}")
 

@@ -101,8 +101,8 @@ def pixels(name: str, *size: int) -> Callable[[np.random.Generator], Arrays]:
     return lambda random: {name: random.random((1, 3, *size), np.float32)}
 
 
-def sentence(random: np.random.Generator) -> Arrays:
-    ids = random.integers(1000, 30000, (1, 128))
+def sentence(random: np.random.Generator, length: int = 128) -> Arrays:
+    ids = random.integers(1000, 30000, (1, length))
     return dict(zip(MINILM_INPUTS, (ids, np.ones_like(ids), np.zeros_like(ids)), strict=True))
 
 
