@@ -147,17 +147,23 @@ INLINE uint divmod(uint* index, FastDivisor size) {
     return remainder;
 }
 
+INLINE uint4 offsets_along(const OffsetCalculator* calculator, int axis, uint* index) {
+    const uint* strides = &calculator->strides[axis * OFFSET_TENSORS];
+    return divmod(index, calculator->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
+}
+
 INLINE uint4 offsets_at(const OffsetCalculator* calculator, uint index) {
     uint4 offsets =
         (uint4)(calculator->origins[0], calculator->origins[1], calculator->origins[2], calculator->origins[3]);
-    // Unrolled, because an index known only at run time would move the arguments to the stack. NVIDIA's compiler would
-    // keep a loop that breaks.
-    EACH (axis, OFFSET_RANK) {
-        if (axis < calculator->rank) {
-            const uint* strides = &calculator->strides[axis * OFFSET_TENSORS];
-            offsets +=
-                divmod(&index, calculator->sizes[axis]) * (uint4)(strides[0], strides[1], strides[2], strides[3]);
-        }
+    // Unrolled, because an index known only at run time would move the arguments to the stack. NVIDIA's compiler keeps
+    // the loop, which is cheaper than testing every axis. Most calls merge into one axis, and skip it.
+    if (calculator->rank > 0)
+        offsets += offsets_along(calculator, 0, &index);
+    UNROLL
+    for (int axis = 1; axis < OFFSET_RANK; ++axis) {
+        if (axis >= calculator->rank)
+            break;
+        offsets += offsets_along(calculator, axis, &index);
     }
     return offsets;
 }
