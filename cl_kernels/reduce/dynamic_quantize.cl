@@ -71,10 +71,10 @@ KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(sca
     EACH_VECTOR(index, args.space.count) {
         const Chunk chunk = chunk_at(&args.space, index, VEC);
         const vec x = load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count);
-        const vec codes = fmin(fmax(quantize(x, scale.whole, zero_point.whole), (vec)0), (vec)255);
+        const vec codes = quantize(x, scale.whole, zero_point.whole);
         store_strided(u8, TENSOR(dst), chunk.at.s1, args.space.steps[1], chunk.count, codes);
-        if (IS_PRESENT(centered))
+        if (HAS_CENTERED)
             store_strided(CENTERED_TYPE, TENSOR(centered), chunk.at.s2, args.space.steps[2], chunk.count,
-                          codes - zero_point.whole);
+                          fmin(fmax(codes, (vec)0), (vec)255) - zero_point.whole);
     }
 }

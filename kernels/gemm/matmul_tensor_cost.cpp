@@ -21,8 +21,10 @@ public:
     }
 
     [[nodiscard]] double of(std::int64_t tiles, std::int64_t steps) const {
+        // In 3xTF32, B is twice as long, which a tile of few rows feels more.
+        const double step = !job_.uses_3xtf32() ? 1 : tile_.m < 128 ? 1.535 : 1.5;
         return tile_.is_specialized() ? specialized(static_cast<double>(tiles), static_cast<double>(steps))
-                                      : multistage(tiles, static_cast<double>(steps) * (job_.uses_3xtf32() ? 1.5 : 1));
+                                      : multistage(tiles, static_cast<double>(steps) * step);
     }
 
 private:

@@ -22,6 +22,7 @@ void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst,
     const DynamicQuantizeArgs args{space, is_quickly_read ? 0 : to_uint(std::min<std::int64_t>(groups, 256))};
     const ProgramSource program = config.program("reduce/dynamic_quantize.cl")
                                       .define("SRC_TYPE", to_string(src.info.type))
+                                      .define("HAS_CENTERED", centered ? 1 : 0)
                                       .define("CENTERED_TYPE", to_string((centered ? centered : src).info.type));
     const View ranges = is_quickly_read ? View{} : builder.scratch({{args.parts, 2}, DataType::f32});
     builder.launch(program, {"find_ranges", args.parts, {src}, {ranges}}, args);
