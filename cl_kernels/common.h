@@ -155,15 +155,16 @@ INLINE uint4 offsets_along(const OffsetCalculator* calculator, int axis, uint* i
 INLINE uint4 offsets_at(const OffsetCalculator* calculator, uint index) {
     uint4 offsets =
         (uint4)(calculator->origins[0], calculator->origins[1], calculator->origins[2], calculator->origins[3]);
-    // Unrolled, because an index known only at run time would move the arguments to the stack. NVIDIA's compiler keeps
-    // the loop, which is cheaper than testing every axis. Most calls merge into one axis, and skip it.
+    // Unrolled, because an index known only at run time would move the arguments to the stack, as AMD's compiler does
+    // for a loop that breaks. NVIDIA's keeps such a loop at no cost, and most calls have one axis and skip it.
     if (calculator->rank > 0)
         offsets += offsets_along(calculator, 0, &index);
     UNROLL
     for (int axis = 1; axis < OFFSET_RANK; ++axis) {
-        if (axis >= calculator->rank)
+        if (HAS_PTX && axis >= calculator->rank)
             break;
-        offsets += offsets_along(calculator, axis, &index);
+        if (axis < calculator->rank)
+            offsets += offsets_along(calculator, axis, &index);
     }
     return offsets;
 }
