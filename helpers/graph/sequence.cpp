@@ -40,9 +40,8 @@ const Wire& wire_of(const Wires& wires, Slot slot) {
 /// Whether an operand that an operator was configured for may be this tensor.
 void check_agreement(const Wire& wire, const TensorInfo& wanted) {
     const TensorInfo& given = existing(wire.found, *wire.name).info;
-    if (wanted != given &&
-        (wanted.type != given.type || wanted.quantization != given.quantization || !same_addresses(wanted, given) ||
-         wanted.alignment > given.alignment || (wanted.constant && !given.constant)))
+    if (wanted.type != given.type || wanted.quantization != given.quantization || !same_addresses(wanted, given) ||
+        wanted.alignment > given.alignment || (wanted.constant && !given.constant))
         refuse("slot '{}' was configured for {}, but '{}' is {}", wire.slot.name(), to_string(wanted), *wire.name,
                to_string(given));
 }

@@ -1,6 +1,5 @@
 #include "helpers/tensor/layout.hpp"
 
-#include "helpers/arithmetic.hpp"
 #include "helpers/text.hpp"
 
 #include <algorithm>
@@ -9,7 +8,6 @@
 #include <limits>
 #include <numeric>
 #include <tuple>
-#include <utility>
 
 namespace cleat::detail {
 namespace {
@@ -89,17 +87,15 @@ Dims memory_order(const TensorInfo& info) {
     std::iota(order.begin(), order.end(), 0);
     // An axis of size 1 shares its stride with the next one out, so on a tie it is the inner of the two.
     const auto key = [&](std::int64_t axis) { return std::tuple{info.strides[axis], info.shape[axis] > 1, -axis}; };
-    if (!std::ranges::is_sorted(order, std::greater{}, key)) // Most are row-major.
-        std::ranges::sort(order, std::greater{}, key);
+    std::ranges::sort(order, std::greater{}, key);
     return order;
 }
 
 TensorInfo dense(Dims shape, DataType type, const Dims& order) {
     TensorInfo info{std::move(shape), type};
-    std::int64_t stride = 1;
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis)
-        info.strides[*axis] =
-            std::exchange(stride, saturating_mul_add(stride, std::max<std::int64_t>(info.shape[*axis], 1)));
+    const TensorInfo stored{select_axes(info, order).shape, type};
+    for (std::size_t i = 0; i < order.size(); ++i)
+        info.strides[order[i]] = stored.strides[i];
     return info;
 }
 
