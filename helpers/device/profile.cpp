@@ -9,6 +9,7 @@ constexpr GpuProfile hopper{
               .bytes_per_us = 2.8e6,
               .split_sum = 2.9,
               .unit_bytes_per_us = 8e4},
+    .unit = {.registers = 65536, .local_bytes = 228 << 10, .item_registers = 255},
     .winograd = {.element = 35, .weight = 35, .sum = 24, .rows = 64, .columns = 64, .pass_bytes = 256 << 20},
     .simt = {.floats = Sharing::local_memory,
              .bytes = Sharing::local_memory,
@@ -38,9 +39,6 @@ constexpr GpuProfile hopper{
                           {"wgmma-64x128-pingpong", 64, 128, 16, 128, 8, true, 0.185, 0.23, Schedule::pingpong}}},
          .mma_tiles = {{{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
                         {"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25}}},
-         .unit_registers = 65536,
-         .unit_local_bytes = 228 << 10,
-         .item_registers = 255,
          .prologue = 1.25,
          .shared_prologue = 0.375,
          .start = 0.03,
@@ -50,7 +48,9 @@ constexpr GpuProfile hopper{
          .hidden_store = 2.4e-4,
          .dequantized_line = 5.5e-3,
          .partial_sum = 1.2e-6,
-         .preference = 2},
+         .preference = 2,
+         .tall_3xtf32 = 1.5,
+         .short_3xtf32 = 1.535},
     .attention = {.wgmma_tiles = {{{"wgmma-128x128", 128, 128, 2, 1.0, 0.9},
                                    {"wgmma-128x64", 128, 64, 3, 0.6, 0.5},
                                    {"wgmma-64x128", 64, 128, 2, 0.7, 0.45},
@@ -73,10 +73,12 @@ constexpr GpuProfile portable(Costs costs, Sharing floats, Sharing bytes, Regist
     profile.simt.registers = registers;
     profile.simt.weights_per_us = costs.bytes_per_us / 4;
     profile.winograd.pass_bytes = 32 << 20;
-    if (has_few_registers)
+    if (has_few_registers) {
+        profile.unit.item_registers = 64;
         profile.simt.tiles = {{{"gpu-128x128", 128, 128, 8, 8, 8, 0.7, 0.4},
                                {"gpu-128x64", 128, 64, 16, 8, 4, 1.0, 1.0},
                                {"gpu-64x64", 64, 64, 16, 4, 4, 0.8, 0.8}}};
+    }
     return profile;
 }
 

@@ -28,6 +28,17 @@ struct Costs {
     }
 };
 
+/// What the work-groups on one compute unit share.
+struct ComputeUnit {
+    std::int64_t registers, local_bytes;
+    std::int64_t item_registers; ///< The most that a work-item should take.
+
+    /// Of work-groups that take so much each.
+    [[nodiscard]] std::int64_t groups_at_once(std::int64_t group_registers, std::int64_t group_local_bytes) const {
+        return std::min(registers / group_registers, local_bytes / group_local_bytes);
+    }
+};
+
 /// What Winograd's transforms are weighed by. Each cost is so many multiply-adds.
 struct WinogradProfile {
     double element;             ///< Reading or writing one element of an image or of its transform.
@@ -91,7 +102,6 @@ struct TensorTile {
 struct TensorProfile {
     std::array<TensorTile, 14> wgmma_tiles;
     std::array<TensorTile, 2> mma_tiles;
-    std::int64_t unit_registers, unit_local_bytes, item_registers;
     double prologue;         ///< Until a tile's first stage arrives.
     double shared_prologue;  ///< What of that is not hidden where several tiles share a compute unit.
     double start;            ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
@@ -102,6 +112,8 @@ struct TensorProfile {
     double dequantized_line; ///< A producer's time for one line of a step.
     double partial_sum;      ///< Adding one partial result of a split K.
     double preference;       ///< A portable kernel must be faster by this much.
+    /// A step of 3xTF32 over a plain one. B is twice as long, which a tile of under 128 rows feels more.
+    double tall_3xtf32, short_3xtf32;
 };
 
 /// Of attention/attention_tensor.cl: `m` queries, and `n` keys a step.
@@ -127,6 +139,7 @@ struct RecurrenceProfile {
 
 struct GpuProfile {
     Costs costs;
+    ComputeUnit unit;
     WinogradProfile winograd;
     SimtProfile simt;
     TensorProfile tensor;

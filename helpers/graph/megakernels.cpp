@@ -57,9 +57,9 @@ bool fit_together(const Device& device, Parts parts, bool reads_ptx) {
         at_once = std::max(at_once, part->kernel->registers() > 0 ? part->groups : (part->groups + 1) / 2);
         argument_bytes += 16 * (part->tensors.size() + 2) + part->scalars.size();
     }
-    const TensorProfile& unit = device.gpu->tensor;
-    const std::size_t per_unit = std::min(unit.unit_registers / (group_size * registers),
-                                          unit.unit_local_bytes / (local_bytes + drivers_local_bytes));
+    const std::size_t per_unit =
+        device.gpu->unit.groups_at_once(static_cast<std::int64_t>(group_size * registers),
+                                        static_cast<std::int64_t>(local_bytes + drivers_local_bytes));
     return at_once <= per_unit * device.compute_units && argument_bytes <= device.max_argument_bytes;
 }
 

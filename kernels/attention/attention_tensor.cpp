@@ -44,7 +44,7 @@ FittedTile fit_tile(const Device& device, const AttentionJob& job, const Attenti
     FittedTile tile{plain, job};
     const bool is_alone = instruction == Capability::wgmma && device.has_wgmma && key_splits(device, job) > 1;
     for (FittedTile deeper = tile; is_alone && ++deeper.stages <= most_stages;)
-        tile = deeper.local_bytes() <= device.gpu->tensor.unit_local_bytes ? deeper : tile;
+        tile = deeper.local_bytes() <= device.gpu->unit.local_bytes ? deeper : tile;
     return tile;
 }
 
@@ -55,8 +55,8 @@ MaybeRejection check_attention_tile(const Device& device, const AttentionJob& jo
         return cannot("q, k and v that are not all f16 or all bf16");
     if (job.keys() == 0 || std::max(job.keys(), job.queries()) > max_elements / 2)
         return cannot("no keys, or more than 2^30");
-    const TensorProfile& unit = device.gpu->tensor;
-    if (tile.registers() > unit.item_registers || tile.local_bytes() > unit.unit_local_bytes)
+    const ComputeUnit& unit = device.gpu->unit;
+    if (tile.registers() > unit.item_registers || tile.local_bytes() > unit.local_bytes)
         return cannot("heads too large for the tile");
     // It would gain no time, and with so few keys the rounding of their weights to 16 bits shows.
     const bool is_tiny = job.keys() < 16 && job.size() < 16;
@@ -70,7 +70,7 @@ MaybeRejection check_attention_tile(const Device& device, const AttentionJob& jo
 
 /// By a model of the busiest compute unit.
 double estimate_attention(const Device& device, const AttentionJob& job, const FittedTile& tile) {
-    const TensorProfile& unit = device.gpu->tensor;
+    const ComputeUnit& unit = device.gpu->unit;
     const std::int64_t splits = key_splits(device, job);
     const std::int64_t longest = ceil_div(std::min(job.keys(), job.before + job.after + tile.m), splits);
     const std::int64_t mean =
@@ -81,8 +81,7 @@ double estimate_attention(const Device& device, const AttentionJob& job, const F
 
     const std::int64_t per_unit =
         ceil_div(splits * job.heads() * ceil_div(job.queries(), tile.m), device.compute_units);
-    const std::int64_t at_once = std::min(unit.unit_local_bytes / tile.local_bytes(),
-                                          unit.unit_registers / (tile.group_size() * tile.registers()));
+    const std::int64_t at_once = unit.groups_at_once(tile.group_size() * tile.registers(), tile.local_bytes());
     const auto alone = [&](std::int64_t keys) { return device.gpu->attention.prologue + steps(keys) * tile.lone_step; };
     return std::max({alone(longest), static_cast<double>(ceil_div(per_unit, at_once)) * alone(mean),
                      device.gpu->attention.prologue + static_cast<double>(per_unit) * steps(mean) * tile.shared_step});

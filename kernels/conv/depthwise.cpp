@@ -65,6 +65,8 @@ Tile plain_tile(const Builder& builder, const Convolution& job) {
     return one_row(job, fitted_config(builder, job, is_light ? widest : sizeof(float)));
 }
 
+constexpr std::int64_t most_sliding_registers = 240;
+
 /// Of the output rows that a sliding strip has under way.
 std::int64_t depth_of(const Convolution& job) { return ceil_div(job.window.y.kernel_size, job.window.y.stride); }
 
@@ -79,15 +81,15 @@ std::int64_t sliding_registers(const Convolution& job, const Tile& tile) {
 /// Each band goes through the rows that it shares with the last again. So there are only as many as fill the device,
 /// and fewer lanes are better than bands that are mostly those rows.
 Tile sliding_tile(const Builder& builder, const Convolution& job) {
-    const TensorProfile& unit = builder.device().gpu->tensor;
+    const ComputeUnit& unit = builder.device().gpu->unit;
     const std::int64_t height = std::max<std::int64_t>(job.dst.info.shape[2], 1);
     const std::int64_t waves = taps_of(job) <= 9 ? 2 : 1; // Memory bounds those, and a second wave evens it out.
     for (Tile tile{fitted_config(builder, job, sizeof(float)), 4, height, true};; tile.config.lanes /= 2) {
         const std::int64_t registers = sliding_registers(job, tile);
-        const std::int64_t resident = unit.unit_registers / registers / 128 * 128 * builder.device().compute_units;
+        const std::int64_t resident = unit.registers / registers / 128 * 128 * builder.device().compute_units;
         const std::int64_t bands =
             std::max<std::int64_t>(waves * resident / std::max<std::int64_t>(tile.count(job), 1), 1);
-        if (tile.config.lanes == 1 || (registers <= 240 && bands * depth_of(job) <= 2 * height))
+        if (tile.config.lanes == 1 || (registers <= most_sliding_registers && bands * depth_of(job) <= 2 * height))
             return {tile.config, tile.strip, ceil_div(height, bands), true};
     }
 }
@@ -214,7 +216,7 @@ MaybeRejection check_sliding_depthwise(const Device& device, const Convolution& 
         return cannot("a dilated window, or strides that are not both 1 or both 2");
     if (y.kernel_size < 1 || y.kernel_size > 9 || x.kernel_size > 9)
         return cannot("a window that is not 1 to 9 high and wide");
-    if (const RegisterTile& sums = device.gpu->simt.registers; sums.item_m * sums.item_n < 128)
+    if (device.gpu->unit.item_registers < most_sliding_registers)
         return would_be_slow("a work-item has too few registers");
     // The plain kernel starts sooner, and its loads of a small window cost little beside those from memory.
     const std::int64_t taps = taps_of(job), outputs = job.dst.info.elements();

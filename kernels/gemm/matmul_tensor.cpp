@@ -119,7 +119,7 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
 
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
     if (tile.uses_wgmma()) {
-        tiling.max_groups = groups_per_unit(device.gpu->tensor, job, tile) * device.compute_units;
+        tiling.max_groups = groups_per_unit(device.gpu->unit, job, tile) * device.compute_units;
         program.needs_sm_90a = !emulated;
     }
     if (tile.is_specialized()) {
@@ -150,8 +150,8 @@ MaybeRejection check_specialized(const Device& device, const MatMul& job, const 
 MaybeRejection check_multistage(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
     if (tile.n < 64 && packing.transposes_b && !stages_its_weights(job))
         return cannot("a transposed b needs 64 columns");
-    return tile.registers(job) > device.gpu->tensor.item_registers ? cannot("too few registers for split factors")
-                                                                   : MaybeRejection{};
+    return tile.registers(job) > device.gpu->unit.item_registers ? cannot("too few registers for split factors")
+                                                                 : MaybeRejection{};
 }
 
 /// All but what the cost model has to say.

@@ -13,23 +13,22 @@ namespace {
 /// The times of one tile's parts on one compute unit.
 class TileCost {
 public:
-    TileCost(const TensorProfile& profile, const MatMul& job, const MmaTile& tile)
-        : profile_{profile}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
+    TileCost(const GpuProfile& gpu, const MatMul& job, const MmaTile& tile)
+        : unit_{gpu.unit}, profile_{gpu.tensor}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
           own_results_{area_ / static_cast<double>(tile.threads())} {
         if (job.stage.is_heavy(job.dst.info.type))
-            heavy_ = own_results_ * profile.heavy_epilogue / (job.gate ? 2 : 1);
+            heavy_ = own_results_ * profile_.heavy_epilogue / (job.gate ? 2 : 1);
     }
 
     [[nodiscard]] double of(std::int64_t tiles, std::int64_t steps) const {
-        // In 3xTF32, B is twice as long, which a tile of few rows feels more.
-        const double step = !job_.uses_3xtf32() ? 1 : tile_.m < 128 ? 1.535 : 1.5;
+        const double step = !job_.uses_3xtf32() ? 1 : tile_.m < 128 ? profile_.short_3xtf32 : profile_.tall_3xtf32;
         return tile_.is_specialized() ? specialized(static_cast<double>(tiles), static_cast<double>(steps))
                                       : multistage(tiles, static_cast<double>(steps) * step);
     }
 
 private:
     [[nodiscard]] double multistage(std::int64_t tiles, double steps) const {
-        const auto rounds = static_cast<double>(ceil_div(tiles, groups_per_unit(profile_, job_, tile_)));
+        const auto rounds = static_cast<double>(ceil_div(tiles, groups_per_unit(unit_, job_, tile_)));
         const double in_turn =
             rounds * (profile_.prologue + steps * tile_.lone_step + area_ * profile_.lone_store + heavy_);
         const double stores = area_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
@@ -49,6 +48,7 @@ private:
                (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : together);
     }
 
+    const ComputeUnit& unit_;
     const TensorProfile& profile_;
     const MatMul& job_;
     const MmaTile& tile_;
@@ -61,10 +61,8 @@ std::int64_t step_of(const MatMul& job) {
     return MmaTile::row_bytes / static_cast<std::int64_t>(size_of(job.a.info.type));
 }
 
-std::int64_t groups_per_unit(const TensorProfile& profile, const MatMul& job, const MmaTile& tile) {
-    return tile.is_specialized() ? 1
-                                 : std::min(profile.unit_local_bytes / tile.local_bytes(),
-                                            profile.unit_registers / (tile.threads() * tile.registers(job)));
+std::int64_t groups_per_unit(const ComputeUnit& unit, const MatMul& job, const MmaTile& tile) {
+    return tile.is_specialized() ? 1 : unit.groups_at_once(tile.threads() * tile.registers(job), tile.local_bytes());
 }
 
 SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
@@ -83,10 +81,10 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         shares_launch_with_producer(device, job, {.cpu = false, .group_size = 128, .lanes = 4}))
         launches += 1; // Which other tiles would save.
 
-    const TileCost cost{profile, job, tile};
+    const TileCost cost{*device.gpu, job, tile};
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.columns(job));
-    const std::int64_t at_once = groups_per_unit(profile, job, tile), results = job.dst.info.elements();
+    const std::int64_t at_once = groups_per_unit(device.gpu->unit, job, tile), results = job.dst.info.elements();
     const bool in_launch = tile.sums_splits_itself(job);
     const auto time_of = [&](std::int64_t own_steps) {
         const std::int64_t splits = ceil_div(steps, own_steps);

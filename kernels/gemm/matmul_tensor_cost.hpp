@@ -31,7 +31,7 @@ struct MmaTile : TensorTile {
 /// The products of one step.
 std::int64_t step_of(const MatMul& job);
 
-std::int64_t groups_per_unit(const TensorProfile& profile, const MatMul& job, const MmaTile& tile);
+std::int64_t groups_per_unit(const ComputeUnit& unit, const MatMul& job, const MmaTile& tile);
 
 /// By a model of the busiest compute unit.
 SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile);
