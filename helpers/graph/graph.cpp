@@ -138,6 +138,13 @@ const std::optional<Expression>& Graph::expression(Index index) const {
     return known->second;
 }
 
+const View* Graph::copied_operand(Index index) const {
+    if (!has(index) || (*this)[index].inputs.size() > 1)
+        return nullptr;
+    const std::optional<Expression>& own = expression(index);
+    return own ? own->operand_of(own->result) : nullptr;
+}
+
 std::optional<Expression> Graph::expression_for(const View& view) const {
     const std::optional<Index> index = producer(view);
     std::optional<Expression> expression = index ? this->expression(*index) : std::nullopt;

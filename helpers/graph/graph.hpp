@@ -92,6 +92,8 @@ public:
     [[nodiscard]] const Step& operator[](Index index) const { return *steps_[index]; }
     /// That of the step, made once for all passes, or nothing if the step has gone. A change of the step ends it.
     [[nodiscard]] const std::optional<Expression>& expression(Index index) const;
+    /// The operand that the step only loads and stores, perhaps in another type. It lasts as long as that expression.
+    [[nodiscard]] const View* copied_operand(Index index) const;
     [[nodiscard]] bool is_before(Index left, Index right) const { return places_[left] < places_[right]; }
 
     [[nodiscard]] const std::set<Index>& readers(std::size_t storage) const { return uses_[storage].readers; }

@@ -10,11 +10,9 @@ namespace {
 
 /// The kernel that copies does that with whole vectors on both sides, which an expression cannot.
 bool transposes(const Graph& graph, Graph::Index index) {
-    const Step& step = graph[index];
-    const std::optional<Expression>& own = graph.expression(index);
-    const View* src = own && step.inputs.size() <= 1 ? own->operand_of(own->result) : nullptr;
+    const View* src = graph.copied_operand(index);
     return src != nullptr && src->info.elements() > few_elements && contiguous_axis(src->info) &&
-           contiguous_axis(src->info) != contiguous_axis(step.dst().info);
+           contiguous_axis(src->info) != contiguous_axis(graph[index].dst().info);
 }
 
 } // namespace

@@ -31,9 +31,10 @@ bool has_rows(const View& view, std::int64_t length) {
 }
 
 /// The inputs as a step of its own would have them, if it only moves rows of one tensor.
-std::vector<View> moved_rows(const Step& step, std::int64_t length) {
+std::vector<View> moved_rows(const Graph& graph, Graph::Index index, std::int64_t length) {
+    const Step& step = graph[index];
     std::vector<View> parts;
-    if (const std::optional<View> operand = moved_operand(step))
+    if (const std::optional<View> operand = moved_operand(graph, index))
         parts.push_back(*operand);
     else if (step.is<Concatenate>() && !step.is_pinned)
         for (std::size_t i = 0; i < step.inputs.size(); ++i)
@@ -48,7 +49,7 @@ class Moves {
 public:
     Moves(Graph& graph, Graph::Index last, std::int64_t length) : graph_{graph}, last_{last}, length_{length} {
         for (std::optional<Graph::Index> index = last; index;) {
-            const std::vector<View> parts = moved_rows(graph[*index], length);
+            const std::vector<View> parts = moved_rows(graph, *index, length);
             if (parts.empty() || graph.recipe().storages[parts[0].storage].is_state)
                 break;
             steps_.insert(steps_.begin(), *index);
@@ -157,7 +158,7 @@ private:
         add(Step::of<Range>(offsets, {}, add_table(source_)));
         for (const Graph::Index index : steps_) {
             Arguments parts;
-            for (const View& part : moved_rows(graph_[index], length_))
+            for (const View& part : moved_rows(graph_, index, length_))
                 parts.emplace_back(graph_[index].is<Concatenate>() ? Slot::src[parts.size()] : Slot::src,
                                    table_for(part));
             add_table(graph_[index].dst());

@@ -31,9 +31,9 @@ TensorInfo channels_last_like(const View& images) {
     return TensorInfo::channels_last(images.info.shape, images.info.type);
 }
 
-bool follows_its_input(const Step& step) {
-    return step.is<Concatenate, LayerNorm, Pad, Pool2d, Resize, RmsNorm, Softmax>() ||
-           (step.expression() && !moved_operand(step));
+bool follows_its_input(const Graph& graph, Graph::Index index) {
+    return graph[index].is<Concatenate, LayerNorm, Pad, Pool2d, Resize, RmsNorm, Softmax>() ||
+           (graph.expression(index) && !moved_operand(graph, index));
 }
 
 } // namespace
@@ -51,7 +51,7 @@ void choose_layouts(Graph& graph) {
             if (const auto copy = graph.producer(src);
                 copy && graph[*copy].is<Copy>() && !graph[*copy].is_constant && same_elements(src, graph[*copy].dst()))
                 lay_out(graph, src, channels_last_like(src));
-        } else if (follows_its_input(graph[index])) {
+        } else if (follows_its_input(graph, index)) {
             std::optional<TensorInfo> layout; // That of its first such input, but for a small one that it broadcasts.
             Step::for_each_view(graph[index], [&](const View& view, bool writes) {
                 if (!layout && !writes && from_convolutions.contains(view.storage) &&

@@ -62,7 +62,7 @@ void promote_to_f32(Graph& graph, FactorType factors);
 // What several of them ask.
 
 /// The operand that the step only moves, within one type.
-std::optional<View> moved_operand(const Step& step);
+std::optional<View> moved_operand(const Graph& graph, Graph::Index index);
 /// Whether it is a layer norm or an RMS norm along the last axis, with no epilogue.
 bool is_row_norm(const Step& step);
 /// Whether the step's kernel has room for both expressions.

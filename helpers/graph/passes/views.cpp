@@ -12,10 +12,9 @@
 
 namespace cleat::detail {
 
-std::optional<View> moved_operand(const Step& step) {
-    const std::optional<Expression> own = step.inputs.size() <= 1 ? step.expression() : std::nullopt;
-    const View* src = own ? own->operand_of(own->result) : nullptr;
-    return src != nullptr && src->info.type == step.dst().info.type ? std::optional{*src} : std::nullopt;
+std::optional<View> moved_operand(const Graph& graph, Graph::Index index) {
+    const View* src = graph.copied_operand(index);
+    return src != nullptr && src->info.type == graph[index].dst().info.type ? std::optional{*src} : std::nullopt;
 }
 
 bool keeps_vectors(const Step& step, const View& before, const View& after) {
@@ -63,7 +62,7 @@ std::vector<View> places_of(const Step& step, std::int64_t given_axis) {
 
 void remove_copies(Graph& graph) {
     for (const Graph::Index index : graph.order()) {
-        const std::optional<View> src = graph.has(index) ? moved_operand(graph[index]) : std::nullopt;
+        const std::optional<View> src = moved_operand(graph, index);
         if (!src || graph[index].is_constant)
             continue;
         const View dst = graph[index].dst();
