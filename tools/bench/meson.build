@@ -1,6 +1,6 @@
 bench_sources = []
 foreach folder, names : {
-  'tools/bench': ['benchmark', 'cache', 'device', 'host_tensor', 'main', 'report', 'runner', 'subprocess'],
+  'tools/bench': ['benchmark', 'cache', 'device', 'host_tensor', 'main', 'memory_watch', 'report', 'runner', 'subprocess'],
   'tools/bench/peers': ['absent', 'blas', 'copy', 'plain', 'python'],
   'tools/bench/probes': ['building', 'overhead', 'planning', 'probes', 'reconfigure', 'recorder', 'soak', 'startup'],
   'tools/bench/problems': ['check', 'encoder', 'gemm', 'llm', 'lstm', 'network', 'operators', 'problem', 'random_gemm'],

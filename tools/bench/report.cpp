@@ -106,6 +106,10 @@ void Report::row(const Workload& workload, const Problem& problem, const std::st
         row["launches"] = ours.launches;
         text += fmt::format(" {} launches", ours.launches);
     }
+    if (ours.memory > 0) {
+        row["memory"] = ours.memory;
+        text += fmt::format(" memory {:.2f}x", ours.memory);
+    }
     // The other rows have too few samples.
     const bool shows_errors = workload.op == "gemm" || workload.op == "model";
     if (shows_errors) {

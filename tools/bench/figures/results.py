@@ -42,6 +42,7 @@ class Row:
     ratios: dict[str, float]  # By peer: its time over ours.
     errors: dict[str, float]  # Ours, under "cleat", and the peers'.
     launches: int  # Of a model; otherwise 0.
+    memory: float  # What a language model holds, over its weights, caches and arena; otherwise 0.
     unaligned: bool  # A product that cuBLAS cannot align, which would lift the mean of the others.
 
     @property
@@ -154,6 +155,7 @@ class Results:
             {names.get(peer, peer): us / row["us"] for peer, us in row["peers"].items()},
             {names.get(peer, peer): error for peer, error in errors.items()},
             row.get("launches", 0),
+            row.get("memory", 0),
             row.get("unaligned", False),
         )
 

@@ -39,7 +39,9 @@ def row_cells(row: Row | None) -> list[str]:
     if not row:
         return ["", ""]
     beside = ", ".join(f"{ratio:.2f} {peer}" for peer, ratio in reversed(row.ratios.items()))
-    return [duration(row.us), f"{beside}; launches: {row.launches}" if row.launches else beside]
+    launches = f"; launches: {row.launches}" if row.launches else ""
+    memory = f"; memory: {row.memory:.2f}" if row.memory else ""
+    return [duration(row.us), beside + launches + memory]
 
 
 def error_cell(row: Row | None) -> str:

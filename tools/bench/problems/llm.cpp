@@ -1,4 +1,5 @@
 #include "examples/llama/model.hpp"
+#include "memory_watch.hpp"
 #include "problems/makers.hpp"
 
 #include <fmt/core.h>
@@ -84,7 +85,20 @@ bool fits(const Device& device, const nlohmann::json& fields) {
     return 2 * bytes < static_cast<double>(device.device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
 }
 
+/// The weights as a checkpoint has them, one conversation's caches, and the larger of the two stages' arenas.
+std::size_t least_bytes(const llama::Model& model) {
+    const Operator& decode = model.decode.op;
+    std::size_t bytes = 0;
+    for (const auto& [slot, info] : decode.inputs())
+        bytes += slot != llama::Network::cos && slot != llama::Network::sin ? info.bytes() : 0;
+    for (const Slot cache : decode.states())
+        bytes += decode.outputs().at(cache).bytes();
+    const auto arena_of = [](const Operator& op) { return total_size(op.workspace(), MemoryLifetime::Temporary); };
+    return bytes + std::max(arena_of(decode), arena_of(model.prefill.op));
+}
+
 Measurement measure_llm(const Device& device, const Workload& workload) {
+    const MemoryWatch memory_watch;
     const llama::Model model = seeded_model(device, workload);
     llama::Conversation conversation{model, 0};
     std::vector<std::int64_t> prompt(model.chunk);
@@ -99,12 +113,14 @@ Measurement measure_llm(const Device& device, const Workload& workload) {
     conversation.step(tokens.back());
     const HostTensor stepwise = logits_of(conversation);
     check_logits(stepwise, at_once, 0.01, "those of the other stage");
+    const double memory = static_cast<double>(memory_watch.bytes()) / static_cast<double>(least_bytes(model));
 
     const auto finish = [&] { conversation.queue().finish(); };
     if (workload.fields.at("stage") == "prefill")
         return {.us = device.timing.measure([&] { conversation.read(0, tokens); }, finish),
                 .results = {{"logits", at_once}},
-                .launches = model.prefill.op.stats().run_launches};
+                .launches = model.prefill.op.stats().run_launches,
+                .memory = memory};
     std::vector<double> times;
     while (std::ssize(times) < device.timing.samples) {
         conversation.read(model.chunk - timed_steps / 2 - 1, tokens.last(1));
@@ -115,7 +131,10 @@ Measurement measure_llm(const Device& device, const Workload& workload) {
         finish();
         times.push_back(watch.us() / timed_steps);
     }
-    return {.us = median(times), .results = {{"logits", stepwise}}, .launches = model.decode.op.stats().run_launches};
+    return {.us = median(times),
+            .results = {{"logits", stepwise}},
+            .launches = model.decode.op.stats().run_launches,
+            .memory = memory};
 }
 
 } // namespace

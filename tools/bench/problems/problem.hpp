@@ -34,6 +34,8 @@ struct Measurement {
     std::string path{};
     /// Of a run on the provider.
     std::size_t launches = 0;
+    /// Of a language model: the device's memory that it holds, over its weights, caches and arena.
+    double memory = 0;
 };
 
 struct Problem {
