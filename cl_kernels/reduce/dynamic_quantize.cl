@@ -45,11 +45,41 @@ KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs 
         ((global float2*)TENSOR(ranges))[get_group_id(0)] = range;
 }
 
-KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point),
-                              OUTPUT(centered), SCALARS(DynamicQuantizeArgs args)) {
+INLINE void quantize_share(const IterSpace* space, float2 range, SrcPtr src, DstPtr dst, DstPtr scale_at,
+                           DstPtr zero_point_at, DstPtr centered) {
+    const Lanes scale = {range.x + range.y == 0 ? (vec)1 : div_rn(range.x + range.y, 255)};
+    const Lanes zero_point = {fmin(quantize(range.x, scale.whole, 0), 255)};
+    if (get_global_id(0) == 0) {
+        store(f32, scale_at, 0, scale.lanes[0]);
+        store(u8, zero_point_at, 0, zero_point.lanes[0]);
+    }
+    EACH_VECTOR(index, space->count) {
+        const Chunk chunk = chunk_at(space, index, VEC);
+        const vec x = load_strided(SRC_TYPE, src, chunk.at.s0, space->steps[0], chunk.count);
+        const vec codes = quantize(x, scale.whole, zero_point.whole);
+        store_strided(u8, dst, chunk.at.s1, space->steps[1], chunk.count, codes);
+        if (HAS_CENTERED)
+            store_strided(CENTERED_TYPE, centered, chunk.at.s2, space->steps[2], chunk.count,
+                          fmin(fmax(codes, (vec)0), (vec)255) - zero_point.whole);
+    }
+}
+
+KERNEL void quantize_by_ranges(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point),
+                               OUTPUT(centered), SCALARS(DynamicQuantizeArgs args)) {
+    local float2 temp_storage[GROUP_SIZE];
+    float2 range = 0;
+    for (uint part = get_local_id(0); part < args.parts; part += GROUP_SIZE)
+        combine(0, &range, ((global const float2*)TENSOR(ranges))[part]);
+    quantize_share(&args.space, team_all_reduce(whole_group(), 0, temp_storage, range), TENSOR(src), TENSOR(dst),
+                   TENSOR(scale), TENSOR(zero_point), TENSOR(centered));
+}
+
+// Src is a run of whole vectors. The registers that hold its loads would cost the kernel above its occupancy.
+KERNEL void quantize_by_own_range(INPUT(src), OUTPUT(dst), OUTPUT(scale), OUTPUT(zero_point), OUTPUT(centered),
+                                  SCALARS(DynamicQuantizeArgs args)) {
     local float2 temp_storage[GROUP_SIZE];
     LaneRanges own = {{(vec)0}, {(vec)0}};
-    for (uint first = get_local_id(0); args.parts == 0 && first < args.space.count; first += IN_FLIGHT * GROUP_SIZE) {
+    for (uint first = get_local_id(0); first < args.space.count; first += IN_FLIGHT * GROUP_SIZE) {
         vec held[IN_FLIGHT];
         EACH (i, IN_FLIGHT) {
             held[i] = load_vec(SRC_TYPE, TENSOR(src), min(first + i * GROUP_SIZE, args.space.count - 1) * VEC);
@@ -58,23 +88,6 @@ KERNEL void quantize_by_range(INPUT(src), INPUT(ranges), OUTPUT(dst), OUTPUT(sca
             widen(&own, held[i]);
         }
     }
-    float2 range = join_lanes(&own);
-    for (uint part = get_local_id(0); part < args.parts; part += GROUP_SIZE)
-        combine(0, &range, ((global const float2*)TENSOR(ranges))[part]);
-    range = team_all_reduce(whole_group(), 0, temp_storage, range);
-    const Lanes scale = {range.x + range.y == 0 ? (vec)1 : div_rn(range.x + range.y, 255)};
-    const Lanes zero_point = {fmin(quantize(range.x, scale.whole, 0), 255)};
-    if (get_global_id(0) == 0) {
-        store(f32, TENSOR(scale), 0, scale.lanes[0]);
-        store(u8, TENSOR(zero_point), 0, zero_point.lanes[0]);
-    }
-    EACH_VECTOR(index, args.space.count) {
-        const Chunk chunk = chunk_at(&args.space, index, VEC);
-        const vec x = load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count);
-        const vec codes = quantize(x, scale.whole, zero_point.whole);
-        store_strided(u8, TENSOR(dst), chunk.at.s1, args.space.steps[1], chunk.count, codes);
-        if (HAS_CENTERED)
-            store_strided(CENTERED_TYPE, TENSOR(centered), chunk.at.s2, args.space.steps[2], chunk.count,
-                          fmin(fmax(codes, (vec)0), (vec)255) - zero_point.whole);
-    }
+    quantize_share(&args.space, team_all_reduce(whole_group(), 0, temp_storage, join_lanes(&own)), TENSOR(src),
+                   TENSOR(dst), TENSOR(scale), TENSOR(zero_point), TENSOR(centered));
 }

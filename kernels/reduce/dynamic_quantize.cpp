@@ -19,14 +19,17 @@ void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst,
                             space.length == src.info.elements() && space.length % config.lanes == 0;
     const bool is_quickly_read = !config.cpu && is_one_run && groups <= units &&
                                  static_cast<double>(src.info.bytes()) / costs.unit_bytes_per_us < costs.enqueue;
-    const DynamicQuantizeArgs args{space, is_quickly_read ? 0 : to_uint(std::min<std::int64_t>(groups, 256))};
+    const DynamicQuantizeArgs args{space, to_uint(std::min(groups, 4 * units))};
     const ProgramSource program = config.program("reduce/dynamic_quantize.cl")
                                       .define("SRC_TYPE", to_string(src.info.type))
                                       .define("HAS_CENTERED", centered ? 1 : 0)
                                       .define("CENTERED_TYPE", to_string((centered ? centered : src).info.type));
-    const View ranges = is_quickly_read ? View{} : builder.scratch({{args.parts, 2}, DataType::f32});
+    const std::vector<View> outputs{dst, scale, zero_point, centered};
+    if (is_quickly_read)
+        return builder.launch(program, {"quantize_by_own_range", groups, {src}, outputs}, args);
+    const View ranges = builder.scratch({{args.parts, 2}, DataType::f32});
     builder.launch(program, {"find_ranges", args.parts, {src}, {ranges}}, args);
-    builder.launch(program, {"quantize_by_range", groups, {src, ranges}, {dst, scale, zero_point, centered}}, args);
+    builder.launch(program, {"quantize_by_ranges", groups, {src, ranges}, outputs}, args);
 }
 
 } // namespace cleat::detail

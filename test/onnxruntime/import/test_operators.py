@@ -156,4 +156,5 @@ def test_the_rescaling_is_the_epilogue_of_the_product(log) -> None:
     check(model, {"x": noise(32, 40)}, log=INFO, profile="true")
     # A GPU finds so small a range as it quantizes.
     quantizer, product = (kernel for kernel in log.kernels() if kernel != "find_ranges")
-    assert (quantizer, product.partition("_")[0]) == ("quantize_by_range", "matmul")
+    assert quantizer in ("quantize_by_ranges", "quantize_by_own_range")
+    assert product.startswith("matmul_")
