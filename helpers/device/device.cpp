@@ -84,6 +84,7 @@ Device Device::inspect(cl_device_id handle) {
         .has_device_fence = has_ptx || (is_pocl && kind == Kind::cpu),
         .has_megakernels = sm == sm_hopper,
         .shares_buffer_arguments = has_ptx || kind == Kind::simulator, // The latter, so that it is tested.
+        .takes_null_buffers = has_ptx,
         .has_long_loops = !(on_cpu && is_mesa && driver_major_version(device) < 25),
         .groups_along_z = on_cpu && is_pocl && driver_major_version(device) < 6,
         .avoids_forced_inlining = is_mesa,

@@ -43,6 +43,8 @@ struct Device {
     bool has_megakernels;
     /// Each buffer argument adds to the time of an enqueue, so tensors that lie in one buffer should share one.
     bool shares_buffer_arguments;
+    /// For absent tensors, which then add nothing to that time. Drivers over Vulkan refuse them.
+    bool takes_null_buffers;
     /// Older llvmpipe ends a work-item's loops after 65,535 turns, which the kernels for CPUs soon take.
     bool has_long_loops;
     /// Two ways round a driver's faults, which cl_kernels/common.h explains.

@@ -28,7 +28,7 @@ bool is_ready(const PreparedState& prepared) {
 Executor::Executor(const Plan& plan, const Pass& pass, cl_command_queue queue, const ITensorPack& pack,
                    bool may_allocate, const PreparedState* prepared)
     : plan_{plan}, pass_{pass}, prepared_{prepared}, queue_{queue},
-      groups_along_z_{ContextState::of(plan.recipe.context).device.groups_along_z}, tensors_(plan.regions.size()) {
+      device_{ContextState::of(plan.recipe.context).device}, tensors_(plan.regions.size()) {
     check_queue();
     if (prepared != nullptr && prepared->fingerprint != plan.fingerprint)
         fail(ErrorCode::invalid_pack, "the Prepared value comes from a differently configured operator");
@@ -113,7 +113,8 @@ void Executor::set_arguments(const Launch& launch, cl_kernel kernel, cl_uint& po
     std::array<cl_mem, most_shared_buffers> shared{};
     const auto present =
         std::ranges::find_if(launch.tensors, [](const Binding& one) { return one.storage != no_storage; });
-    const Tensor absent{present != launch.tensors.end() ? tensor_of(*present).buffer : nullptr, ~std::uint64_t{0}};
+    const bool is_null = device_.takes_null_buffers || present == launch.tensors.end();
+    const Tensor absent{is_null ? nullptr : tensor_of(*present).buffer, ~std::uint64_t{0}};
     for (const Binding& binding : launch.tensors) {
         const bool is_present = binding.storage != no_storage;
         Tensor tensor = is_present ? tensor_of(binding) : absent;
@@ -139,7 +140,7 @@ void Executor::enqueue(const Launch& launch, std::span<const std::size_t> parts,
     set_arguments(launch, kernel.get(), position);
 
     const std::array<std::size_t, 3> local{launch.kernel->group_size(), 1, 1};
-    const cl_uint rank = groups_along_z_ ? 3 : 1;
+    const cl_uint rank = device_.groups_along_z ? 3 : 1;
     std::array global = local;
     global[rank - 1] *= launch.groups;
     check(clEnqueueNDRangeKernel(queue_, kernel.get(), rank, nullptr, global.data(), local.data(), count(wait_for),

@@ -1,6 +1,7 @@
 // The one place where work reaches a queue.
 #pragma once
 
+#include "helpers/device/device.hpp"
 #include "helpers/execute/aux_tensor_handler.hpp"
 #include "helpers/execute/pack_check.hpp"
 #include "helpers/memory/plan.hpp"
@@ -49,7 +50,7 @@ private:
     const Pass& pass_;
     const PreparedState* prepared_;
     cl_command_queue queue_;
-    bool groups_along_z_;
+    const Device& device_;
     bool out_of_order_ = false;
     /// By region; null where the pass does not use it.
     std::vector<Tensor> tensors_;
