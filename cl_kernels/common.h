@@ -78,8 +78,8 @@ INLINE void griddepcontrol_wait(void) {
 #define CONCAT_NOW(a, b) a##b
 #define CONCAT(a, b) CONCAT_NOW(a, b)
 
-// A tensor parameter is a buffer and a byte offset. One that is absent has the highest offset, in the buffer of
-// another: drivers over Vulkan refuse a null one. INPUT promises that no output has the same elements.
+// A tensor parameter is a buffer and a byte offset. One that is absent has the highest offset, whatever its buffer.
+// INPUT promises that no output has the same elements.
 #ifndef BUFFERS
 #define INPUT(name) global const uchar *restrict name##_buffer, ulong name##_offset
 #define INPUT_IN_PLACE(name) global const uchar *name##_buffer, ulong name##_offset
@@ -155,17 +155,15 @@ INLINE uint4 offsets_along(const OffsetCalculator* calculator, int axis, uint* i
 INLINE uint4 offsets_at(const OffsetCalculator* calculator, uint index) {
     uint4 offsets =
         (uint4)(calculator->origins[0], calculator->origins[1], calculator->origins[2], calculator->origins[3]);
-    // Unrolled, because an index known only at run time would move the arguments to the stack, as AMD's compiler does
-    // for a loop that breaks. NVIDIA's keeps such a loop at no cost, and most calls have one axis and skip it.
+    // Unrolled with no `break`, or the loop stays: AMD's compiler then moves the arguments to the stack, and NVIDIA's
+    // gives the largest F32 tile too many registers for two on a compute unit. Most calls have one axis.
     if (calculator->rank > 0)
         offsets += offsets_along(calculator, 0, &index);
-    UNROLL
-    for (int axis = 1; axis < OFFSET_RANK; ++axis) {
-        if (HAS_PTX && axis >= calculator->rank)
-            break;
-        if (axis < calculator->rank)
-            offsets += offsets_along(calculator, axis, &index);
-    }
+    if (calculator->rank > 1)
+        EACH (axis, OFFSET_RANK - 1) {
+            if (axis + 1 < calculator->rank)
+                offsets += offsets_along(calculator, axis + 1, &index);
+        }
     return offsets;
 }
 
