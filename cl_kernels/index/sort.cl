@@ -3,7 +3,9 @@
 #include "expression.h"
 
 /// In the order of the values. The two zeros are equal, and a NaN is the largest.
-INLINE KEY key_at(const SortArgs* args, SrcPtr src, uint at) {
+INLINE KEY key_of(const SortArgs* args, SrcPtr src, uint item) {
+    const uint position = divmod(&item, args->length);
+    const uint at = offsets_at(&args->lines, item).s0 + position * args->src_stride;
     KEY key;
     if (is_float(SRC_TYPE)) {
         const int bits = as_int(load(SRC_TYPE, src, at)), magnitude = bits & INT_MAX;
@@ -24,17 +26,25 @@ INLINE void put(const SortArgs* args, DstPtr keys, DstPtr positions, uint line, 
 }
 
 KERNEL void sort_blocks(INPUT(src), OUTPUT(keys), OUTPUT(positions), SCALARS(SortArgs args)) {
+    // A block may reach past either end of the work-group.
+    local KEY nearby[SORT_BLOCK + GROUP_SIZE + SORT_BLOCK];
+    for (uint i = get_local_id(0); i < GROUP_SIZE + 2 * SORT_BLOCK; i += GROUP_SIZE) {
+        const uint item = (uint)get_group_id(0) * GROUP_SIZE + i - SORT_BLOCK; // Those before the first wrap round.
+        if (item < args.count)
+            nearby[i] = key_of(&args, TENSOR(src), item);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
     uint line = get_global_id(0);
     if (line >= args.count)
         return;
-    const uint position = divmod(&line, args.length), start = offsets_at(&args.lines, line).s0;
-    const uint first = position - position % SORT_BLOCK, end = min(first + SORT_BLOCK, args.length.value);
-    const KEY key = key_at(&args, TENSOR(src), start + position * args.src_stride);
+    const uint position = divmod(&line, args.length), own = position % SORT_BLOCK;
+    const uint size = min((uint)SORT_BLOCK, args.length.value - (position - own));
+    local const KEY* const block = nearby + SORT_BLOCK + get_local_id(0) - own;
+    const KEY key = block[own];
     uint rank = 0;
-    for (uint other = first; other < end; ++other) {
-        const KEY theirs = key_at(&args, TENSOR(src), start + other * args.src_stride);
-        rank += theirs < key || (theirs == key && other < position);
-    }
+    for (uint other = 0; other < size; ++other)
+        rank += block[other] < key || (block[other] == key && other < own);
     put(&args, TENSOR(keys), TENSOR(positions), line, position / SORT_BLOCK, rank, key, position);
 }
 
