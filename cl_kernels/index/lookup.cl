@@ -11,15 +11,20 @@ INLINE long coordinate_at(const Coordinates* list, SrcPtr indices, uint at, int 
 
 INLINE bool is_within(long coordinate, long size) { return coordinate >= -size && coordinate < size; }
 
-/// -1 if a coordinate is out of range.
+INLINE uint offset_along(const Coordinates* list, SrcPtr indices, uint at, int axis, bool* is_good) {
+    const long coordinate = coordinate_at(list, indices, at, axis);
+    *is_good &= is_within(coordinate, list->sizes[axis]);
+    return ((uint)coordinate + (coordinate < 0 ? list->sizes[axis] : 0)) * list->strides[axis];
+}
+
+/// -1 if a coordinate is out of range. Most lists have one.
 INLINE int offset_of(const Coordinates* list, SrcPtr indices, uint at) {
-    uint offset = 0;
     bool is_good = true;
-    EACH (axis, OFFSET_RANK)
-        if (axis < list->depth) {
-            const long coordinate = coordinate_at(list, indices, at, axis);
-            is_good &= is_within(coordinate, list->sizes[axis]);
-            offset += ((uint)coordinate + (coordinate < 0 ? list->sizes[axis] : 0)) * list->strides[axis];
+    uint offset = list->depth > 0 ? offset_along(list, indices, at, 0, &is_good) : 0;
+    if (list->depth > 1)
+        EACH (axis, OFFSET_RANK - 1) {
+            if (axis + 1 < list->depth)
+                offset += offset_along(list, indices, at, axis + 1, &is_good);
         }
     return is_good ? offset : -1;
 }
