@@ -20,7 +20,7 @@ KERNEL void matmul_skinny(MATMUL_PARAMETERS) {
     const uint column = tile.column + item_n * 4;
 
     vec acc[ROWS] = {0};
-    UNROLL_BY(2)
+    NO_UNROLL
     for (uint k = tile.k_begin + item_k * 4; k < tile.k_end; k += ITEMS_K * 4) {
         vec block[4];
         UNROLL
