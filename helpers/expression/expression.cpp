@@ -118,6 +118,7 @@ Value Expression::quantize(Value real, const TensorInfo& info) {
 }
 
 Value Expression::append(const Expression& other, const Substitution& substitute) {
+    nodes.reserve(other.nodes.size());
     std::vector<std::optional<Value>> copies(other.nodes.size());
     const auto copy = [&](const auto& self, Value theirs) -> Value {
         std::optional<Value>& ours = copies[theirs];

@@ -6,6 +6,7 @@
 
 #include "helpers/tensor/view.hpp"
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <variant>
@@ -55,10 +56,26 @@ public:
     using Operation =
         std::variant<Input, Load, Gather, Constant, Activation, BinaryKind, CompareKind, Select, Cast, Rescale>;
 
+    /// Up to three. They are not on the heap, since the passes copy nodes by the thousand.
+    class Values {
+    public:
+        Values(std::initializer_list<Value> values) : size_{values.size()} { std::ranges::copy(values, held_.begin()); }
+
+        [[nodiscard]] std::size_t size() const { return size_; }
+        [[nodiscard]] Value operator[](std::size_t index) const { return held_[index]; }
+        [[nodiscard]] Value* begin() { return held_.data(); }
+        [[nodiscard]] Value* end() { return held_.data() + size_; }
+        bool operator==(const Values&) const = default;
+
+    private:
+        std::array<Value, 3> held_{};
+        std::size_t size_ = 0;
+    };
+
     struct Node {
         Operation operation;
         bool is_integer = false;
-        std::vector<Value> arguments{};
+        Values arguments{};
 
         /// Null if its operation is another.
         template <class Kind>
@@ -128,7 +145,7 @@ Expression chain(const Expression& first, const Expression& second);
 
 /// The same function with fewer nodes: arithmetic on constants is done, small powers are products, and a GELU that is
 /// spelled out is one node.
-Expression simplified(const Expression& expression);
+Expression simplified(Expression expression);
 
 /// Empty for the identity.
 Expression expression_of(const Activation& function);

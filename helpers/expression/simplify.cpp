@@ -13,10 +13,10 @@ using MaybeValue = std::optional<Expression::Value>;
 
 /// Of the operations that models use to compute a scale.
 std::optional<float> evaluate(const Expression& e, const Expression::Node& node) {
-    if (node.is_integer || node.arguments.empty())
+    if (node.is_integer || node.arguments.size() == 0)
         return std::nullopt;
-    const auto* integer = e.nodes[node.arguments.front()].as<Expression::Constant>();
-    const std::optional<float> a = e.number(node.arguments.front()), b = e.number(node.arguments.back());
+    const auto* integer = e.nodes[node.arguments[0]].as<Expression::Constant>();
+    const std::optional<float> a = e.number(node.arguments[0]), b = e.number(node.arguments[node.arguments.size() - 1]);
     if (const auto* cast = node.as<Expression::Cast>(); cast != nullptr && integer != nullptr)
         return a ? rounded_to(cast->type, *a) : static_cast<float>(integer->bits);
     if (!a || !b)
@@ -61,8 +61,8 @@ MaybeValue gelu_input(const Expression& e, const Expression::Node& node) {
     for (std::size_t side = 0; side < 2 && node.operation == Expression::Operation{BinaryKind::mul}; ++side) {
         if (!e.argument_of(node.arguments[side], BinaryKind::mul))
             continue;
-        std::vector<Expression::Value> factors = e.nodes[node.arguments[side]].arguments;
-        factors.push_back(node.arguments[1 - side]);
+        const Expression::Values& inner = e.nodes[node.arguments[side]].arguments;
+        std::array factors{inner[0], inner[1], node.arguments[1 - side]};
         std::ranges::sort(factors);
         do
             if (is_about(e, factors[0], 0.5) && gated_by_erf(e, factors[1]) == factors[2])
@@ -87,9 +87,11 @@ Expression::Value add_simplest(Expression& e, const Expression::Node& node) {
 
 } // namespace
 
-Expression simplified(const Expression& expression) {
-    Expression all{.nodes = {}, .operands = expression.operands};
+Expression simplified(Expression expression) {
+    Expression all{.nodes = {}, .operands = std::move(expression.operands)};
+    all.nodes.reserve(expression.nodes.size());
     std::vector<Expression::Value> values;
+    values.reserve(expression.nodes.size());
     for (Expression::Node node : expression.nodes) {
         for (Expression::Value& argument : node.arguments)
             argument = values[argument];

@@ -179,8 +179,8 @@ void Graph::link(Index index) {
     });
 }
 
-std::vector<std::size_t> Graph::unlink(Index index) {
-    std::vector<std::size_t> read;
+void Graph::unlink(Index index, std::vector<std::size_t>& read) {
+    read.reserve(8);
     Step::for_each_view((*this)[index], [&](const View& view, bool writes) {
         (writes ? uses_[view.storage].writers : uses_[view.storage].readers).erase(index);
         if (!writes)
@@ -188,26 +188,32 @@ std::vector<std::size_t> Graph::unlink(Index index) {
     });
     steps_[index].reset();
     expressions_.erase(index);
-    return read;
+}
+
+void Graph::exchange(Index index, Step&& step, std::vector<std::size_t>& read) {
+    unlink(index, read);
+    steps_[index] = std::make_shared<const Step>(std::move(step));
+    link(index);
 }
 
 void Graph::replace(Index index, Step step) {
-    std::vector<std::pair<Index, Step>> change;
-    change.emplace_back(index, std::move(step));
-    replace_all(std::move(change));
+    std::vector<std::size_t> read;
+    exchange(index, std::move(step), read);
+    remove_unread(std::move(read));
 }
 
 void Graph::replace_all(std::vector<std::pair<Index, Step>> changes) {
     std::vector<std::size_t> read;
-    for (auto& [index, step] : changes) {
-        std::ranges::copy(unlink(index), std::back_inserter(read));
-        steps_[index] = std::make_shared<const Step>(std::move(step));
-        link(index);
-    }
+    for (auto& [index, step] : changes)
+        exchange(index, std::move(step), read);
     remove_unread(std::move(read));
 }
 
-void Graph::remove(Index index) { remove_unread(unlink(index)); }
+void Graph::remove(Index index) {
+    std::vector<std::size_t> read;
+    unlink(index, read);
+    remove_unread(std::move(read));
+}
 
 void Graph::remove_unread(std::vector<std::size_t> storages) {
     const auto is_unread = [&](std::size_t storage) { return is_private(storage) && readers(storage).empty(); };
@@ -221,7 +227,7 @@ void Graph::remove_unread(std::vector<std::size_t> storages) {
             Step::for_each_view((*this)[writer],
                                 [&](const View& view, bool writes) { is_dead &= !writes || is_unread(view.storage); });
             if (is_dead)
-                std::ranges::copy(unlink(writer), std::back_inserter(storages));
+                unlink(writer, storages);
         }
     }
 }

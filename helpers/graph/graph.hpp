@@ -132,8 +132,9 @@ private:
     void pin_unsafe_steps();
     void insert(Index neighbour, bool before, Step step);
     void link(Index index);
-    /// Returns the storages that it read.
-    std::vector<std::size_t> unlink(Index index);
+    // These add the storages that the step has read to `read`.
+    void unlink(Index index, std::vector<std::size_t>& read);
+    void exchange(Index index, Step&& step, std::vector<std::size_t>& read);
     void remove_unread(std::vector<std::size_t> storages);
 
     Recipe recipe_;

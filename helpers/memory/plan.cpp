@@ -168,15 +168,13 @@ void append_bytes(std::string& signature, const Value& value) {
 }
 
 /// What a launch does, but not to which tensors.
-std::string serialize(const Launch& launch) {
-    std::string signature;
+void append_launch(std::string& signature, const Launch& launch) {
     append_bytes(signature, launch.kernel.get());
     append_bytes(signature, launch.groups);
     append_bytes(signature, launch.loop.repeats);
     signature.append(reinterpret_cast<const char*>(launch.scalars.data()), launch.scalars.size());
     for (const Binding& binding : launch.tensors)
         append_bytes(signature, binding.storage != no_storage ? binding.offset : ~std::uint64_t{0});
-    return signature;
 }
 
 /// A storage's key is a hash of the launches that have written it, and of the keys of what they read.
@@ -184,14 +182,16 @@ void list_segments(Plan& plan, const LiveRanges& lives) {
     const Recipe& recipe = plan.recipe;
     constexpr std::hash<std::string> hash;
     std::vector<std::size_t> keys;
+    std::string signature;
     for (const Storage& storage : recipe.storages) {
-        std::string signature{storage.slot.value_or(Slot{}).name()};
+        signature = storage.slot.value_or(Slot{}).name();
         append_bytes(signature, recipe.context.handle());
         append_bytes(signature, storage.size);
         keys.push_back(hash(signature));
     }
     for (const std::size_t index : plan.prepare.launches) {
-        std::string signature = serialize(recipe.launches[index]);
+        signature.clear();
+        append_launch(signature, recipe.launches[index]);
         for_each_binding(recipe.launches[index],
                          [&](const Binding& binding) { append_bytes(signature, keys[binding.storage]); });
         for_each_binding(recipe.launches[index], [&](const Binding& binding) {
@@ -221,7 +221,7 @@ std::size_t take_fingerprint(const Plan& plan) {
     for (const Launch& launch : plan.recipe.launches) {
         if (std::ranges::all_of(launch.tensors, only_fills))
             continue;
-        signature += serialize(launch);
+        append_launch(signature, launch);
         for_each_binding(launch, [&](const Binding& binding) {
             if (is_temporary(binding))
                 return;

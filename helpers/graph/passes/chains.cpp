@@ -28,7 +28,7 @@ std::optional<Expression> with_inlined(const Graph& graph, const Expression& rea
         can &= theirs.has_value();
         return theirs ? std::optional{merged.append(*theirs)} : std::nullopt;
     });
-    merged = simplified(merged);
+    merged = simplified(std::move(merged));
     return can && merged.fits(Expression::alone) ? std::optional{std::move(merged)} : std::nullopt;
 }
 

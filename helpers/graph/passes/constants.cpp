@@ -49,7 +49,10 @@ void inline_numbers(Graph& graph) {
             const std::optional<Expression> theirs = graph.expression_for(*operand);
             return theirs && theirs->operands.empty() ? std::optional{inlined.append(*theirs)} : std::nullopt;
         });
-        if (inlined.operands.size() == own->operands.size() || !(inlined = simplified(inlined)).fits(Expression::fused))
+        if (inlined.operands.size() == own->operands.size())
+            continue;
+        inlined = simplified(std::move(inlined));
+        if (!inlined.fits(Expression::fused))
             continue;
         Step step = Step::of(std::move(inlined), graph[index].dst(), graph[index].name);
         step.is_constant = graph[index].is_constant;

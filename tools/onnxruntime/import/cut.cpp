@@ -12,6 +12,8 @@ namespace {
 class Cutter {
 public:
     Cutter(const Graph& graph, std::span<const HostTensor> inputs, Math math) : graph_{graph}, math_{math} {
+        values_.reserve(inputs.size() + graph.nodes.size());
+        cut_.program.storages.reserve(inputs.size() + graph.nodes.size());
         for (std::size_t index = 0; index < inputs.size(); ++index)
             values_.emplace(graph.inputs[index], cut_.program.input(graph.inputs[index], inputs[index]));
     }
@@ -38,8 +40,8 @@ private:
         for (const Node& node : nodes)
             if (!cut_.rest.nodes.empty() && !std::ranges::all_of(reads_of(node), is_there))
                 cut_.rest.nodes.push_back(node);
-            else
-                lower_or_defer(sequels_.emplace_back(attempt(node)));
+            else if (std::vector<Node> sequel = attempt(node); !sequel.empty())
+                lower_or_defer(sequels_.emplace_back(std::move(sequel)));
     }
 
     std::vector<Node> attempt(const Node& node) {
