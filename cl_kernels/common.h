@@ -159,7 +159,7 @@ INLINE uint4 offsets_at(const OffsetCalculator* calculator, uint index) {
     // gives the largest F32 tile too many registers for two on a compute unit. Most calls have one axis.
     if (calculator->rank > 0)
         offsets += offsets_along(calculator, 0, &index);
-    if (calculator->rank > 1)
+    if (!HAS_PTX || calculator->rank > 1) // PoCL takes longer to compile the branch.
         EACH (axis, OFFSET_RANK - 1) {
             if (axis + 1 < calculator->rank)
                 offsets += offsets_along(calculator, axis + 1, &index);
