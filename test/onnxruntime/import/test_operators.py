@@ -155,6 +155,6 @@ def test_the_rescaling_is_the_epilogue_of_the_product(log) -> None:
     model = parse(f"(float[N,40] x) => (float[N,9] y) {{ {nodes}  y = Add(m, bias) }}", **MATRIX)
     check(model, {"x": noise(32, 40)}, log=INFO, profile="true")
     # A GPU finds so small a range as it quantizes.
-    quantizer, product = (kernel for kernel in log.kernels() if kernel != "find_ranges")
-    assert quantizer in ("quantize_by_ranges", "quantize_by_own_range")
-    assert product.startswith("matmul_")
+    *quantizers, product = log.kernels()
+    assert quantizers in (["find_ranges", "quantize_by_ranges"], ["quantize_by_own_range"])
+    assert product.partition("_")[0] == "matmul"
