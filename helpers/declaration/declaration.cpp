@@ -83,26 +83,25 @@ void check_outputs(const Declaration& declaration, const Operands& operands, con
 }
 
 /// So that the order in which a caller lists its operands makes no difference to the plan.
-std::vector<Slot> in_declared_order(const Declaration& declaration, const Operands& operands) {
-    std::vector<Slot> ordered;
-    ordered.reserve(operands.size());
-    for (const std::vector<SlotInfo>* declared : {&declaration.inputs, &declaration.outputs})
-        for (const SlotInfo& one : *declared)
-            for (std::size_t i = 0; i == 0 || one.numbered; ++i) {
-                const Slot slot = one.numbered ? one.slot[i] : one.slot;
-                if (operands.find(slot) == nullptr)
-                    break;
-                ordered.push_back(slot);
-            }
+Operands in_declared_order(const std::vector<SlotInfo>& declared, const Operands& operands) {
+    Operands ordered;
+    for (const SlotInfo& one : declared)
+        for (std::size_t i = 0; i == 0 || one.numbered; ++i) {
+            const Slot slot = one.numbered ? one.slot[i] : one.slot;
+            const TensorInfo* const info = operands.find(slot);
+            if (info == nullptr)
+                break;
+            ordered.add(slot, *info);
+        }
     return ordered;
 }
 
-Recipe write_launches(Recipe recipe, const Context& context, const Arguments& operands, const Fusion& fusion) {
+Recipe write_launches(Recipe recipe, const Context& context, Arguments operands, Fusion fusion) {
     const auto& kind = dynamic_cast<const Implementation&>(*recipe.kind);
     const std::any options = recipe.options;
     const bool has_work = std::ranges::any_of(recipe.outputs, [](const Operand& o) { return o.info.elements() > 0; });
     recipe.context = context;
-    Builder builder{std::move(recipe), operands, fusion};
+    Builder builder{std::move(recipe), std::move(operands), std::move(fusion)};
     const Variant* const forced = builder.forced_variant();
     if (forced != nullptr && forced->needs == Capability::long_loops && !builder.device().has_long_loops)
         decline(*forced, "this driver cuts long loops short");
@@ -213,7 +212,7 @@ Operator Implementation::build(const Context& context, const Operands& operands,
     for (const Operands* listed : {&recipe.inputs, &recipe.outputs})
         for (const auto& [slot, info] : *listed)
             views.emplace_back(slot, add_storage(recipe, to_string(slot), info, slot));
-    return Plan::to_operator(write_recipe(recipe, views));
+    return Plan::to_operator(write_recipe(std::move(recipe), std::move(views)));
 }
 
 bool detail::is_output(const Declaration& declaration, Slot slot) {
@@ -222,13 +221,14 @@ bool detail::is_output(const Declaration& declaration, Slot slot) {
 
 Recipe detail::empty_recipe(const Declaration& declaration, const Context& context, const Operands& operands,
                             const std::any& options) {
-    Recipe recipe{.name = std::string{declaration.name}, .context = context, .kind = &declaration, .options = options};
-    for (const Slot slot : in_declared_order(declaration, operands)) {
-        const TensorInfo& info = operands.at(slot);
+    Recipe recipe{.name = std::string{declaration.name},
+                  .context = context,
+                  .inputs = in_declared_order(declaration.inputs, operands),
+                  .outputs = in_declared_order(declaration.outputs, operands),
+                  .kind = &declaration,
+                  .options = options};
+    for (const auto& [slot, info] : recipe.outputs) {
         const SlotInfo* output = find_slot(declaration.outputs, slot);
-        (output != nullptr ? recipe.outputs : recipe.inputs).add(slot, info);
-        if (output == nullptr)
-            continue;
         if (output->is_state)
             recipe.states.push_back(slot);
         for (const Slot input : output->in_place_of)
@@ -238,16 +238,16 @@ Recipe detail::empty_recipe(const Declaration& declaration, const Context& conte
     return recipe;
 }
 
-Recipe detail::write_recipe(const Recipe& empty, const Arguments& operands, const Fusion& fusion) {
-    const Context& context = empty.context;
+Recipe detail::write_recipe(Recipe empty, Arguments operands, Fusion fusion) {
+    const Context context = empty.context;
     const auto& kind = dynamic_cast<const Implementation&>(*empty.kind);
-    const auto write = [&](const Context& under) { return write_launches(empty, under, operands, fusion); };
     const bool is_forced = !context.variant().empty();
     if (is_forced)
         index_of_name(context.variant(), kind.variants, "variant");
     else if (context.tuning() == nullptr)
-        return write(context);
+        return write_launches(std::move(empty), context, std::move(operands), std::move(fusion));
 
+    const auto write = [&](const Context& under) { return write_launches(empty, under, operands, fusion); };
     std::string signature = signature_of(kind.name, without_status(kind, Operands{empty.inputs}.add(empty.outputs)),
                                          kind.changed_options(empty.options));
     Recipe recipe = is_forced ? write(context) : write_tuned(kind, context, signature, write);

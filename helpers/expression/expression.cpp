@@ -136,14 +136,13 @@ Value Expression::append(const Expression& other, const Substitution& substitute
     return result = copy(copy, other.result);
 }
 
-Expression chain(const Expression& first, const Expression& second) {
+Expression chain(Expression first, Expression second) {
     if (!first || !second)
-        return first ? first : second;
-    Expression both = first;
-    both.append(second, [&](Value value) {
-        return second.nodes[value].as<Expression::Input>() != nullptr ? std::optional{first.result} : std::nullopt;
+        return std::move(first ? first : second);
+    first.append(second, [&, input = first.result](Value value) {
+        return second.nodes[value].as<Expression::Input>() != nullptr ? std::optional{input} : std::nullopt;
     });
-    return both;
+    return first;
 }
 
 Expression expression_of(const Activation& function) {

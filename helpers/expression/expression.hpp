@@ -141,7 +141,7 @@ public:
 };
 
 /// `second`, with the result of `first` for its input.
-Expression chain(const Expression& first, const Expression& second);
+Expression chain(Expression first, Expression second);
 
 /// The same function with fewer nodes: arithmetic on constants is done, small powers are products, and a GELU that is
 /// spelled out is one node.

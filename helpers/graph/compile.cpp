@@ -46,7 +46,7 @@ Recipe compile(Graph graph, const BuildOptions& options) {
         fuse_gates(graph);
         fuse_producers(graph);
     }
-    return spliced(graph, options.fuse);
+    return spliced(std::move(graph), options.fuse);
 }
 
 } // namespace cleat::detail

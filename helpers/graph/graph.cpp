@@ -68,9 +68,11 @@ std::optional<Expression> Step::expression() const {
 }
 
 Graph::Graph(Recipe recipe, std::vector<std::shared_ptr<const Step>> steps)
-    : recipe_{std::move(recipe)}, steps_{std::move(steps)}, uses_(recipe_.storages.size()) {
+    : recipe_{std::move(recipe)}, steps_{std::move(steps)} {
+    while (uses_.size() < recipe_.storages.size())
+        uses_.emplace_back(arena_);
     for (Index index = 0; index < steps_.size(); ++index) {
-        places_.push_back({index, own_place});
+        places_.emplace_back().assign({index, own_place});
         link(index);
     }
     pin_unsafe_steps();
@@ -151,21 +153,21 @@ std::optional<Expression> Graph::expression_for(const View& view) const {
     if (!index || !expression)
         return std::nullopt;
     for (View& operand : expression->operands) {
-        const std::optional<View> seen = remap(view, (*this)[*index].dst(), operand);
+        std::optional<View> seen = remap(view, (*this)[*index].dst(), operand);
         if (!seen)
             return std::nullopt;
-        operand = *seen;
+        operand = *std::move(seen);
     }
     return expression;
 }
 
 View Graph::add_tensor(std::string label, const TensorInfo& info) {
-    uses_.emplace_back();
+    uses_.emplace_back(arena_);
     return add_storage(recipe_, std::move(label), info);
 }
 
 void Graph::insert(Index neighbour, bool before, Step step) {
-    std::vector<Index> place = places_[neighbour];
+    std::pmr::vector<Index> place{places_[neighbour], &arena_};
     place.back() = (before ? 0 : own_place) + steps_.size();
     place.push_back(own_place);
     places_.push_back(std::move(place));
@@ -222,7 +224,7 @@ void Graph::remove_unread(std::vector<std::size_t> storages) {
         storages.pop_back();
         if (!is_unread(storage))
             continue;
-        for (const Index writer : std::set{uses_[storage].writers}) {
+        for (const Index writer : Indices{uses_[storage].writers}) {
             bool is_dead = true;
             Step::for_each_view((*this)[writer],
                                 [&](const View& view, bool writes) { is_dead &= !writes || is_unread(view.storage); });
@@ -249,7 +251,7 @@ void Graph::mark_constant(std::size_t storage) {
 }
 
 bool Graph::redirect(const View& from, const View& to, bool with_producer, const Accepts& accepts) {
-    std::set<Index> users = readers(from.storage);
+    Indices users = readers(from.storage);
     if (with_producer)
         users.insert(uses_[from.storage].writers.begin(), uses_[from.storage].writers.end());
     std::vector<std::pair<Index, Step>> changed;

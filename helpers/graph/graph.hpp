@@ -6,6 +6,7 @@
 #include "helpers/declaration/implementation.hpp"
 
 #include <memory>
+#include <memory_resource>
 #include <set>
 #include <unordered_map>
 
@@ -81,11 +82,14 @@ struct Step {
 class Graph {
 public:
     using Index = std::size_t;
+    using Indices = std::pmr::set<Index>;
 
     /// `recipe` has the operands and the storages, and no launches. The steps stay as they are: a change replaces one.
     Graph(Recipe recipe, std::vector<std::shared_ptr<const Step>> steps);
 
     [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+    /// After this, only the steps and their order may be asked for.
+    [[nodiscard]] Recipe take_recipe() { return std::move(recipe_); }
     /// Those that are there now, in the order in which they run.
     [[nodiscard]] std::vector<Index> order() const;
     [[nodiscard]] bool has(Index index) const { return steps_[index] != nullptr; }
@@ -96,7 +100,7 @@ public:
     [[nodiscard]] const View* copied_operand(Index index) const;
     [[nodiscard]] bool is_before(Index left, Index right) const { return places_[left] < places_[right]; }
 
-    [[nodiscard]] const std::set<Index>& readers(std::size_t storage) const { return uses_[storage].readers; }
+    [[nodiscard]] const Indices& readers(std::size_t storage) const { return uses_[storage].readers; }
     /// Whether no slot has the storage, so that passes may do with it as they like.
     [[nodiscard]] bool is_private(std::size_t storage) const { return !recipe_.storages[storage].slot; }
     /// The step that is alone in writing a view's storage, unless that is pinned or writes more.
@@ -126,7 +130,8 @@ public:
 
 private:
     struct Uses {
-        std::set<Index> readers, writers;
+        explicit Uses(std::pmr::memory_resource& arena) : readers{&arena}, writers{&arena} {}
+        Indices readers, writers;
     };
 
     void pin_unsafe_steps();
@@ -137,12 +142,14 @@ private:
     void exchange(Index index, Step&& step, std::vector<std::size_t>& read);
     void remove_unread(std::vector<std::size_t> storages);
 
+    /// For the thousands of small nodes below, which the heap is slow to give and take back.
+    std::pmr::monotonic_buffer_resource arena_;
     Recipe recipe_;
     std::vector<std::shared_ptr<const Step>> steps_;
     /// They sort as the steps run. A step that is inserted extends the place of its neighbour.
-    std::vector<std::vector<Index>> places_;
+    std::pmr::vector<std::pmr::vector<Index>> places_{&arena_};
     std::vector<Uses> uses_;
-    mutable std::unordered_map<Index, std::optional<Expression>> expressions_;
+    mutable std::pmr::unordered_map<Index, std::optional<Expression>> expressions_{&arena_};
 };
 
 } // namespace cleat::detail

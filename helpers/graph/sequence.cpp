@@ -9,6 +9,7 @@
 #include "helpers/text.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 
 namespace cleat {
@@ -24,6 +25,8 @@ struct Wire {
     const View* found; ///< Null if there is no such tensor yet.
 };
 using Wires = std::vector<Wire>;
+
+std::string in_quotes(const std::string& name) { return '\'' + name + '\''; }
 
 const View& existing(const View* found, const std::string& name) {
     if (found == nullptr)
@@ -93,10 +96,14 @@ bool overlap(const View& left, const View& right) {
 } // namespace
 
 struct Sequence::State {
+    State(const Context& context, std::string name) : recipe{std::move(name), context} {}
+
+    /// For the tensors and the steps, which are many and all go at once.
+    std::pmr::monotonic_buffer_resource arena;
     /// The operands and the storages of the named tensors. `build` adds the steps to a copy.
     Recipe recipe;
-    std::unordered_map<std::string, View> tensors{};
-    std::vector<std::shared_ptr<const Step>> steps{};
+    std::pmr::unordered_map<std::string, View> tensors{&arena};
+    std::vector<std::shared_ptr<const Step>> steps;
 
     const View* find(const std::string& name) const {
         const auto found = tensors.find(name);
@@ -183,12 +190,12 @@ struct Sequence::State {
                 step.updates_state = true;
         step.name = part.name;
         if (!step.outputs.empty())
-            steps.push_back(std::make_shared<const Step>(std::move(step)));
+            steps.push_back(std::allocate_shared<Step>(std::pmr::polymorphic_allocator<Step>{&arena}, std::move(step)));
     }
 };
 
 Sequence::Sequence(const Context& context, std::string name)
-    : state_{std::make_unique<State>(State{{std::move(name), context}})} {}
+    : state_{std::make_unique<State>(context, std::move(name))} {}
 Sequence::Sequence(Sequence&&) noexcept = default;
 Sequence& Sequence::operator=(Sequence&&) noexcept = default;
 Sequence::~Sequence() = default;
@@ -197,7 +204,7 @@ Slot Sequence::input(const std::string& name, const TensorInfo& info, Slot slot)
     Recipe& recipe = state_->recipe;
     return with_error_prefix(recipe.name, [&] {
         state_->check_new_name(name);
-        check_descriptor(info, text("'{}'", name), false);
+        check_descriptor(info, in_quotes(name), false);
         slot = state_->free_slot(slot, Slot{"input"}[recipe.inputs.size()]);
         recipe.inputs.add(slot, info);
         state_->tensors.emplace(name, add_storage(recipe, name, info, slot));
@@ -209,7 +216,7 @@ Slot Sequence::state(const std::string& name, const TensorInfo& info, Slot slot)
     Recipe& recipe = state_->recipe;
     return with_error_prefix(recipe.name, [&] {
         state_->check_new_name(name);
-        check_descriptor(info, text("'{}'", name), true);
+        check_descriptor(info, in_quotes(name), true);
         slot = state_->free_slot(slot, Slot{"state"}[recipe.states.size()]);
         recipe.outputs.add(slot, info);
         recipe.states.push_back(slot);
@@ -229,7 +236,7 @@ Slot Sequence::output(const std::string& name, Slot slot) {
         if (storage.constant)
             refuse("'{}' cannot be an output: it is constant, so no run would write it; append a copy", name);
         const TensorInfo& whole = state_->tensor(storage.label).info;
-        check_descriptor(view.info, text("'{}'", name), true);
+        check_descriptor(view.info, in_quotes(name), true);
         const bool fills_storage = view.info.elements() * size_of(view.info.type) == storage.size;
         if (view.offset != 0 || !(fills_storage || same_addresses(view.info, whole)))
             refuse("'{}' cannot be an output: it is only a part of '{}'; append a copy", name, storage.label);
@@ -245,7 +252,7 @@ Slot Sequence::output(const std::string& name, Slot slot) {
 void Sequence::alias(const std::string& name, const std::string& of, const TensorInfo& info, std::uint64_t offset) {
     with_error_prefix(state_->recipe.name, [&] {
         state_->check_new_name(name);
-        check_descriptor(info, text("'{}'", name), false);
+        check_descriptor(info, in_quotes(name), false);
         const View& base = state_->tensor(of);
         if (offset > base.info.bytes() || info.bytes() > base.info.bytes() - offset)
             refuse("'{}' spans {} bytes from offset {}, but '{}' has {}", name, info.bytes(), offset, of,

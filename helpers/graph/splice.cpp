@@ -40,6 +40,9 @@ ConfiguredStep write_step(const Recipe& whole, Step step, bool cooperate) {
     check_call(*step.kind, operands, step.options);
     ConfiguredStep part{empty_recipe(*step.kind, step.is_derived ? whole.context.with_variant("") : whole.context,
                                      operands, step.options)};
+    constexpr std::size_t usual_storages = 8;
+    part.recipe.storages.reserve(usual_storages);
+    part.targets.reserve(usual_storages);
     const auto localize = [&](View& view, bool /*writes*/) {
         Storage& storage = part.recipe.storages.emplace_back(whole.storages[view.storage]);
         storage.slot = Slot{};
@@ -51,8 +54,9 @@ ConfiguredStep write_step(const Recipe& whole, Step step, bool cooperate) {
         if (*counters)
             localize(*counters, true);
     step.inputs.insert(step.inputs.end(), step.outputs.begin(), step.outputs.end());
-    part.recipe =
-        with_error_prefix(step.kind->name, [&] { return write_recipe(part.recipe, step.inputs, step.fusion); });
+    part.recipe = with_error_prefix(step.kind->name, [&] {
+        return write_recipe(std::move(part.recipe), std::move(step.inputs), std::move(step.fusion));
+    });
     return part;
 }
 
@@ -71,7 +75,7 @@ void splice(Recipe& whole, ConfiguredStep part, const std::string& label, bool i
                 binding.storage = part.targets[binding.storage].storage;
             }
         launch.megakernel = {};
-        launch.label = label + ": " + launch.label;
+        launch.label = text("{}: {}", label, launch.label);
         whole.launches.push_back(std::move(launch));
     }
     // With two variants, an operator has one for each kind of device.
@@ -99,8 +103,8 @@ void clear_counters(Recipe& whole, std::size_t storage) {
 
 } // namespace
 
-Recipe spliced(const Graph& graph, bool cooperate) {
-    Recipe whole = graph.recipe();
+Recipe spliced(Graph&& graph, bool cooperate) {
+    Recipe whole = graph.take_recipe();
     const Device& device = ContextState::of(whole.context).device;
     const std::vector<Graph::Index> order = graph.order();
     const auto has_producer = [&](Graph::Index index) { return graph[index].fusion.producer.kind != nullptr; };

@@ -139,6 +139,7 @@ MemoryPlan place_in_order(std::span<const LiveRange> ranges, const Timeline& tim
     MemoryPlan plan{.placements = std::vector<Placement>(ranges.size()), .blobs = {}};
     std::vector<std::optional<Extent>> placed(ranges.size());
     std::vector<Extent> taken;
+    taken.reserve(ranges.size());
     std::vector<std::size_t> pending(ranges.size());
     std::iota(pending.rbegin(), pending.rend(), 0);
     while (!pending.empty()) {

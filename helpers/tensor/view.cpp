@@ -8,41 +8,42 @@ namespace cleat::detail {
 
 namespace {
 
-/// One axis of two tensors, or several that are evenly spaced in both.
-struct SharedAxis {
-    std::int64_t size, from_stride, to_stride;
+/// The axes of two tensors, in the memory order of the first. Those that are evenly spaced in both count as one.
+class SharedAxes {
+public:
+    SharedAxes(const TensorInfo& from, const TensorInfo& to) {
+        for (const std::int64_t axis : memory_order(from)) {
+            const std::int64_t size = from.shape[axis];
+            if (size == 1)
+                continue;
+            if (sizes_.empty() || from_.back() != size * from.strides[axis] || to_.back() != size * to.strides[axis])
+                for (Dims* dims : {&sizes_, &from_, &to_})
+                    dims->push_back(1);
+            sizes_.back() *= size;
+            from_.back() = from.strides[axis];
+            to_.back() = to.strides[axis];
+        }
+        reached_.resize(sizes_.size());
+    }
+
+    /// A distance in the first tensor as one in the second. It is taken `times` over.
+    std::optional<std::int64_t> translate(std::int64_t distance, std::int64_t times) {
+        std::int64_t translated = 0;
+        for (std::size_t axis = 0; axis < sizes_.size(); ++axis) {
+            const std::int64_t steps = distance / from_[axis];
+            distance %= from_[axis];
+            if (steps >= sizes_[axis] || (reached_[axis] += steps * times) >= sizes_[axis])
+                return std::nullopt;
+            translated += steps * to_[axis];
+        }
+        return distance == 0 ? std::optional{translated} : std::nullopt;
+    }
+
+private:
+    Dims sizes_, from_, to_;
     /// The highest index that a view reaches.
-    std::int64_t reach = 0;
+    Dims reached_;
 };
-
-/// In the memory order of `from`.
-std::vector<SharedAxis> shared_axes(const TensorInfo& from, const TensorInfo& to) {
-    std::vector<SharedAxis> axes;
-    for (const std::int64_t axis : memory_order(from)) {
-        const SharedAxis next{from.shape[axis], from.strides[axis], to.strides[axis]};
-        if (next.size == 1)
-            continue;
-        if (!axes.empty() && axes.back().from_stride == next.size * next.from_stride &&
-            axes.back().to_stride == next.size * next.to_stride)
-            axes.back() = {axes.back().size * next.size, next.from_stride, next.to_stride};
-        else
-            axes.push_back(next);
-    }
-    return axes;
-}
-
-/// A distance in `from` as one in `to`. It is taken `times` over.
-std::optional<std::int64_t> translate(std::vector<SharedAxis>& axes, std::int64_t distance, std::int64_t times) {
-    std::int64_t translated = 0;
-    for (SharedAxis& axis : axes) {
-        const std::int64_t steps = distance / axis.from_stride;
-        distance %= axis.from_stride;
-        if (steps >= axis.size || (axis.reach += steps * times) >= axis.size)
-            return std::nullopt;
-        translated += steps * axis.to_stride;
-    }
-    return distance == 0 ? std::optional{translated} : std::nullopt;
-}
 
 } // namespace
 
@@ -103,8 +104,8 @@ std::optional<View> remap(const View& view, const View& from, const View& to) {
         view.offset < from.offset || may_overlap_itself(from.info))
         return std::nullopt;
 
-    std::vector<SharedAxis> axes = shared_axes(from.info, to.info);
-    const auto first = translate(axes, static_cast<std::int64_t>((view.offset - from.offset) / element), 1);
+    SharedAxes axes{from.info, to.info};
+    const auto first = axes.translate(static_cast<std::int64_t>((view.offset - from.offset) / element), 1);
     if (!first)
         return std::nullopt;
     Dims strides(view.info.rank());
@@ -113,7 +114,7 @@ std::optional<View> remap(const View& view, const View& from, const View& to) {
         std::optional<std::int64_t> stride =
             axis + 1 < strides.size() ? std::min(strides[axis + 1] * view.info.shape[axis + 1], max_elements) : 1;
         if (view.info.shape[axis] > 1)
-            stride = translate(axes, view.info.strides[axis], view.info.shape[axis] - 1);
+            stride = axes.translate(view.info.strides[axis], view.info.shape[axis] - 1);
         if (!stride)
             return std::nullopt;
         strides[axis] = *stride;

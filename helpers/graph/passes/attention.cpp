@@ -167,7 +167,7 @@ std::optional<Step> as_attention(const Graph& graph, Graph::Index index) {
 
     float scale = first->alpha * take_factor(modifier);
     if (modifier && softmax->beta != 1)
-        modifier = chain(modifier, expression_of({UnaryKind::linear, softmax->beta}));
+        modifier = chain(std::move(modifier), expression_of({UnaryKind::linear, softmax->beta}));
     else
         scale *= softmax->beta;
     std::array views{factor_of(*product, Slot::a, first->trans_a), factor_of(*product, Slot::b, !first->trans_b),

@@ -60,9 +60,9 @@ std::optional<Step> with_epilogue(Step producer, const Step& reader, const Expre
     });
     // A cast needs only the type of dst, which attention takes too.
     if (epilogue.nodes.size() > 1)
-        producer.fusion.epilogue = chain(producer.fusion.epilogue, epilogue);
+        producer.fusion.epilogue = chain(std::move(producer.fusion.epilogue), std::move(epilogue));
     const bool is_taken = takes_epilogue(producer) || (producer.is<Attention>() && !producer.fusion.epilogue);
-    producer.outputs = {{Slot::dst, *std::move(dst)}};
+    producer.outputs.front() = {Slot::dst, *std::move(dst)};
     producer.name += " + " + reader.name;
     return can && is_taken && fits_in(producer, {}, producer.fusion.epilogue) ? std::optional{std::move(producer)}
                                                                               : std::nullopt;
@@ -73,8 +73,10 @@ void inline_operands(Graph& graph, Graph::Index index) {
     constexpr std::size_t two_loads_and_an_operation = 3;
     for (const View& operand : std::vector{graph[index].fusion.epilogue.operands}) {
         const std::optional<Graph::Index> producer = graph.producer_for(index, operand);
-        const std::optional<Expression> theirs = producer ? graph.expression(*producer) : std::nullopt;
-        if (!producer || !theirs || graph[*producer].is_constant || theirs->nodes.size() > two_loads_and_an_operation ||
+        if (!producer)
+            continue;
+        const std::optional<Expression>& theirs = graph.expression(*producer);
+        if (!theirs || graph[*producer].is_constant || theirs->nodes.size() > two_loads_and_an_operation ||
             graph[index].views_of(operand.storage) > 1 ||
             graph[*producer].dst().info.elements() == operand.info.elements())
             continue;
@@ -143,7 +145,7 @@ void fuse_prologues(Graph& graph) {
             continue;
 
         // Others may read it too, if they come later. This step itself may read it only as its src.
-        const std::set<Graph::Index>& readers = graph.readers(src.storage);
+        const Graph::Indices& readers = graph.readers(src.storage);
         if (step.views_of(src.storage) > 1 ||
             std::ranges::any_of(readers, [&](Graph::Index other) { return graph.is_before(other, index); }))
             continue;

@@ -175,7 +175,7 @@ void merge_products(Graph& graph) {
     std::vector<std::vector<Linear>> groups;
     std::map<std::size_t, std::size_t> latest;
     for (const Graph::Index index : graph.order()) {
-        const std::optional<Linear> part = as_linear(graph, index);
+        std::optional<Linear> part = as_linear(graph, index);
         if (!part || !can_widen(graph, part->dst))
             continue;
         const auto found = latest.find(part->a().storage);
@@ -184,7 +184,8 @@ void merge_products(Graph& graph) {
             latest[part->a().storage] = groups.size();
             groups.emplace_back();
         }
-        groups[latest.at(part->a().storage)].push_back(*part);
+        std::vector<Linear>& group = groups[latest.at(part->a().storage)];
+        group.push_back(*std::move(part));
     }
     for (std::vector<Linear>& parts : groups) {
         if (parts.size() < 2)

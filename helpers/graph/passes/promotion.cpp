@@ -235,6 +235,14 @@ void mark_roundings(Graph& graph) {
     }
 }
 
-void promote_to_f32(Graph& graph, FactorType factors) { Promotion{graph, factors}.run(); }
+void promote_to_f32(Graph& graph, FactorType factors) {
+    bool writes_narrow = false;
+    for (const Graph::Index index : graph.order())
+        Step::for_each_view(graph[index], [&](const View& view, bool writes) {
+            writes_narrow |= writes && is_narrow_float(view.info.type);
+        });
+    if (writes_narrow)
+        Promotion{graph, factors}.run();
+}
 
 } // namespace cleat::detail

@@ -14,6 +14,7 @@ public:
     Cutter(const Graph& graph, std::span<const HostTensor> inputs, Math math) : graph_{graph}, math_{math} {
         values_.reserve(inputs.size() + graph.nodes.size());
         cut_.program.storages.reserve(inputs.size() + graph.nodes.size());
+        cut_.program.calls.reserve(graph.nodes.size());
         for (std::size_t index = 0; index < inputs.size(); ++index)
             values_.emplace(graph.inputs[index], cut_.program.input(graph.inputs[index], inputs[index]));
     }
@@ -116,7 +117,8 @@ private:
 
     const Graph& graph_;
     Math math_;
-    Values values_;
+    std::pmr::monotonic_buffer_resource arena_;
+    Values values_{&arena_};
     Cut cut_;
     std::list<std::vector<Node>> sequels_;
     std::vector<const Node*> lowered_;

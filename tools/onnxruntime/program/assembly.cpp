@@ -23,10 +23,11 @@ public:
             wiring.emplace_back(input.slot,
                                 view_of(input.value, call.is_one_of<Binary, Compare, Copy, Unary, Where>()));
         Operands outputs;
-        for (auto [slot, value, blamed_node] : call.outputs) {
-            wiring.emplace_back(slot, tensor_of(value.storage));
-            value.info.constant = false; // The graph compiler knows what is worth folding.
-            outputs.add(slot, value.info);
+        for (const Argument& output : call.outputs) {
+            wiring.emplace_back(output.slot, tensor_of(output.value.storage));
+            TensorInfo info = output.value.info;
+            info.constant = false; // The graph compiler knows what is worth folding.
+            outputs.add(output.slot, std::move(info));
         }
         sequence_.append(*call.kind, wiring, call.options, outputs);
     }
@@ -45,7 +46,7 @@ private:
         const Storage& storage = program_.storages[index];
         if (!name.empty())
             return name;
-        name = text("{}#{}", storage.name, index); // No name of another kind has a #.
+        name = storage.name + '#' + std::to_string(index); // No name of another kind has a #.
         if (storage.origin == Storage::Origin::call)
             return name;
         if (storage.is_state) {
@@ -72,7 +73,7 @@ private:
     /// The graph compiler sees no memory, so a number that it may want in an expression is a `fill`.
     const std::string& tensor_of(long double number, DataType type) {
         const std::vector<std::byte> bytes = bytes_of({number}, type);
-        const auto [known, is_new] = numbers_.try_emplace({type, bytes}, text("number {}", numbers_.size()));
+        const auto [known, is_new] = numbers_.try_emplace({type, bytes}, "number " + std::to_string(numbers_.size()));
         if (is_new)
             sequence_.append<Fill>({{Slot::dst, known->second}}, {number},
                                    {{Slot::dst, TensorInfo{{}, type}.as_constant()}});
@@ -90,7 +91,7 @@ private:
     }
 
     std::string alias(const std::string& of, const TensorInfo& info, std::uint64_t offset = 0) {
-        std::string name = text("view {}", views_++);
+        std::string name = "view " + std::to_string(views_++);
         sequence_.alias(name, of, info, offset);
         return name;
     }

@@ -7,12 +7,14 @@
 #include <cleat/math.hpp>
 
 #include <functional>
+#include <memory_resource>
 #include <set>
+#include <unordered_map>
 
 namespace cleat::onnx {
 
 /// By ONNX's names. None has a quantization: in ONNX that belongs to the nodes.
-using Values = std::unordered_map<std::string, Value>;
+using Values = std::pmr::unordered_map<std::string, Value>;
 
 /// Adds the node to the program, and its outputs to `values`. Throws if cleat cannot serve it. Returns the nodes,
 /// if any, to which it leaves the rest of its work.
