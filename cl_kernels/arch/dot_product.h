@@ -10,6 +10,9 @@
 
 #if DOT_PRODUCT == ARM_DOT
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
+#elif DOT_PRODUCT == KHR_DOT && !defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
+// Every device with the extension has it, but Intel's runtime declares it only for OpenCL C 3.0.
+int __attribute__((overloadable, const)) dot_4x8packed_ss_int(uint a, uint b);
 #endif
 
 INLINE int dot_bytes(uint a, uint b, int sum) {
