@@ -20,14 +20,16 @@ void check_plain_pair(const Operands& operands) {
 
 TensorInfo broadcast_output(const Operands& operands, std::initializer_list<Slot> inputs, DataType type) {
     Dims shape;
-    std::string earlier;
-    for (const Slot input : inputs) {
-        const Dims& own = operands.at(input).shape;
+    for (const Slot* input = inputs.begin(); input != inputs.end(); ++input) {
+        const Dims& own = operands.at(*input).shape;
         std::optional<Dims> common = broadcast_shapes(shape, own);
-        if (!common)
-            refuse("{} must broadcast against {}, {}, got {}", input.name(), earlier, to_string(shape), to_string(own));
+        if (!common) {
+            std::vector<std::string_view> earlier;
+            std::transform(inputs.begin(), input, std::back_inserter(earlier), std::mem_fn(&Slot::name));
+            refuse("{} must broadcast against {}, {}, got {}", input->name(), join(earlier, " and "), to_string(shape),
+                   to_string(own));
+        }
         shape = std::move(*common);
-        earlier += text("{}{}", earlier.empty() ? "" : " and ", input.name());
     }
     for (const Slot input : inputs)
         if (operands.at(input).shape == shape)

@@ -9,6 +9,7 @@
 #include <iterator>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace [[gnu::visibility("default")]] cleat {
@@ -69,7 +70,12 @@ public:
     [[nodiscard]] value_type& back() { return (*this)[size() - 1]; }
     [[nodiscard]] const value_type& back() const { return (*this)[size() - 1]; }
 
-    void resize(size_type count, value_type value = 0);
+    void resize(size_type count, value_type value = 0) {
+        if (on_heap_ || count > inline_.size())
+            return resize_on_heap(count, value);
+        for (size_type index = std::exchange(inline_size_, count); index < count; ++index)
+            inline_[index] = value;
+    }
     void reserve(size_type /*count*/) {}
     void swap(Dims& other) noexcept { std::swap(*this, other); }
     void clear() { resize(0); }
@@ -110,6 +116,7 @@ private:
     using Heap = std::unique_ptr<std::vector<value_type>>;
 
     [[nodiscard]] Heap copy_to_heap() const;
+    void resize_on_heap(size_type count, value_type value);
     [[nodiscard]] size_type checked(size_type index) const;
     iterator splice(const_iterator place, const Dims& values);
 

@@ -6,6 +6,8 @@
 #include "helpers/declaration/implementation.hpp"
 #include "helpers/declaration/option_text.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace cleat::detail {
@@ -20,11 +22,18 @@ struct Option {
     Option(std::string_view name, T Options::*member, std::string_view help)
         : info{name, OptionText<T>::syntax(), OptionText<T>::print(Options{}.*member), help},
           set{[member](Options& options, std::string_view value) { options.*member = OptionText<T>::parse(value); }},
-          print{[member](const Options& options) { return OptionText<T>::print(options.*member); }} {}
+          print{[member](const Options& options) { return OptionText<T>::print(options.*member); }},
+          agree{[member](const Options& left, const Options& right) {
+              if constexpr (std::floating_point<T>)
+                  if (std::signbit(left.*member) != std::signbit(right.*member))
+                      return false;
+              return left.*member == right.*member;
+          }} {}
 
     OptionInfo info;
     std::function<void(Options&, std::string_view)> set;
     std::function<std::string(const Options&)> print;
+    std::function<bool(const Options&, const Options&)> agree;
 };
 
 template <class Options>
@@ -51,10 +60,26 @@ struct Definition {
 /// The index of each text's option. Refuses one that is unknown or repeated.
 std::vector<std::size_t> match_options(const Declaration& declaration, const OptionTexts& texts);
 
+struct AnyValue {
+    template <class T>
+    operator T() const;
+};
+
+/// Of an aggregate: the most values that can initialize it.
+template <class T, class... Values>
+consteval std::size_t member_count() {
+    if constexpr (requires { T{Values{}..., AnyValue{}}; })
+        return member_count<T, Values..., AnyValue>();
+    return sizeof...(Values);
+}
+
 template <class Options>
 class Defined final : public Implementation {
 public:
     explicit Defined(Definition<Options> definition) : definition_{std::move(definition)} {
+        // Calls that differ in a member that is not listed would count as the same.
+        if (definition_.options.size() != member_count<Options>())
+            refuse("{} must list each member of its options", definition_.name);
         name = definition_.name;
         summary = definition_.summary;
         types = definition_.types;
@@ -77,12 +102,18 @@ public:
     }
 
     [[nodiscard]] OptionTexts changed_options(const std::any& options_struct) const override {
-        const Options values = unpack(options_struct);
+        const Options& values = unpack(options_struct);
         OptionTexts texts;
         for (const Option<Options>& option : definition_.options)
             if (std::string value = option.print(values); value != option.info.default_value)
                 texts.emplace_back(option.info.name, std::move(value));
         return texts;
+    }
+
+    [[nodiscard]] bool same_options(const std::any& left, const std::any& right) const override {
+        return std::ranges::all_of(definition_.options, [&](const Option<Options>& option) {
+            return option.agree(unpack(left), unpack(right));
+        });
     }
 
     void write(Builder& builder, const std::any& values) const override { definition_.build(builder, unpack(values)); }
@@ -93,10 +124,12 @@ public:
     }
 
 private:
-    static Options unpack(const std::any& values) {
-        if (values.has_value() && std::any_cast<Options>(&values) == nullptr)
+    static const Options& unpack(const std::any& values) {
+        static const Options defaults{};
+        const Options* const given = values.has_value() ? std::any_cast<Options>(&values) : &defaults;
+        if (given == nullptr)
             refuse("the options are those of another operator");
-        return values.has_value() ? std::any_cast<Options>(values) : Options{};
+        return *given;
     }
 
     [[nodiscard]] Operands infer_outputs(const Operands& operands, const std::any& values) const override {

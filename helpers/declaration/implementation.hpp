@@ -11,6 +11,7 @@ class Implementation : public Declaration {
 public:
     /// Those that differ from their defaults.
     [[nodiscard]] virtual OptionTexts changed_options(const std::any& options) const = 0;
+    [[nodiscard]] virtual bool same_options(const std::any& left, const std::any& right) const = 0;
     // As in Definition.
     virtual void write(Builder& builder, const std::any& options) const = 0;
     [[nodiscard]] virtual std::optional<Expression> expression(const Arguments& operands,

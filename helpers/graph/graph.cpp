@@ -109,7 +109,8 @@ std::vector<Graph::Index> Graph::order() const {
             indices.push_back(index);
     // The caller's steps are in order already, and passes insert few.
     const auto before = [&](Index left, Index right) { return is_before(left, right); };
-    const auto inserted = std::ranges::is_sorted_until(indices, before);
+    const auto inserted =
+        std::ranges::partition_point(indices, [&](Index index) { return places_[index].size() == 2; });
     std::sort(inserted, indices.end(), before);
     std::ranges::inplace_merge(indices, inserted, before);
     // What is constant depends on nothing else, and a pass may need it earlier than the caller did.

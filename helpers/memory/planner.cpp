@@ -255,6 +255,9 @@ MemoryPlan plan_memory(std::span<const LiveRange> ranges, std::size_t max_blob_s
     MemoryPlan best =
         place_in_order(ranges, timeline, neighbours, indices_sorted_by(ranges.size(), largest), max_blob_size);
 
+    if (2 * timeline.interferences == ranges.size() * (ranges.size() - 1))
+        return best; // All are live at once, so only padding keeps them from the goal.
+
     // Largest first can strand a long life above a large, brief one. So start again from the longest lives, and each
     // time move whatever stuck out past the goal halfway to the front; all the way can go round in circles. The limits
     // keep large graphs quick.

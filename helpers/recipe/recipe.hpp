@@ -31,6 +31,8 @@ struct Storage {
     bool is_temporary = false;
     /// The caller keeps it from run to run, so what a step does not write of it counts too.
     bool is_state = false;
+
+    bool operator==(const Storage&) const = default;
 };
 
 /// The most buffer arguments that the tensors of a launch may share. See cl_kernels/common.h.

@@ -3,16 +3,10 @@
 #include "helpers/text.hpp"
 
 #include <stdexcept>
-#include <utility>
 
 namespace cleat {
 
-void Dims::resize(size_type count, value_type value) {
-    if (!on_heap_ && count <= inline_.size()) {
-        for (size_type index = std::exchange(inline_size_, count); index < count; ++index)
-            inline_[index] = value;
-        return;
-    }
+void Dims::resize_on_heap(size_type count, value_type value) {
     if (!on_heap_)
         on_heap_ = copy_to_heap();
     inline_size_ = 0;

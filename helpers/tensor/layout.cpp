@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 
 namespace cleat::detail {
@@ -41,14 +42,17 @@ void check_quantization(const TensorInfo& info, std::string_view label) {
 } // namespace
 
 bool may_overlap_itself(const TensorInfo& info) {
-    const Dims order = memory_order(info);
-    std::int64_t reach = 0;
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-        if (info.shape[*axis] > 1 && info.strides[*axis] <= reach)
-            return true;
-        reach += (info.shape[*axis] - 1) * info.strides[*axis];
-    }
-    return false;
+    // Whether each axis steps past all that the later ones reach.
+    const auto is_nested = [&](const auto& order) {
+        std::int64_t reach = 0;
+        for (const std::int64_t axis : order | std::views::reverse) {
+            if (info.shape[axis] > 1 && info.strides[axis] <= reach)
+                return false;
+            reach += (info.shape[axis] - 1) * info.strides[axis];
+        }
+        return true;
+    };
+    return !is_nested(std::views::iota(0, static_cast<int>(info.rank()))) && !is_nested(memory_order(info));
 }
 
 IntegerRange range_of(DataType type) {
@@ -87,12 +91,15 @@ Dims memory_order(const TensorInfo& info) {
     std::iota(order.begin(), order.end(), 0);
     // An axis of size 1 shares its stride with the next one out, so on a tie it is the inner of the two.
     const auto key = [&](std::int64_t axis) { return std::tuple{info.strides[axis], info.shape[axis] > 1, -axis}; };
-    std::ranges::sort(order, std::greater{}, key);
+    if (std::ranges::adjacent_find(info.strides, std::less_equal{}) != info.strides.end())
+        std::ranges::sort(order, std::greater{}, key);
     return order;
 }
 
 TensorInfo dense(Dims shape, DataType type, const Dims& order) {
     TensorInfo info{std::move(shape), type};
+    if (std::ranges::is_sorted(order))
+        return info;
     const TensorInfo stored{select_axes(info, order).shape, type};
     for (std::size_t i = 0; i < order.size(); ++i)
         info.strides[order[i]] = stored.strides[i];

@@ -13,36 +13,38 @@ class SharedAxes {
 public:
     SharedAxes(const TensorInfo& from, const TensorInfo& to) {
         for (const std::int64_t axis : memory_order(from)) {
-            const std::int64_t size = from.shape[axis];
-            if (size == 1)
+            const Axis next{from.shape[axis], from.strides[axis], to.strides[axis], 0};
+            if (next.size == 1)
                 continue;
-            if (sizes_.empty() || from_.back() != size * from.strides[axis] || to_.back() != size * to.strides[axis])
-                for (Dims* dims : {&sizes_, &from_, &to_})
-                    dims->push_back(1);
-            sizes_.back() *= size;
-            from_.back() = from.strides[axis];
-            to_.back() = to.strides[axis];
+            Axis* const outer = count_ > 0 ? &axes_[count_ - 1] : nullptr;
+            if (outer != nullptr && outer->from == next.size * next.from && outer->to == next.size * next.to)
+                *outer = {outer->size * next.size, next.from, next.to, 0};
+            else
+                axes_.at(count_++) = next;
         }
-        reached_.resize(sizes_.size());
     }
 
     /// A distance in the first tensor as one in the second. It is taken `times` over.
     std::optional<std::int64_t> translate(std::int64_t distance, std::int64_t times) {
         std::int64_t translated = 0;
-        for (std::size_t axis = 0; axis < sizes_.size(); ++axis) {
-            const std::int64_t steps = distance / from_[axis];
-            distance %= from_[axis];
-            if (steps >= sizes_[axis] || (reached_[axis] += steps * times) >= sizes_[axis])
+        for (Axis& axis : std::span{axes_}.first(count_)) {
+            const std::int64_t steps = distance / axis.from;
+            distance %= axis.from;
+            if (steps >= axis.size || (axis.reached += steps * times) >= axis.size)
                 return std::nullopt;
-            translated += steps * to_[axis];
+            translated += steps * axis.to;
         }
         return distance == 0 ? std::optional{translated} : std::nullopt;
     }
 
 private:
-    Dims sizes_, from_, to_;
-    /// The highest index that a view reaches.
-    Dims reached_;
+    struct Axis {
+        std::int64_t size, from, to;
+        std::int64_t reached; ///< The highest index that a view reaches.
+    };
+    /// Each at least doubles the number of elements.
+    std::array<Axis, std::numeric_limits<std::int64_t>::digits> axes_;
+    std::size_t count_ = 0;
 };
 
 } // namespace

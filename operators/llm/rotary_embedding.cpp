@@ -50,6 +50,13 @@ void build_rotary_embedding(Builder& builder, const RotaryEmbeddingOptions& opti
     launch_rotation(builder, job);
 }
 
+std::vector<Option<RotaryEmbeddingOptions>> rotary_options() {
+    using Options = RotaryEmbeddingOptions;
+    return {{"interleaved", &Options::interleaved, "neighbours are pairs; otherwise the two halves pair up"},
+            {"rotary_embedding_dim", &Options::rotary_embedding_dim,
+             "only the first so many elements of a head turn; 0 for all"}};
+}
+
 } // namespace
 
 const Declaration& RotaryEmbedding::declaration() {
@@ -65,9 +72,7 @@ const Declaration& RotaryEmbedding::declaration() {
         .outputs = {{.slot = Slot::dst, .help = "the shape of src", .in_place_of = {Slot::src}},
                     status_slot("position out of range",
                                 "s64 [2]: the place and value of the first bad position, or -1")},
-        .options = {{"interleaved", &Options::interleaved, "neighbours are pairs; otherwise the two halves pair up"},
-                    {"rotary_embedding_dim", &Options::rotary_embedding_dim,
-                     "only the first so many elements of a head turn; 0 for all"}},
+        .options = rotary_options(),
         .infer = infer_rotary_embedding,
         .build = build_rotary_embedding,
     }};
@@ -88,6 +93,7 @@ const Implementation& detail::rotation_with_appends() {
                    {Slot::a, ""},
                    {Slot::b, ""}},
         .outputs = {{Slot::dst, ""}, {.slot = Slot::dst, .help = "", .numbered = true}},
+        .options = rotary_options(),
         .infer =
             [](const Operands& operands, const Options& /*options*/) {
                 return Operands{{Slot::dst, operands.at(Slot::dst)}};

@@ -34,7 +34,7 @@ struct Linear {
             return left.first == right.first && left.second.info.type == right.second.info.type;
         };
         return a() == other.a() && product.kind == other.product.kind && dst.info.type == other.dst.info.type &&
-               product.kind->changed_options(product.options) == product.kind->changed_options(other.product.options) &&
+               product.kind->same_options(product.options, other.product.options) &&
                std::ranges::equal(weights, other.weights, are_alike);
     }
 };

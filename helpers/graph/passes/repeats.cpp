@@ -8,47 +8,47 @@ namespace cleat::detail {
 
 namespace {
 
-/// Equal for steps that do the same. Nothing for those with an activation, whose text leaves its parameters out.
-std::optional<std::string> work_of(const Step& step) {
+/// Equal for steps that do the same.
+std::string work_of(const Step& step) {
     std::string work{step.kind->name};
-    for (const auto& [option, value] : step.kind->changed_options(step.options)) {
-        if (option.starts_with("activation"))
-            return std::nullopt;
+    for (const auto& [option, value] : step.kind->changed_options(step.options))
         work.append(" ").append(option).append("=").append(value);
-    }
     for (const auto& [slot, view] : step.inputs)
         work.append(" ").append(std::to_string(view.storage)).append("+").append(std::to_string(view.offset));
     return work + to_string(step.dst().info.shape);
 }
 
-/// Such as its weights. No other step can then do the same.
-bool has_own_input(const Graph& graph, const Step& step) {
-    return std::ranges::any_of(step.inputs, [&](const auto& input) {
-        return !graph.is_private(input.second.storage) && graph.readers(input.second.storage).size() == 1;
-    });
+bool do_the_same(const Step& left, const Step& right) {
+    return left.kind->same_options(left.options, right.options) && left.inputs == right.inputs &&
+           left.outputs.front().first == right.outputs.front().first && left.dst().info == right.dst().info &&
+           left.is_constant == right.is_constant;
 }
 
 } // namespace
 
 void merge_repeats(Graph& graph) {
+    // Most steps are alone in reading some input, so they need not be looked up.
+    const auto may_have_repeat = [&](const Step& step) {
+        const auto is_shared = [&](const auto& input) { return graph.readers(input.second.storage).size() > 1; };
+        return std::ranges::all_of(step.inputs, is_shared) && graph.producer(step.dst()) &&
+               graph.is_private(step.dst().storage);
+    };
     std::unordered_map<std::string, Graph::Index> first_to_do;
-    for (const Graph::Index index : graph.order()) {
-        if (!graph.has(index) || !graph.producer(graph[index].dst()) || !graph.is_private(graph[index].dst().storage))
-            continue;
+    const auto first_like = [&](Graph::Index index) {
         const Step& step = graph[index];
-        const std::optional<std::string> work = has_own_input(graph, step) ? std::nullopt : work_of(step);
-        if (!work)
+        return may_have_repeat(step) ? first_to_do.try_emplace(work_of(step), index).first->second : index;
+    };
+    for (const Graph::Index index : graph.order()) {
+        const Graph::Index earlier = graph.has(index) ? first_like(index) : index;
+        if (earlier == index || !graph.has(earlier) || !do_the_same(graph[earlier], graph[index]))
             continue;
-        const Graph::Index earlier = first_to_do.try_emplace(*work, index).first->second;
-        if (earlier == index || !graph.has(earlier))
-            continue;
-        const Step& first = graph[earlier];
-        if (first.inputs != step.inputs || first.outputs.front().first != step.outputs.front().first ||
-            first.dst().info != step.dst().info || first.is_constant != step.is_constant)
-            continue;
-        View result = first.dst();
-        result.info.constant = first.is_constant;
-        graph.redirect(View{step.dst()}, result, false);
+        View result = graph[earlier].dst();
+        result.info.constant = graph[earlier].is_constant;
+        const Graph::Indices& readers = graph.readers(result.storage);
+        const Graph::Index lone_reader = readers.size() == 1 ? *readers.begin() : index;
+        graph.redirect(View{graph[index].dst()}, result, false);
+        if (graph.is_before(lone_reader, index) && graph.has(lone_reader))
+            first_like(lone_reader); // It was passed over, and now has company.
     }
 }
 

@@ -17,6 +17,7 @@
 #include <cleat/tensor/reverse.hpp>
 #include <cleat/tensor/unary.hpp>
 
+#include <cmath>
 #include <condition_variable>
 
 namespace cleat::test::declared_steps_test {
@@ -57,6 +58,25 @@ std::string message_of(const std::function<void()>& action) {
         return error.what();
     }
     return "nothing was thrown";
+}
+
+TEST_CASE("steps that differ only in a parameter, or in the sign of a zero, keep their own work", "[sequence]") {
+    Sequence sequence{runtime().context};
+    sequence.input("x", four, Slot::src);
+    const std::vector slopes{2.0F, 3.0F, 2.0F};
+    for (std::size_t i = 0; i < slopes.size(); ++i) {
+        const std::string sloped = fmt::format("sloped {}", i), zero = fmt::format("zero {}", i);
+        sequence.append<Unary>(from_to("x", sloped), {.activation = {UnaryKind::leaky_relu, slopes[i]}});
+        sequence.append<Fill>({{Slot::dst, zero}}, {i == 1 ? -0.0 : 0.0}, {{Slot::dst, four}});
+        sequence.output(sloped, Slot::a[i]);
+        sequence.output(zero, Slot::b[i]);
+    }
+    const HostTensors results =
+        run_prepared(sequence.build({.fuse = GENERATE(false, true)}), {{Slot::src, {f32, {4}, {-1, -2, 3, 4}}}});
+    for (std::size_t i = 0; i < slopes.size(); ++i) {
+        CHECK(results.at(Slot::a[i]).values == Values{-slopes[i], -2 * slopes[i], 3, 4});
+        CHECK(std::signbit(results.at(Slot::b[i]).values[0]) == (i == 1));
+    }
 }
 
 TEST_CASE("declared steps make the operator that configured ones do", "[sequence]") {

@@ -8,6 +8,7 @@
 #include <cleat/nn/attention.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace cleat::test::passes_test {
 namespace {
@@ -48,6 +49,21 @@ TEST_CASE_METHOD(Compiled, "dead, repeated and constant steps take no launch", "
     const Name twice = step("binary", {step("softmax", {x}), step("softmax", {x})});
     CHECK(launches_for(step("binary kind=mul", {twice, w})) == 1);
     CHECK(op->stats().prepare_launches == 1);
+}
+
+TEST_CASE_METHOD(Compiled, "a repeated chain of steps is done once, unless an activation's slope differs", "[passes]") {
+    const std::string slope = GENERATE("0.5", "0.25");
+    const Name x = input("f32[4,8]"), w = input("f32[8,8]");
+    const auto branch = [&](const std::string& its_slope) {
+        return step("gemm", {step("gemm activation=leaky_relu," + its_slope, {x, w}), w});
+    };
+    const Name first = branch("0.5"), second = branch(slope);
+    launches_for(step("binary kind=mul", {first, second}));
+    std::set<std::string> products;
+    for (const Choice& choice : op->choices())
+        if (choice.step.find("gemm") != std::string::npos)
+            products.insert(choice.step);
+    CHECK(products.size() == (slope == "0.5" ? 2 : 4));
 }
 
 TEST_CASE_METHOD(Compiled, "a chain becomes the epilogue of a product", "[passes][small]") {

@@ -12,21 +12,30 @@ namespace {
 /// Sends each constant that it is asked for and that is not on the device, and holds it for as long as it lives.
 class LazyPack final : public ITensorPack {
 public:
-    LazyPack(const tools::Runtime& runtime, const Constants& constants, const ITensorPack& resident)
-        : runtime_{runtime}, constants_{constants}, resident_{resident} {}
+    LazyPack(const Engine& engine, const Constants& constants, const ITensorPack& resident)
+        : engine_{engine}, constants_{constants}, resident_{resident} {}
 
     [[nodiscard]] Tensor find(Slot slot) const override {
         const auto constant = constants_.find(slot);
         if (const Tensor tensor = resident_.find(slot); tensor.buffer != nullptr || constant == constants_.end())
             return tensor;
         uploaded_bytes += constant->second.size();
-        return {buffers_.emplace_back(runtime_.upload(constant->second))()};
+        return {buffers_.emplace_back(buffer_with(constant->second))()};
     }
 
     mutable std::size_t uploaded_bytes = 0;
 
 private:
-    const tools::Runtime& runtime_;
+    /// Each new shape may read a part of a large table, such as that of the positions. So it is not copied in vain.
+    [[nodiscard]] cl::Buffer buffer_with(std::span<const std::byte> bytes) const {
+        if (!engine_.shares_memory() || bytes.empty() ||
+            reinterpret_cast<std::uintptr_t>(bytes.data()) % TensorInfo{}.alignment != 0)
+            return engine_.runtime().upload(bytes);
+        return {engine_.runtime().opencl, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, bytes.size(),
+                const_cast<std::byte*>(bytes.data())};
+    }
+
+    const Engine& engine_;
     const Constants& constants_;
     const ITensorPack& resident_;
     mutable std::vector<cl::Buffer> buffers_;
@@ -35,9 +44,8 @@ private:
 } // namespace
 
 Weights::Weights(Engine& engine, const Assembly& assembly, std::span<const Weights* const> others) {
-    engine.run({}, {}, [&](const RunContext& run_context) {
-        prepared_ = load(engine.runtime(), run_context.queue, assembly, others);
-    });
+    engine.run({}, {},
+               [&](const RunContext& run_context) { prepared_ = load(engine, run_context.queue, assembly, others); });
 }
 
 Tensor Weights::find(Slot slot) const {
@@ -45,7 +53,7 @@ Tensor Weights::find(Slot slot) const {
     return found != resident_.end() ? Tensor{found->second.buffer(), found->second.offset} : Tensor{};
 }
 
-Prepared Weights::load(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Assembly& assembly,
+Prepared Weights::load(const Engine& engine, const cl::CommandQueue& queue, const Assembly& assembly,
                        std::span<const Weights* const> others) {
     const Operator& sequence = assembly.sequence;
     const std::unordered_set<Slot> for_prepare_alone{sequence.unused_after_prepare().begin(),
@@ -61,12 +69,12 @@ Prepared Weights::load(const tools::Runtime& runtime, const cl::CommandQueue& qu
         else
             missing.push_back(input.slot);
     }
-    upload(runtime, queue, assembly.constants, missing);
+    upload(engine.runtime(), queue, assembly.constants, missing);
 
     std::vector<Prepared> earlier;
     for (const Weights* other : others)
         earlier.push_back(other->prepared());
-    const LazyPack pack{runtime, assembly.constants, *this};
+    const LazyPack pack{engine, assembly.constants, *this};
     Prepared prepared = sequence.prepare(queue(), pack, {.share_with = earlier});
     uploaded_bytes_ += pack.uploaded_bytes;
     return prepared;

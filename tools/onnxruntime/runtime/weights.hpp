@@ -23,7 +23,7 @@ private:
         std::size_t offset;
     };
 
-    Prepared load(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Assembly& assembly,
+    Prepared load(const Engine& engine, const cl::CommandQueue& queue, const Assembly& assembly,
                   std::span<const Weights* const> others);
     void upload(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Constants& constants,
                 std::span<const Slot> slots);

@@ -69,13 +69,12 @@ def time_new_lengths(path: Path) -> None:
         session.run(None, inputs)
         return (time.perf_counter() - start) * 1e3
 
-    # The provider keeps far fewer shapes, so each is new again in the next round. Only the first round compiles.
     sentences = [sentence(random, length) for length in random.permutation(range(5, 505, 5))]
-    rounds = np.array([[(milliseconds(one), milliseconds(one)) for one in sentences] for _ in range(5)])
-    for title, times in ("With empty caches", rounds[0]), ("By the fastest of five rounds", rounds.min(axis=0)):
-        extra = np.sort(times[:, 0] - times[:, 1])
+    times = np.array([[milliseconds(one) for _ in range(3)] for one in sentences])
+    for title, run in ("A new length", 0), ("The noise: a third run", 2):
+        extra = np.sort(times[:, run] - times[:, 1])
         longest = ", ".join(f"{one:,.1f}" for one in extra[-6:])
-        print(f"{title}, {len(extra)} new lengths cost {np.median(extra):.1f} ms in the median. The longest: {longest}")
+        print(f"{title} takes {np.median(extra):.1f} ms more than the second in the median. The longest: {longest}")
 
 
 def write_table(device: str, table: str) -> None:

@@ -101,7 +101,8 @@ public:
         std::any erased{options};
         const Operands outputs = Op::declaration().infer(descriptors_of(inputs), erased);
         if (arrange)
-            return generate(Op::declaration(), inputs, erased, arrange(outputs.at(Slot::dst)));
+            if (const TensorInfo dst = arrange(outputs.at(Slot::dst)); dst != outputs.at(Slot::dst))
+                return generate(Op::declaration(), inputs, erased, dst);
         return program_.call(name(), Op::declaration(), inputs, {{Slot::dst, outputs.at(Slot::dst)}},
                              std::move(erased))[0];
     }
