@@ -42,7 +42,7 @@ suite_deps = [
   cpp.find_library('onnx_proto'),
 ]
 
-checks = files('main.cpp')
+checks = files('main.cpp', 'helpers/compile/spare_contexts.cpp')
 others = ['operators/composition', 'operators/vision/picture_limit', 'releases/fragments', 'tools/command/variant_search']
 others += ['tools/command/device_check', 'tools/examples/llama']
 checks += configure_file(output: 'others.cpp', command: [unity, 'test', others], capture: true)

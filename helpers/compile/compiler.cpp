@@ -30,17 +30,20 @@ Compiler::Compiler(const cl::Context& context, const cl::Device& device, std::sh
                                                                                                 : ""} {}
 
 cl::Program Compiler::program(const ProgramSource& source) const {
+    const auto compile = [&] {
+        return in_any_context(source, [&](const cl::Context& context) { return from_source(context, source); });
+    };
     if (store_ == nullptr)
-        return from_source(source);
+        return compile();
 
     const std::string key = key_of({identity_, options_of(source), source.code()});
     try {
         const std::vector<std::byte> entry = store_->load(key);
         if (const std::span binary = unseal(key, entry); !binary.empty())
-            return from_binary(source, binary);
+            return from_binary(context_, source, binary);
     } catch (const std::exception&) { // Whether the store or the driver failed, the source remains.
     }
-    cl::Program program = from_source(source);
+    cl::Program program = compile();
     try {
         store_->save(key, seal(key, bytes_of(binary_of(program))));
     } catch (const std::exception&) { // The program is as good unsaved.
@@ -49,25 +52,64 @@ cl::Program Compiler::program(const ProgramSource& source) const {
 }
 
 cl::Program Compiler::from_ptx(std::string_view module) const {
-    return from_binary({.file = "a megakernel"}, bytes_of(module));
+    const ProgramSource source{.file = "a megakernel"};
+    return in_any_context(source,
+                          [&](const cl::Context& context) { return from_binary(context, source, bytes_of(module)); });
 }
 
-cl::Program Compiler::from_source(const ProgramSource& source) const {
+std::shared_ptr<SpareContexts> Compiler::allow_spare_contexts(std::size_t most) {
+    const std::lock_guard lock{mutex_};
+    std::shared_ptr<SpareContexts> spares = spares_.lock();
+    if (spares == nullptr && most > 0)
+        spares_ = spares = std::make_shared<SpareContexts>(context_, device_, most);
+    return spares;
+}
+
+std::future<void> Compiler::load_ahead() {
+    return std::async([this] {
+        const std::string_view module = ".version 6.0\n.target sm_50\n.address_size 64\n";
+        const std::size_t size = module.size();
+        const auto* data = reinterpret_cast<const unsigned char*>(module.data());
+        cl_int status = CL_SUCCESS;
+        const cl::Program unused{clCreateProgramWithBinary(context_(), 1, &device_(), &size, &data, nullptr, &status)};
+        if (status != CL_INVALID_BINARY)
+            check(status, "clCreateProgramWithBinary");
+    });
+}
+
+cl::Program Compiler::in_any_context(const ProgramSource& source,
+                                     const std::function<cl::Program(const cl::Context&)>& build) const {
+    std::unique_lock lock{mutex_};
+    const std::shared_ptr<SpareContexts> spares = spares_.lock();
+    lock.unlock();
+    if (spares == nullptr)
+        return build(context_);
+    bool is_own = false;
+    cl::Program program = spares->build_in_one([&](const cl::Context& context) {
+        is_own = context() == context_();
+        return build(context);
+    });
+    // The driver's cache has its machine code by now.
+    return is_own ? std::move(program) : from_binary(context_, source, bytes_of(binary_of(program)));
+}
+
+cl::Program Compiler::from_source(const cl::Context& context, const ProgramSource& source) const {
     check_room_to_compile();
     cl_int status = CL_SUCCESS;
-    cl::Program program{context_, source.code(), false, &status};
+    cl::Program program{context, source.code(), false, &status};
     check(status, "clCreateProgramWithSource");
     program = built(std::move(program), source);
     if (source.needs_sm_90a)
-        return from_binary(source, bytes_of(for_sm_90a(binary_of(program))));
+        return from_binary(context, source, bytes_of(for_sm_90a(binary_of(program))));
     return program;
 }
 
-cl::Program Compiler::from_binary(const ProgramSource& source, std::span<const std::byte> binary) const {
+cl::Program Compiler::from_binary(const cl::Context& context, const ProgramSource& source,
+                                  std::span<const std::byte> binary) const {
     const std::size_t size = binary.size();
     const auto* data = reinterpret_cast<const unsigned char*>(binary.data());
     cl_int status = CL_SUCCESS;
-    cl::Program program{clCreateProgramWithBinary(context_(), 1, &device_(), &size, &data, nullptr, &status)};
+    cl::Program program{clCreateProgramWithBinary(context(), 1, &device_(), &size, &data, nullptr, &status)};
     if (status == CL_INVALID_BINARY)
         fail(ErrorCode::build_failed, "the driver does not take the binary of {}", source.file);
     check(status, "clCreateProgramWithBinary");

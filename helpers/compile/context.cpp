@@ -21,7 +21,7 @@ std::vector<cl_device_id> devices_of(const cl::Context& context) {
 
 ContextState::ContextState(cl_context context_handle, cl_device_id device_handle, std::shared_ptr<ProgramStore> store)
     : context{retained<cl::Context>(context_handle)}, handle{retained<cl::Device>(device_handle)},
-      device{Device::inspect(device_handle)}, programs{Compiler{context, handle, std::move(store)}} {
+      device{Device::inspect(device_handle)}, compiler{context, handle, std::move(store)} {
     if (std::ranges::count(devices_of(context), device_handle) == 0)
         refuse("the device '{}' does not belong to the OpenCL context", device.name);
 }

@@ -23,7 +23,8 @@ struct ContextState {
     const cl::Context context;
     const cl::Device handle;
     const Device device;
-    ProgramCache programs;
+    Compiler compiler;
+    ProgramCache programs{compiler};
     BuiltVariants built_variants;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "helpers/compile/ptx.hpp"
+#include "helpers/device/device.hpp"
 #include "helpers/device/opencl.hpp"
 
 #include <mutex>
@@ -38,6 +39,10 @@ public:
     [[nodiscard]] std::size_t group_size() const { return group_size_; }
     /// The largest work-group that the device allows this kernel, which may be less than the one it was built for.
     [[nodiscard]] std::size_t group_limit() const { return group_limit_; }
+    /// NVIDIA's driver reports 256 for any kernel, but its assembler has made room for the size that is required.
+    [[nodiscard]] bool fits_its_group(const Device& device) const {
+        return group_size_ <= group_limit_ || (device.has_ptx && group_limit_ == 256);
+    }
     /// As the driver reports them.
     [[nodiscard]] std::size_t local_bytes() const { return local_bytes_; }
     /// As its ProgramSource has them.

@@ -2,16 +2,12 @@
 
 #include <cleat/error.hpp>
 
-#include "helpers/compile/side_by_side.hpp"
-
 #include <algorithm>
 
 namespace cleat::detail {
 
 const Kernel& ProgramCache::kernel(const ProgramSource& source, std::string_view name) {
     Entry& cached = entry(source.key());
-    if (!cached.is_built)
-        before_waiting_for_compiler();
     const std::lock_guard lock{cached.mutex};
     build(cached, [&] {
         cl::Program program = compiler_.program(source);
@@ -34,8 +30,6 @@ const Kernel* ProgramCache::megakernel(std::span<const Kernel* const> parts, boo
         entries.push_back(part->ptx());
         group_size = std::max(group_size, part->group_size());
     }
-    if (!cached.is_built)
-        before_waiting_for_compiler();
     const std::lock_guard lock{cached.mutex};
     try {
         build(cached, [&] { return compiler_.from_ptx(megakernel_ptx(entries)); });

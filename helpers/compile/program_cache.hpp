@@ -16,7 +16,8 @@ namespace cleat::detail {
 /// lack of memory, the next request tries again.
 class ProgramCache {
 public:
-    explicit ProgramCache(Compiler compiler) : compiler_{std::move(compiler)} {}
+    /// It must outlive the cache.
+    explicit ProgramCache(const Compiler& compiler) : compiler_{compiler} {}
 
     /// The result lives as long as the cache.
     const Kernel& kernel(const ProgramSource& source, std::string_view name);
@@ -40,7 +41,7 @@ private:
     /// With the entry's lock held.
     void build(Entry& cached, const std::function<cl::Program()>& compile);
 
-    Compiler compiler_;
+    const Compiler& compiler_;
     std::mutex mutex_;
     std::map<std::string, Entry> entries_;
     std::atomic<std::size_t> built_ = 0;

@@ -4,33 +4,54 @@
 #include "helpers/text.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <cstring>
+#include <map>
 
 namespace cleat::detail {
 namespace {
 
 constexpr std::string_view wait_mark = "//griddepcontrol.wait";
 
-bool contains(std::string_view whole, std::string_view part) { return whole.find(part) != std::string_view::npos; }
+/// Several times as fast as `std::string_view::find`, on text whose every line has the first letter.
+std::size_t find_in(std::string_view whole, std::string_view part) {
+    const void* const found = memmem(whole.data(), whole.size(), part.data(), part.size());
+    return found != nullptr ? static_cast<const char*>(found) - whole.data() : std::string_view::npos;
+}
+
+bool contains(std::string_view whole, std::string_view part) { return find_in(whole, part) != std::string_view::npos; }
 
 void replace_all(std::string& code, std::string_view from, std::string_view to) {
-    for (std::size_t at = code.find(from); at != std::string::npos; at = code.find(from, at + to.size()))
-        code.replace(at, from.size(), to);
+    std::string result;
+    std::string_view rest = code;
+    for (std::size_t at = 0; (at = find_in(rest, from)) != std::string_view::npos;
+         rest.remove_prefix(at + from.size())) {
+        result.reserve(code.size());
+        result.append(rest.substr(0, at)).append(to);
+    }
+    if (rest.size() < code.size())
+        code = std::move(result.append(rest));
+}
+
+/// They are a sixth of the text, and the driver's time to load a module grows with that.
+void drop_asm_comments(std::string& code) {
+    for (const std::string_view comment : {"\t// begin inline asm\n", "\t// end inline asm\n"})
+        replace_all(code, comment, "");
 }
 
 /// What lies between the next `before` and the next `after`. `code` moves on to the latter.
 std::string_view take_between(std::string_view& code, std::string_view before, std::string_view after) {
-    code.remove_prefix(std::min(std::min(code.find(before), code.size()) + before.size(), code.size()));
-    const std::string_view taken = code.substr(0, code.find(after));
+    code.remove_prefix(std::min(std::min(find_in(code, before), code.size()) + before.size(), code.size()));
+    const std::string_view taken = code.substr(0, find_in(code, after));
     code.remove_prefix(taken.size());
     return taken;
 }
 
 std::size_t to_size(std::string_view digits) { return std::stoul(std::string{digits}); }
 
-/// Takes `.shared .align 4 .b8 name[size];` out of the body, and `.shared .align 4 .u32 name;`.
-void take_local_variables(PtxEntry& entry) {
-    for (std::size_t at = 0; (at = entry.body.find(".shared .align ", at)) != std::string::npos;) {
+/// Lays `.shared .align 4 .b8 name[size];` and `.shared .align 4 .u32 name;` end to end, in the megakernel's memory.
+void move_local_variables(PtxEntry& entry) {
+    std::map<std::string, std::size_t, std::greater<>> offsets; // A name may begin with another, which comes later.
+    for (std::size_t at = 0; (at = find_in(entry.body, ".shared .align ")) != std::string::npos;) {
         const std::size_t length = entry.body.find(';', at) + 1 - at;
         std::string_view line = std::string_view{entry.body}.substr(at, length);
         const std::size_t alignment = to_size(take_between(line, ".align ", " "));
@@ -38,34 +59,32 @@ void take_local_variables(PtxEntry& entry) {
         const std::string_view name = take_between(line, " ", contains(line, "[") ? "[" : ";");
         const std::size_t count = line == ";" ? 1 : to_size(take_between(line, "[", "]"));
         const std::size_t offset = round_up(entry.local_bytes, alignment);
-        entry.local_offsets.emplace(name, offset);
+        offsets.emplace(name, offset);
         entry.local_bytes = offset + count * to_size(type.substr(1)) / 8;
         entry.body.erase(at, length);
     }
+    for (const auto& [name, offset] : offsets)
+        replace_all(entry.body, name, text("local_memory+{}", offset));
 }
 
-/// Its names become those of the megakernel's part `index`.
-std::string renamed(std::string_view code, const PtxEntry& entry, std::size_t index) {
-    std::unordered_map<std::string, std::string> names{
-        {"%ctaid.x", "%group"}, {"%nctaid.x", "%groups"}, {"ret", "bra arrive"}};
-    for (const auto& [name, offset] : entry.local_offsets)
-        names.emplace(name, text("local_memory+{}", offset));
-    const std::string parameter = entry.name + "_param_";
-    const auto is_in_word = [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '_' || c == '$' || c == '%' || c == '.';
+/// What every part of a megakernel needs, wherever it stands.
+void make_part(PtxEntry& entry) {
+    constexpr std::pair<std::string_view, std::string_view> edits[]{
+        {"%ctaid.x", "%group"},    {"%nctaid.x", "%groups"},      {"\tret;", "\tbra arrive;"},
+        {" ret;", " bra arrive;"}, {"ld.global.nc", "ld.global"}, // An earlier part may have written it.
     };
+    drop_asm_comments(entry.body);
+    for (const auto& [from, to] : edits)
+        replace_all(entry.body, from, to);
+    move_local_variables(entry);
+    if (!contains(entry.body, wait_mark))
+        entry.body.insert(0, wait_mark);
+}
 
-    std::string result;
-    while (!code.empty()) {
-        const auto length = std::ranges::find_if_not(code, is_in_word) - code.begin();
-        const std::string word{code.substr(0, std::max<std::size_t>(length, 1))};
-        const auto found = length > 0 ? names.find(word) : names.end();
-        result += found != names.end()          ? found->second
-                  : word.starts_with(parameter) ? text("part{}_{}", index, word)
-                                                : word;
-        code.remove_prefix(word.size());
-    }
-    return result;
+/// Its parameters become those of the megakernel's part `index`.
+std::string renamed(std::string code, const PtxEntry& entry, std::size_t index) {
+    replace_all(code, entry.name + "_param_", text("part{}_{}_param_", index, entry.name));
+    return code;
 }
 
 /// As `await_arrivals` in cl_kernels/counter.h. Bulk copies read through a proxy of their own.
@@ -88,9 +107,6 @@ ready:
 /// A work-group that is not the part's goes on to the next. Work-items that the part has no use for end at once.
 std::string part_ptx(const PtxEntry& entry, std::size_t index, bool is_last) {
     std::string body = renamed(entry.body, entry, index);
-    replace_all(body, "ld.global.nc", "ld.global"); // An earlier part may have written it.
-    if (!contains(body, wait_mark))
-        body.insert(0, wait_mark);
     replace_all(body, wait_mark, index > 0 ? wait_for_part(index - 1, contains(body, "cp.async.bulk")) : "");
     constexpr std::string_view arrival = "barrier.sync 0; setp.eq.u32 %test, %item, 0;\n"
                                          "@%test red.release.gpu.global.add.u32 [%counters+{}], 1;";
@@ -118,6 +134,7 @@ std::string for_sm_90a(std::string module) {
         fail(ErrorCode::build_failed, "the driver's binary is not PTX for sm_90 with its comments kept");
     replace_all(module, ".target sm_90", ".target sm_90a");
     replace_all(module, "//sm_90a ", "");
+    drop_asm_comments(module);
     // It ignores these unless it is told how many registers there are to share.
     if (contains(module, "setmaxnreg"))
         replace_all(module, ".reqntid", ".minnctapersm 1 .reqntid");
@@ -138,7 +155,7 @@ std::optional<PtxEntry> PtxEntry::find(std::string_view module, std::string_view
     if (module.empty() || is_used("%envreg") || is_used("%ntid") || is_used("setmaxnreg"))
         return std::nullopt;
     entry.group_size = to_size(group_size);
-    take_local_variables(entry);
+    make_part(entry);
     return entry.group_size % 32 == 0 ? std::optional{std::move(entry)} : std::nullopt;
 }
 

@@ -6,7 +6,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 namespace cleat::detail {
 
@@ -21,10 +20,8 @@ struct PtxEntry {
     std::string name{};
     std::string header{}; ///< The module's version, target and address size.
     std::string parameters{};
-    std::string body{}; ///< Without the declarations of its local memory.
+    std::string body{}; ///< As a part of a megakernel has it.
     std::size_t group_size = 0;
-    /// Its variables in local memory, laid end to end.
-    std::unordered_map<std::string, std::size_t> local_offsets{};
     std::size_t local_bytes = 0;
 };
 

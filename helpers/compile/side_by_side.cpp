@@ -1,39 +1,31 @@
 #include "helpers/compile/side_by_side.hpp"
 
-#include <atomic>
+#include <algorithm>
 #include <thread>
-#include <utility>
 
 namespace cleat::detail {
-namespace {
 
-/// Null unless this thread is taking tasks, and may still start the next.
-thread_local const std::function<void()>* start_next_thread = nullptr;
-
-} // namespace
-
-void before_waiting_for_compiler() {
-    if (const std::function<void()>* const start = std::exchange(start_next_thread, nullptr))
-        (*start)();
-}
-
-void for_each_side_by_side(const Device& device, std::size_t count, const std::function<void(std::size_t)>& task) {
-    std::atomic<std::size_t> next = 0;
-    const std::function<void(std::size_t)> take_tasks = [&](std::size_t threads) {
-        std::future<void> others;
-        // Under the default policy, a thread that cannot be started leaves its share to the others.
-        const std::function<void()> start = [&] {
-            if (threads > 1 && next < count)
-                others = std::async(take_tasks, threads - 1);
-        };
-        start_next_thread = &start;
-        for (std::size_t index = next++; index < count; index = next++)
-            task(index);
-        start_next_thread = nullptr;
+SideBySide::SideBySide(const Device& device, std::size_t count, const std::function<void(std::size_t)>& work) {
+    while (tasks_.size() < count)
+        results_.push_back(tasks_.emplace_back(work).get_future());
+    const auto take_tasks = [this] {
+        for (std::size_t index = next_++; index < tasks_.size(); index = next_++)
+            tasks_[index](index);
     };
     static const std::size_t cores = std::thread::hardware_concurrency(); // It reads a file.
+    // With more threads than contexts, chance would decide the order. One more loads what those have built.
+    const std::size_t useful = device.spare_contexts > 0 ? std::min(cores, device.spare_contexts + 2) : cores;
     // Oclgrind, the simulator, crashes or hangs if two threads compile at once.
-    take_tasks(device.kind == Device::Kind::simulator ? 1 : cores);
+    while (count > 1 && device.kind != Device::Kind::simulator && threads_.size() < std::min(useful, count))
+        threads_.push_back(std::async(take_tasks));
+    // Under the default policy, a thread that cannot be started is deferred.
+    if (threads_.empty() || threads_.front().wait_for(std::chrono::seconds{0}) == std::future_status::deferred)
+        take_tasks();
+}
+
+void SideBySide::wait_for_all() const {
+    for (const std::shared_future<void>& result : results_)
+        result.get();
 }
 
 } // namespace cleat::detail

@@ -3,6 +3,7 @@
 #include "helpers/device/opencl.hpp"
 #include "helpers/text.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 namespace cleat::detail {
@@ -17,6 +18,12 @@ int driver_major_version(const cl::Device& device) {
     int major = 0;
     std::from_chars(version.data(), version.data() + version.size(), major);
     return major;
+}
+
+/// One takes up to half a gigabyte, and all together should take only a few percent of the memory.
+std::size_t spare_contexts_of(const cl::Device& device) {
+    constexpr cl_ulong most = 4, memory_for_each = cl_ulong{15} << 30;
+    return std::min(most, query<CL_DEVICE_GLOBAL_MEM_SIZE>(device) / memory_for_each);
 }
 
 Device::Kind kind_of(cl_device_type type) {
@@ -83,6 +90,7 @@ Device Device::inspect(cl_device_id handle) {
         .has_forward_progress = sm >= sm_volta || on_cpu,
         .has_device_fence = has_ptx || (is_pocl && kind == Kind::cpu),
         .has_megakernels = sm == sm_hopper,
+        .spare_contexts = has_ptx ? spare_contexts_of(device) : 0,
         .shares_buffer_arguments = has_ptx || kind == Kind::simulator, // The latter, so that it is tested.
         .takes_null_buffers = has_ptx,
         .has_long_loops = !(on_cpu && is_mesa && driver_major_version(device) < 25),

@@ -41,6 +41,8 @@ struct Device {
     bool has_device_fence;
     /// Its programs are PTX, and its work-groups start in order, so several kernels can be made one.
     bool has_megakernels;
+    /// Unless 0, its driver builds one program at a time in a context, and its memory can spare so many more contexts.
+    std::size_t spare_contexts;
     /// Each buffer argument adds to the time of an enqueue, so tensors that lie in one buffer should share one.
     bool shares_buffer_arguments;
     /// For absent tensors, which then add nothing to that time. Drivers over Vulkan refuse them.

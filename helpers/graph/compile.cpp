@@ -1,5 +1,6 @@
 #include "helpers/graph/compile.hpp"
 
+#include "helpers/compile/context_state.hpp"
 #include "helpers/graph/passes/passes.hpp"
 #include "helpers/graph/splice.hpp"
 
@@ -29,6 +30,11 @@ void fuse(Graph& graph) {
 } // namespace
 
 Recipe compile(Graph graph, const BuildOptions& options) {
+    ContextState& state = ContextState::of(graph.recipe().context);
+    const auto spares = state.compiler.allow_spare_contexts(state.device.spare_contexts);
+    std::future<void> loading =
+        state.device.has_ptx && state.programs.size() == 0 ? state.compiler.load_ahead() : std::future<void>{};
+
     mark_roundings(graph);
     if (options.fuse) {
         graph.remove_dead();
@@ -46,7 +52,10 @@ Recipe compile(Graph graph, const BuildOptions& options) {
         fuse_gates(graph);
         fuse_producers(graph);
     }
-    return spliced(std::move(graph), options.fuse);
+    Recipe whole = spliced(std::move(graph), options.fuse);
+    if (loading.valid())
+        loading.get();
+    return whole;
 }
 
 } // namespace cleat::detail

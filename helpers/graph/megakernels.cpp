@@ -105,6 +105,25 @@ std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_
     return 10 * remaining <= 3 * launches.size() && !is_too_much ? runs : std::vector<Parts>{};
 }
 
+void read_side_by_side(const Device& device, Parts launches) {
+    std::vector<const Kernel*> kernels;
+    for (const Launch* launch : launches)
+        if (launch != nullptr && std::ranges::count(kernels, launch->kernel.get()) == 0)
+            kernels.push_back(launch->kernel.get());
+    SideBySide{device, kernels.size(), [&](std::size_t index) { std::ignore = kernels[index]->ptx(); }}.wait_for_all();
+}
+
+void build_side_by_side(const Context& context, std::span<const Parts> runs) {
+    std::vector<std::vector<const Kernel*>> different;
+    for (const Parts parts : runs)
+        if (std::ranges::count(different, kernels_of(parts)) == 0)
+            different.push_back(kernels_of(parts));
+    // The longest first, since the others can be built beside it.
+    std::ranges::stable_sort(different, std::greater{}, std::ranges::size);
+    const auto build = [&](std::size_t index) { ContextState::megakernel(context, different[index]); };
+    SideBySide{ContextState::of(context).device, different.size(), build}.wait_for_all();
+}
+
 Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {
     std::vector<std::uint32_t> counts;
     for (const Launch* part : parts)
@@ -123,15 +142,15 @@ void form_megakernels(Recipe& recipe, std::size_t counters, bool may_compile) {
     const std::vector<Launch*> launches = launches_of_run(recipe);
     if (choose_runs(recipe, launches, false).empty()) // Reading the PTX would add milliseconds to a warm start.
         return;
+    if (may_compile)
+        read_side_by_side(ContextState::of(recipe.context).device, launches);
     const std::vector<Parts> runs = choose_runs(recipe, launches, true);
-    const Context context = may_compile ? recipe.context : recipe.context.without_compiling();
-    auto kernels = run_side_by_side(ContextState::of(context).device, runs.size(), [&](std::size_t run) {
-        return ContextState::megakernel(context, kernels_of(runs[run]));
-    });
+    if (may_compile)
+        build_side_by_side(recipe.context, runs);
+    const Context context = recipe.context.without_compiling();
     std::size_t& counted = recipe.storages[counters].size;
-    for (std::size_t run = 0; run < runs.size(); ++run)
-        if (std::shared_ptr<const Kernel> kernel = kernels[run].get()) {
-            const Parts parts = runs[run];
+    for (const Parts parts : runs)
+        if (std::shared_ptr<const Kernel> kernel = ContextState::megakernel(context, kernels_of(parts))) {
             parts.front()->megakernel = {
                 std::make_shared<const Launch>(whole_of(parts, std::move(kernel), {counters, counted})), parts.size()};
             counted += counter_pitch * parts.size();

@@ -95,10 +95,12 @@ void Builder::launch(const ProgramSource& source, const KernelCall& call, std::v
         launch.unshared = std::make_shared<const ProgramSource>(program);
         program.define("BUFFERS", static_cast<std::int64_t>(launch.buffers));
     }
-    launch.kernel = ContextState::kernel(recipe_.context, program, call.name);
-    // NVIDIA's driver reports 256 for any kernel, but its assembler has made room for the size that is required.
-    if (const std::size_t limit = launch.kernel->group_limit();
-        source.group_size > limit && !(device().has_ptx && limit == 256))
+    if (!recipe_.draft_of.empty() && ContextState::compiles(context()) &&
+        !ContextState::of(context()).programs.has(program))
+        launch.pending = std::make_shared<const PendingKernel>(
+            PendingKernel{std::move(program), std::string{call.name}, recipe_.draft_of});
+    else if (launch.kernel = ContextState::kernel(context(), program, call.name);
+             !launch.kernel->fits_its_group(device()))
         throw GroupTooLarge{launch.kernel->group_limit()};
     recipe_.launches.push_back(std::move(launch));
     for (const View& written : call.writes)

@@ -64,6 +64,15 @@ struct Megakernel {
     explicit operator bool() const { return whole != nullptr; }
 };
 
+/// One whose program has yet to be built. See helpers/recipe/pending.hpp.
+struct PendingKernel {
+    ProgramSource program;
+    std::string name;
+    std::string step; ///< As errors name it.
+
+    [[nodiscard]] std::string key() const { return name + ' ' + program.key(); }
+};
+
 /// A one-dimensional grid of whole work-groups. The kernel takes its tensors, then one struct of scalars.
 struct Launch {
     std::shared_ptr<const Kernel> kernel;
@@ -77,6 +86,8 @@ struct Launch {
     /// If they share any, the program in which they do not.
     std::shared_ptr<const ProgramSource> unshared{};
     Megakernel megakernel{};
+    /// Only in a draft, in place of the kernel.
+    std::shared_ptr<const PendingKernel> pending{};
 };
 
 /// An output that may have the very address of an input.
@@ -103,6 +114,8 @@ struct Recipe {
     /// The call that it was written for, so that a Sequence can fuse it. Null for a sequence.
     const Declaration* kind = nullptr;
     std::any options{};
+    /// Unless empty, the step that it is a draft of: its launches do not wait for programs that are missing.
+    std::string draft_of{};
 
     [[nodiscard]] bool is_in_prepare(const Launch& launch) const {
         return std::ranges::any_of(launch.tensors, [&](const Binding& binding) {

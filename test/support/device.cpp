@@ -1,6 +1,7 @@
 #include "support/device.hpp"
 
 #include "support/case.hpp"
+#include "support/context.hpp"
 
 #include <utility>
 
@@ -14,6 +15,8 @@ const SharedDevice* shared = nullptr;
 SharedDevice::SharedDevice() { shared = this; }
 
 const tools::Runtime& runtime() { return shared->runtime; }
+const Context& shared_context() { return runtime().context; }
+
 const cl::CommandQueue& queue() { return shared->queue; }
 
 Operator configured(std::string_view line, const Context& context) {

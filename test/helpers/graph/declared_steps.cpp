@@ -9,6 +9,7 @@
 
 #include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/pool2d.hpp>
+#include <cleat/nn/softmax.hpp>
 #include <cleat/program_store.hpp>
 #include <cleat/sequence.hpp>
 #include <cleat/tensor/binary.hpp>
@@ -302,6 +303,20 @@ TEST_CASE("a build that ran out of memory may be tried again", "[sequence]") {
         CHECK(mentions(error.what(), "'y'"));
     }
     CHECK(started.sequence.build().stats().run_launches == 1);
+}
+
+TEST_CASE("a step whose program the driver refuses or limits chooses anew", "[sequence]") {
+    const bool refuses = GENERATE(true, false);
+    const Context fresh{runtime().opencl(), runtime().device()};
+    Started started{refuses ? fresh : fresh.with_variant("gpu")};
+    started.sequence.append<Softmax>(from_to("x", "y"));
+    Spy spy;
+    spy.builds_to_refuse = refuses ? 1 : 0;
+    spy.kernel_group_limit = refuses ? spy.kernel_group_limit : 32;
+    const Operator op = started.finished("y");
+    CHECK(std::ranges::count(op.choices(), Choice::Outcome::refused, &Choice::outcome) == (refuses ? 1 : 0));
+    CHECK(run_prepared(op, started.inputs).at(Slot::dst).values.back() == Approx(0.643914).margin(1e-5));
+    CHECK(spy.largest_group <= spy.kernel_group_limit);
 }
 
 TEST_CASE("sequences are built on many threads at once", "[sequence][threads]") {

@@ -9,15 +9,20 @@ namespace cleat::onnx {
 
 namespace {
 
+Tensor find_in(const Residents& residents, Slot slot) {
+    const auto found = residents.find(slot);
+    return found != residents.end() ? Tensor{found->second.buffer(), found->second.offset} : Tensor{};
+}
+
 /// Sends each constant that it is asked for and that is not on the device, and holds it for as long as it lives.
 class LazyPack final : public ITensorPack {
 public:
-    LazyPack(const Engine& engine, const Constants& constants, const ITensorPack& resident)
-        : engine_{engine}, constants_{constants}, resident_{resident} {}
+    LazyPack(const Engine& engine, const Constants& constants, Residents residents)
+        : engine_{engine}, constants_{constants}, residents_{std::move(residents)} {}
 
     [[nodiscard]] Tensor find(Slot slot) const override {
         const auto constant = constants_.find(slot);
-        if (const Tensor tensor = resident_.find(slot); tensor.buffer != nullptr || constant == constants_.end())
+        if (const Tensor tensor = find_in(residents_, slot); tensor.buffer != nullptr || constant == constants_.end())
             return tensor;
         uploaded_bytes += constant->second.size();
         return {buffers_.emplace_back(buffer_with(constant->second))()};
@@ -37,7 +42,7 @@ private:
 
     const Engine& engine_;
     const Constants& constants_;
-    const ITensorPack& resident_;
+    Residents residents_;
     mutable std::vector<cl::Buffer> buffers_;
 };
 
@@ -48,20 +53,21 @@ Weights::Weights(Engine& engine, const Assembly& assembly, std::span<const Weigh
                [&](const RunContext& run_context) { prepared_ = load(engine, run_context.queue, assembly, others); });
 }
 
-Tensor Weights::find(Slot slot) const {
-    const auto found = resident_.find(slot);
-    return found != resident_.end() ? Tensor{found->second.buffer(), found->second.offset} : Tensor{};
-}
+Tensor Weights::find(Slot slot) const { return find_in(resident_, slot); }
 
 Prepared Weights::load(const Engine& engine, const cl::CommandQueue& queue, const Assembly& assembly,
                        std::span<const Weights* const> others) {
     const Operator& sequence = assembly.sequence;
     const std::unordered_set<Slot> for_prepare_alone{sequence.unused_after_prepare().begin(),
                                                      sequence.unused_after_prepare().end()};
-    std::vector<Slot> missing;
+    std::vector<Slot> missing, to_pack;
     for (const Operand& input : sequence.inputs()) {
-        if (!assembly.constants.contains(input.slot) || for_prepare_alone.contains(input.slot))
+        if (!assembly.constants.contains(input.slot))
             continue;
+        if (for_prepare_alone.contains(input.slot)) {
+            to_pack.push_back(input.slot);
+            continue;
+        }
         const auto holder =
             std::ranges::find_if(others, [&](const Weights* other) { return other->resident_.contains(input.slot); });
         if (holder != others.end())
@@ -69,20 +75,24 @@ Prepared Weights::load(const Engine& engine, const cl::CommandQueue& queue, cons
         else
             missing.push_back(input.slot);
     }
-    upload(engine.runtime(), queue, assembly.constants, missing);
+    resident_.merge(upload(engine.runtime(), queue, assembly.constants, missing));
+    // The first shape packs all the weights, and a buffer for each would take longer than sending them does.
+    Residents for_prepare = resident_;
+    if (others.empty() && !engine.shares_memory())
+        for_prepare.merge(upload(engine.runtime(), queue, assembly.constants, to_pack));
 
     std::vector<Prepared> earlier;
     for (const Weights* other : others)
         earlier.push_back(other->prepared());
-    const LazyPack pack{engine, assembly.constants, *this};
+    const LazyPack pack{engine, assembly.constants, std::move(for_prepare)};
     Prepared prepared = sequence.prepare(queue(), pack, {.share_with = earlier});
     uploaded_bytes_ += pack.uploaded_bytes;
     return prepared;
 }
 
 /// In as few buffers as may be, since a run asks the driver about each.
-void Weights::upload(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Constants& constants,
-                     std::span<const Slot> slots) {
+Residents Weights::upload(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Constants& constants,
+                          std::span<const Slot> slots) {
     std::vector<LiveRange> ranges;
     for (const Slot slot : slots)
         ranges.push_back({.size = std::max<std::size_t>(constants.at(slot).size(), 1), .alignment = 256});
@@ -90,14 +100,16 @@ void Weights::upload(const tools::Runtime& runtime, const cl::CommandQueue& queu
     std::vector<cl::Buffer> buffers;
     for (const std::size_t size : plan.blobs)
         buffers.push_back(runtime.allocate(size));
+    Residents residents;
     for (std::size_t i = 0; i < slots.size(); ++i) {
         const auto [blob, offset] = plan.placements[i];
         const std::span<const std::byte> bytes = constants.at(slots[i]);
         if (!bytes.empty())
             queue.enqueueWriteBuffer(buffers[blob], CL_TRUE, offset, bytes.size(), bytes.data());
-        resident_.emplace(slots[i], Resident{buffers[blob], offset});
+        residents.emplace(slots[i], Resident{buffers[blob], offset});
         uploaded_bytes_ += bytes.size();
     }
+    return residents;
 }
 
 } // namespace cleat::onnx

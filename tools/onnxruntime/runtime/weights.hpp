@@ -6,6 +6,12 @@
 
 namespace cleat::onnx {
 
+struct Resident {
+    cl::Buffer buffer;
+    std::size_t offset;
+};
+using Residents = std::unordered_map<Slot, Resident>;
+
 /// Immutable. As a pack, it has the constants that a prepared run reads.
 class Weights final : public ITensorPack {
 public:
@@ -18,17 +24,12 @@ public:
     [[nodiscard]] std::size_t uploaded_bytes() const { return uploaded_bytes_; }
 
 private:
-    struct Resident {
-        cl::Buffer buffer;
-        std::size_t offset;
-    };
-
     Prepared load(const Engine& engine, const cl::CommandQueue& queue, const Assembly& assembly,
                   std::span<const Weights* const> others);
-    void upload(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Constants& constants,
-                std::span<const Slot> slots);
+    Residents upload(const tools::Runtime& runtime, const cl::CommandQueue& queue, const Constants& constants,
+                     std::span<const Slot> slots);
 
-    std::unordered_map<Slot, Resident> resident_;
+    Residents resident_;
     std::size_t uploaded_bytes_ = 0;
     std::optional<Prepared> prepared_;
 };
