@@ -1,31 +1,31 @@
 #include "helpers/compile/side_by_side.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <thread>
 
 namespace cleat::detail {
 
-SideBySide::SideBySide(const Device& device, std::size_t count, const std::function<void(std::size_t)>& work) {
-    while (tasks_.size() < count)
-        results_.push_back(tasks_.emplace_back(work).get_future());
-    const auto take_tasks = [this] {
-        for (std::size_t index = next_++; index < tasks_.size(); index = next_++)
-            tasks_[index](index);
+std::vector<std::future<void>> run_side_by_side(const Device& device, std::size_t count,
+                                                const std::function<void(std::size_t)>& work) {
+    std::vector<std::packaged_task<void(std::size_t)>> tasks;
+    std::vector<std::future<void>> results;
+    while (tasks.size() < count)
+        results.push_back(tasks.emplace_back(std::cref(work)).get_future());
+    std::atomic<std::size_t> next = 0;
+    const auto take_tasks = [&] {
+        for (std::size_t index = next++; index < count; index = next++)
+            tasks[index](index);
     };
     static const std::size_t cores = std::thread::hardware_concurrency(); // It reads a file.
-    // With more threads than contexts, chance would decide the order. One more loads what those have built.
-    const std::size_t useful = device.spare_contexts > 0 ? std::min(cores, device.spare_contexts + 2) : cores;
     // Oclgrind, the simulator, crashes or hangs if two threads compile at once.
-    while (count > 1 && device.kind != Device::Kind::simulator && threads_.size() < std::min(useful, count))
-        threads_.push_back(std::async(take_tasks));
-    // Under the default policy, a thread that cannot be started is deferred.
-    if (threads_.empty() || threads_.front().wait_for(std::chrono::seconds{0}) == std::future_status::deferred)
-        take_tasks();
-}
-
-void SideBySide::wait_for_all() const {
-    for (const std::shared_future<void>& result : results_)
-        result.get();
+    const std::size_t threads = device.kind == Device::Kind::simulator ? 1 : std::min(cores, count);
+    // Under the default policy, a thread that cannot be started leaves its share to the others.
+    std::vector<std::future<void>> others;
+    while (others.size() + 1 < threads)
+        others.push_back(std::async(take_tasks));
+    take_tasks();
+    return results;
 }
 
 } // namespace cleat::detail

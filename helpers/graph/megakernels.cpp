@@ -110,7 +110,9 @@ void read_side_by_side(const Device& device, Parts launches) {
     for (const Launch* launch : launches)
         if (launch != nullptr && std::ranges::count(kernels, launch->kernel.get()) == 0)
             kernels.push_back(launch->kernel.get());
-    SideBySide{device, kernels.size(), [&](std::size_t index) { std::ignore = kernels[index]->ptx(); }}.wait_for_all();
+    const auto read = [&](std::size_t index) { std::ignore = kernels[index]->ptx(); };
+    for (std::future<void>& result : run_side_by_side(device, kernels.size(), read))
+        result.get();
 }
 
 void build_side_by_side(const Context& context, std::span<const Parts> runs) {
@@ -121,7 +123,8 @@ void build_side_by_side(const Context& context, std::span<const Parts> runs) {
     // The longest first, since the others can be built beside it.
     std::ranges::stable_sort(different, std::greater{}, std::ranges::size);
     const auto build = [&](std::size_t index) { ContextState::megakernel(context, different[index]); };
-    SideBySide{ContextState::of(context).device, different.size(), build}.wait_for_all();
+    for (std::future<void>& result : run_side_by_side(ContextState::of(context).device, different.size(), build))
+        result.get();
 }
 
 Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {

@@ -118,26 +118,19 @@ Recipe spliced(Graph&& graph, bool cooperate) {
     const std::size_t graphs_storages = whole.storages.size();
     const Steps steps{graph, whole, counters, cooperate};
 
-    // A build that need not wait for the compiler, as for most new shapes, does not start to for megakernels.
-    bool may_compile = false;
-    const auto attempt = [&](bool with_drafts) {
-        steps.splice_into(whole, with_drafts);
-        const PendingKernels pending{whole};
-        may_compile |= !pending.empty();
-        if (!pending.complete(whole, false))
-            return false;
-        if (cooperate && ContextState::of(whole.context).device.has_megakernels)
-            form_megakernels(whole, counters.storage, may_compile);
-        return pending.complete(whole, true);
-    };
-    if (!attempt(true)) {
+    steps.splice_into(whole, true);
+    const bool compiles =
+        std::ranges::any_of(whole.launches, [](const Launch& launch) { return launch.pending != nullptr; });
+    if (compiles && !build_pending_kernels(whole)) {
         whole.storages.resize(graphs_storages);
-        whole.storages.back().size = counters.info.bytes();
         whole.launches.clear();
         whole.choices.clear();
         whole.calls.clear();
-        attempt(false);
+        steps.splice_into(whole, false);
     }
+    // A build that has not had to wait for the compiler, as for most new shapes, does not start to for this.
+    if (cooperate && ContextState::of(whole.context).device.has_megakernels)
+        form_megakernels(whole, counters.storage, compiles);
     clear_counters(whole, counters.storage);
     return whole;
 }

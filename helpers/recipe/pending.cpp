@@ -1,37 +1,37 @@
 #include "helpers/recipe/pending.hpp"
 
 #include "helpers/compile/context_state.hpp"
+#include "helpers/compile/side_by_side.hpp"
+#include "helpers/text.hpp"
+
+#include <utility>
 
 namespace cleat::detail {
 
-PendingKernels::PendingKernels(const Recipe& draft) {
-    for (const bool of_prepare : {false, true})
-        for (const Launch& launch : draft.launches)
-            if (launch.pending && draft.is_in_prepare(launch) == of_prepare &&
-                tasks_.try_emplace(launch.pending->key(), wanted_.size()).second)
-                wanted_.push_back(launch.pending);
-    building_.emplace(ContextState::of(draft.context).device, wanted_.size(),
-                      [this, context = draft.context](std::size_t task) {
-                          ContextState::kernel(context, wanted_[task]->program, wanted_[task]->name);
-                      });
-}
-
-bool PendingKernels::complete(Recipe& draft, bool of_prepare) const {
-    for (Launch& launch : draft.launches) {
-        if (!launch.pending || draft.is_in_prepare(launch) != of_prepare)
-            continue;
-        try {
-            building_.value().wait_for(tasks_.at(launch.pending->key()));
-        } catch (const Error& error) {
-            if (error.code() != ErrorCode::build_failed)
-                throw Error{launch.pending->step, error};
-            return false;
-        }
-        launch.kernel = ContextState::kernel(draft.context, launch.pending->program, launch.pending->name);
-        launch.pending = nullptr;
-        if (!launch.kernel->fits_its_group(ContextState::of(draft.context).device))
-            return false;
+bool build_pending_kernels(Recipe& draft) {
+    const Device& device = ContextState::of(draft.context).device;
+    const auto kernel_for = [&](const PendingKernel& pending) {
+        return with_error_prefix(pending.step,
+                                 [&] { return ContextState::kernel(draft.context, pending.program, pending.name); });
+    };
+    std::set<std::string> programs;
+    std::vector<const PendingKernel*> different;
+    for (const Launch& launch : draft.launches)
+        if (launch.pending && programs.insert(launch.pending->program.key()).second)
+            different.push_back(launch.pending.get());
+    try {
+        for (std::future<void>& built :
+             run_side_by_side(device, different.size(), [&](std::size_t index) { kernel_for(*different[index]); }))
+            built.get();
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::build_failed)
+            throw;
+        return false;
     }
+    for (Launch& launch : draft.launches)
+        if (const auto pending = std::exchange(launch.pending, nullptr))
+            if (launch.kernel = kernel_for(*pending); !launch.kernel->fits_its_group(device))
+                return false;
     return true;
 }
 

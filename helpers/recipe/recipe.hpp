@@ -69,8 +69,6 @@ struct PendingKernel {
     ProgramSource program;
     std::string name;
     std::string step; ///< As errors name it.
-
-    [[nodiscard]] std::string key() const { return name + ' ' + program.key(); }
 };
 
 /// A one-dimensional grid of whole work-groups. The kernel takes its tensors, then one struct of scalars.
