@@ -96,12 +96,12 @@ Operands in_declared_order(const std::vector<SlotInfo>& declared, const Operands
     return ordered;
 }
 
-Recipe write_launches(Recipe recipe, const Context& context, Arguments operands, Fusion fusion) {
+Recipe write_launches(Recipe recipe, const Context& context, Arguments operands, Fusion fusion, Counters counters) {
     const auto& kind = dynamic_cast<const Implementation&>(*recipe.kind);
     const std::any options = recipe.options;
     const bool has_work = std::ranges::any_of(recipe.outputs, [](const Operand& o) { return o.info.elements() > 0; });
     recipe.context = context;
-    Builder builder{std::move(recipe), std::move(operands), std::move(fusion)};
+    Builder builder{std::move(recipe), std::move(operands), std::move(fusion), std::move(counters)};
     const Variant* const forced = builder.forced_variant();
     if (forced != nullptr && forced->needs == Capability::long_loops && !builder.device().has_long_loops)
         decline(*forced, "this driver cuts long loops short");
@@ -238,16 +238,16 @@ Recipe detail::empty_recipe(const Declaration& declaration, const Context& conte
     return recipe;
 }
 
-Recipe detail::write_recipe(Recipe empty, Arguments operands, Fusion fusion) {
+Recipe detail::write_recipe(Recipe empty, Arguments operands, Fusion fusion, Counters counters) {
     const Context context = empty.context;
     const auto& kind = dynamic_cast<const Implementation&>(*empty.kind);
     const bool is_forced = !context.variant().empty();
     if (is_forced)
         index_of_name(context.variant(), kind.variants, "variant");
     else if (context.tuning() == nullptr)
-        return write_launches(std::move(empty), context, std::move(operands), std::move(fusion));
+        return write_launches(std::move(empty), context, std::move(operands), std::move(fusion), std::move(counters));
 
-    const auto write = [&](const Context& under) { return write_launches(empty, under, operands, fusion); };
+    const auto write = [&](const Context& under) { return write_launches(empty, under, operands, fusion, counters); };
     std::string signature = signature_of(kind.name, without_status(kind, Operands{empty.inputs}.add(empty.outputs)),
                                          kind.changed_options(empty.options));
     Recipe recipe = is_forced ? write(context) : write_tuned(kind, context, signature, write);

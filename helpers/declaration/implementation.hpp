@@ -38,6 +38,6 @@ Recipe empty_recipe(const Declaration& declaration, const Context& context, cons
                     const std::any& options);
 
 /// Adds the launches to such a recipe, once it has the storages that `operands` and `fusion` refer to.
-Recipe write_recipe(Recipe empty, Arguments operands, Fusion fusion = {});
+Recipe write_recipe(Recipe empty, Arguments operands, Fusion fusion = {}, Counters counters = {});
 
 } // namespace cleat::detail

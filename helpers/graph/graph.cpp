@@ -69,6 +69,7 @@ std::optional<Expression> Step::expression() const {
 
 Graph::Graph(Recipe recipe, std::vector<std::shared_ptr<const Step>> steps)
     : recipe_{std::move(recipe)}, steps_{std::move(steps)} {
+    uses_.reserve(2 * recipe_.storages.size()); // Passes add some.
     while (uses_.size() < recipe_.storages.size())
         uses_.emplace_back(arena_);
     for (Index index = 0; index < steps_.size(); ++index) {

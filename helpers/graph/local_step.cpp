@@ -26,9 +26,9 @@ Targets LocalStep::localize(const Recipe& whole, bool cooperate) {
         targets.push_back({std::exchange(view.storage, targets.size())});
     };
     Step::for_each_view(step, move_out);
-    if (step.fusion.counters)
-        move_out(step.fusion.counters, true);
-    if (View& own = step.fusion.own_counter) {
+    if (counters.shared)
+        move_out(counters.shared, true);
+    if (View& own = counters.own) {
         move_out(own, true);
         targets.back().offset = std::exchange(own.offset, 0);
         own.info.alignment = size_of(own.info.type);
@@ -42,12 +42,13 @@ bool LocalStep::operator==(const LocalStep& other) const {
         return left.kind == right.kind && (kind == nullptr || kind->same_options(left.options, right.options));
     };
     const auto parts = [](const Step& of) {
-        const auto& [prologue, keeps_src, epilogue, producer, gate, gate_operand, counters, own_counter] = of.fusion;
+        const auto& [prologue, keeps_src, epilogue, producer, gate, gate_operand] = of.fusion;
         return std::tie(of.is_derived, of.inputs, of.outputs, prologue, keeps_src, epilogue, producer.operands,
-                        producer.epilogue, gate, gate_operand, counters, own_counter);
+                        producer.epilogue, gate, gate_operand);
     };
     return !step.configured && storages == other.storages && is_same_call(step, other.step) &&
-           is_same_call(step.fusion.producer, other.step.fusion.producer) && parts(step) == parts(other.step);
+           is_same_call(step.fusion.producer, other.step.fusion.producer) && parts(step) == parts(other.step) &&
+           counters == other.counters;
 }
 
 Recipe write_step(const Context& context, LocalStep local, std::string draft_of) {
@@ -61,8 +62,9 @@ Recipe write_step(const Context& context, LocalStep local, std::string draft_of)
     part.storages = std::move(local.storages);
     part.draft_of = std::move(draft_of);
     step.inputs.insert(step.inputs.end(), step.outputs.begin(), step.outputs.end());
-    return with_error_prefix(
-        step.kind->name, [&] { return write_recipe(std::move(part), std::move(step.inputs), std::move(step.fusion)); });
+    return with_error_prefix(step.kind->name, [&] {
+        return write_recipe(std::move(part), std::move(step.inputs), std::move(step.fusion), std::move(local.counters));
+    });
 }
 
 } // namespace cleat::detail

@@ -11,6 +11,7 @@ using Targets = std::vector<Binding>;
 /// It has a storage of its own for each view.
 struct LocalStep {
     Step step;
+    Counters counters{};
     std::vector<Storage> storages{};
 
     /// Moves its views out of the whole.

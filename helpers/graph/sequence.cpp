@@ -102,12 +102,17 @@ struct Sequence::State {
     std::pmr::monotonic_buffer_resource arena;
     /// The operands and the storages of the named tensors. `build` adds the steps to a copy.
     Recipe recipe;
-    std::pmr::unordered_map<std::string, View> tensors{&arena};
+    std::pmr::unordered_map<std::string_view, View> tensors{&arena};
     std::vector<std::shared_ptr<const Step>> steps;
 
     const View* find(const std::string& name) const {
         const auto found = tensors.find(name);
         return found != tensors.end() ? &found->second : nullptr;
+    }
+
+    const View& add_tensor(std::string_view name, View view) {
+        char* const kept = static_cast<char*>(arena.allocate(name.size(), 1));
+        return tensors.try_emplace({kept, name.copy(kept, name.size())}, std::move(view)).first->second;
     }
 
     const View& tensor(const std::string& name) const { return existing(find(name), name); }
@@ -179,7 +184,7 @@ struct Sequence::State {
                 auto [wired, name, found] = wire_of(wires, slot);
                 if (found == nullptr)
                     found =
-                        &(tensors[*name] = add_storage(recipe, *name, step.is_constant ? info.as_constant() : info));
+                        &add_tensor(*name, add_storage(recipe, *name, step.is_constant ? info.as_constant() : info));
                 views->emplace_back(slot, found->as(info));
             }
         }
@@ -207,7 +212,7 @@ Slot Sequence::input(const std::string& name, const TensorInfo& info, Slot slot)
         check_descriptor(info, in_quotes(name), false);
         slot = state_->free_slot(slot, Slot{"input"}[recipe.inputs.size()]);
         recipe.inputs.add(slot, info);
-        state_->tensors.emplace(name, add_storage(recipe, name, info, slot));
+        state_->add_tensor(name, add_storage(recipe, name, info, slot));
         return slot;
     });
 }
@@ -220,7 +225,7 @@ Slot Sequence::state(const std::string& name, const TensorInfo& info, Slot slot)
         slot = state_->free_slot(slot, Slot{"state"}[recipe.states.size()]);
         recipe.outputs.add(slot, info);
         recipe.states.push_back(slot);
-        state_->tensors.emplace(name, add_storage(recipe, name, info, slot));
+        state_->add_tensor(name, add_storage(recipe, name, info, slot));
         recipe.storages.back().is_state = true;
         return slot;
     });
@@ -262,7 +267,7 @@ void Sequence::alias(const std::string& name, const std::string& of, const Tenso
                    info.alignment, offset, of, base.info.alignment);
         if (info.constant && !base.info.constant)
             refuse("'{}' is constant, but '{}' is not", name, of);
-        state_->tensors.emplace(name, View{base.storage, base.offset + offset, info});
+        state_->add_tensor(name, View{base.storage, base.offset + offset, info});
     });
 }
 

@@ -70,10 +70,9 @@ public:
         const bool may_count = cooperate && ContextState::of(whole.context).device.has_device_fence;
         for (std::int64_t taken = counter_count; const Graph::Index index : graph.order()) {
             LocalStep local{graph[index]};
-            if (Fusion& fusion = local.step.fusion; may_count && !local.step.is_constant) {
-                fusion.counters = counters.slice(0, 0, counter_count);
-                fusion.own_counter = fusion.producer.kind != nullptr ? counters.slice(0, taken++, 1) : View{};
-            }
+            if (may_count && !local.step.is_constant)
+                local.counters = {counters.slice(0, 0, counter_count),
+                                  local.step.fusion.producer.kind != nullptr ? counters.slice(0, taken++, 1) : View{}};
             Targets targets = local.localize(whole, cooperate);
             const auto recent = different_.end() - std::min(std::ssize(different_), longest_period);
             const std::size_t part = std::find(recent, different_.end(), local) - different_.begin();

@@ -48,10 +48,10 @@ View add_storage(Recipe& recipe, std::string label, const TensorInfo& info, std:
     return {recipe.storages.size() - 1, 0, info};
 }
 
-Builder::Builder(Recipe recipe, Arguments operands, Fusion fusion)
+Builder::Builder(Recipe recipe, Arguments operands, Fusion fusion, Counters counters)
     : recipe_{std::move(recipe)}, device_{&ContextState::of(recipe_.context).device},
       forced_{recipe_.context.variant().empty() ? nullptr : &find_variant(recipe_.context.variant())},
-      operands_{std::move(operands)}, fusion_{std::move(fusion)} {
+      operands_{std::move(operands)}, fusion_{std::move(fusion)}, counters_{std::move(counters)} {
     for (auto& [slot, view] : operands_)
         view.info = with_bounded_strides(std::move(view.info));
 }

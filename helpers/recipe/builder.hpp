@@ -65,16 +65,22 @@ struct Fusion {
     /// Only the epilogue reads its results, as that of a gated unit does, so they need not be stored.
     Arguments gate;
     std::size_t gate_operand = 0; ///< Which of the epilogue's they are.
-    /// Optional: s32 zeros, which each launch that counts in them leaves as zeros.
-    View counters;
-    /// With those, one more that is this call's alone. It need not be left so.
-    View own_counter;
+};
+
+/// Optional s32 zeros, which a Sequence lends to its steps.
+struct Counters {
+    /// Each launch that counts in these leaves them as zeros.
+    View shared;
+    /// One more, for a call with a producer. It is that call's alone, and need not be left so.
+    View own;
+
+    bool operator==(const Counters&) const = default;
 };
 
 class Builder {
 public:
     /// `recipe` has its name and context, and the storages that the views lie in.
-    Builder(Recipe recipe, Arguments operands, Fusion fusion);
+    Builder(Recipe recipe, Arguments operands, Fusion fusion, Counters counters);
 
     [[nodiscard]] const Context& context() const { return recipe_.context; }
     [[nodiscard]] const Device& device() const { return *device_; }
@@ -87,6 +93,7 @@ public:
     [[nodiscard]] View operand(Slot slot) const { return operands_[slot]; }
     [[nodiscard]] const Arguments& operands() const { return operands_; }
     [[nodiscard]] const Fusion& fusion() const { return fusion_; }
+    [[nodiscard]] const Counters& counters() const { return counters_; }
     /// `slot[0]`, `slot[1]`, ...
     [[nodiscard]] std::vector<View> numbered_operands(Slot slot) const;
     /// Workspace. If `info` is constant, whatever fills it runs in `prepare` and must read only constants.
@@ -140,6 +147,7 @@ private:
     std::vector<Derived> derived_;
     Arguments operands_;
     Fusion fusion_;
+    Counters counters_;
 };
 
 } // namespace cleat::detail

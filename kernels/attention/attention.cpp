@@ -144,7 +144,7 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
         generate(program, call.operands, "MODIFIER", job.modifier, args.constants);
         locate_operands(program, args, call.operands);
     }
-    const View& counters = builder.fusion().counters;
+    const View& counters = builder.counters().shared;
     const bool merges = parts && counters && job.heads() <= counters.info.elements();
     if (merges) {
         program.define("MERGED_TYPE", to_string(job.dst.info.type));

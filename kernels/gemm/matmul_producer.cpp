@@ -132,7 +132,7 @@ void launch_with_producer(Builder& builder, const MatMul& job, const KernelConfi
     const Producer::Part part = job.producer->join(builder, program, call.operands, config);
     call.groups += part.groups;
     call.reads.insert(call.reads.begin(), {part.src, part.weights, part.bias});
-    call.writes.insert(call.writes.end(), {part.dst, builder.fusion().own_counter});
+    call.writes.insert(call.writes.end(), {part.dst, builder.counters().own});
     std::vector<std::byte> scalars = bytes_of_scalars(args, to_uint(part.groups));
     scalars.insert(scalars.end(), part.scalars.begin(), part.scalars.end());
     builder.launch(program, call, std::move(scalars));

@@ -97,7 +97,7 @@ View with_one_zero_point(Builder& builder, const View& weights) {
 
 OutputStage OutputStage::of(const Builder& builder, const Activation& activation) {
     return {.epilogue = {chain(expression_of(activation), builder.fusion().epilogue), builder.operand(Slot::dst)},
-            .counters = builder.fusion().counters};
+            .counters = builder.counters().shared};
 }
 
 OutputStage OutputStage::of(Builder& builder, const TensorInfo& a, const TensorInfo& b, const TensorInfo& dst,

@@ -46,7 +46,7 @@ private:
         const Storage& storage = program_.storages[index];
         if (!name.empty())
             return name;
-        name = storage.name + '#' + std::to_string(index); // No name of another kind has a #.
+        name = text("{}#{}", storage.name, index); // No name of another kind has a #.
         if (storage.origin == Storage::Origin::call)
             return name;
         if (storage.is_state) {
@@ -81,13 +81,15 @@ private:
     }
 
     std::string view_of(const Value& value, bool may_inline) {
+        const Storage& storage = program_.storages[value.storage];
+        const std::optional<long double> number = may_inline ? fixed_number(program_, value) : std::nullopt;
+        if (!number && value.first == 0 && value.info == storage.info)
+            return tensor_of(value.storage);
         TensorInfo info = value.info;
-        info.constant = program_.storages[value.storage].is_fixed();
-        if (const std::optional<long double> number = may_inline ? fixed_number(program_, value) : std::nullopt)
+        info.constant = storage.is_fixed();
+        if (number)
             return alias(tensor_of(*number, info.type), info.with_strides(Dims(info.rank(), 0)));
-        const std::string& whole = tensor_of(value.storage);
-        return value.first == 0 && info == sequence_.info(whole) ? whole
-                                                                 : alias(whole, info, value.first * size_of(info.type));
+        return alias(tensor_of(value.storage), info, value.first * size_of(info.type));
     }
 
     std::string alias(const std::string& of, const TensorInfo& info, std::uint64_t offset = 0) {

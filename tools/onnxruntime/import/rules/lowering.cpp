@@ -170,8 +170,8 @@ void Lowering::output(Value value, std::size_t index) {
                to_string(info.shape));
     info.quantization = {};
     // A slice of an initializer may depend on the shapes.
-    for (std::size_t i = 0; i < input_count(); ++i)
-        info.constant &= !has_input(i) || values_.at(node_.inputs[i]).info.constant;
+    for (std::size_t i = 0; i < input_count() && info.constant; ++i)
+        info.constant = !has_input(i) || values_.at(node_.inputs[i]).info.constant;
     values_.insert_or_assign(node_.outputs[index], std::move(value));
 }
 

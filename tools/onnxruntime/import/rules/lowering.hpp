@@ -97,14 +97,15 @@ public:
 
     /// Returns `dst`.
     template <class Op>
-    Value call(const Arguments& inputs, const typename Op::Options& options = {}, const Arrange& arrange = {}) {
+    Value call(Arguments inputs, const typename Op::Options& options = {}, const Arrange& arrange = {}) {
         std::any erased{options};
-        const Operands outputs = Op::declaration().infer(descriptors_of(inputs), erased);
+        Operands outputs = Op::declaration().infer(descriptors_of(inputs), erased);
         if (arrange)
             if (const TensorInfo dst = arrange(outputs.at(Slot::dst)); dst != outputs.at(Slot::dst))
                 return generate(Op::declaration(), inputs, erased, dst);
-        return program_.call(name(), Op::declaration(), inputs, {{Slot::dst, outputs.at(Slot::dst)}},
-                             std::move(erased))[0];
+        if (outputs.size() > 1)
+            outputs = {{Slot::dst, outputs.at(Slot::dst)}};
+        return program_.call(name(), Op::declaration(), std::move(inputs), outputs, std::move(erased))[0];
     }
     /// Returns those of the operator's outputs that are `wanted`.
     std::vector<Value> call(const Declaration& kind, const Arguments& inputs, const std::any& options,
