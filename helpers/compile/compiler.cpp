@@ -72,7 +72,7 @@ std::future<void> Compiler::load_ahead() {
         const auto* data = reinterpret_cast<const unsigned char*>(module.data());
         cl_int status = CL_SUCCESS;
         const cl::Program unused{clCreateProgramWithBinary(context_(), 1, &device_(), &size, &data, nullptr, &status)};
-        if (status != CL_INVALID_BINARY)
+        if (status == CL_OUT_OF_HOST_MEMORY) // The driver need not like the module.
             check(status, "clCreateProgramWithBinary");
     });
 }
@@ -85,12 +85,18 @@ cl::Program Compiler::in_any_context(const ProgramSource& source,
     if (spares == nullptr)
         return build(context_);
     bool is_own = false;
-    cl::Program program = spares->build_in_one([&](const cl::Context& context) {
-        is_own = context() == context_();
-        return build(context);
-    });
-    // The driver's cache has its machine code by now.
-    return is_own ? std::move(program) : from_binary(context_, source, bytes_of(binary_of(program)));
+    try {
+        cl::Program program = spares->build_in_one([&](const cl::Context& context) {
+            is_own = context() == context_();
+            return build(context);
+        });
+        // The driver's cache has its machine code by now.
+        return is_own ? std::move(program) : from_binary(context_, source, bytes_of(binary_of(program)));
+    } catch (const Error&) {
+        if (is_own)
+            throw;
+        return build(context_); // The device may have had no room for both.
+    }
 }
 
 cl::Program Compiler::from_source(const cl::Context& context, const ProgramSource& source) const {

@@ -50,11 +50,13 @@ void ProgramCache::build(Entry& cached, const std::function<cl::Program()>& comp
     try {
         cached.program = compile();
     } catch (const Error& error) {
-        if (error.code() == ErrorCode::build_failed)
+        if (error.code() == ErrorCode::build_failed) {
             cached.refusal = error.what();
+            cached.has_answer = true;
+        }
         throw;
     }
-    cached.is_built = true;
+    cached.has_answer = cached.is_built = true;
 }
 
 ProgramCache::Entry& ProgramCache::entry(const std::string& key) {

@@ -25,13 +25,15 @@ public:
     const Kernel* megakernel(std::span<const Kernel* const> parts, bool may_compile);
     /// It does not wait for a compilation that is under way.
     [[nodiscard]] bool has(const ProgramSource& source) { return entry(source.key()).is_built; }
+    /// Whether `kernel` would return or throw at once.
+    [[nodiscard]] bool has_answer(const ProgramSource& source) { return entry(source.key()).has_answer; }
     /// Without the megakernels, which are made of the others.
     [[nodiscard]] std::size_t size() const { return built_; }
 
 private:
     struct Entry {
         std::mutex mutex;
-        std::atomic<bool> is_built = false;
+        std::atomic<bool> is_built = false, has_answer = false;
         cl::Program program;
         std::string refusal;
         std::map<std::string, Kernel> kernels;

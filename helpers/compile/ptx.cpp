@@ -32,7 +32,7 @@ void replace_all(std::string& code, std::string_view from, std::string_view to) 
         code = std::move(result.append(rest));
 }
 
-/// They are a sixth of the text, and the driver's time to load a module grows with that.
+/// These comments are a sixth of the text, and the driver's time to load a module grows with that.
 void drop_asm_comments(std::string& code) {
     for (const std::string_view comment : {"\t// begin inline asm\n", "\t// end inline asm\n"})
         replace_all(code, comment, "");
@@ -50,7 +50,7 @@ std::size_t to_size(std::string_view digits) { return std::stoul(std::string{dig
 
 /// Lays `.shared .align 4 .b8 name[size];` and `.shared .align 4 .u32 name;` end to end, in the megakernel's memory.
 void move_local_variables(PtxEntry& entry) {
-    std::map<std::string, std::size_t, std::greater<>> offsets; // A name may begin with another, which comes later.
+    std::map<std::string, std::size_t, std::greater<>> offsets; // Sorted so that `sum_ab` is replaced before `sum_a`.
     for (std::size_t at = 0; (at = find_in(entry.body, ".shared .align ")) != std::string::npos;) {
         const std::size_t length = entry.body.find(';', at) + 1 - at;
         std::string_view line = std::string_view{entry.body}.substr(at, length);
@@ -69,13 +69,12 @@ void move_local_variables(PtxEntry& entry) {
 
 /// What every part of a megakernel needs, wherever it stands.
 void make_part(PtxEntry& entry) {
-    constexpr std::pair<std::string_view, std::string_view> edits[]{
-        {"%ctaid.x", "%group"},    {"%nctaid.x", "%groups"},      {"\tret;", "\tbra arrive;"},
-        {" ret;", " bra arrive;"}, {"ld.global.nc", "ld.global"}, // An earlier part may have written it.
-    };
     drop_asm_comments(entry.body);
-    for (const auto& [from, to] : edits)
-        replace_all(entry.body, from, to);
+    replace_all(entry.body, "%ctaid.x", "%group");
+    replace_all(entry.body, "%nctaid.x", "%groups");
+    replace_all(entry.body, "\tret;", "\tbra arrive;");
+    replace_all(entry.body, " ret;", " bra arrive;");
+    replace_all(entry.body, "ld.global.nc", "ld.global"); // An earlier part may have written it.
     move_local_variables(entry);
     if (!contains(entry.body, wait_mark))
         entry.body.insert(0, wait_mark);

@@ -20,7 +20,7 @@ int driver_major_version(const cl::Device& device) {
     return major;
 }
 
-/// One takes up to half a gigabyte, and all together should take only a few percent of the memory.
+/// A context takes up to half a gigabyte, and all together should take only a few percent of the memory.
 std::size_t spare_contexts_of(const cl::Device& device) {
     constexpr cl_ulong most = 4, memory_for_each = cl_ulong{15} << 30;
     return std::min(most, query<CL_DEVICE_GLOBAL_MEM_SIZE>(device) / memory_for_each);

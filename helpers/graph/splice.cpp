@@ -82,15 +82,16 @@ public:
         }
     }
 
-    void splice_into(Recipe& whole, bool as_drafts) const {
+    /// As drafts.
+    void splice_into(Recipe& whole) const {
         std::vector<Recipe> parts;
         parts.reserve(different_.size());
         for (const auto& [step, part, targets] : uses_) {
             const std::string result = whole.storages[step->dst().storage].label;
             if (const std::size_t next = parts.size(); part == next) {
                 const std::string making = text("making '{}'", result);
-                parts.push_back(with_error_prefix(
-                    making, [&] { return write_step(whole.context, different_[next], as_drafts ? making : ""); }));
+                parts.push_back(
+                    with_error_prefix(making, [&] { return write_step(whole.context, different_[next], making); }));
             }
             splice(whole, parts[part], targets, result + " = " + step->name, step->is_constant);
         }
@@ -117,19 +118,17 @@ Recipe spliced(Graph&& graph, bool cooperate) {
     const std::size_t graphs_storages = whole.storages.size();
     const Steps steps{graph, whole, counters, cooperate};
 
-    steps.splice_into(whole, true);
-    const bool compiles =
-        std::ranges::any_of(whole.launches, [](const Launch& launch) { return launch.pending != nullptr; });
-    if (compiles && !build_pending_kernels(whole)) {
+    const std::size_t known_programs = whole.context.program_count();
+    // Each round learns of more programs, and then the steps pass over those that will not do.
+    for (steps.splice_into(whole); !build_pending_kernels(whole); steps.splice_into(whole)) {
         whole.storages.resize(graphs_storages);
         whole.launches.clear();
         whole.choices.clear();
         whole.calls.clear();
-        steps.splice_into(whole, false);
     }
     // A build that has not had to wait for the compiler, as for most new shapes, does not start to for this.
     if (cooperate && ContextState::of(whole.context).device.has_megakernels)
-        form_megakernels(whole, counters.storage, compiles);
+        form_megakernels(whole, counters.storage, whole.context.program_count() > known_programs);
     clear_counters(whole, counters.storage);
     return whole;
 }

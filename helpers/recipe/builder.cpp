@@ -95,13 +95,15 @@ void Builder::launch(const ProgramSource& source, const KernelCall& call, std::v
         launch.unshared = std::make_shared<const ProgramSource>(program);
         program.define("BUFFERS", static_cast<std::int64_t>(launch.buffers));
     }
-    if (!recipe_.draft_of.empty() && ContextState::compiles(context()) &&
-        !ContextState::of(context()).programs.has(program))
+    const bool is_draft = !recipe_.draft_of.empty() && ContextState::compiles(context());
+    if (is_draft && !ContextState::of(context()).programs.has_answer(program)) {
         launch.pending = std::make_shared<const PendingKernel>(
-            PendingKernel{std::move(program), std::string{call.name}, recipe_.draft_of});
-    else if (launch.kernel = ContextState::kernel(context(), program, call.name);
-             !launch.kernel->fits_its_group(device()))
-        throw GroupTooLarge{launch.kernel->group_limit()};
+            PendingKernel{std::move(program), std::string{call.name}, recipe_.draft_of + ": " + recipe_.name});
+    } else {
+        launch.kernel = ContextState::kernel(context(), program, call.name);
+        if (!launch.kernel->fits_its_group(device()))
+            throw GroupTooLarge{launch.kernel->group_limit()};
+    }
     recipe_.launches.push_back(std::move(launch));
     for (const View& written : call.writes)
         std::erase_if(derived_, [&](const Derived& derived) { return derived.source.storage == written.storage; });

@@ -13,9 +13,14 @@ std::string work_of(const Step& step) {
     std::string work{step.kind->name};
     for (const auto& [option, value] : step.kind->changed_options(step.options))
         work.append(" ").append(option).append("=").append(value);
+    // Descriptors are equal with no scale and with a scale of 1, but `copy` truncates or rounds by it.
+    const auto scale_of = [](const View& view) { return view.info.quantization.empty() ? " " : " scaled "; };
     for (const auto& [slot, view] : step.inputs)
-        work.append(" ").append(std::to_string(view.storage)).append("+").append(std::to_string(view.offset));
-    return work + to_string(step.dst().info.shape);
+        work.append(scale_of(view))
+            .append(std::to_string(view.storage))
+            .append("+")
+            .append(std::to_string(view.offset));
+    return work + scale_of(step.dst()) + to_string(step.dst().info.shape);
 }
 
 bool do_the_same(const Step& left, const Step& right) {
@@ -34,21 +39,22 @@ void merge_repeats(Graph& graph) {
                graph.is_private(step.dst().storage);
     };
     std::unordered_map<std::string, Graph::Index> first_to_do;
-    const auto first_like = [&](Graph::Index index) {
+    // Notes its work, and returns the first step that was seen to do that.
+    const auto look_up = [&](Graph::Index index) {
         const Step& step = graph[index];
         return may_have_repeat(step) ? first_to_do.try_emplace(work_of(step), index).first->second : index;
     };
     for (const Graph::Index index : graph.order()) {
-        const Graph::Index earlier = graph.has(index) ? first_like(index) : index;
+        const Graph::Index earlier = graph.has(index) ? look_up(index) : index;
         if (earlier == index || !graph.has(earlier) || !do_the_same(graph[earlier], graph[index]))
             continue;
         View result = graph[earlier].dst();
         result.info.constant = graph[earlier].is_constant;
         const Graph::Indices& readers = graph.readers(result.storage);
-        const Graph::Index lone_reader = readers.size() == 1 ? *readers.begin() : index;
+        const std::optional<Graph::Index> lone = readers.size() == 1 ? std::optional{*readers.begin()} : std::nullopt;
         graph.redirect(View{graph[index].dst()}, result, false);
-        if (graph.is_before(lone_reader, index) && graph.has(lone_reader))
-            first_like(lone_reader); // It was passed over, and now has company.
+        if (lone && graph.has(*lone) && graph.is_before(*lone, index))
+            look_up(*lone); // It was passed over while it read the result alone.
     }
 }
 

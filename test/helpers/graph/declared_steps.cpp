@@ -80,6 +80,21 @@ TEST_CASE("steps that differ only in a parameter, or in the sign of a zero, keep
     }
 }
 
+TEST_CASE("a cast and a quantization with a scale of 1 are different steps", "[sequence]") {
+    const TensorInfo bytes{{4}, s8};
+    Sequence sequence{runtime().context};
+    sequence.input("x", four, Slot::src);
+    for (const auto& [name, info] : {std::pair{"a", bytes}, {"b", bytes.quantized(1)}}) {
+        sequence.append<Copy>(from_to("x", fmt::format("{} narrow", name)), {}, {{Slot::dst, info}});
+        sequence.append<Copy>(from_to(fmt::format("{} narrow", name), name), {}, {{Slot::dst, four}});
+        sequence.output(name, Slot{name});
+    }
+    const HostTensors results =
+        run_prepared(sequence.build({.fuse = GENERATE(false, true)}), {{Slot::src, {f32, {4}, {2.75, -2.75, 1, 0}}}});
+    CHECK(results.at(Slot::a).values == Values{2, -2, 1, 0});
+    CHECK(results.at(Slot::b).values == Values{3, -3, 1, 0});
+}
+
 TEST_CASE("declared steps make the operator that configured ones do", "[sequence]") {
     const Operator declared = small_network();
     const std::string conv = "conv2d src=f32[2,8,5,5]:last weights=f32[8,8,3,3]:const pads=1,1,1,1 activation=relu";

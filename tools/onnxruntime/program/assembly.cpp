@@ -83,7 +83,9 @@ private:
     std::string view_of(const Value& value, bool may_inline) {
         const Storage& storage = program_.storages[value.storage];
         const std::optional<long double> number = may_inline ? fixed_number(program_, value) : std::nullopt;
-        if (!number && value.first == 0 && value.info == storage.info)
+        // A scale of 1 compares equal to none, but a cast goes by which it is.
+        if (!number && value.first == 0 && value.info == storage.info &&
+            value.info.quantization.empty() == storage.info.quantization.empty())
             return tensor_of(value.storage);
         TensorInfo info = value.info;
         info.constant = storage.is_fixed();

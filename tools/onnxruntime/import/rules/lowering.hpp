@@ -99,12 +99,10 @@ public:
     template <class Op>
     Value call(Arguments inputs, const typename Op::Options& options = {}, const Arrange& arrange = {}) {
         std::any erased{options};
-        Operands outputs = Op::declaration().infer(descriptors_of(inputs), erased);
+        const Operands inferred = Op::declaration().infer(descriptors_of(inputs), erased);
+        const Operands outputs{{Slot::dst, arrange ? arrange(inferred.at(Slot::dst)) : inferred.at(Slot::dst)}};
         if (arrange)
-            if (const TensorInfo dst = arrange(outputs.at(Slot::dst)); dst != outputs.at(Slot::dst))
-                return generate(Op::declaration(), inputs, erased, dst);
-        if (outputs.size() > 1)
-            outputs = {{Slot::dst, outputs.at(Slot::dst)}};
+            check_call(Op::declaration(), inputs, outputs, erased);
         return program_.call(name(), Op::declaration(), std::move(inputs), outputs, std::move(erased))[0];
     }
     /// Returns those of the operator's outputs that are `wanted`.
