@@ -3,7 +3,8 @@
 #include "attention/attention_cpu.h"
 
 #define QUERY_VECS (TILE_M / VEC)
-#define MR 4
+// The wider vectors come with twice the registers.
+#define MR (VEC < 16 ? 4 : 8)
 #define PITCH (SIZE_LIMIT + VEC)
 
 /// A value for each query of the tile.

@@ -3,9 +3,7 @@
 #include "expression.h"
 
 /// In the order of the values. The two zeros are equal, and a NaN is the largest.
-INLINE KEY key_of(const SortArgs* args, SrcPtr src, uint item) {
-    const uint position = divmod(&item, args->length);
-    const uint at = offsets_at(&args->lines, item).s0 + position * args->src_stride;
+INLINE KEY key_at(const SortArgs* args, SrcPtr src, uint at) {
     KEY key;
     if (is_float(SRC_TYPE)) {
         const int bits = as_int(load(SRC_TYPE, src, at)), magnitude = bits & INT_MAX;
@@ -23,6 +21,61 @@ INLINE void put(const SortArgs* args, DstPtr keys, DstPtr positions, uint line, 
         ((global KEY*)keys)[at] = key;
         ((global int*)positions)[at] = position;
     }
+}
+
+#if CPU_VARIANT
+/// Its root is the element that comes last.
+typedef struct {
+    global KEY* keys;
+    global int* positions;
+} Heap;
+
+INLINE bool comes_before(KEY key, int position, KEY other_key, int other_position) {
+    return (key < other_key) | ((key == other_key) & (position < other_position));
+}
+
+/// Puts an element into the hole at `at`, or further down among the first `size`.
+INLINE void sift_down(Heap heap, uint size, uint at, KEY key, int position) {
+    for (uint child; (child = 2 * at + 1) < size; at = child) {
+        const uint right = min(child + 1, size - 1);
+        child += comes_before(heap.keys[child], heap.positions[child], heap.keys[right], heap.positions[right]);
+        if (!comes_before(key, position, heap.keys[child], heap.positions[child]))
+            break;
+        heap.keys[at] = heap.keys[child];
+        heap.positions[at] = heap.positions[child];
+    }
+    heap.keys[at] = key;
+    heap.positions[at] = position;
+}
+
+// A work-group's first work-item sorts a whole run in a heap, which most elements past the kept ones never enter.
+KERNEL void sort_blocks(INPUT(src), OUTPUT(keys), OUTPUT(positions), SCALARS(SortArgs args)) {
+    if (get_local_id(0) > 0)
+        return;
+    uint line = get_group_id(0);
+    const uint start = line * args.to.pitch.value, first = divmod(&line, args.to.runs) * args.to.span;
+    const uint line_at = offsets_at(&args.lines, line).s0, count = min(args.to.span, args.length.value - first);
+    const uint size = min(count, args.kept);
+    const Heap heap = {(global KEY*)TENSOR(keys) + start, (global int*)TENSOR(positions) + start};
+    for (uint i = size; i-- > 0;)
+        sift_down(heap, size, i, key_at(&args, TENSOR(src), line_at + (first + i) * args.src_stride), first + i);
+    for (uint position = first + size; position < first + count; ++position) {
+        const KEY key = key_at(&args, TENSOR(src), line_at + position * args.src_stride);
+        if (key < heap.keys[0])
+            sift_down(heap, size, 0, key, position);
+    }
+    for (uint last = size - 1; last > 0; --last) {
+        const KEY key = heap.keys[last];
+        const int position = heap.positions[last];
+        heap.keys[last] = heap.keys[0];
+        heap.positions[last] = heap.positions[0];
+        sift_down(heap, last, 0, key, position);
+    }
+}
+#else
+INLINE KEY key_of(const SortArgs* args, SrcPtr src, uint item) {
+    const uint position = divmod(&item, args->length);
+    return key_at(args, src, offsets_at(&args->lines, item).s0 + position * args->src_stride);
 }
 
 KERNEL void sort_blocks(INPUT(src), OUTPUT(keys), OUTPUT(positions), SCALARS(SortArgs args)) {
@@ -47,6 +100,7 @@ KERNEL void sort_blocks(INPUT(src), OUTPUT(keys), OUTPUT(positions), SCALARS(Sor
         rank += block[other] < key || (block[other] == key && other < own);
     put(&args, TENSOR(keys), TENSOR(positions), line, position / SORT_BLOCK, rank, key, position);
 }
+#endif
 
 INLINE uint size_of_run(const SortArgs* args, uint run) {
     return min(args->from.pitch.value, args->length.value - run * args->from.span);

@@ -24,16 +24,18 @@ Sorted launch_sort(Builder& builder, const View& src, std::int64_t axis, std::in
     args.src_stride = to_uint(src.info.strides[axis]);
     args.descending = descending ? 1 : 0;
     std::vector<View> runs{src};
-    for (std::int64_t span = SORT_BLOCK; runs.size() == 1 || args.to.runs.value > 1; span *= SORT_WAYS) {
+    // A CPU's heap of so many stays in its second-level cache.
+    for (std::int64_t span = config.cpu ? 16384 : SORT_BLOCK; runs.size() == 1 || args.to.runs.value > 1;
+         span *= SORT_WAYS) {
         const std::int64_t pitch = std::min(span, kept), count = ceil_div(length, span);
         args.count = to_uint(runs[0].info.elements());
         args.from = args.to;
         args.to = {to_uint(std::min(span, length)), fast_divisor(pitch), fast_divisor(count)};
         const std::vector merged{builder.scratch({{lines, count * pitch}, is_wide ? DataType::s64 : DataType::s32}),
                                  builder.scratch({{lines, count * pitch}, DataType::s32})};
-        builder.launch(program,
-                       {runs.size() == 1 ? "sort_blocks" : "merge_runs", config.groups_for(args.count), runs, merged},
-                       args);
+        const bool is_first = runs.size() == 1;
+        const std::int64_t groups = is_first && config.cpu ? lines * count : config.groups_for(args.count);
+        builder.launch(program, {is_first ? "sort_blocks" : "merge_runs", groups, runs, merged}, args);
         runs = merged;
     }
 
