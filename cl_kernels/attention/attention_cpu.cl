@@ -3,8 +3,7 @@
 #include "attention/attention_cpu.h"
 
 #define QUERY_VECS (TILE_M / VEC)
-// The wider vectors come with twice the registers.
-#define MR (VEC < 16 ? 4 : 8)
+#define MR 4
 #define PITCH (SIZE_LIMIT + VEC)
 
 /// A value for each query of the tile.
@@ -23,11 +22,29 @@ typedef union {
 
 /// `count` rows as floats, and zeros up to a multiple of MR rows and of VEC columns.
 INLINE void stage_rows(int type, SrcPtr tensor, uint at, const HeadLayout* layout, int count, int size, float* staged) {
-    for (int row = 0; row < (count + MR - 1) / MR * MR; ++row)
+    const int whole_rows = layout->column.dense && size % VEC == 0 ? count : 0;
+    for (int row = 0; row < whole_rows; ++row) {
+        const SrcPtr from = address_of(type, tensor, at + row * layout->row);
+        UNROLL
+        for (int i = 0; i < SIZE_LIMIT; i += VEC)
+            if (i < size)
+                *(unaligned_float*)(staged + row * PITCH + i) = load_vec(type, from, i);
+    }
+    for (int row = whole_rows; row < (count + MR - 1) / MR * MR; ++row)
         for (int i = 0; i < size; i += VEC)
             *(unaligned_float*)(staged + row * PITCH + i) =
                 load_strided(type, tensor, at + row * layout->row + i * layout->column.stride, layout->column,
                              row < count ? size - i : 0);
+}
+
+/// The rows of a head lie too far apart for the hardware to fetch them ahead.
+INLINE void prefetch_rows(int type, SrcPtr tensor, uint at, const HeadLayout* layout, int begin, int end, int size) {
+    const size_t bytes = layout->column.dense ? address_of(type, tensor, size) - tensor : 0;
+    for (int row = begin; row < end; ++row) {
+        NO_UNROLL
+        for (size_t i = 0; i < bytes; i += CACHE_LINE)
+            prefetch_line(address_of(type, tensor, at + row * layout->row) + i);
+    }
 }
 
 /// `sums[i] += scalars[i i_stride + k k_stride] columns[k]`, over all k.
@@ -82,8 +99,12 @@ KERNEL void attention_cpu(ATTENTION_PARAMETERS) {
         count = min(TILE_N, keys.y - first);
         stage_rows(K_TYPE, head.k, head.k_at + first * args.k.row, &args.k, count, args.size, staged);
         clear_columns(scores, TILE_N);
-        for (int key = 0; key < count; key += MR)
+        for (int key = 0; key < count; key += MR) {
+            const int own = first + key, next = own + TILE_N;
+            prefetch_rows(V_TYPE, head.v, head.v_at, &args.v, own, min(own + MR, keys.y), args.value_size);
+            prefetch_rows(K_TYPE, head.k, head.k_at, &args.k, next, min(next + MR, keys.y), args.size);
             microkernel(scores + key, staged + key * PITCH, PITCH, 1, queries, args.size);
+        }
 
         NO_UNROLL
         for (int j = 0; j < QUERY_VECS; ++j) {

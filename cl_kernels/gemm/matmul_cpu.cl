@@ -39,27 +39,24 @@ INLINE void prefetch_outputs(const EpilogueArgs* args, EpilogueTensors tensors, 
         prefetch_tile(C_TYPE, tensors.c, tensors.c_at + row * args->c.row_stride, args->c, column);
 }
 
-// A panel of another type is widened once, and not for each strip that it meets.
-#define WIDENS_B (B_TYPE != f32)
-
 INLINE floats load_columns(const MatMulArgs* args, SrcPtr panel, size_t vector) {
     return VECTOR_OF(convert_float)(load_centered(B, args, panel, vector * VEC));
 }
 
-INLINE void multiply_step(int rows, const MatMulArgs* args, const float* staged, SrcPtr panel, const floats* widened,
-                          size_t k, floats acc[MR][PANEL_VECS]) {
+INLINE void multiply_step(int rows, bool is_widened, const MatMulArgs* args, const float* staged, SrcPtr panel,
+                          const floats* widened, size_t k, floats acc[MR][PANEL_VECS]) {
     floats columns[PANEL_VECS];
     UNROLL
     for (int j = 0; j < PANEL_VECS; ++j)
-        columns[j] = WIDENS_B ? widened[k * PANEL_VECS + j] : load_columns(args, panel, k * PANEL_VECS + j);
+        columns[j] = is_widened ? widened[k * PANEL_VECS + j] : load_columns(args, panel, k * PANEL_VECS + j);
     EACH_ACC (i, j) {
         acc[i][j] += staged[i * STAGE_PITCH + k] * columns[j];
     }
 }
 
 /// `c_tile = earlier + staged panel`, where `earlier` may be null. It fetches the lines from `ahead` on.
-INLINE void microkernel(int rows, const MatMulArgs* args, const float* staged, SrcPtr panel, const floats* widened,
-                        SrcPtr ahead, size_t count, const PanelRow* earlier, PanelRow* c_tile) {
+INLINE void microkernel(int rows, bool is_widened, const MatMulArgs* args, const float* staged, SrcPtr panel,
+                        const floats* widened, SrcPtr ahead, size_t count, const PanelRow* earlier, PanelRow* c_tile) {
     floats acc[MR][PANEL_VECS];
     EACH_ACC (i, j) {
         acc[i][j] = 0;
@@ -70,11 +67,11 @@ INLINE void microkernel(int rows, const MatMulArgs* args, const float* staged, S
         prefetch_line(ahead + k * (CACHE_LINE / K_UNROLL));
         UNROLL
         for (int step = 0; step < K_UNROLL; ++step)
-            multiply_step(rows, args, staged, panel, widened, k + step, acc);
+            multiply_step(rows, is_widened, args, staged, panel, widened, k + step, acc);
     }
     NO_UNROLL
     for (; k < count; ++k)
-        multiply_step(rows, args, staged, panel, widened, k, acc);
+        multiply_step(rows, is_widened, args, staged, panel, widened, k, acc);
     EACH_ACC (i, j) {
         c_tile[i][j] = earlier ? earlier[i][j] + TO_VEC(acc[i][j]) : TO_VEC(acc[i][j]);
     }
@@ -128,8 +125,10 @@ typedef struct {
 /// Takes one panel down the block. Its sums wait in `partial` until the last slice, which finishes them.
 INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint top, uint column, Slice slice,
                            SrcPtr panel, SrcPtr next_panel, PanelRow* partial) {
-    floats widened[WIDENS_B ? BLOCK_K * PANEL_VECS : 1];
-    for (size_t i = 0; WIDENS_B && i < slice.count * PANEL_VECS; ++i)
+    // A panel of another type that meets many strips is made floats once.
+    const bool widens = B_TYPE != f32 && slice.rows > 3 * MR;
+    floats widened[B_TYPE != f32 ? BLOCK_K * PANEL_VECS : 1];
+    for (size_t i = 0; widens && i < slice.count * PANEL_VECS; ++i)
         widened[i] = load_columns(args, panel, i);
     SrcPtr ahead = next_panel;
     for (uint row = 0, height; row < slice.rows; row += height) {
@@ -141,10 +140,12 @@ INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint
         const float* const strip = slice.staged + row * STAGE_PITCH;
         const PanelRow* const earlier = slice.is_first ? 0 : partial + row;
         PanelRow* const c_tile = slice.is_last ? finished : partial + row;
-        if (height == MR)
-            microkernel(MR, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
+        if (height == MR && widens)
+            microkernel(MR, true, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
+        else if (height == MR)
+            microkernel(MR, false, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
         else
-            microkernel(MR_TAIL, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
+            microkernel(MR_TAIL, false, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
         if (slice.is_last)
             epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice.rows - row), column, finished);
 

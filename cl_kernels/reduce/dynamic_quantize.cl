@@ -14,6 +14,14 @@ INLINE void combine(int what, float2* total, float2 other) { *total = fmax(*tota
     const uint end = CPU_VARIANT ? min((uint)(get_global_id(0) + 1) * share, (count)) : (count);                       \
     for (uint index = get_global_id(0) * share; index < end; index += CPU_VARIANT ? 1 : get_global_size(0))
 
+/// That of `index`. A CPU's is mostly the next along the same line.
+INLINE Chunk next_chunk(const IterSpace* space, Chunk last, uint index) {
+    const LaneStride* steps = space->steps;
+    const Chunk along = {last.at + VEC * (uint4)(steps[0].stride, steps[1].stride, steps[2].stride, 0),
+                         last.count - VEC};
+    return CPU_VARIANT && along.count > 0 ? along : chunk_at(space, index, VEC);
+}
+
 // Loads of one work-item.
 #define IN_FLIGHT (CPU_VARIANT ? 1 : 64 / VEC)
 
@@ -36,13 +44,24 @@ INLINE float2 join_lanes(const LaneRanges* ranges) {
 KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs args)) {
     local float2 temp_storage[GROUP_SIZE];
     LaneRanges own = {{(vec)0}, {(vec)0}};
+    Chunk chunk = {0};
     EACH_VECTOR(index, args.space.count) {
-        const Chunk chunk = chunk_at(&args.space, index, VEC);
+        chunk = next_chunk(&args.space, chunk, index);
         widen(&own, load_strided(SRC_TYPE, TENSOR(src), chunk.at.s0, args.space.steps[0], chunk.count));
     }
     const float2 range = team_all_reduce(whole_group(), 0, temp_storage, join_lanes(&own));
     if (get_local_id(0) == 0)
         ((global float2*)TENSOR(ranges))[get_group_id(0)] = range;
+}
+
+INLINE vec code_of(vec x, vec scale, vec zero_point) {
+#if CPU_VARIANT
+    // As `quantize`, without PoCL's slow `rint`. What is too large for this rounding saturates anyway.
+    const float rounder = 0x1.8p23f;
+    return isnan(x) ? zero_point : div_rn(x, scale) + rounder - rounder + zero_point;
+#else
+    return quantize(x, scale, zero_point);
+#endif
 }
 
 INLINE void quantize_share(const IterSpace* space, float2 range, SrcPtr src, DstPtr dst, DstPtr scale_at,
@@ -53,10 +72,11 @@ INLINE void quantize_share(const IterSpace* space, float2 range, SrcPtr src, Dst
         store(f32, scale_at, 0, scale.lanes[0]);
         store(u8, zero_point_at, 0, zero_point.lanes[0]);
     }
+    Chunk chunk = {0};
     EACH_VECTOR(index, space->count) {
-        const Chunk chunk = chunk_at(space, index, VEC);
+        chunk = next_chunk(space, chunk, index);
         const vec x = load_strided(SRC_TYPE, src, chunk.at.s0, space->steps[0], chunk.count);
-        const vec codes = quantize(x, scale.whole, zero_point.whole);
+        const vec codes = code_of(x, scale.whole, zero_point.whole);
         store_strided(u8, dst, chunk.at.s1, space->steps[1], chunk.count, codes);
         if (HAS_CENTERED)
             store_strided(CENTERED_TYPE, centered, chunk.at.s2, space->steps[2], chunk.count,

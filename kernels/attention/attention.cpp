@@ -53,11 +53,14 @@ void build_cpu_attention(Builder& builder, const AttentionJob& job) {
         return view.info.shape[3] % config.lanes == 0 && view.info.strides[3] == 1;
     };
     const bool is_skinny = job.queries() <= config.lanes && is_in_vectors(job.k) && is_in_vectors(job.v);
+    // Each tile reads all of k and v, so it takes as many queries as the registers allow. Wider vectors have twice as
+    // many.
+    const std::int64_t vectors = config.lanes < 16 ? 2 : 4;
     launch_attention(builder, job, config,
                      config.program(is_skinny ? "attention/attention_cpu_skinny.cl" : "attention/attention_cpu.cl")
                          .define("SIZE_LIMIT", size_limit(job))
                          .define("TILE_N", builder.device().runs_on_cpu() ? 64 : 8),
-                     is_skinny ? "attention_cpu_skinny" : "attention_cpu", is_skinny ? 4 : 2 * config.lanes);
+                     is_skinny ? "attention_cpu_skinny" : "attention_cpu", is_skinny ? 4 : vectors * config.lanes);
 }
 
 } // namespace

@@ -48,6 +48,7 @@ const RegisteredSuite suite{{
             "src=f32[4]:is[2,-1,2,-inf] k=3 largest=0 indices=s64[3]:is[3,1,0]",
             "src=f32[50257] k=40 indices=?",
             "src=s64[3001,2]:in[-9,9] k=3001 axis=0 indices=?",
+            "src=s32[2,33000]:in[-99,99] k=20000 indices=?",
             "src=f32[5] k=0",
             "src=f32[0,5] k=2",
         },
