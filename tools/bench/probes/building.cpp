@@ -7,6 +7,7 @@
 #include <cleat/tensor/unary.hpp>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace cleat::bench {
@@ -33,8 +34,10 @@ double milliseconds_to_build(const Context& context, std::size_t steps) {
         const Stopwatch watch;
         const Operator op = sequence.build();
         us.push_back(watch.us());
-        if (const std::size_t launches = op.stats().run_launches;
-            launches != steps / steps_per_block * launches_per_block)
+        // Not `stats`, where a megakernel counts as one. One more may clear the counters that it needs.
+        const std::size_t launches = std::ranges::count(op.launches(), false, &LaunchInfo::in_prepare);
+        if (const std::size_t fused = steps / steps_per_block * launches_per_block;
+            launches != fused && launches != fused + 1)
             throw std::runtime_error{fmt::format("{} steps became {} launches", steps, launches)};
     }
     return median(us) / 1e3;
