@@ -180,6 +180,11 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
                       cl_uint* count) {
     FORWARD(clGetDeviceIDs, unrecorded, platform, type, room, devices, count);
 }
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
+                           void(CL_CALLBACK* notify)(const char*, const void*, size_t, void*), void* data,
+                           cl_int* status) {
+    FORWARD(clCreateContext, unrecorded, properties, count, devices, notify, data, status);
+}
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
                                       cl_int* status) {
     FORWARD(clCreateCommandQueue, unrecorded, context, device, properties, status);

@@ -1,5 +1,6 @@
 // Only NVIDIA's driver gains from them, but any can run them.
 #include "helpers/compile/context_state.hpp"
+#include "spy/faults.hpp"
 #include "support/catch.hpp"
 #include "support/context.hpp"
 #include "support/threads.hpp"
@@ -40,6 +41,29 @@ TEST_CASE("threads that compile at once each get a context, up to the limit", "[
     CHECK_FALSE(was_shared);
     CHECK(seen.size() == 3);
     CHECK(seen.contains(shared_context().handle()));
+}
+
+TEST_CASE("a thread that cannot open a spare context waits for the caller's", "[context][faults][threads]") {
+    const ContextState& state = ContextState::of(shared_context());
+    for_each_fault([&](Faults& faults) {
+        cl_context lent = nullptr;
+        const auto note = [&](const cl::Context& context) {
+            lent = context();
+            return cl::Program{};
+        };
+        faults.allow_recovery();
+        const bool has_ended = faults.inject([&] {
+            SpareContexts spares{state.context, state.handle, 1};
+            std::future<cl::Program> second;
+            spares.build_in_one([&](const cl::Context& /*own*/) {
+                second = std::async(std::launch::async, [&] { return spares.build_in_one(note); });
+                second.wait_for(3 * SpareContexts::patience);
+                return cl::Program{};
+            });
+            second.get();
+        });
+        CHECK((lent != nullptr) == has_ended);
+    });
 }
 
 TEST_CASE("a program that is compiled in a spare context runs in the caller's", "[context][threads]") {
