@@ -110,7 +110,7 @@ if meson.is_cross_build()
   test('core', cleat_tests, args: small_core_filter, kwargs: emulated)
 endif
 
-test('tensor cores', cleat_tests, args: '[tensor_cores]', suite: 'operators', priority: 1, timeout: 2400)
+test('tensor cores', cleat_tests, args: '[tensor_cores]', suite: 'operators', priority: 1, timeout: 1200)
 # Only these get more than Oclgrind's 32 KB of local memory, which all other kernels must fit.
 test(
   'tensor cores races',
