@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <thread>
+#include <vector>
 
 namespace cleat::detail {
 
-std::vector<std::future<void>> run_side_by_side(const Device& device, std::size_t count,
-                                                const std::function<void(std::size_t)>& work) {
+void run_side_by_side(const Device& device, std::size_t count, const std::function<void(std::size_t)>& work) {
     std::vector<std::packaged_task<void(std::size_t)>> tasks;
     std::vector<std::future<void>> results;
     while (tasks.size() < count)
@@ -25,7 +26,9 @@ std::vector<std::future<void>> run_side_by_side(const Device& device, std::size_
     while (others.size() + 1 < threads)
         others.push_back(std::async(take_tasks));
     take_tasks();
-    return results;
+    others.clear(); // It waits for them.
+    for (std::future<void>& result : results)
+        result.get();
 }
 
 } // namespace cleat::detail

@@ -110,9 +110,7 @@ void read_side_by_side(const Device& device, Parts launches) {
     for (const Launch* launch : launches)
         if (launch != nullptr && std::ranges::count(kernels, launch->kernel.get()) == 0)
             kernels.push_back(launch->kernel.get());
-    const auto read = [&](std::size_t index) { std::ignore = kernels[index]->ptx(); };
-    for (std::future<void>& result : run_side_by_side(device, kernels.size(), read))
-        result.get();
+    run_side_by_side(device, kernels.size(), [&](std::size_t index) { std::ignore = kernels[index]->ptx(); });
 }
 
 void build_side_by_side(const Context& context, std::span<const Parts> runs) {
@@ -123,8 +121,7 @@ void build_side_by_side(const Context& context, std::span<const Parts> runs) {
     // The longest first, since the others can be built beside it.
     std::ranges::stable_sort(different, std::greater{}, std::ranges::size);
     const auto build = [&](std::size_t index) { ContextState::megakernel(context, different[index]); };
-    for (std::future<void>& result : run_side_by_side(ContextState::of(context).device, different.size(), build))
-        result.get();
+    run_side_by_side(ContextState::of(context).device, different.size(), build);
 }
 
 Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {

@@ -20,9 +20,7 @@ bool build_pending_kernels(Recipe& draft) {
         if (launch.pending && programs.insert(launch.pending->program.key()).second)
             different.push_back(launch.pending.get());
     try {
-        for (std::future<void>& built :
-             run_side_by_side(device, different.size(), [&](std::size_t index) { kernel_for(*different[index]); }))
-            built.get();
+        run_side_by_side(device, different.size(), [&](std::size_t index) { kernel_for(*different[index]); });
     } catch (const Error& error) {
         if (error.code() != ErrorCode::build_failed)
             throw;

@@ -100,7 +100,9 @@ void undo_repeats(const Graph& graph, View& k, View& v, float& factor) {
     const std::optional<Graph::Index> producer = graph.producer(k);
     const bool may_be_copy =
         producer && graph.expression(*producer) && graph.expression(*producer)->operands.size() == 1;
-    const std::int64_t heads = may_be_copy || k.info.strides[1] == 0 ? k.info.shape[1] : 1;
+    if (!may_be_copy && k.info.strides[1] != 0)
+        return;
+    const std::int64_t heads = k.info.shape[1];
     for (std::int64_t group = heads; group > 1; --group) {
         if (heads % group != 0)
             continue;

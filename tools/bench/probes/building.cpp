@@ -34,10 +34,12 @@ double milliseconds_to_build(const Context& context, std::size_t steps) {
         const Stopwatch watch;
         const Operator op = sequence.build();
         us.push_back(watch.us());
-        // Not `stats`, where a megakernel counts as one. One more may clear the counters that it needs.
-        const std::size_t launches = std::ranges::count(op.launches(), false, &LaunchInfo::in_prepare);
-        if (const std::size_t fused = steps / steps_per_block * launches_per_block;
-            launches != fused && launches != fused + 1)
+        // Not `stats`, where a megakernel counts as one. A fill only clears the counters that those need.
+        const auto is_of_a_step = [](const LaunchInfo& launch) {
+            return !launch.in_prepare && launch.kernel != "fill";
+        };
+        if (const std::size_t launches = std::ranges::count_if(op.launches(), is_of_a_step);
+            launches != steps / steps_per_block * launches_per_block)
             throw std::runtime_error{fmt::format("{} steps became {} launches", steps, launches)};
     }
     return median(us) / 1e3;

@@ -99,11 +99,11 @@ public:
     template <class Op>
     Value call(Arguments inputs, const typename Op::Options& options = {}, const Arrange& arrange = {}) {
         std::any erased{options};
-        const Operands inferred = Op::declaration().infer(descriptors_of(inputs), erased);
-        const Operands outputs{{Slot::dst, arrange ? arrange(inferred.at(Slot::dst)) : inferred.at(Slot::dst)}};
+        const Operands outputs = Op::declaration().infer(descriptors_of(inputs), erased);
         if (arrange)
-            check_call(Op::declaration(), inputs, outputs, erased);
-        return program_.call(name(), Op::declaration(), std::move(inputs), outputs, std::move(erased))[0];
+            return generate(Op::declaration(), inputs, erased, arrange(outputs.at(Slot::dst)));
+        return program_.call(name(), Op::declaration(), std::move(inputs), {{Slot::dst, outputs.at(Slot::dst)}},
+                             std::move(erased))[0];
     }
     /// Returns those of the operator's outputs that are `wanted`.
     std::vector<Value> call(const Declaration& kind, const Arguments& inputs, const std::any& options,
