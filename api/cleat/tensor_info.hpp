@@ -75,7 +75,8 @@ struct TensorInfo {
     /// From the first byte of the first element to the last byte of the last one.
     [[nodiscard]] std::size_t bytes() const;
 
-    bool operator==(const TensorInfo&) const = default;
+    /// One with a scale of 1 differs from one with none, since `copy` rounds to the first and truncates to the other.
+    bool operator==(const TensorInfo& other) const;
 };
 
 /// For instance `[2,3]`.

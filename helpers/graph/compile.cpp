@@ -32,8 +32,6 @@ void fuse(Graph& graph) {
 Recipe compile(Graph graph, const BuildOptions& options) {
     ContextState& state = ContextState::of(graph.recipe().context);
     const auto spares = state.compiler.allow_spare_contexts(state.device.spare_contexts);
-    std::future<void> loading =
-        state.device.has_ptx && state.programs.size() == 0 ? state.compiler.load_ahead() : std::future<void>{};
 
     mark_roundings(graph);
     if (options.fuse) {
@@ -52,10 +50,7 @@ Recipe compile(Graph graph, const BuildOptions& options) {
         fuse_gates(graph);
         fuse_producers(graph);
     }
-    Recipe whole = spliced(std::move(graph), options.fuse);
-    if (loading.valid())
-        loading.get();
-    return whole;
+    return spliced(std::move(graph), options.fuse);
 }
 
 } // namespace cleat::detail

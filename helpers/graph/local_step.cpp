@@ -23,7 +23,6 @@ Targets LocalStep::localize(const Recipe& whole, bool cooperate) {
     const auto move_out = [&](View& view, bool /*writes*/) {
         const auto& [label, slot, size, alignment, constant, is_temporary, is_state] = whole.storages[view.storage];
         storages.push_back({{}, Slot{}, size, alignment, constant, is_temporary && cooperate, is_state});
-        has_scale.push_back(!view.info.quantization.empty());
         targets.push_back({std::exchange(view.storage, targets.size())});
     };
     Step::for_each_view(step, move_out);
@@ -47,9 +46,9 @@ bool LocalStep::operator==(const LocalStep& other) const {
         return std::tie(of.is_derived, of.inputs, of.outputs, prologue, keeps_src, epilogue, producer.operands,
                         producer.epilogue, gate, gate_operand);
     };
-    return !step.configured && storages == other.storages && has_scale == other.has_scale &&
-           is_same_call(step, other.step) && is_same_call(step.fusion.producer, other.step.fusion.producer) &&
-           parts(step) == parts(other.step) && counters == other.counters;
+    return !step.configured && storages == other.storages && is_same_call(step, other.step) &&
+           is_same_call(step.fusion.producer, other.step.fusion.producer) && parts(step) == parts(other.step) &&
+           counters == other.counters;
 }
 
 Recipe write_step(const Context& context, LocalStep local, std::string draft_of) {

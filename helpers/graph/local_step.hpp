@@ -13,8 +13,6 @@ struct LocalStep {
     Step step;
     Counters counters{};
     std::vector<Storage> storages{};
-    /// For each view. Descriptors are equal with no scale and with a scale of 1, but `copy` truncates or rounds by it.
-    std::vector<bool> has_scale{};
 
     /// Moves its views out of the whole.
     Targets localize(const Recipe& whole, bool cooperate);

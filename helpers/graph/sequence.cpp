@@ -96,7 +96,11 @@ bool overlap(const View& left, const View& right) {
 } // namespace
 
 struct Sequence::State {
-    State(const Context& context, std::string name) : recipe{std::move(name), context} {}
+    State(const Context& context, std::string name) : recipe{std::move(name), context} {
+        if (ContextState& shared = ContextState::of(context);
+            shared.device.has_ptx && shared.programs.size() == 0 && !is_forked())
+            loading = shared.compiler.load_ahead();
+    }
 
     /// For the tensors and the steps, which are many and all go at once.
     std::pmr::monotonic_buffer_resource arena;
@@ -104,6 +108,7 @@ struct Sequence::State {
     Recipe recipe;
     std::pmr::unordered_map<std::string_view, View> tensors{&arena};
     std::vector<std::shared_ptr<const Step>> steps;
+    std::future<void> loading;
 
     const View* find(const std::string& name) const {
         const auto found = tensors.find(name);
@@ -310,7 +315,10 @@ TensorInfo Sequence::info(const std::string& name) const {
 
 Operator Sequence::build(const BuildOptions& options) const {
     const auto build_with = [&](bool fuse) {
-        return Plan::to_operator(compile({state_->recipe, state_->steps}, {fuse, options.factors}));
+        Recipe whole = compile({state_->recipe, state_->steps}, {fuse, options.factors});
+        if (state_->loading.valid())
+            state_->loading.get();
+        return Plan::to_operator(std::move(whole));
     };
     return with_error_prefix(state_->recipe.name, [&] {
         check_not_forked();

@@ -36,6 +36,12 @@ DataType parse_data_type(std::string_view name) {
     return static_cast<DataType>(detail::index_of_name(name, type_names, "type"));
 }
 
+bool TensorInfo::operator==(const TensorInfo& other) const {
+    return type == other.type && shape == other.shape && strides == other.strides && alignment == other.alignment &&
+           constant == other.constant && quantization.empty() == other.quantization.empty() &&
+           quantization == other.quantization;
+}
+
 bool Quantization::operator==(const Quantization& other) const {
     const auto count = [](const Quantization& one) {
         return std::max({one.scales.size(), one.zero_points.size(), std::size_t{1}});

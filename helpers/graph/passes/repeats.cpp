@@ -13,14 +13,9 @@ std::string work_of(const Step& step) {
     std::string work{step.kind->name};
     for (const auto& [option, value] : step.kind->changed_options(step.options))
         work.append(" ").append(option).append("=").append(value);
-    // Descriptors are equal with no scale and with a scale of 1, but `copy` truncates or rounds by it.
-    const auto scale_of = [](const View& view) { return view.info.quantization.empty() ? " " : " scaled "; };
     for (const auto& [slot, view] : step.inputs)
-        work.append(scale_of(view))
-            .append(std::to_string(view.storage))
-            .append("+")
-            .append(std::to_string(view.offset));
-    return work + scale_of(step.dst()) + to_string(step.dst().info.shape);
+        work.append(" ").append(std::to_string(view.storage)).append("+").append(std::to_string(view.offset));
+    return work + " " + to_string(step.dst().info.shape);
 }
 
 bool do_the_same(const Step& left, const Step& right) {

@@ -82,6 +82,7 @@ TEST_CASE("steps that differ only in a parameter, or in the sign of a zero, keep
 
 TEST_CASE("a cast and a quantization with a scale of 1 are different steps", "[sequence]") {
     const TensorInfo bytes{{4}, s8};
+    CHECK(bytes != bytes.quantized(1));
     Sequence sequence{runtime().context};
     sequence.input("x", four, Slot::src);
     for (const auto& [name, info] : {std::pair{"a", bytes}, {"b", bytes.quantized(1)}}) {

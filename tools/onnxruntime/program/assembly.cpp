@@ -17,19 +17,22 @@ public:
         : program_{program}, sequence_{context, name}, tensors_(program.storages.size()) {}
 
     void append(const Call& call) {
-        Sequence::Wiring wiring;
-        wiring.reserve(call.inputs.size() + call.outputs.size());
+        wiring_.resize(call.inputs.size() + call.outputs.size());
+        auto next = wiring_.begin();
+        const auto wire = [&](Slot slot, const std::string& name) {
+            next->first = slot;
+            next++->second = name;
+        };
         for (const Argument& input : call.inputs)
-            wiring.emplace_back(input.slot,
-                                view_of(input.value, call.is_one_of<Binary, Compare, Copy, Unary, Where>()));
+            wire(input.slot, view_of(input.value, call.is_one_of<Binary, Compare, Copy, Unary, Where>()));
         Operands outputs;
         for (const Argument& output : call.outputs) {
-            wiring.emplace_back(output.slot, tensor_of(output.value.storage));
+            wire(output.slot, tensor_of(output.value.storage));
             TensorInfo info = output.value.info;
             info.constant = false; // The graph compiler knows what is worth folding.
             outputs.add(output.slot, std::move(info));
         }
-        sequence_.append(*call.kind, wiring, call.options, outputs);
+        sequence_.append(*call.kind, wiring_, call.options, outputs);
     }
 
     void output(std::size_t storage) {
@@ -80,12 +83,11 @@ private:
         return known->second;
     }
 
-    std::string view_of(const Value& value, bool may_inline) {
+    /// The name lasts until the next call.
+    const std::string& view_of(const Value& value, bool may_inline) {
         const Storage& storage = program_.storages[value.storage];
         const std::optional<long double> number = may_inline ? fixed_number(program_, value) : std::nullopt;
-        // A scale of 1 compares equal to none, but a cast goes by which it is.
-        if (!number && value.first == 0 && value.info == storage.info &&
-            value.info.quantization.empty() == storage.info.quantization.empty())
+        if (!number && value.first == 0 && value.info == storage.info)
             return tensor_of(value.storage);
         TensorInfo info = value.info;
         info.constant = storage.is_fixed();
@@ -94,10 +96,10 @@ private:
         return alias(tensor_of(value.storage), info, value.first * size_of(info.type));
     }
 
-    std::string alias(const std::string& of, const TensorInfo& info, std::uint64_t offset = 0) {
-        std::string name = "view " + std::to_string(views_++);
-        sequence_.alias(name, of, info, offset);
-        return name;
+    const std::string& alias(const std::string& of, const TensorInfo& info, std::uint64_t offset = 0) {
+        last_view_ = "view " + std::to_string(views_++);
+        sequence_.alias(last_view_, of, info, offset);
+        return last_view_;
     }
 
     const Program& program_;
@@ -106,6 +108,9 @@ private:
     std::map<std::pair<DataType, std::vector<std::byte>>, std::string> numbers_;
     Constants constants_;
     std::size_t views_ = 0;
+    std::string last_view_;
+    /// All calls share it, so that its names keep their memory.
+    Sequence::Wiring wiring_;
 };
 
 } // namespace

@@ -17,13 +17,16 @@ Tensor find_in(const Residents& residents, Slot slot) {
 /// Sends each constant that it is asked for and that is not on the device, and holds it for as long as it lives.
 class LazyPack final : public ITensorPack {
 public:
-    LazyPack(const Engine& engine, const Constants& constants, Residents residents)
-        : engine_{engine}, constants_{constants}, residents_{std::move(residents)} {}
+    LazyPack(const Engine& engine, const Constants& constants, const Residents& kept, Residents for_prepare)
+        : engine_{engine}, constants_{constants}, kept_{kept}, for_prepare_{std::move(for_prepare)} {}
 
     [[nodiscard]] Tensor find(Slot slot) const override {
+        for (const Residents* residents : {&kept_, &for_prepare_})
+            if (const Tensor tensor = find_in(*residents, slot); tensor.buffer != nullptr)
+                return tensor;
         const auto constant = constants_.find(slot);
-        if (const Tensor tensor = find_in(residents_, slot); tensor.buffer != nullptr || constant == constants_.end())
-            return tensor;
+        if (constant == constants_.end())
+            return {};
         uploaded_bytes += constant->second.size();
         return {buffers_.emplace_back(buffer_with(constant->second))()};
     }
@@ -42,7 +45,8 @@ private:
 
     const Engine& engine_;
     const Constants& constants_;
-    Residents residents_;
+    const Residents& kept_;
+    Residents for_prepare_;
     mutable std::vector<cl::Buffer> buffers_;
 };
 
@@ -77,14 +81,14 @@ Prepared Weights::load(const Engine& engine, const cl::CommandQueue& queue, cons
     }
     resident_.merge(upload(engine.runtime(), queue, assembly.constants, missing));
     // The first shape packs all the weights, and a buffer for each would take longer than sending them does.
-    Residents for_prepare = resident_;
+    Residents for_prepare;
     if (others.empty() && !engine.shares_memory())
-        for_prepare.merge(upload(engine.runtime(), queue, assembly.constants, to_pack));
+        for_prepare = upload(engine.runtime(), queue, assembly.constants, to_pack);
 
     std::vector<Prepared> earlier;
     for (const Weights* other : others)
         earlier.push_back(other->prepared());
-    const LazyPack pack{engine, assembly.constants, std::move(for_prepare)};
+    const LazyPack pack{engine, assembly.constants, resident_, std::move(for_prepare)};
     Prepared prepared = sequence.prepare(queue(), pack, {.share_with = earlier});
     uploaded_bytes_ += pack.uploaded_bytes;
     return prepared;

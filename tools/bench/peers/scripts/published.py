@@ -5,12 +5,14 @@ import os
 import re
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime as ort
 from cleat.check_model import Report, _open, check, error_of
+from numpy.typing import NDArray
 from onnx_models import Arrays, tensor
 from published_files import MODELS, Published, sentence
 
@@ -59,8 +61,8 @@ def measure(model: Published, path: Path, *, compares: bool) -> tuple[Report, fl
     return report, error_of(ours, theirs) if is_finite else np.inf
 
 
-def time_new_lengths(path: Path) -> None:
-    """Prints how much longer the first run of each length takes than the second."""
+def time_lengths(path: Path) -> NDArray[np.float64]:
+    """For each length, the milliseconds of its first three runs. The process must be new, so that nothing is cached."""
     os.environ.update(CLEAT_CACHE_DIR="", CUDA_CACHE_DISABLE="1", POCL_KERNEL_CACHE="0")
     session, random = _open(path, {}), np.random.default_rng(0)
 
@@ -70,11 +72,22 @@ def time_new_lengths(path: Path) -> None:
         return (time.perf_counter() - start) * 1e3
 
     sentences = [sentence(random, length) for length in random.permutation(range(5, 505, 5))]
-    times = np.array([[milliseconds(one) for _ in range(3)] for one in sentences])
+    return np.array([[milliseconds(one) for _ in range(3)] for one in sentences])
+
+
+def report_new_lengths(path: Path) -> None:
+    """Prints how much longer the first run of each length takes than the second.
+
+    Each length has its median over several processes, so that a hiccup of the machine is not taken for its cost.
+    """
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
+        times = np.array(list(processes.map(time_lengths, [path] * 5)))
     for title, run in ("A new length", 0), ("The noise: a third run", 2):
-        extra = np.sort(times[:, run] - times[:, 1])
-        longest = ", ".join(f"{one:,.1f}" for one in extra[-6:])
-        print(f"{title} takes {np.median(extra):.1f} ms more than the second in the median. The longest: {longest}")
+        extras = times[..., run] - times[..., 1]
+        typical = np.sort(np.median(extras, axis=0))
+        longest = ", ".join(f"{one:,.1f}" for one in typical[-6:])
+        print(f"{title} takes {np.median(typical):.1f} ms more than the second in the median. The longest: {longest}")
+        print(f"  Past 10 ms in each process: {', '.join(map(str, (extras > 10).sum(axis=1)))}")
 
 
 def write_table(device: str, table: str) -> None:
@@ -93,7 +106,7 @@ def main() -> None:
     parser.add_argument("--lengths", action="store_true", help="only time new lengths of MiniLM, with empty caches")
     arguments = parser.parse_args()
     if arguments.lengths:
-        time_new_lengths(fetch("minilm", arguments.folder))
+        report_new_lengths(fetch("minilm", arguments.folder))
         return
     if unknown := set(arguments.names) - MODELS.keys():
         parser.error(f"no model is named {', '.join(sorted(unknown))}")
