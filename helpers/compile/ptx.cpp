@@ -32,10 +32,19 @@ void replace_all(std::string& code, std::string_view from, std::string_view to) 
         code = std::move(result.append(rest));
 }
 
-/// These comments are a sixth of the text, and the driver's time to load a module grows with that.
-void drop_asm_comments(std::string& code) {
+/// The driver's time to load a module grows with its text, of which indents and these comments are a quarter. Braces
+/// and directives keep their indent, which tells them from the module's own.
+void drop_formatting(std::string& code) {
     for (const std::string_view comment : {"\t// begin inline asm\n", "\t// end inline asm\n"})
         replace_all(code, comment, "");
+    char* kept = code.data();
+    for (char previous = 0; const char& letter : code) {
+        const char next = (&letter)[1]; // A string ends in a null.
+        const bool is_indent = previous == '\n' && next != '{' && next != '}' && next != '.';
+        if ((letter != ' ' && letter != '\t') || !(is_indent || previous == ' ' || previous == ','))
+            *kept++ = previous = letter;
+    }
+    code.resize(kept - code.data());
 }
 
 /// What lies between the next `before` and the next `after`. `code` moves on to the latter.
@@ -69,11 +78,12 @@ void move_local_variables(PtxEntry& entry) {
 
 /// What every part of a megakernel needs, wherever it stands.
 void make_part(PtxEntry& entry) {
-    drop_asm_comments(entry.body);
+    drop_formatting(entry.body);
     replace_all(entry.body, "%ctaid.x", "%group");
     replace_all(entry.body, "%nctaid.x", "%groups");
-    replace_all(entry.body, "\tret;", "\tbra arrive;");
-    replace_all(entry.body, " ret;", " bra arrive;");
+    entry.body.insert(0, "\n");
+    for (const std::string before : {"\n", "\t", " "})
+        replace_all(entry.body, before + "ret;", before + "bra arrive;");
     replace_all(entry.body, "ld.global.nc", "ld.global"); // An earlier part may have written it.
     move_local_variables(entry);
     if (!contains(entry.body, wait_mark))
@@ -133,7 +143,7 @@ std::string for_sm_90a(std::string module) {
         fail(ErrorCode::build_failed, "the driver's binary is not PTX for sm_90 with its comments kept");
     replace_all(module, ".target sm_90", ".target sm_90a");
     replace_all(module, "//sm_90a ", "");
-    drop_asm_comments(module);
+    drop_formatting(module);
     // It ignores these unless it is told how many registers there are to share.
     if (contains(module, "setmaxnreg"))
         replace_all(module, ".reqntid", ".minnctapersm 1 .reqntid");

@@ -30,8 +30,8 @@ TEST_CASE("the parts of a megakernel have their own parameters and work-groups, 
     const std::string both = detail::megakernel_ptx(std::array{&first, &second});
     CHECK_THAT(both, Contains(".reqntid 128,") && Contains("local_memory[116]") && !Contains("trap"));
     CHECK_THAT(both, Contains("[local_memory+16+4]") && Contains("[local_memory+0]") && !Contains("sum_$_"));
-    CHECK_THAT(both, Contains(".param .u64 part0_sum_param_0") && Contains("%rd1, [part1_sum_param_0]"));
-    CHECK_THAT(both, Contains("%r1, %group;") && Contains("ld.global.u32 %r2"));
+    CHECK_THAT(both, Contains(".param .u64 part0_sum_param_0") && Contains("%rd1,[part1_sum_param_0]"));
+    CHECK_THAT(both, Contains("%r1,%group;") && Contains("ld.global.u32 %r2"));
 }
 
 TEST_CASE("a part of a megakernel waits at its mark, or else as it starts", "[ptx]") {
@@ -43,6 +43,17 @@ TEST_CASE("a part of a megakernel waits at its mark, or else as it starts", "[pt
     CHECK(at_start.find("ld.acquire") < at_start.rfind("early;"));
     CHECK(at_mark.rfind("early;") < at_mark.find("ld.acquire"));
     CHECK(at_mark.find("ld.acquire") < at_mark.find("late;"));
+}
+
+TEST_CASE("a module for sm_90a has no formatting left, and its kernels can still be parts", "[ptx]") {
+    const std::string module =
+        detail::for_sm_90a(module_with("\t.shared .align 4 .u32 sum_$_a;\n\t// begin inline asm\n\t{\n\t//sm_90a "
+                                       "wgmma.fence;\n\n\t}\n\t// end inline asm\n"
+                                       "\tadd.s32 \t%r1, %r2, 1;\n\tmov.b32\t%r3, %r1;\n\t@%p1 ret;"));
+    CHECK_THAT(module, Contains(".target sm_90a,"));
+    CHECK_THAT(PtxEntry::find(module, "sum").value().body,
+               Catch::EndsWith("\t{\nwgmma.fence;\n\n\t}\nadd.s32 %r1,%r2,1;\nmov.b32\t%r3,%r1;\n@%p1 bra arrive;\n"
+                               "bra arrive;"));
 }
 
 TEST_CASE("a kernel that is not whole in itself is no part of a megakernel", "[ptx]") {

@@ -109,7 +109,7 @@ Residents Weights::upload(const tools::Runtime& runtime, const cl::CommandQueue&
         const auto [blob, offset] = plan.placements[i];
         const std::span<const std::byte> bytes = constants.at(slots[i]);
         if (!bytes.empty())
-            queue.enqueueWriteBuffer(buffers[blob], CL_TRUE, offset, bytes.size(), bytes.data());
+            queue.enqueueWriteBuffer(buffers[blob], CL_FALSE, offset, bytes.size(), bytes.data());
         residents.emplace(slots[i], Resident{buffers[blob], offset});
         uploaded_bytes_ += bytes.size();
     }
