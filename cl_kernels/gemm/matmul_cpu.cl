@@ -43,35 +43,65 @@ INLINE floats load_columns(const MatMulArgs* args, SrcPtr panel, size_t vector) 
     return VECTOR_OF(convert_float)(load_centered(B, args, panel, vector * VEC));
 }
 
-INLINE void multiply_step(int rows, bool is_widened, const MatMulArgs* args, const float* staged, SrcPtr panel,
-                          const floats* widened, size_t k, floats acc[MR][PANEL_VECS]) {
+/// At most BLOCK_K products of a block. Each row has them in `runs` stretches of `length`, which lie `pitch` apart.
+typedef struct {
+    uint rows, runs, length, pitch;
+    bool is_first, is_last;
+    const float* staged;
+    const uint* starts; ///< Of each row, with A_IS_IM2COL.
+} Slice;
+
+INLINE uint runs_of(const Slice* slice) { return A_IS_IM2COL ? slice->runs : 1; }
+INLINE uint count_of(const Slice* slice) { return runs_of(slice) * slice->length; }
+
+/// A slice's part of a panel of B.
+typedef struct {
+    SrcPtr stored;
+    const floats* widened;
+} Panel;
+
+INLINE void multiply_step(int rows, bool is_widened, const MatMulArgs* args, const float* const strip[MR], Panel panel,
+                          size_t k, floats acc[MR][PANEL_VECS]) {
     floats columns[PANEL_VECS];
     UNROLL
     for (int j = 0; j < PANEL_VECS; ++j)
-        columns[j] = is_widened ? widened[k * PANEL_VECS + j] : load_columns(args, panel, k * PANEL_VECS + j);
+        columns[j] =
+            is_widened ? panel.widened[k * PANEL_VECS + j] : load_columns(args, panel.stored, k * PANEL_VECS + j);
     EACH_ACC (i, j) {
-        acc[i][j] += staged[i * STAGE_PITCH + k] * columns[j];
+        acc[i][j] += strip[i][k] * columns[j];
     }
 }
 
-/// `c_tile = earlier + staged panel`, where `earlier` may be null. It fetches the lines from `ahead` on.
-INLINE void microkernel(int rows, bool is_widened, const MatMulArgs* args, const float* staged, SrcPtr panel,
-                        const floats* widened, SrcPtr ahead, size_t count, const PanelRow* earlier, PanelRow* c_tile) {
+/// `c_tile = earlier + strip panel`, for the strip from `row` on. `earlier` may be null. It fetches the lines from
+/// `ahead` on.
+INLINE void microkernel(int rows, bool is_widened, const MatMulArgs* args, const Slice* slice, size_t row, Panel whole,
+                        SrcPtr ahead, const PanelRow* earlier, PanelRow* c_tile) {
     floats acc[MR][PANEL_VECS];
     EACH_ACC (i, j) {
         acc[i][j] = 0;
     }
-    size_t k = 0;
+    const size_t length = slice->length;
     NO_UNROLL
-    for (; k + K_UNROLL <= count; k += K_UNROLL) {
-        prefetch_line(ahead + k * (CACHE_LINE / K_UNROLL));
-        UNROLL
-        for (int step = 0; step < K_UNROLL; ++step)
-            multiply_step(rows, is_widened, args, staged, panel, widened, k + step, acc);
+    for (size_t run = 0; run < runs_of(slice); ++run) {
+        const float* strip[MR];
+        EACH (i, MR) {
+            strip[i] =
+                slice->staged + (A_IS_IM2COL ? slice->starts[row + i] + run * slice->pitch : (row + i) * STAGE_PITCH);
+        }
+        const size_t first = run * length;
+        const Panel panel = {address_of(B_TYPE, whole.stored, first * NR), whole.widened + first * PANEL_VECS};
+        size_t k = 0;
+        NO_UNROLL
+        for (; k + K_UNROLL <= length; k += K_UNROLL) {
+            prefetch_line(ahead + (first + k) * (CACHE_LINE / K_UNROLL));
+            UNROLL
+            for (int step = 0; step < K_UNROLL; ++step)
+                multiply_step(rows, is_widened, args, strip, panel, k + step, acc);
+        }
+        NO_UNROLL
+        for (; k < length; ++k)
+            multiply_step(rows, is_widened, args, strip, panel, k, acc);
     }
-    NO_UNROLL
-    for (; k < count; ++k)
-        multiply_step(rows, is_widened, args, staged, panel, widened, k, acc);
     EACH_ACC (i, j) {
         c_tile[i][j] = earlier ? earlier[i][j] + TO_VEC(acc[i][j]) : TO_VEC(acc[i][j]);
     }
@@ -115,50 +145,92 @@ INLINE uint strip_height(uint rows_left) {
     return rows_left <= MR_TAIL || (rows_left > MR && rows_left <= 2 * MR_TAIL) ? MR_TAIL : MR;
 }
 
-/// BLOCK_K products of a block, or what is left of them.
-typedef struct {
-    uint rows, count;
-    bool is_first, is_last;
-    const float* staged;
-} Slice;
-
 /// Takes one panel down the block. Its sums wait in `partial` until the last slice, which finishes them.
-INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint top, uint column, Slice slice,
-                           SrcPtr panel, SrcPtr next_panel, PanelRow* partial) {
+INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint top, uint column, const Slice* slice,
+                           SrcPtr stored, SrcPtr next_panel, PanelRow* partial) {
     // A panel of another type that meets many strips is made floats once.
-    const bool widens = B_TYPE != f32 && slice.rows > 3 * MR;
+    const bool widens = B_TYPE != f32 && slice->rows > 3 * MR;
     floats widened[B_TYPE != f32 ? BLOCK_K * PANEL_VECS : 1];
-    for (size_t i = 0; widens && i < slice.count * PANEL_VECS; ++i)
-        widened[i] = load_columns(args, panel, i);
+    for (size_t i = 0; widens && i < count_of(slice) * PANEL_VECS; ++i)
+        widened[i] = load_columns(args, stored, i);
+    const Panel panel = {stored, widened};
     SrcPtr ahead = next_panel;
-    for (uint row = 0, height; row < slice.rows; row += height) {
-        height = strip_height(slice.rows - row);
-        if (slice.is_last)
+    for (uint row = 0, height; row < slice->rows; row += height) {
+        height = strip_height(slice->rows - row);
+        if (slice->is_last)
             prefetch_outputs(&args->epilogue, tensors, top + row, column);
 
         PanelRow finished[MR];
-        const float* const strip = slice.staged + row * STAGE_PITCH;
-        const PanelRow* const earlier = slice.is_first ? 0 : partial + row;
-        PanelRow* const c_tile = slice.is_last ? finished : partial + row;
+        const PanelRow* const earlier = slice->is_first ? 0 : partial + row;
+        PanelRow* const c_tile = slice->is_last ? finished : partial + row;
         if (height == MR && widens)
-            microkernel(MR, true, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
+            microkernel(MR, true, args, slice, row, panel, ahead, earlier, c_tile);
         else if (height == MR)
-            microkernel(MR, false, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
+            microkernel(MR, false, args, slice, row, panel, ahead, earlier, c_tile);
         else
-            microkernel(MR_TAIL, false, args, strip, panel, widened, ahead, slice.count, earlier, c_tile);
-        if (slice.is_last)
-            epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice.rows - row), column, finished);
+            microkernel(MR_TAIL, false, args, slice, row, panel, ahead, earlier, c_tile);
+        if (slice->is_last)
+            epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice->rows - row), column, finished);
 
-        ahead += slice.count * (CACHE_LINE / K_UNROLL);
-        if (ahead >= address_of(B_TYPE, next_panel, slice.count * NR))
+        ahead += count_of(slice) * (CACHE_LINE / K_UNROLL);
+        if (ahead >= address_of(B_TYPE, next_panel, count_of(slice) * NR))
             ahead = next_panel;
     }
 }
 
+/// Each row apart. The last strip may run over the block, into rows of zeros.
+INLINE void stage_rows(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint k, Slice* slice, float* staged,
+                       uint* starts) {
+    slice->runs = 1;
+    slice->length = min((uint)BLOCK_K, tile->k_end - k);
+    NO_UNROLL
+    for (uint row = 0; row < slice->rows + MR_TAIL - 1; ++row) {
+        starts[row] = row * STAGE_PITCH;
+        if (row < slice->rows)
+            stage_row(a, args, tile, tile->row + row, k, slice->length, staged + row * STAGE_PITCH);
+        else
+            stage_run(a, args, (Element){0, false}, slice->length, staged + row * STAGE_PITCH);
+    }
+}
+
+/// A row of a window, or an equal part of one that is longer than a slice.
+INLINE uint run_length(const Im2colLayout* image) {
+    const uint whole = max(window_row_length(image), 1U), parts = (whole + BLOCK_K - 1) / BLOCK_K;
+    return (whole + parts - 1) / parts;
+}
+
+INLINE bool windows_overlap(const Im2colLayout* image) {
+    return image->x.dilation == 1 && (ulong)image->x.stride * image->channels.value < run_length(image);
+}
+
+/// Neighbours in a line of the output share most of their windows' rows, so each of those is staged once for them all.
+/// The slice is a part of one row of the windows, or several whole ones.
+INLINE void stage_lines(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint k, Slice* slice, float* staged,
+                        uint* starts) {
+    const Im2colLayout* image = &args->image;
+    const uint whole = window_row_length(image), first = k % whole, step = image->x.stride * image->channels.value;
+    slice->length = min(run_length(image), whole - first);
+    slice->runs = max(min((uint)BLOCK_K, tile->k_end - k) / whole, 1U);
+    uint at = 0;
+    for (uint run = 0; run < slice->runs; ++run) {
+        for (uint row = 0, pixels; row < slice->rows; row += pixels) {
+            uint line = tile->row + row;
+            pixels = min(image->output_width.value - divmod(&line, image->output_width), slice->rows - row);
+            for (uint i = 0; run == 0 && i < pixels; ++i)
+                starts[row + i] = at + i * step;
+            const uint count = (pixels - 1) * step + slice->length;
+            stage_window_row(a, args, tile, window_of_row(image, tile->row + row), k / whole + run, first, count,
+                             staged + at);
+            at += count;
+        }
+        slice->pitch = at / (run + 1);
+    }
+}
+
 KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
-    // The last strip may run over the block, into rows of zeros.
     PanelRow partial[BLOCK_N / NR][BLOCK_M + MR_TAIL];
     float staged[(BLOCK_M + MR_TAIL) * STAGE_PITCH] __attribute__((aligned(CACHE_LINE)));
+    uint starts[BLOCK_M + MR] = {0};
     const Tile tile = own_tile(&args);
     const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
     const uint rows = min((uint)args.tile_m, args.epilogue.m - tile.row);
@@ -167,12 +239,13 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
 
     uint k = tile.k_begin;
     do {
-        const uint count = min((uint)BLOCK_K, tile.k_end - k);
-        const Slice slice = {rows, count, k == tile.k_begin, k + count == tile.k_end, staged};
-        NO_UNROLL
-        for (uint row = 0; row < rows + MR_TAIL - 1; ++row)
-            stage_row(TENSOR(a), &args, &tile, row < rows ? tile.row + row : args.epilogue.m, k, count,
-                      staged + row * STAGE_PITCH);
+        Slice slice = {.rows = rows, .is_first = k == tile.k_begin, .staged = staged, .starts = starts};
+        if (A_IS_IM2COL && args.k > 0 && windows_overlap(&args.image))
+            stage_lines(TENSOR(a), &args, &tile, k, &slice, staged, starts);
+        else
+            stage_rows(TENSOR(a), &args, &tile, k, &slice, staged, starts);
+        const uint count = count_of(&slice);
+        slice.is_last = k + count == tile.k_end;
 
         for (uint column = 0; column < columns; column += NR) {
             const uint at = column * args.k + k * NR;
@@ -180,7 +253,7 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
             const uint next = column + NR < columns ? at + NR * args.k
                               : slice.is_last       ? at + NR * count
                                                     : (k + count) * NR;
-            multiply_panel(&args, tensors, tile.row, tile.column + column, slice, address_of(B_TYPE, panels, at),
+            multiply_panel(&args, tensors, tile.row, tile.column + column, &slice, address_of(B_TYPE, panels, at),
                            address_of(B_TYPE, panels, next), partial[column / NR]);
         }
         k += count;

@@ -26,30 +26,39 @@ INLINE void stage_run(SrcPtr a, const MatMulArgs* args, Element first, size_t le
     }
 }
 
-/// A run is the channels of one pixel, or of all that abut in one row of the window.
-INLINE void stage_window(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint row, uint k, uint count,
-                         float* staged) {
+/// Stages `count` elements of one of a window's rows, from its element `first` on, and if need be past its end. A run
+/// is the channels of one pixel, or of all that abut.
+INLINE void stage_window_row(SrcPtr a, const MatMulArgs* args, const Tile* tile, Pixel window, uint kernel_y,
+                             uint first, uint count, float* staged) {
     const Im2colLayout* image = &args->image;
-    const uint channels = image->channels.value;
+    const uint channels = image->channels.value, down = kernel_y * image->y.dilation;
     const bool pixels_abut = image->x.dilation == 1 && image->strides.x == channels * image->strides.channel;
-    const Pixel window = window_of_row(image, row);
-    uint channel = divmod(&k, image->channels), kernel_x = divmod(&k, image->kernel_width), kernel_y = k;
+    const bool exists = is_inside(image->y, window.y + down);
+    uint channel = divmod(&first, image->channels), across = first * image->x.dilation;
     while (count > 0) {
-        const uint down = kernel_y * image->y.dilation, across = kernel_x * image->x.dilation, x = window.x + across;
-        const Element first = {tile->at.s0 + window.at + image_offset(image->strides, 0, channel, down, across),
-                               is_inside(image->y, window.y + down) & is_inside(image->x, x) & (row < args->a.lines)};
-        const uint pixels =
-            first.in_bounds && pixels_abut ? min(image->x.kernel_size - kernel_x, image->x.input - x) : 1;
-        const uint length = min(pixels * channels - channel, count);
-        stage_run(a, args, first, length, staged);
+        const uint x = window.x + across;
+        const Element start = {tile->at.s0 + window.at + image_offset(image->strides, 0, channel, down, across),
+                               exists & is_inside(image->x, x)};
+        const uint pixels = start.in_bounds && pixels_abut ? image->x.input - x : 1;
+        const uint length = exists ? min(pixels * channels - channel, count) : count;
+        stage_run(a, args, start, length, staged);
         staged += length;
         count -= length;
         channel = 0;
-        kernel_x += pixels;
-        if (kernel_x == image->x.kernel_size) {
-            kernel_x = 0;
-            ++kernel_y;
-        }
+        across += pixels * image->x.dilation;
+    }
+}
+
+INLINE uint window_row_length(const Im2colLayout* image) { return image->x.kernel_size * image->channels.value; }
+
+INLINE void stage_window(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint row, uint k, uint count,
+                         float* staged) {
+    const Pixel window = window_of_row(&args->image, row);
+    const uint whole = window_row_length(&args->image);
+    for (uint kernel_y = k / whole, first = k % whole, length; count > 0; ++kernel_y, first = 0, count -= length) {
+        length = min(whole - first, count);
+        stage_window_row(a, args, tile, window, kernel_y, first, length, staged);
+        staged += length;
     }
 }
 
