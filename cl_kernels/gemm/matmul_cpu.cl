@@ -7,8 +7,9 @@
 #define PANEL_VECS (NR / VEC)
 #define STAGE_PITCH (BLOCK_K + 2 * VEC)
 #define LINE_FLOATS (CACHE_LINE / 4)
-// The inner loop takes this many products a turn, and fetches one line.
+// The inner loop takes this many products a turn, and fetches so many lines.
 #define K_UNROLL 4
+#define TURN_LINES (PANEL_VECS / 2)
 // The loops have constant bounds, because they are unrolled before `rows` is known.
 #define EACH_ACC(i, j)                                                                                                 \
     UNROLL                                                                                                             \
@@ -93,7 +94,8 @@ INLINE void microkernel(int rows, bool is_widened, const MatMulArgs* args, const
         size_t k = 0;
         NO_UNROLL
         for (; k + K_UNROLL <= length; k += K_UNROLL) {
-            prefetch_line(ahead + (first + k) * (CACHE_LINE / K_UNROLL));
+            EACH (line, TURN_LINES)
+                prefetch_line(ahead + (first + k) * (TURN_LINES * CACHE_LINE / K_UNROLL) + line * CACHE_LINE);
             UNROLL
             for (int step = 0; step < K_UNROLL; ++step)
                 multiply_step(rows, is_widened, args, strip, panel, k + step, acc);
@@ -172,7 +174,7 @@ INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint
         if (slice->is_last)
             epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice->rows - row), column, finished);
 
-        ahead += count_of(slice) * (CACHE_LINE / K_UNROLL);
+        ahead += count_of(slice) * (TURN_LINES * CACHE_LINE / K_UNROLL);
         if (ahead >= address_of(B_TYPE, next_panel, count_of(slice) * NR))
             ahead = next_panel;
     }

@@ -4,6 +4,13 @@
 
 #include "gemm/matmul.h"
 
+/// As many bytes as NR elements of B take.
+INLINE void prefetch_panel_row(SrcPtr first) {
+    UNROLL
+    for (int j = 0; j < NR; j += CACHE_LINE / (B_TYPE == f32 ? 4 : QUANTIZED ? 1 : 2))
+        prefetch_line(address_of(B_TYPE, first, j));
+}
+
 INLINE void stage_vector(SrcPtr a, const MatMulArgs* args, size_t at, float* staged) {
     *(unaligned_float*)staged = VECTOR_OF(convert_float)(load_centered(A, args, a, at));
 }

@@ -108,7 +108,7 @@ constexpr WinogradProfile cpu_winograd{
 
 // Twelve accumulators, two vectors of B and one of A fill AVX2's sixteen registers.
 constinit const CpuProfile avx2{cpu_costs, cpu_winograd, {8, 6, 16, 108, 256, 256}};
-constinit const CpuProfile avx512{cpu_costs, cpu_winograd, {16, 8, 32, 112, 256, 256}};
+constinit const CpuProfile avx512{cpu_costs, cpu_winograd, {16, 6, 64, 108, 256, 256}, {16, 8, 32, 112, 256, 256}};
 // A GPU reserves the private arrays for every work-item that it could hold, so there they stay small.
 constinit const CpuProfile cpu_on_gpu{cpu_costs, cpu_winograd, {8, 6, 16, 12, 32, 32}};
 

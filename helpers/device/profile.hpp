@@ -158,6 +158,8 @@ struct CpuProfile {
     Costs costs;
     WinogradProfile winograd;
     Blocking blocking;
+    /// For results whose columns would leave much of its last panel empty.
+    Blocking narrow = blocking;
 };
 
 /// Fitted to an H100. It serves NVIDIA's cards from Ampere on, and the GPU's variants where a CPU is made to run them.

@@ -12,6 +12,12 @@ constexpr std::int64_t mr_tail = 4;
 
 KernelConfig config_of(const Blocking& blocking) { return {.cpu = true, .group_size = 1, .lanes = blocking.lanes}; }
 
+/// By N alone, since all shapes share the packed weights. The narrow microkernel is about an eighth slower.
+Blocking blocking_for(const Device& device, const MatMul& job) {
+    const auto& [costs, winograd, wide, narrow] = *device.cpu;
+    return 8 * round_up(job.n(), wide.nr) <= 9 * round_up(job.n(), narrow.nr) ? wide : narrow;
+}
+
 /// The size of the equal parts, each a multiple of `unit`, that cut `size` into at most `parts`.
 std::int64_t even_part(std::int64_t size, std::int64_t parts, std::int64_t unit) {
     return round_up(ceil_div(size, parts), unit);
@@ -37,7 +43,7 @@ Tiling tiling_for(const Device& device, const MatMul& job, const Blocking& block
 
 void build_blocked(Builder& builder, const MatMul& plain) {
     MatMul job = plain;
-    const Blocking blocking = builder.device().cpu->blocking;
+    const Blocking blocking = blocking_for(builder.device(), job);
     job.b = packed_b(builder, job, blocking.nr);
     const ProgramSource program = config_of(blocking)
                                       .program("gemm/matmul_cpu.cl")
@@ -60,7 +66,7 @@ MaybeRejection check_cpu_skinny(const Device& device, const MatMul& job) {
 void build_cpu_skinny(Builder& builder, const MatMul& plain) {
     MatMul job = plain;
     // Longer runs than the blocked kernel's, since nothing is read twice.
-    Blocking blocking = builder.device().cpu->blocking;
+    Blocking blocking = blocking_for(builder.device(), job);
     blocking.nc *= 8;
     blocking.kc *= 8;
     // Weights are packed once, for all shapes.

@@ -106,6 +106,9 @@ const RegisteredSuite suite{{
             "src=f32[2,6,11,13] weights=f32[9,2,2,3] group=3 dilations=3,2 pads=0,3,2,1 strides=1,2",
             "src=f32[2,16,9,9]:last weights=f32[24,16,1,1]:last strides=2,2",
             "src=f32[2,16,12,11]:last weights=f32[72,8,3,3]:const group=2 pads=1,1,1,1",
+            // A CPU takes a part of a window's row at a time, or several whole ones, for lines of several images.
+            "src=f32[3,131,5,7]:last weights=f32[64,131,2,3]:const pads=1,2,0,1 dilations=2,1",
+            "src=f32[2,19,9,23]:last weights=f32[121,19,5,5]:const strides=1,2 pads=2,2,2,2",
             // Deep enough to be split.
             "src=f32[1,256,2,2]:last weights=f32[40,256,3,3]:const bias=f32[40] residual=f32[1,40,2,2]:last "
             "pads=1,1,1,1 activation=relu",
