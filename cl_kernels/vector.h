@@ -135,17 +135,32 @@ INLINE void store(int type, DstPtr tensor, size_t at, scalar_t value) {
     }
 }
 
-INLINE floats from_halves(VECTOR_OF(ushort) bits) { return VECTOR_OF(vload_half)(0, (const half*)&bits); }
-
-/// `type` is f16 or bf16.
-INLINE floats widened(int type, VECTOR_OF(ushort) bits) {
-    return type == f16 ? from_halves(bits) : VECTOR_OF(as_float)(VECTOR_OF(convert_uint)(bits) << 16);
+#if VEC == 16 && defined(__AVX512F__)
+// One instruction each, where PoCL converts eight lanes at a time.
+INLINE floats from_halves(ushort16 bits) {
+    floats values;
+    __asm__("vcvtph2ps %1, %0" : "=v"(values) : "v"(bits));
+    return values;
 }
+
+INLINE ushort16 to_halves(floats values) {
+    ushort16 bits;
+    __asm__("vcvtps2ph $0, %1, %0" : "=v"(bits) : "v"(values)); // To nearest, with ties to even.
+    return bits;
+}
+#else
+INLINE floats from_halves(VECTOR_OF(ushort) bits) { return VECTOR_OF(vload_half)(0, (const half*)&bits); }
 
 INLINE VECTOR_OF(ushort) to_halves(floats values) {
     VECTOR_OF(ushort) bits;
     VECTOR_OF(vstore_half)(values, 0, (half*)&bits);
     return bits;
+}
+#endif
+
+/// `type` is f16 or bf16.
+INLINE floats widened(int type, VECTOR_OF(ushort) bits) {
+    return type == f16 ? from_halves(bits) : VECTOR_OF(as_float)(VECTOR_OF(convert_uint)(bits) << 16);
 }
 
 INLINE VECTOR_OF(ushort) lanes_to_bf16(vec value) {
