@@ -81,14 +81,17 @@ INLINE uint lop3_and_or(uint bits, uint mask, uint others) {
     return bits;
 }
 
-INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
-    uint x = 0, y = 0, z = 0, w = 0;
-    __asm__ volatile("{ .reg .pred exists; setp.ne.u32 exists, %5, 0;"
-                     "  @exists ld.global.nc.L1::no_allocate.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4]; }"
-                     : "+r"(x), "+r"(y), "+r"(z), "+r"(w)
-                     : "l"(from), "r"((uint)in_bounds));
-    return (uint4)(x, y, z, w);
-}
+#define LD_NC(name, hints)                                                                                             \
+    INLINE uint4 name(SrcPtr from, bool in_bounds) {                                                                   \
+        uint x = 0, y = 0, z = 0, w = 0;                                                                               \
+        __asm__ volatile("{ .reg .pred exists; setp.ne.u32 exists, %5, 0;"                                             \
+                         "  @exists ld.global.nc" hints ".v4.u32 {%0, %1, %2, %3}, [%4]; }"                            \
+                         : "+r"(x), "+r"(y), "+r"(z), "+r"(w)                                                          \
+                         : "l"(from), "r"((uint)in_bounds));                                                           \
+        return (uint4)(x, y, z, w);                                                                                    \
+    }
+LD_NC(ld_nc_no_allocate, ".L1::no_allocate.L2::128B")
+LD_NC(ld_nc_256b, ".L2::256B")
 
 // Ampere and later: a warp multiplies fragments in its registers.
 

@@ -159,6 +159,7 @@ INLINE uint lop3_and_or(uint bits, uint mask, uint others) { return bits & mask 
 INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return in_bounds ? *(global const uint4*)from : (uint4)0;
 }
+#define ld_nc_256b ld_nc_no_allocate
 
 /// A work-item's accumulator `i` is of this row and column of the 16 rows that its warp has.
 INLINE uint2 emulated_acc_coord(uint i) {

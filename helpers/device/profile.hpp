@@ -96,7 +96,6 @@ struct TensorTile {
 
     [[nodiscard]] bool is_specialized() const { return schedule != Schedule::multistage; }
     [[nodiscard]] std::int64_t threads() const { return (m / warp_m) * (n / warp_n) * 32; }
-    [[nodiscard]] std::int64_t group_size() const { return is_specialized() ? 3 * 128 : threads(); }
 };
 
 struct TensorProfile {

@@ -38,9 +38,12 @@ bool has_zero_points(const MatMul& job) {
 
 /// With as many lanes as leave every vector of the results whole. Partial sums have rows of whole quads.
 KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const MmaTile& tile, bool leaves_partials) {
-    const bool emulated = !builder.device().has(tile.instruction);
-    KernelConfig config{
-        .cpu = false, .group_size = emulated ? tile.threads() : tile.group_size(), .lanes = leaves_partials ? 4 : 8};
+    const bool has_producers = tile.is_specialized() && builder.device().has(tile.instruction);
+    // Two that dequantize overlap each other's loads, but leave too few registers for a wider instruction.
+    const std::int64_t warpgroups = job.blocks && tile.n == 128 ? 4 : 3;
+    KernelConfig config{.cpu = false,
+                        .group_size = has_producers ? 128 * warpgroups : tile.threads(),
+                        .lanes = leaves_partials ? 4 : 8};
     for (const View* view : {&job.dst, &job.c, &job.bias})
         if (*view && !leaves_partials) {
             config.lanes =

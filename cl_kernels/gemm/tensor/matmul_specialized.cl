@@ -1,13 +1,14 @@
-// The product on Hopper's tensor cores, with specialized warps. The last warpgroup is the producer: it fills a ring of
-// STAGES stages, tile after tile, with A through a tensor map. The other two are consumers, which multiply and store.
-// Each stage has an mbarrier that says when it is full, and one that says when it is empty.
+// The product on Hopper's tensor cores, with specialized warps. The first two warpgroups are consumers, which
+// multiply and store. The rest produce: they fill a ring of STAGES stages, tile after tile, with A through a tensor
+// map. Each stage has an mbarrier that says when it is full, and one that says when it is empty.
 //
 // Either both consumers cooperate on each tile, or with PINGPONG they take turns with whole tiles, so that one stores
 // while the other multiplies.
 #include "gemm/tensor/matmul_specialized_weights.h"
 
-// The three warpgroups start with 168 each.
-#define CONSUMER_REGISTERS ((3 * 168 - PRODUCER_REGISTERS) / 2)
+// The warpgroups start with equal shares of 512, in eights.
+#define WARPGROUPS (GROUP_SIZE / 128)
+#define CONSUMER_REGISTERS ((64 / WARPGROUPS * 8 * WARPGROUPS - (WARPGROUPS - 2) * PRODUCER_REGISTERS) / 2)
 
 #define STAGING_AT (STAGES * STAGE_BYTES)
 #define MAP_AT (STAGING_AT + 8 * STAGING_BYTES)
@@ -34,7 +35,7 @@ typedef struct {
 
 INLINE void map_a(Producer* producer, DstPtr maps) {
     const MatMulArgs* const args = producer->loader.args;
-    if (get_local_id(0) % 128 < 32)
+    if (producer_item() < 32)
         producer->a =
             make_tensor_map(producer->loader.shared, MAP_AT, maps + 128 * get_group_id(0), producer->loader.a,
                             (uint2)(args->k * ELEMENT_SIZE, args->a.lines), (ulong)args->a.line_stride * ELEMENT_SIZE);
@@ -49,7 +50,7 @@ INLINE void produce_step(Producer* producer, uint k) {
     const Loader* const loader = &producer->loader;
     const uint stage = producer->state.stage, full = FULL_AT + 8 * stage;
     mbarrier_wait(loader->shared, EMPTY_AT + 8 * stage, producer->state.phase ^ 1);
-    if (get_local_id(0) % 128 == 0)
+    if (producer_item() == 0)
         cp_async_bulk_tensor(loader->shared, stage * STAGE_BYTES, &producer->a,
                              (uint2)(k * ELEMENT_SIZE, loader->tile.row), full);
     load_stage_weights(loader, &producer->weights, k, stage);
@@ -108,15 +109,15 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint warpgroup = shfl_sync_idx_0(get_local_id(0) / 128);
-    if (warpgroup == 2) {
+    if (warpgroup >= 2) {
         setmaxnreg(dec, PRODUCER_REGISTERS);
-        if (get_local_id(0) % 128 >= PRODUCER_THREADS)
+        if (producer_item() >= PRODUCER_THREADS)
             return;
         map_a(&producer, TENSOR(maps));
         NO_UNROLL
         for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
             start_tile(&producer, index);
-            NO_UNROLL
+            UNROLL_PRODUCER
             for (uint k = producer.loader.tile.k_begin; k < producer.loader.tile.k_end; k += TILE_K) {
                 produce_step(&producer, k);
                 bar_warp_sync(); // A lane that fell two phases behind would wait for ever.

@@ -9,10 +9,14 @@ INLINE uint column_of(const Loader* loader, uint line) {
     return loader->tile.column + (HAS_GATE ? line / SUBTILE_LINES * SUBTILE_N + line % SUBTILE_N : line);
 }
 
+/// Producers follow the two consumers, or under emulation are the first work-items.
+INLINE uint producer_item(void) { return get_local_id(0) % 256; }
+
 #ifndef BLOCK_SIZE
 
 #define PRODUCER_THREADS 32
 #define PRODUCER_REGISTERS 40
+#define UNROLL_PRODUCER NO_UNROLL
 #define COPY_LINES (HAS_GATE ? SUBTILE_N : TILE_N)
 #define B_ARRIVALS (TILE_N / COPY_LINES)
 
@@ -23,7 +27,7 @@ typedef struct {
 INLINE void start_weights(const Loader* loader, Weights* weights) {}
 
 INLINE void load_stage_weights(const Loader* loader, Weights* weights, uint k, uint stage) {
-    if (get_local_id(0) % 128 != 0)
+    if (producer_item() != 0)
         return;
     EACH (copy, B_ARRIVALS) {
         const uint first = column_of(loader, copy * COPY_LINES), full = loader->mbarriers + 8 * stage;
@@ -39,8 +43,10 @@ INLINE void load_stage_weights(const Loader* loader, Weights* weights, uint k, u
 
 #else
 
-#define PRODUCER_THREADS 128
-#define PRODUCER_REGISTERS 88
+#define PRODUCER_THREADS (EMULATE_PTX ? 128 : GROUP_SIZE - 256)
+#define PRODUCER_REGISTERS (PRODUCER_THREADS == 128 ? 88 : 64)
+// Two steps at a time save moving the chunks, which would be to wait for them.
+#define UNROLL_PRODUCER UNROLL_BY(2)
 #define B_ARRIVALS PRODUCER_THREADS
 #define LINE_CHUNKS (TILE_K / CHUNK_K)
 #define ROUND_LINES (PRODUCER_THREADS / LINE_CHUNKS)
@@ -52,7 +58,7 @@ typedef struct {
     WeightChunk next[OWN_CHUNKS];
 } Weights;
 
-INLINE uint own_line(int round) { return round * ROUND_LINES + get_local_id(0) % 128 / LINE_CHUNKS; }
+INLINE uint own_line(int round) { return round * ROUND_LINES + producer_item() / LINE_CHUNKS; }
 INLINE uint own_k(void) { return get_local_id(0) % LINE_CHUNKS * CHUNK_K; }
 
 INLINE void load_chunks(const Loader* loader, Weights* weights, uint k) {

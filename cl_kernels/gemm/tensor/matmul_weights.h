@@ -32,7 +32,9 @@ INLINE WeightChunk load_weights(const MatMulArgs* args, const Tile* tile, Blocks
     line = min(line, args->b.lines - 1U);
 #ifdef BLOCK_SIZE
     const uint block = min(k, args->k - 1U) / BLOCK_SIZE;
-    const WeightChunk chunk = {ld_nc_no_allocate(b.codes + code_offset(b, line, k), k < args->k),
+    const SrcPtr codes = b.codes + code_offset(b, line, k);
+    // A tile's step takes only a part of a cache line, and comes back for the rest.
+    const WeightChunk chunk = {TILE_M > 16 ? ld_nc_256b(codes, k < args->k) : ld_nc_no_allocate(codes, k < args->k),
                                ((global const ushort*)b.scales)[line * b.count + block],
                                block_zero_point(b, line, block)};
 #else
