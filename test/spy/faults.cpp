@@ -47,6 +47,7 @@ bool Faults::intercept(std::string_view function) {
     const std::lock_guard lock{mutex_};
     if (!armed_)
         return false;
+    may_recover_ |= function == recovers_after_;
     const int call = calls_++;
     const bool fails = call == first_ || (call > first_ && extent_ == Extent::all_that_follow);
     if (fails && failed_.empty() && !function.starts_with("clRelease"))

@@ -30,6 +30,8 @@ public:
     bool inject(const std::function<void()>& action);
     /// Lets `inject` come to its end despite a failure.
     void allow_recovery() { may_recover_ = true; }
+    /// The same, but only once this function has been called.
+    void allow_recovery_after(std::string_view function) { recovers_after_ = function; }
 
     /// Null unless one exists.
     static Faults* current();
@@ -48,6 +50,7 @@ private:
     const int first_;
     const Extent extent_;
     bool may_recover_ = false;
+    std::string_view recovers_after_;
     std::mutex mutex_;
     bool armed_ = false;
     int calls_ = 0;

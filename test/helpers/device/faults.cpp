@@ -122,6 +122,7 @@ void check_configure(Maker make) {
     const Sample sample{make};
     for_each_fault([&](Faults& faults) {
         const Context context = fresh_context();
+        faults.allow_recovery_after("clCreateContext"); // What fails in a spare context is built again in our own.
         faults.inject([&] { make(context); });
         CHECK(sample.is_matched_by(make(context)));
     });
