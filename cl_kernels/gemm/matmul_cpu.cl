@@ -251,12 +251,17 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
 
         for (uint column = 0; column < columns; column += NR) {
             const uint at = column * args.k + k * NR;
-            // After a slice's last panel comes the first of the next slice, or of the next block.
+            // After a slice's last panel comes the first of the next slice, or of the next block. If that block has
+            // the same panels, it is its part of A that the caches lack.
             const uint next = column + NR < columns ? at + NR * args.k
                               : slice.is_last       ? at + NR * count
                                                     : (k + count) * NR;
+            const SrcPtr ahead =
+                slice.is_last && column + NR >= columns && args.tiles_n.value == 1
+                    ? address_of(A_TYPE, TENSOR(a), locate(A, &args, &tile, tile.row + rows, args.k - 1).at)
+                    : address_of(B_TYPE, panels, next);
             multiply_panel(&args, tensors, tile.row, tile.column + column, &slice, address_of(B_TYPE, panels, at),
-                           address_of(B_TYPE, panels, next), partial[column / NR]);
+                           ahead, partial[column / NR]);
         }
         k += count;
     } while (k < tile.k_end);
