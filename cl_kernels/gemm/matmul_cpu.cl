@@ -197,7 +197,7 @@ INLINE void stage_rows(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint 
 
 /// A row of a window, or an equal part of one that is longer than a slice.
 INLINE uint run_length(const Im2colLayout* image) {
-    const uint whole = max(window_row_length(image), 1U), parts = (whole + BLOCK_K - 1) / BLOCK_K;
+    const uint whole = window_row_length(image), parts = (whole + BLOCK_K - 1) / BLOCK_K;
     return (whole + parts - 1) / parts;
 }
 
@@ -211,8 +211,9 @@ INLINE void stage_lines(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint
                         uint* starts) {
     const Im2colLayout* image = &args->image;
     const uint whole = window_row_length(image), first = k % whole, step = image->x.stride * image->channels.value;
-    slice->length = min(run_length(image), whole - first);
-    slice->runs = max(min((uint)BLOCK_K, tile->k_end - k) / whole, 1U);
+    const uint most = min((uint)BLOCK_K, tile->k_end - k); // A split of K may start and end within a row.
+    slice->length = min(min(run_length(image), whole - first), most);
+    slice->runs = slice->length == whole ? most / whole : 1;
     uint at = 0;
     for (uint run = 0; run < slice->runs; ++run) {
         for (uint row = 0, pixels; row < slice->rows; row += pixels) {

@@ -12,12 +12,6 @@ constexpr std::int64_t mr_tail = 4;
 
 KernelConfig config_of(const Blocking& blocking) { return {.cpu = true, .group_size = 1, .lanes = blocking.lanes}; }
 
-/// By N alone, since all shapes share the packed weights. The narrow microkernel is about an eighth slower.
-Blocking blocking_for(const Device& device, const MatMul& job) {
-    const auto& [costs, winograd, wide, narrow] = *device.cpu;
-    return 8 * round_up(job.n(), wide.nr) <= 9 * round_up(job.n(), narrow.nr) ? wide : narrow;
-}
-
 /// The size of the equal parts, each a multiple of `unit`, that cut `size` into at most `parts`.
 std::int64_t even_part(std::int64_t size, std::int64_t parts, std::int64_t unit) {
     return round_up(ceil_div(size, parts), unit);
@@ -41,9 +35,7 @@ Tiling tiling_for(const Device& device, const MatMul& job, const Blocking& block
     return {even_part(job.m(), down, std::gcd(blocking.mr, mr_tail)), even_part(job.n(), across, blocking.nr)};
 }
 
-void build_blocked(Builder& builder, const MatMul& plain) {
-    MatMul job = plain;
-    const Blocking blocking = blocking_for(builder.device(), job);
+void build_blocked(Builder& builder, MatMul job, Blocking blocking) {
     job.b = packed_b(builder, job, blocking.nr);
     const ProgramSource program = config_of(blocking)
                                       .program("gemm/matmul_cpu.cl")
@@ -63,10 +55,8 @@ MaybeRejection check_cpu_skinny(const Device& device, const MatMul& job) {
                                                             : rejection;
 }
 
-void build_cpu_skinny(Builder& builder, const MatMul& plain) {
-    MatMul job = plain;
+void build_cpu_skinny(Builder& builder, MatMul job, Blocking blocking) {
     // Longer runs than the blocked kernel's, since nothing is read twice.
-    Blocking blocking = blocking_for(builder.device(), job);
     blocking.nc *= 8;
     blocking.kc *= 8;
     // Weights are packed once, for all shapes.
@@ -85,10 +75,30 @@ void build_cpu_skinny(Builder& builder, const MatMul& plain) {
                          tiling_for(builder.device(), job, blocking));
 }
 
+/// A variant in two forms, with wide panels and with narrow ones. N alone decides between them, so all shapes share the
+/// packed weights.
+Family<MatMul> in_both_widths(std::string_view name, void (*build)(Builder&, MatMul, Blocking),
+                              MaybeRejection (*check)(const Device&, const MatMul&) = nullptr) {
+    return {forms_of(name, 2),
+            [=](Builder& builder, const MatMul& job, std::size_t form) {
+                const CpuProfile& cpu = *builder.device().cpu;
+                build(builder, job, form == 0 ? cpu.blocking : cpu.narrow);
+            },
+            [=](const Device& device, const MatMul& job) {
+                constexpr double narrow_slowdown = 1.125;
+                const MaybeRejection rejection = check != nullptr ? check(device, job) : std::nullopt;
+                const auto time_of_step = [&](const Blocking& blocking) {
+                    return static_cast<double>(round_up(job.n(), blocking.nr)) / device.cpu->costs.macs_per_us;
+                };
+                return std::vector<Estimate>{{rejection, time_of_step(device.cpu->blocking)},
+                                             {rejection, time_of_step(device.cpu->narrow) * narrow_slowdown}};
+            }};
+}
+
 } // namespace
 
 Variants<MatMul> cpu_matmul_variants() {
-    return {{"cpu-skinny", build_cpu_skinny, check_cpu_skinny}, {"cpu", build_blocked}};
+    return {in_both_widths("cpu-skinny", build_cpu_skinny, check_cpu_skinny), in_both_widths("cpu", build_blocked)};
 }
 
 } // namespace cleat::detail

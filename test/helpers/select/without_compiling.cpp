@@ -65,6 +65,15 @@ TEST_CASE("every batch between two that were configured needs no new program", "
     }
 }
 
+TEST_CASE("a CPU's product takes any number of columns with the panels that are compiled", "[without_compiling]") {
+    const auto line = [](int columns) { return fmt::format("gemm a=f32[9,16] b=f32[16,{}]", columns); };
+    for (const auto& [first, second] : {std::pair{128, 96}, {96, 128}}) {
+        const Context context = fresh_context().with_variant("cpu");
+        std::ignore = configured(line(first), context);
+        checked(line(second), context);
+    }
+}
+
 TEST_CASE("a variant stands in with the form that is compiled", "[without_compiling]") {
     const auto splits = [](const Operator& op) { return op.launches().back().kernel == "matmul_split_sum"; };
     for (const auto& [first, second] : {std::pair{deep, shallow}, {shallow, deep}}) {

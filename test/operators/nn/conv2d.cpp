@@ -141,6 +141,8 @@ const RegisteredSuite suite{{
             "src=u8[1,2,1,1]:is[100] weights=s8[1,2,1,1]:is[-100] bias=s32[1]:is[-2147483548] "
             "dst=s8[1,1,1,1]:q[33554432,0]:is[-64]",
             "src=u8[1,1,2200,32]:is[255] weights=s8[1,1,2200,32]:is[127] dst=s8[1,1,1,1]:q[33554432,0]:is[68]",
+            // K is split within a row of the window.
+            "src=u8[1,7,1600,7]:last:q[0.02,128] weights=s8[2,7,1600,3]:q[0.01,0] dst=u8[1,2,1,5]:q[8,128]",
             // The sum is 7984, and these scales make the multiplier 1583594044 / 2^40.
             "src=u8[1,1,1,2]:is[100,84]:q[0.159870014,0] weights=s8[1,1,1,2]:is[79,1] dst=u8[1,1,1,1]:q[111,0]:is[11]",
             "src=u8[1,1,1,2]:is[100,84]:q[0.159870014,0] weights=s8[1,1,1,2]:is[79,1] dst=u8[1,1,1,1]:q[111,0]:is[12] "
