@@ -34,8 +34,9 @@ std::shared_ptr<const Kernel> ContextState::kernel(const Context& context, const
     return {context.state_, &programs.kernel(source, name)};
 }
 
-std::shared_ptr<const Kernel> ContextState::megakernel(const Context& context, std::span<const Kernel* const> parts) {
-    return {context.state_, of(context).programs.megakernel(parts, compiles(context))};
+std::shared_ptr<const Kernel> ContextState::megakernel(const Context& context, std::span<const Kernel* const> parts,
+                                                       std::size_t groups_per_unit) {
+    return {context.state_, of(context).programs.megakernel(parts, groups_per_unit, compiles(context))};
 }
 
 } // namespace detail

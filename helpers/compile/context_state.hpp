@@ -18,7 +18,8 @@ struct ContextState {
     static std::shared_ptr<const Kernel> kernel(const Context& context, const ProgramSource& source,
                                                 std::string_view name);
     /// The same, or null; see ProgramCache.
-    static std::shared_ptr<const Kernel> megakernel(const Context& context, std::span<const Kernel* const> parts);
+    static std::shared_ptr<const Kernel> megakernel(const Context& context, std::span<const Kernel* const> parts,
+                                                    std::size_t groups_per_unit);
 
     const cl::Context context;
     const cl::Device handle;

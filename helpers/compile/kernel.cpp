@@ -18,9 +18,9 @@ std::string binary_of(const cl::Program& program) {
     return binary != binaries.end() ? std::move(*binary) : "";
 }
 
-Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size,
-               std::size_t registers)
-    : program_{program}, name_{std::move(name)}, group_size_{group_size}, registers_{registers} {
+Kernel::Kernel(const cl::Program& program, const cl::Device& device, std::string name, const ProgramSource& source)
+    : program_{program}, name_{std::move(name)}, group_size_{source.group_size}, registers_{source.registers},
+      is_persistent_{source.is_persistent} {
     const cl::Kernel& handle = idle_.emplace_back(create_handle());
     check(handle.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &group_limit_), "clGetKernelWorkGroupInfo");
     check(handle.getWorkGroupInfo(device, CL_KERNEL_LOCAL_MEM_SIZE, &local_bytes_), "clGetKernelWorkGroupInfo");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "helpers/compile/program_source.hpp"
 #include "helpers/compile/ptx.hpp"
 #include "helpers/device/device.hpp"
 #include "helpers/device/opencl.hpp"
@@ -32,8 +33,7 @@ public:
     };
 
     /// The program must outlive it.
-    Kernel(const cl::Program& program, const cl::Device& device, std::string name, std::size_t group_size,
-           std::size_t registers);
+    Kernel(const cl::Program& program, const cl::Device& device, std::string name, const ProgramSource& source);
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::size_t group_size() const { return group_size_; }
@@ -45,8 +45,9 @@ public:
     }
     /// As the driver reports them.
     [[nodiscard]] std::size_t local_bytes() const { return local_bytes_; }
-    /// As its ProgramSource has them.
+    /// These two are as its ProgramSource has them.
     [[nodiscard]] std::size_t registers() const { return registers_; }
+    [[nodiscard]] bool is_persistent() const { return is_persistent_; }
     /// Null unless it can be a part of a megakernel.
     [[nodiscard]] const PtxEntry* ptx() const;
 
@@ -56,6 +57,7 @@ private:
     const cl::Program& program_;
     std::string name_;
     std::size_t group_size_, registers_;
+    bool is_persistent_;
     std::size_t group_limit_ = 0;
     cl_ulong local_bytes_ = 0;
     mutable std::mutex mutex_;

@@ -15,11 +15,11 @@ const Kernel& ProgramCache::kernel(const ProgramSource& source, std::string_view
         return program;
     });
     const std::string key{name};
-    return cached.kernels.try_emplace(key, cached.program, compiler_.device(), key, source.group_size, source.registers)
-        .first->second;
+    return cached.kernels.try_emplace(key, cached.program, compiler_.device(), key, source).first->second;
 }
 
-const Kernel* ProgramCache::megakernel(std::span<const Kernel* const> parts, bool may_compile) {
+const Kernel* ProgramCache::megakernel(std::span<const Kernel* const> parts, std::size_t groups_per_unit,
+                                       bool may_compile) {
     // The parts live as long as the cache, so their addresses tell them apart.
     Entry& cached = entry({reinterpret_cast<const char*>(parts.data()), parts.size_bytes()});
     if (!may_compile && !cached.is_built)
@@ -32,14 +32,17 @@ const Kernel* ProgramCache::megakernel(std::span<const Kernel* const> parts, boo
     }
     const std::lock_guard lock{cached.mutex};
     try {
-        build(cached, [&] { return compiler_.from_ptx(megakernel_ptx(entries)); });
+        build(cached, [&] { return compiler_.from_ptx(megakernel_ptx(entries, groups_per_unit)); });
     } catch (const Error& error) {
         if (error.code() != ErrorCode::build_failed)
             throw;
         return nullptr;
     }
     const std::string name = "megakernel";
-    return &cached.kernels.try_emplace(name, cached.program, compiler_.device(), name, group_size, 0).first->second;
+    return &cached.kernels
+                .try_emplace(name, cached.program, compiler_.device(), name,
+                             ProgramSource{.file = name, .group_size = group_size})
+                .first->second;
 }
 
 void ProgramCache::build(Entry& cached, const std::function<cl::Program()>& compile) {

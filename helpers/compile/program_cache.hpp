@@ -22,7 +22,7 @@ public:
     /// The result lives as long as the cache.
     const Kernel& kernel(const ProgramSource& source, std::string_view name);
     /// Null if the driver refuses it, or if it is not built yet and may not be.
-    const Kernel* megakernel(std::span<const Kernel* const> parts, bool may_compile);
+    const Kernel* megakernel(std::span<const Kernel* const> parts, std::size_t groups_per_unit, bool may_compile);
     /// It does not wait for a compilation that is under way.
     [[nodiscard]] bool has(const ProgramSource& source) { return entry(source.key()).is_built; }
     /// Whether `kernel` would return or throw at once.

@@ -22,6 +22,8 @@ struct ProgramSource {
     bool needs_own_buffers = false;
     /// Unless 0, its work-groups are tiles, and a work-item takes about this many on NVIDIA's cards.
     std::size_t registers = 0;
+    /// Its work-groups take tile after tile, and as a part of a megakernel fetch weights before their turn.
+    bool is_persistent = false;
     /// Generated code, which comes before the file's.
     std::string preamble{};
     /// Optional: another file, which comes between the two.

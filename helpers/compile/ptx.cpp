@@ -76,9 +76,30 @@ void move_local_variables(PtxEntry& entry) {
         replace_all(entry.body, name, text("local_memory+{}", offset));
 }
 
-/// What every part of a megakernel needs, wherever it stands.
+/// As `await_arrivals` in cl_kernels/counter.h. Bulk copies read through a proxy of their own.
+std::string wait_for_previous_part(bool has_bulk_copies) {
+    return text(R"({{
+    .reg .pred %waits; .reg .b32 %arrived;
+    setp.eq.u32 %waits, %awaited, 0;
+    @%waits bra.uni done;
+    setp.eq.u32 %waits, %item, 0;
+    @!%waits bra ready;
+again:
+    ld.acquire.gpu.global.u32 %arrived, [%counter+-{}];
+    setp.lt.u32 %waits, %arrived, %awaited;
+    @%waits bra again;
+ready:
+    barrier.sync 0; {}
+done:
+}})",
+                counter_pitch, has_bulk_copies ? "fence.proxy.async.global;" : "");
+}
+
+/// Edits the body to stand in a megakernel, where registers have its place in the grid and its parameters' addresses.
 void make_part(PtxEntry& entry) {
-    drop_formatting(entry.body);
+    if (!contains(entry.header, "sm_90a"))
+        drop_formatting(entry.body);
+    replace_all(entry.body, entry.name + "_param_", "%parameter");
     replace_all(entry.body, "%ctaid.x", "%group");
     replace_all(entry.body, "%nctaid.x", "%groups");
     entry.body.insert(0, "\n");
@@ -88,52 +109,48 @@ void make_part(PtxEntry& entry) {
     move_local_variables(entry);
     if (!contains(entry.body, wait_mark))
         entry.body.insert(0, wait_mark);
+    replace_all(entry.body, wait_mark, wait_for_previous_part(contains(entry.body, "cp.async.bulk")));
 }
 
-/// Its parameters become those of the megakernel's part `index`.
-std::string renamed(std::string code, const PtxEntry& entry, std::size_t index) {
-    replace_all(code, entry.name + "_param_", text("part{}_{}_param_", index, entry.name));
-    return code;
+/// Less its number.
+std::string parameter_of(std::size_t part) { return text("part{}_param_", part); }
+
+/// A work-group of part `index` goes to the code of part `first`, which is the first with the same kernel.
+std::string dispatch_ptx(std::size_t index, std::size_t first, bool is_last) {
+    return text(R"(
+mov.u32 %awaited, %groups;
+ld.param.u32 %groups, [group_counts+{}];
+add.u64 %counter, %counters, {};
+mov.b64 %shift, {}0; mov.b64 %offset, {}0; sub.u64 %shift, %shift, %offset;
+mov.pred %is_last, {:d};
+setp.lt.u32 %test, %group, %groups;
+@%test bra.uni part{};
+sub.u32 %group, %group, %groups;)",
+                4 * index, counter_pitch * index, parameter_of(index), parameter_of(first), is_last, first);
 }
 
-/// As `await_arrivals` in cl_kernels/counter.h. Bulk copies read through a proxy of their own.
-std::string wait_for_part(std::size_t index, bool has_bulk_copies) {
-    return text(R"({{
-    .reg .pred %waits; .reg .b32 %arrived, %all;
-    ld.param.u32 %all, [group_counts+{0}];
-    setp.eq.u32 %waits, %item, 0;
-    @!%waits bra ready;
-again:
-    ld.acquire.gpu.global.u32 %arrived, [%counters+{2}];
-    setp.lt.u32 %waits, %arrived, %all;
-    @%waits bra again;
-ready:
-    barrier.sync 0; {1}
-}})",
-                4 * index, has_bulk_copies ? "fence.proxy.async.global;" : "", counter_pitch * index);
-}
-
-/// A work-group that is not the part's goes on to the next. Work-items that the part has no use for end at once.
-std::string part_ptx(const PtxEntry& entry, std::size_t index, bool is_last) {
-    std::string body = renamed(entry.body, entry, index);
-    replace_all(body, wait_mark, index > 0 ? wait_for_part(index - 1, contains(body, "cp.async.bulk")) : "");
-    constexpr std::string_view arrival = "barrier.sync 0; setp.eq.u32 %test, %item, 0;\n"
-                                         "@%test red.release.gpu.global.add.u32 [%counters+{}], 1;";
-    return text(R"({{
-    ld.param.u32 %groups, [group_counts+{}];
-    setp.ge.u32 %test, %group, %groups;
-    @%test bra.uni next;
+/// It finds its parameters `%shift` bytes after those of part `index`: they start with a 64-bit word and none is
+/// aligned to more, so each part's lie alike. Work-items that it has no use for end at once.
+std::string code_ptx(const PtxEntry& entry, std::size_t index) {
+    const auto count = std::ranges::count(entry.parameters, ',') + 1;
+    std::string addresses = text(".reg .b64 %parameter<{}>;", count);
+    for (std::ptrdiff_t number = 0; number < count; ++number)
+        addresses +=
+            text("\nmov.b64 %offset, {0}{1}; add.u64 %parameter{1}, %offset, %shift;", parameter_of(index), number);
+    return text(R"(
+part{}: {{
     setp.ge.u32 %test, %item, {};
     @%test ret;
+    {}
     {{ {} }}
 arrive:
-    {}
+    @%is_last ret;
+    barrier.sync 0;
+    setp.eq.u32 %test, %item, 0;
+    @%test red.release.gpu.global.add.u32 [%counter], 1;
     ret;
-next:
-    sub.u32 %group, %group, %groups;
-}}
-)",
-                4 * index, entry.group_size, body, is_last ? "" : text(arrival, counter_pitch * index));
+}})",
+                index, entry.group_size, addresses, entry.body);
 }
 
 } // namespace
@@ -168,14 +185,17 @@ std::optional<PtxEntry> PtxEntry::find(std::string_view module, std::string_view
     return entry.group_size % 32 == 0 ? std::optional{std::move(entry)} : std::nullopt;
 }
 
-std::string megakernel_ptx(std::span<const PtxEntry* const> parts) {
-    std::string header = parts.front()->header, parameters, bodies;
+std::string megakernel_ptx(std::span<const PtxEntry* const> parts, std::size_t groups_per_unit) {
+    std::string header = parts.front()->header, parameters, dispatch, code;
     std::size_t group_size = 0, local_bytes = 4;
     for (std::size_t index = 0; index < parts.size(); ++index) {
         const PtxEntry& part = *parts[index];
         header = contains(part.header, "sm_90a") ? part.header : header;
-        parameters += renamed(part.parameters, part, index) + ",";
-        bodies += part_ptx(part, index, index + 1 == parts.size());
+        parameters += part.parameters + ",";
+        replace_all(parameters, part.name + "_param_", parameter_of(index));
+        const std::size_t first = std::ranges::find(parts, &part) - parts.begin();
+        dispatch += dispatch_ptx(index, first, index + 1 == parts.size());
+        code += first == index ? code_ptx(part, index) : "";
         group_size = std::max(group_size, part.group_size);
         local_bytes = std::max(local_bytes, part.local_bytes);
     }
@@ -187,19 +207,24 @@ std::string megakernel_ptx(std::span<const PtxEntry* const> parts) {
     .param .align 4 .b8 group_counts[{}]
 )
 .reqntid {}, 1, 1
+.minnctapersm {}
 {{
 .shared .align 1024 .b8 local_memory[{}];
-.reg .pred %test; .reg .b32 %item, %group, %groups; .reg .b64 %counters, %offset;
+.reg .pred %test, %is_last;
+.reg .b32 %item, %group, %groups, %awaited;
+.reg .b64 %counters, %counter, %offset, %shift;
 ld.param.u64 %counters, [counters_buffer];
 ld.param.u64 %offset, [counters_offset];
 add.u64 %counters, %counters, %offset;
 mov.u32 %item, %tid.x;
 mov.u32 %group, %ctaid.x;
+mov.u32 %groups, 0;
 {}
 ret;
+{}
 }}
 )",
-                header, parameters, 4 * parts.size(), group_size, local_bytes, bodies);
+                header, parameters, 4 * parts.size(), group_size, groups_per_unit, local_bytes, dispatch, code);
 }
 
 } // namespace cleat::detail

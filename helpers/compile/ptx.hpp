@@ -33,6 +33,9 @@ inline constexpr std::size_t counter_pitch = 128;
 ///
 /// It takes the parameters of each part; then a buffer and an offset, where a counter for each part but the last is
 /// zero; and then, as 32-bit words, the number of each part's work-groups.
-std::string megakernel_ptx(std::span<const PtxEntry* const> parts);
+///
+/// Parts with the same entry share its code, which is then assembled once and stays in the instruction cache. The
+/// assembler leaves registers for `groups_per_unit` work-groups at once.
+std::string megakernel_ptx(std::span<const PtxEntry* const> parts, std::size_t groups_per_unit);
 
 } // namespace cleat::detail

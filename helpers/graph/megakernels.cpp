@@ -15,8 +15,8 @@ namespace {
 constexpr std::size_t most_parts = 8;
 /// With fewer, what a run would save does not repay the time to assemble them.
 constexpr std::size_t fewest_launches = 16;
-/// Of all a sequence's different megakernels. Assembling more would take longer than compiling its programs did.
-constexpr std::size_t most_assembled_parts = 96;
+/// In all a sequence's different megakernels. More would add over a second to a cold start.
+constexpr std::size_t most_assembled_kernels = 32;
 
 using Parts = std::span<Launch* const>;
 
@@ -41,34 +41,48 @@ bool is_short(const Recipe& recipe, const Launch& launch) {
     return bytes < ContextState::of(recipe.context).device.gpu->costs.bytes_per_us;
 }
 
-/// Every work-group takes as much of a compute unit as the largest part's. Still, all of a part's tiles must run at
-/// once, and other work-groups in two waves.
-bool fit_together(const Device& device, Parts parts, bool reads_ptx) {
+/// Only the first part is spread evenly over the compute units, which most long ones need.
+bool may_land_anywhere(const Recipe& recipe, const Launch& launch) {
+    constexpr std::size_t few_groups = 8;
+    return launch.kernel->is_persistent() || launch.groups <= few_groups || is_short(recipe, launch);
+}
+
+/// Every work-group takes as much of a compute unit as the largest part's.
+std::size_t groups_per_unit(const Device& device, Parts parts, bool reads_ptx) {
     constexpr std::size_t usual_registers = 96, drivers_local_bytes = 1024;
-    std::size_t group_size = 0, registers = usual_registers, local_bytes = 0, at_once = 0, argument_bytes = 0;
+    std::size_t group_size = 0, registers = 0, local_bytes = 0;
     for (const Launch* part : parts) {
-        const PtxEntry* const entry = reads_ptx ? part->kernel->ptx() : nullptr;
-        if (reads_ptx && entry == nullptr)
+        const Kernel& kernel = *part->kernel;
+        group_size = std::max(group_size, kernel.group_size());
+        registers = std::max(registers, kernel.registers());
+        const std::size_t reported = std::max(kernel.local_bytes(), drivers_local_bytes) - drivers_local_bytes;
+        local_bytes = std::max(local_bytes, reads_ptx ? kernel.ptx()->local_bytes : reported);
+    }
+    // Kernels with no estimate make do with fewer where that leaves room for a second work-group.
+    registers = std::max(
+        registers, std::min(usual_registers, static_cast<std::size_t>(device.gpu->unit.registers) / 2 / group_size));
+    return device.gpu->unit.groups_at_once(static_cast<std::int64_t>(group_size * registers),
+                                           static_cast<std::int64_t>(local_bytes + drivers_local_bytes));
+}
+
+/// All of a part's tiles must run at once, and other work-groups in two waves.
+bool fit_together(const Device& device, Parts parts, bool reads_ptx) {
+    std::size_t at_once = 0, argument_bytes = 0;
+    for (const Launch* part : parts) {
+        if (reads_ptx && part->kernel->ptx() == nullptr)
             return false;
-        group_size = std::max(group_size, part->kernel->group_size());
-        registers = std::max(registers, part->kernel->registers());
-        const std::size_t reported = std::max(part->kernel->local_bytes(), drivers_local_bytes) - drivers_local_bytes;
-        local_bytes = std::max(local_bytes, reads_ptx ? entry->local_bytes : reported);
         at_once = std::max(at_once, part->kernel->registers() > 0 ? part->groups : (part->groups + 1) / 2);
         argument_bytes += 16 * (part->tensors.size() + 2) + part->scalars.size();
     }
-    const std::size_t per_unit =
-        device.gpu->unit.groups_at_once(static_cast<std::int64_t>(group_size * registers),
-                                        static_cast<std::int64_t>(local_bytes + drivers_local_bytes));
-    return at_once <= per_unit * device.compute_units && argument_bytes <= device.max_argument_bytes;
+    return at_once <= groups_per_unit(device, parts, reads_ptx) * device.compute_units &&
+           argument_bytes <= device.max_argument_bytes;
 }
 
 /// How many of the first launches to take. Layers that repeat should repeat their megakernel.
 std::size_t leading_parts(const Recipe& recipe, Parts launches, bool reads_ptx) {
     const Device& device = ContextState::of(recipe.context).device;
-    // Only the first part is spread evenly over the compute units, which a long one needs.
     const auto can_join = [&](std::size_t next) {
-        return launches.front() != nullptr && launches[next] != nullptr && is_short(recipe, *launches[next]) &&
+        return launches.front() != nullptr && launches[next] != nullptr && may_land_anywhere(recipe, *launches[next]) &&
                fit_together(device, launches.first(next + 1), reads_ptx);
     };
     std::size_t count = 1;
@@ -87,22 +101,49 @@ std::vector<const Kernel*> kernels_of(Parts parts) {
     return kernels;
 }
 
-/// None where more than 30% of the launches would remain: the device then takes longer than the host anyway.
+/// None where more than 30% of the launches would remain: the device then takes longer than the host anyway. But it
+/// gains too where most are persistent, and fetch weights while the part before ends.
 /// Unless it `reads_ptx`, it assumes the best of each kernel.
 std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_ptx) {
     if (launches.size() < fewest_launches)
         return {};
     std::vector<Parts> runs;
-    std::set<std::vector<const Kernel*>> different;
-    std::size_t remaining = 0, assembled = 0;
+    std::size_t remaining = 0;
     for (Parts rest = launches; !rest.empty(); ++remaining) {
         const std::size_t count = leading_parts(recipe, rest, reads_ptx);
-        if (count > 1 && different.insert(kernels_of(runs.emplace_back(rest.first(count)))).second)
-            assembled += count;
+        if (count > 1)
+            runs.push_back(rest.first(count));
         rest = rest.subspan(count);
     }
-    const bool is_too_much = reads_ptx && assembled > most_assembled_parts;
-    return 10 * remaining <= 3 * launches.size() && !is_too_much ? runs : std::vector<Parts>{};
+    const auto is_persistent = [](const Launch* launch) {
+        return launch != nullptr && launch->kernel->is_persistent();
+    };
+    const bool mostly_streams = 2 * std::ranges::count_if(launches, is_persistent) > std::ssize(launches);
+    return mostly_streams || 10 * remaining <= 3 * launches.size() ? runs : std::vector<Parts>{};
+}
+
+/// One run for each megakernel that is to be assembled: those that save the most launches for their kernels.
+std::vector<Parts> worth_assembling(std::span<const Parts> runs) {
+    struct Candidate {
+        Parts parts;
+        std::size_t kernels, saved = 0;
+    };
+    std::vector<Candidate> candidates;
+    for (const Parts parts : runs) {
+        const std::vector<const Kernel*> kernels = kernels_of(parts);
+        auto same = std::ranges::find(candidates, kernels, [](const Candidate& one) { return kernels_of(one.parts); });
+        if (same == candidates.end())
+            same = candidates.insert(same, {parts, std::set(kernels.begin(), kernels.end()).size()});
+        same->saved += parts.size() - 1;
+    }
+    std::ranges::stable_sort(candidates, [](const Candidate& left, const Candidate& right) {
+        return left.saved * right.kernels > right.saved * left.kernels;
+    });
+    std::vector<Parts> chosen;
+    for (std::size_t assembled = 0; const Candidate& candidate : candidates)
+        if (assembled += candidate.kernels; assembled <= most_assembled_kernels)
+            chosen.push_back(candidate.parts);
+    return chosen;
 }
 
 void read_side_by_side(const Device& device, Parts launches) {
@@ -113,15 +154,14 @@ void read_side_by_side(const Device& device, Parts launches) {
     run_side_by_side(device, kernels.size(), [&](std::size_t index) { std::ignore = kernels[index]->ptx(); });
 }
 
+std::shared_ptr<const Kernel> megakernel_of(const Context& context, Parts parts) {
+    return ContextState::megakernel(context, kernels_of(parts),
+                                    groups_per_unit(ContextState::of(context).device, parts, true));
+}
+
 void build_side_by_side(const Context& context, std::span<const Parts> runs) {
-    std::vector<std::vector<const Kernel*>> different;
-    for (const Parts parts : runs)
-        if (std::ranges::count(different, kernels_of(parts)) == 0)
-            different.push_back(kernels_of(parts));
-    // The longest first, since the others can be built beside it.
-    std::ranges::stable_sort(different, std::greater{}, std::ranges::size);
-    const auto build = [&](std::size_t index) { ContextState::megakernel(context, different[index]); };
-    run_side_by_side(ContextState::of(context).device, different.size(), build);
+    run_side_by_side(ContextState::of(context).device, runs.size(),
+                     [&](std::size_t index) { megakernel_of(context, runs[index]); });
 }
 
 Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding counters) {
@@ -146,11 +186,11 @@ void form_megakernels(Recipe& recipe, std::size_t counters, bool may_compile) {
         read_side_by_side(ContextState::of(recipe.context).device, launches);
     const std::vector<Parts> runs = choose_runs(recipe, launches, true);
     if (may_compile)
-        build_side_by_side(recipe.context, runs);
+        build_side_by_side(recipe.context, worth_assembling(runs));
     const Context context = recipe.context.without_compiling();
     std::size_t& counted = recipe.storages[counters].size;
     for (const Parts parts : runs)
-        if (std::shared_ptr<const Kernel> kernel = ContextState::megakernel(context, kernels_of(parts))) {
+        if (std::shared_ptr<const Kernel> kernel = megakernel_of(context, parts)) {
             parts.front()->megakernel = {
                 std::make_shared<const Launch>(whole_of(parts, std::move(kernel), {counters, counted})), parts.size()};
             counted += counter_pitch * parts.size();

@@ -54,7 +54,10 @@ void clear_counters(Recipe& whole, std::size_t storage) {
     };
     if (std::ranges::none_of(whole.launches, counts))
         return;
-    const View counters{storage, 0, {{static_cast<std::int64_t>(whole.storages[storage].size / 4)}, DataType::s32}};
+    // Any type will do, and a model of 16 bits has that program already.
+    const auto is_narrow = [](const Operand& input) { return size_of(input.info.type) == 2; };
+    const DataType type = std::ranges::any_of(whole.inputs, is_narrow) ? DataType::s16 : DataType::s32;
+    const View counters{storage, 0, {{static_cast<std::int64_t>(whole.storages[storage].size / size_of(type))}, type}};
     const auto others = std::ssize(whole.launches);
     LocalStep fill{Step::of<Fill>({}, {}, counters)};
     const Targets targets = fill.localize(whole, true);

@@ -79,7 +79,10 @@ void launch_copy(Builder& builder, const View& src, const View& dst, bool satura
     const std::vector<TensorInfo> tensors = coalesced({dst.info, src.info});
     const KernelConfig config = KernelConfig::of(builder, std::max(size_of(src.info.type), size_of(dst.info.type)));
     const Conversion conversion = Conversion::between(src.info.type, dst.info.type, saturate);
-    if (const auto axis = axis_to_transpose(tensors[1]))
+    // Small weights are copied once, and in less time than another program takes to load.
+    constexpr std::size_t small_bytes = 1 << 18;
+    const bool is_small_constant = dst.info.constant && dst.info.bytes() < small_bytes;
+    if (const auto axis = axis_to_transpose(tensors[1]); axis && !is_small_constant)
         return launch_transpose(builder, src, dst, tensors, *axis, config, conversion);
 
     const IterSpace space = elementwise_space(tensors, config);

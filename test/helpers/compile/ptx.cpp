@@ -27,22 +27,29 @@ TEST_CASE("the parts of a megakernel have their own parameters and work-groups, 
                    second = entry_with("\tld.param.u64 %rd1, [sum_param_0];\n\tmov.u32 %r1, %ctaid.x;\n"
                                        "\tld.global.nc.u32 %r2, [%rd1];",
                                        "128");
-    const std::string both = detail::megakernel_ptx(std::array{&first, &second});
-    CHECK_THAT(both, Contains(".reqntid 128,") && Contains("local_memory[116]") && !Contains("trap"));
+    const std::string both = detail::megakernel_ptx(std::array{&first, &second}, 3);
+    CHECK_THAT(both, Contains(".reqntid 128,") && Contains(".minnctapersm 3") && Contains("local_memory[116]") &&
+                         !Contains("trap"));
     CHECK_THAT(both, Contains("[local_memory+16+4]") && Contains("[local_memory+0]") && !Contains("sum_$_"));
-    CHECK_THAT(both, Contains(".param .u64 part0_sum_param_0") && Contains("%rd1,[part1_sum_param_0]"));
+    CHECK_THAT(both, Contains(".param .u64 part0_param_0") &&
+                         Contains("%offset, part1_param_0; add.u64 %parameter0,") && Contains("%rd1,[%parameter0]"));
     CHECK_THAT(both, Contains("%r1,%group;") && Contains("ld.global.u32 %r2"));
 }
 
 TEST_CASE("a part of a megakernel waits at its mark, or else as it starts", "[ptx]") {
-    const PtxEntry plain = entry_with("\tearly;"), marked = entry_with("\tearly;\n\t//griddepcontrol.wait\n\tlate;");
-    const std::string at_start = detail::megakernel_ptx(std::array{&marked, &plain}),
-                      at_mark = detail::megakernel_ptx(std::array{&plain, &marked});
-    CHECK(at_start.find("late;") < at_start.find("red.release"));
-    CHECK(at_start.find("red.release") < at_start.find("ld.acquire"));
-    CHECK(at_start.find("ld.acquire") < at_start.rfind("early;"));
-    CHECK(at_mark.rfind("early;") < at_mark.find("ld.acquire"));
+    const std::string at_start = entry_with("\tearly;").body,
+                      at_mark = entry_with("\tearly;\n\t//griddepcontrol.wait\n\tlate;").body;
+    CHECK(at_start.find("ld.acquire") < at_start.find("early;"));
+    CHECK(at_mark.find("early;") < at_mark.find("ld.acquire"));
     CHECK(at_mark.find("ld.acquire") < at_mark.find("late;"));
+}
+
+TEST_CASE("parts of a megakernel with one kernel share its code", "[ptx]") {
+    const PtxEntry repeated = entry_with("\trepeated;"), other = entry_with("\tother;");
+    const std::string all = detail::megakernel_ptx(std::array{&repeated, &other, &repeated}, 1);
+    CHECK_THAT(all, Contains("repeated;") && Contains("other;") && Contains(".param .u64 part2_param_0"));
+    CHECK(all.find("repeated;") == all.rfind("repeated;"));
+    CHECK_THAT(all, Contains("%shift, part2_param_0; mov.b64 %offset, part0_param_0;") && !Contains("part2:"));
 }
 
 TEST_CASE("a module for sm_90a has no formatting left, and its kernels can still be parts", "[ptx]") {
