@@ -37,7 +37,7 @@ SPECIAL_REGISTER(nctaid)
 #define get_num_groups(x) nctaid_x()
 #endif
 
-/// In a megakernel, what comes before this overlaps the part before, so it touches no tensor. A kernel need not call
+/// In a megakernel, what comes before this overlaps the part before, so it reads only constants. A kernel need not call
 /// it; if it does, every work-item must, once.
 INLINE void griddepcontrol_wait(void) {
 #if HAS_PTX

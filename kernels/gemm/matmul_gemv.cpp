@@ -62,11 +62,22 @@ MatMul with_readable_factors(Builder& builder, MatMul job) {
     return job;
 }
 
+std::int64_t turns_of(const MatMul& job, std::int64_t steps) {
+    return ceil_div(job.k(), steps * 512 / (job.blocks ? job.blocks->bits : 16));
+}
+
+std::int64_t registers_of(const MatMul& job) { return job.blocks ? 64 : 128; }
+
 struct GemvTile {
-    std::int64_t rows, columns, fragments, steps, warps;
+    std::int64_t rows, fragments, steps, warps;
+
+    [[nodiscard]] std::int64_t columns(const MatMul& job) const {
+        return fragments * gemv_columns / (job.gate ? 2 : 1);
+    }
+    [[nodiscard]] KernelConfig config() const { return {.cpu = false, .group_size = 32 * warps, .lanes = 4}; }
 };
 
-GemvTile gemv_tile(const Device& device, const MatMul& job) {
+GemvTile tile_for_rows(const Device& device, const MatMul& job) {
     const std::int64_t rows = job.m() <= gemv_rows / 2 ? gemv_rows / 2 : gemv_rows, matrices = job.gate ? 2 : 1;
     const std::int64_t all_fragments = job.batches() * ceil_div(job.n() * matrices, gemv_columns);
     // Each work-group reads all of A, so with several rows it takes more lines, while nearly every unit has work.
@@ -75,35 +86,79 @@ GemvTile gemv_tile(const Device& device, const MatMul& job) {
         job.m() > 2 ? std::bit_floor(to_uint(std::clamp<std::int64_t>(all_fragments / busy_units, 1, 4))) : 1;
     // Codes take more arithmetic, which more work-groups at once hide better than more loads in flight.
     const std::int64_t steps = job.blocks ? 1 : 4 / fragments;
-    const std::int64_t turns = ceil_div(job.k(), steps * 512 / (job.blocks ? job.blocks->bits : 16));
     // Enough to fill the units, as far as their registers go. Each warp has partial sums in local memory.
     const std::int64_t filling =
-        std::bit_floor(to_uint((job.blocks ? 32 : 16) * device.compute_units * fragments / all_fragments));
+        std::bit_floor(to_uint((job.blocks ? 32 : 16 * fragments) * device.compute_units / all_fragments));
     const std::int64_t most_warps = !device.has_mma ? 2 : std::clamp<std::int64_t>(filling, 4, fragments == 1 ? 16 : 8);
-    const std::int64_t columns = fragments * gemv_columns / matrices;
-    // The epilogue has a work-item for each vector.
-    const std::int64_t warps =
-        std::max(std::clamp<std::int64_t>(std::bit_floor(to_uint(turns)), 2, most_warps), rows * columns / 4 / 32);
-    return {rows, columns, fragments, steps, warps};
+    return {rows, fragments, steps,
+            std::clamp<std::int64_t>(std::bit_floor(to_uint(turns_of(job, steps))), 2, most_warps)};
+}
+
+GemvTile tile_for_one_row(const Device& device, const MatMul& job) {
+    const std::int64_t steps = job.blocks ? 1 : 4;
+    return {1, 1, steps,
+            std::clamp<std::int64_t>(std::bit_ceil(to_uint(turns_of(job, steps))), 2, device.has_mma ? 16 : 2)};
+}
+
+/// Its producer has been launched, unless it can share the launch.
+MatMul prepared_for(Builder& builder, const MatMul& plain, const GemvTile& tile) {
+    const bool takes_producer =
+        reads_rows_of_a(plain) && shares_launch_with_producer(builder.device(), plain, tile.config());
+    MatMul job = with_readable_factors(builder, takes_producer ? plain : with_producer_launched(builder, plain));
+    if (job.gate)
+        job.gate = std::make_shared<const MatMul>(with_readable_factors(builder, *job.gate));
+    return job;
+}
+
+ProgramSource gemv_program(const Device& device, const MatMul& job, const GemvTile& tile, std::string_view file) {
+    ProgramSource program = tile.config().program(file);
+    define_mma(program, job.a.info.type, !device.has_mma)
+        .define("TILE_M", tile.rows)
+        .define("TILE_N", tile.columns(job))
+        .define("STEPS", tile.steps)
+        .define("FRAGMENTS", tile.fragments);
+    program.registers = registers_of(job);
+    return program;
+}
+
+bool has_constant_weights(const MatMul& job) {
+    const auto is_constant = [](const View& view) { return !view || view.info.constant; };
+    return is_constant(job.b) &&
+           (!job.blocks || (is_constant(job.blocks->scales) && is_constant(job.blocks->zero_points))) &&
+           (!job.gate || has_constant_weights(*job.gate));
+}
+
+/// Of the row, in local memory.
+constexpr std::int64_t most_k_per_warp = 1024;
+
+void build_one_row(Builder& builder, const MatMul& plain, const GemvTile& tile) {
+    constexpr std::int64_t own_tiles = 8;
+    const Device& device = builder.device();
+    MatMul job = prepared_for(builder, plain, tile);
+    if (const auto repeated = job.producer ? job.producer->repeated(job) : nullptr)
+        job.producer = repeated;
+    ProgramSource program = gemv_program(device, job, tile, "gemm/tensor/matmul_gemv_row.cl");
+    program.define("MOST_K", most_k_per_warp * tile.warps)
+        .define("OWN_TILES", own_tiles)
+        .define("CONSTANT_WEIGHTS", has_constant_weights(job) ? 1 : 0);
+    program.is_persistent = true;
+    // Whole waves of work-groups, so that the compute units get equal shares.
+    const std::int64_t wave =
+        device.compute_units * (device.gpu->unit.registers / (32 * tile.warps * registers_of(job)));
+    const std::int64_t groups = round_up(ceil_div(job.n(), tile.columns(job) * own_tiles), wave);
+    launch_matmul_kernel(builder, job, tile.config(), std::move(program), "matmul_gemv_row",
+                         {.m = 1, .n = tile.columns(job), .max_groups = groups});
 }
 
 void build_gemv(Builder& builder, const MatMul& plain) {
     const Device& device = builder.device();
-    const auto [rows, columns, fragments, steps, warps] = gemv_tile(device, plain);
-    const KernelConfig config{.cpu = false, .group_size = 32 * warps, .lanes = 4};
-    const bool takes_producer = reads_rows_of_a(plain) && shares_launch_with_producer(device, plain, config);
-    MatMul job = with_readable_factors(builder, takes_producer ? plain : with_producer_launched(builder, plain));
-    if (job.gate)
-        job.gate = std::make_shared<const MatMul>(with_readable_factors(builder, *job.gate));
-
-    ProgramSource program = config.program("gemm/tensor/matmul_gemv.cl");
-    define_mma(program, job.a.info.type, !device.has_mma)
-        .define("TILE_M", rows)
-        .define("TILE_N", columns)
-        .define("STEPS", steps)
-        .define("FRAGMENTS", fragments);
-    program.registers = job.blocks ? 64 : 128;
-    launch_matmul_kernel(builder, job, config, std::move(program), "matmul_gemv", {rows, columns});
+    if (const GemvTile tile = tile_for_one_row(device, plain);
+        plain.batches() * plain.m() == 1 && plain.k() <= most_k_per_warp * tile.warps)
+        return build_one_row(builder, plain, tile);
+    const GemvTile tile = tile_for_rows(device, plain);
+    const MatMul job = prepared_for(builder, plain, tile);
+    launch_matmul_kernel(builder, job, tile.config(), gemv_program(device, job, tile, "gemm/tensor/matmul_gemv.cl"),
+                         "matmul_gemv", {tile.rows, tile.columns(job)});
 }
 
 } // namespace

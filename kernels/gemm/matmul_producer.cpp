@@ -16,7 +16,8 @@ namespace {
 
 class NormProducer final : public Producer {
 public:
-    explicit NormProducer(Normalization norm) : norm_{std::move(norm)} {}
+    explicit NormProducer(Normalization norm, bool is_repeated = false)
+        : norm_{std::move(norm)}, is_repeated_{is_repeated} {}
 
     void launch_alone(Builder& builder) const override { build_best(builder, normalization_variants(), norm_); }
 
@@ -32,16 +33,22 @@ public:
         return can ? std::optional{config.groups_for(rows() * team(config))} : std::nullopt;
     }
 
+    [[nodiscard]] std::shared_ptr<const Producer> repeated(const MatMul& product) const override {
+        return rows() == 1 && length() == product.k() ? std::make_shared<NormProducer>(norm_, true) : nullptr;
+    }
+
     [[nodiscard]] Part join(Builder& /*builder*/, ProgramSource& program, std::vector<View>& /*operands*/,
                             const KernelConfig& config) const override {
         program.first_file = "gemm/matmul_norm.cl";
         program.define("KIND", norm_.kind)
             .define("SRC_TYPE", to_string(norm_.src.info.type))
             .define("SCALE_TYPE", to_string(norm_.scale.info.type))
+            .define("HAS_NORM_BIAS", norm_.bias ? 1 : 0)
             .define("LANES_ALONG", 1)
             .define("VECTORS_PER_ITEM", ceil_div(length(), team(config) * config.lanes))
-            .define("TEAM", team(config));
-        return {config.groups_for(rows() * team(config)),
+            .define("TEAM", team(config))
+            .define("REPEATS_NORM", is_repeated_ ? 1 : 0);
+        return {is_repeated_ ? 0 : config.groups_for(rows() * team(config)),
                 norm_.src,
                 norm_.scale,
                 norm_.bias,
@@ -53,12 +60,13 @@ private:
     static std::int64_t most_values(const KernelConfig& config) { return std::min<std::int64_t>(32, 8 * config.lanes); }
     /// A warp needs no barriers.
     [[nodiscard]] std::int64_t team(const KernelConfig& config) const {
-        return length() <= 32 * most_values(config) ? 32 : config.group_size;
+        return !is_repeated_ && length() <= 32 * most_values(config) ? 32 : config.group_size;
     }
     [[nodiscard]] std::int64_t length() const { return norm_.dst.info.shape.back(); }
     [[nodiscard]] std::int64_t rows() const { return norm_.dst.info.elements() / length(); }
 
     Normalization norm_;
+    bool is_repeated_;
 };
 
 class ExpressionProducer final : public Producer {
@@ -132,7 +140,7 @@ void launch_with_producer(Builder& builder, const MatMul& job, const KernelConfi
     const Producer::Part part = job.producer->join(builder, program, call.operands, config);
     call.groups += part.groups;
     call.reads.insert(call.reads.begin(), {part.src, part.weights, part.bias});
-    call.writes.insert(call.writes.end(), {part.dst, builder.counters().own});
+    call.writes.insert(call.writes.end(), {part.dst, part.groups > 0 ? builder.counters().own : View{}});
     std::vector<std::byte> scalars = bytes_of_scalars(args, to_uint(part.groups));
     scalars.insert(scalars.end(), part.scalars.begin(), part.scalars.end());
     builder.launch(program, call, std::move(scalars));

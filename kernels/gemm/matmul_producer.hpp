@@ -21,6 +21,8 @@ public:
     /// The work-groups that it would take in the product's launch. Nothing if it cannot be there.
     [[nodiscard]] virtual std::optional<std::int64_t> groups_beside(const MatMul& product,
                                                                     const KernelConfig& config) const = 0;
+    /// Unless null, the same job as each work-group of a product of one row would do it for itself.
+    [[nodiscard]] virtual std::shared_ptr<const Producer> repeated(const MatMul& /*product*/) const { return nullptr; }
     /// Makes the product's program that of both.
     [[nodiscard]] virtual Part join(Builder& builder, ProgramSource& program, std::vector<View>& operands,
                                     const KernelConfig& config) const = 0;

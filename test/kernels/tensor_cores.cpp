@@ -209,6 +209,11 @@ TEST_CASE("tensor cores multiply a few rows by floats and by codes", "[tensor_co
              "gemm_blockwise a=bf16[1,96] b=u8[16,3,16] scales=bf16[16,3] c=f32[16] dst=f32[1,16]",
              "gemm_blockwise a=f16[2,304] b=u8[9,19,16] scales=f16[9,19] zero_points=u8[9,19] bits=8 block_size=16",
              wide_blockwise_case(9, 67),
+             // One row: in several rounds, with more tiles than a wave of work-groups takes, and too long to hold.
+             "gemm a=f16[1,600] b=f16[37,600] c=f16[37] trans_b=1 activation=relu",
+             "gemm_blockwise a=f16[1,304] b=u8[19,19,16] scales=f16[19,19] zero_points=u8[19,19] bits=8 block_size=16",
+             wide_blockwise_case(1, 2100),
+             "gemm_blockwise a=f16[1,16416] b=u8[5,513,16] scales=f16[5,513]",
          }) {
         INFO(line);
         CHECK(with_case(parse_case(line), "mma-gemv", check_result));

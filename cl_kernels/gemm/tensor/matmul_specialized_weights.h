@@ -65,7 +65,7 @@ INLINE void load_chunks(const Loader* loader, Weights* weights, uint k) {
     EACH (round, OWN_CHUNKS) {
         const bool is_gate = HAS_GATE && own_line(round) / SUBTILE_N % 2 == 1;
         weights->next[round] = load_weights(loader->args, &loader->tile, is_gate ? weights->gate : weights->b,
-                                            column_of(loader, own_line(round)), k + own_k());
+                                            column_of(loader, own_line(round)), k + own_k(), true);
     }
 }
 

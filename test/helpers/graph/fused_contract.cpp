@@ -124,6 +124,7 @@ TEST_CASE("an expression shares the launch of a product on tensor cores", "[fuse
 
 TEST_CASE("a norm and both products of a gated unit take one launch for a few rows", "[fused][tensor_cores]") {
     const bool in_blocks = GENERATE(false, true);
+    const int rows = GENERATE(1, 3);
     // So many columns give each work-group two fragments.
     const std::int64_t columns = 16 * runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() + 4;
     const auto network = [&](const Context& context) {
@@ -131,7 +132,8 @@ TEST_CASE("a norm and both products of a gated unit take one launch for a few ro
         const auto weights = [&](std::string_view type, std::string_view row) {
             return net.input(fmt::format("{}[{},{}]:const", type, columns, row));
         };
-        const auto x = net.step("rms_norm", {net.input("f16[3,1056]"), net.input("f16[1056]:const")});
+        const auto x =
+            net.step("rms_norm", {net.input(fmt::format("f16[{},1056]", rows)), net.input("f16[1056]:const")});
         const auto linear = [&] {
             return in_blocks ? net.step("gemm_blockwise", {x, weights("u8", "33,16"), weights("f16", "33")})
                              : net.step("gemm trans_b=true alpha=0.1", {x, weights("f16", "1056")});
@@ -142,7 +144,7 @@ TEST_CASE("a norm and both products of a gated unit take one launch for a few ro
     };
     const Context& context = runtime().context;
     const Operator op = check_fusion(network(context.with_variant("mma-gemv")), network(context));
-    CHECK(op.stats().run_launches == 2); // With the one that clears the counters.
+    CHECK(op.stats().run_launches == (rows == 1 ? 1 : 2)); // Several rows have a counter to clear.
     check_fusion(network(context));
 }
 
