@@ -39,6 +39,7 @@ class Sequence {
 public:
     using Wiring = std::vector<std::pair<Slot, std::string>>;
 
+    /// The first on NVIDIA's driver has another thread load the compiler meanwhile.
     explicit Sequence(const Context& context, std::string name = "sequence");
     Sequence(Sequence&&) noexcept;
     Sequence& operator=(Sequence&&) noexcept;

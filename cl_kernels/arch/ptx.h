@@ -59,6 +59,16 @@ INLINE float shfl_sync_bfly(SharedMemory shared, float value, uint lane_mask) {
     return shfl_sync_bfly_b32(value, lane_mask);
 }
 
+INLINE uint shfl_sync_idx(SharedMemory shared, uint value, uint lane) {
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xFFFFFFFF;" : "+r"(value) : "r"(lane));
+    return value;
+}
+
+INLINE uint prmt(uint low, uint high, uint selectors) {
+    __asm__("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(selectors));
+    return low;
+}
+
 INLINE uint cvt_pack(float first, float second) {
     uint pair;
     if (A_TYPE == f16)
@@ -81,17 +91,14 @@ INLINE uint lop3_and_or(uint bits, uint mask, uint others) {
     return bits;
 }
 
-#define LD_NC(name, hints)                                                                                             \
-    INLINE uint4 name(SrcPtr from, bool in_bounds) {                                                                   \
-        uint x = 0, y = 0, z = 0, w = 0;                                                                               \
-        __asm__ volatile("{ .reg .pred exists; setp.ne.u32 exists, %5, 0;"                                             \
-                         "  @exists ld.global.nc" hints ".v4.u32 {%0, %1, %2, %3}, [%4]; }"                            \
-                         : "+r"(x), "+r"(y), "+r"(z), "+r"(w)                                                          \
-                         : "l"(from), "r"((uint)in_bounds));                                                           \
-        return (uint4)(x, y, z, w);                                                                                    \
-    }
-LD_NC(ld_nc_no_allocate, ".L1::no_allocate.L2::128B")
-LD_NC(ld_nc_256b, ".L2::256B")
+INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
+    uint x = 0, y = 0, z = 0, w = 0;
+    __asm__ volatile("{ .reg .pred exists; setp.ne.u32 exists, %5, 0;"
+                     "  @exists ld.global.nc.L1::no_allocate.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4]; }"
+                     : "+r"(x), "+r"(y), "+r"(z), "+r"(w)
+                     : "l"(from), "r"((uint)in_bounds));
+    return (uint4)(x, y, z, w);
+}
 
 // Ampere and later: a warp multiplies fragments in its registers.
 
@@ -140,11 +147,15 @@ INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, 
                      : "memory");
 }
 
-typedef DstPtr TensorMap;
+typedef struct {
+    DstPtr address;
+    uint rows;
+} TensorMap;
 
 #define REPLACE(field, operands) "tensormap.replace.tile." field ".shared::cta.b1024." operands ";"
 
-INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch) {
+INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch,
+                                 uint rows) {
     const uint lane = get_local_id(0) % 32, draft = smem_address(shared, at);
     ((local uint*)(shared.bytes + at))[lane] = 0;
     bar_warp_sync();
@@ -157,7 +168,7 @@ INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPt
                          REPLACE("element_stride", "b32 [%0], 0, 1") REPLACE("element_stride", "b32 [%0], 1, 1")
                          REPLACE("elemtype", "b32 [%0], 0") REPLACE("interleave_layout", "b32 [%0], 0")
                          REPLACE("swizzle_mode", "b32 [%0], 3") REPLACE("fill_mode", "b32 [%0], 0")
-                         ::"r"(draft), "l"(matrix), "r"(size.x), "r"(size.y), "l"(pitch), "n"(TILE_M) : "memory");
+                         ::"r"(draft), "l"(matrix), "r"(size.x), "r"(size.y), "l"(pitch), "r"(rows) : "memory");
     // clang-format on
     bar_warp_sync();
     __asm__ volatile("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned"
@@ -165,14 +176,15 @@ INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPt
                      "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::"l"(map),
                      "r"(draft)
                      : "memory");
-    return map;
+    const TensorMap made = {map, rows};
+    return made;
 }
 
 INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint2 from, uint mbarrier) {
     __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%4], %5;"
                      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
                      " [%0], [%1, {%2, %3}], [%4];" ::"r"(smem_address(to, offset)),
-                     "l"(*map), "r"(from.x), "r"(from.y), "r"(smem_address(to, mbarrier)), "n"(TILE_M * 128)
+                     "l"(map->address), "r"(from.x), "r"(from.y), "r"(smem_address(to, mbarrier)), "r"(map->rows * 128)
                      : "memory");
 }
 
@@ -194,12 +206,6 @@ INLINE void bar_sync(uint name, uint threads) {
 
 INLINE void bar_arrive(uint name, uint threads) {
     __asm__ volatile("bar.arrive %0, %1;" ::"r"(name), "r"(threads) : "memory");
-}
-
-/// Lane 0's value, which the assembler then knows to be the same in the whole warp.
-INLINE uint shfl_sync_idx_0(uint value) {
-    __asm__ volatile("shfl.sync.idx.b32 %0, %0, 0, 31, 0xFFFFFFFF;" : "+r"(value));
-    return value;
 }
 
 #define ACCS_4(s) ACC((s)[0]), ACC((s)[1]), ACC((s)[2]), ACC((s)[3])
@@ -262,8 +268,9 @@ INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b
 #define RS_OPERANDS_OF_256 LIST_OF_256 ", {%128,%129,%130,%131}, %132"
 
 INLINE void wgmma_mma_async_rs(SharedMemory shared, scalar_t* acc, uint4 a, ulong b) {
-    __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n" STRINGIFY(WGMMA_RS_N) "k16." STRINGIFY(
-                         MMA_TYPES) " " CONCAT(RS_OPERANDS_OF_, WGMMA_RS_N) ", 1, 1, 1, 1;"
+    __asm__ volatile(SM_90A
+                     "wgmma.mma_async.sync.aligned.m64n" STRINGIFY(WGMMA_RS_N) "k16." STRINGIFY(MMA_TYPES) " " CONCAT(
+                         RS_OPERANDS_OF_, WGMMA_RS_N) ", 1, 1, 1, " STRINGIFY(WGMMA_RS_TRANSPOSED) ";"
                      : CONCAT(ACCS_OF_, WGMMA_RS_N)(acc)
                      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
 }

@@ -63,22 +63,24 @@ INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, 
     mbarrier_arrive(to, mbarrier, true);
 }
 
-/// A matrix of bytes, `size.x` across and `size.y` down, to be copied in boxes of 128 across and TILE_M down.
+/// A matrix of bytes, `size.x` across and `size.y` down, to be copied in boxes of 128 across and `rows` down.
 typedef struct {
     SrcPtr matrix;
     uint2 size;
     ulong pitch;
+    uint rows;
 } TensorMap;
 
 /// A whole warp drafts it in the 128 bytes `at`, and leaves it in the 128 of `map`.
-INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch) {
-    const TensorMap made = {matrix, size, pitch};
+INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch,
+                                 uint rows) {
+    const TensorMap made = {matrix, size, pitch, rows};
     return made;
 }
 
 /// A box, with its chunks swizzled and zeros past the edges. It announces its bytes likewise.
 INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint2 from, uint mbarrier) {
-    for (uint i = 0; i < TILE_M * 8; ++i) {
+    for (uint i = 0; i < map->rows * 8; ++i) {
         const uint2 at = from + (uint2)(i % 8 * 16, i / 8);
         cp_async(to, offset + (i ^ i / 8 % 8) * 16, map->matrix + at.y * map->pitch + at.x, all(at < map->size), false);
     }
@@ -108,6 +110,20 @@ INLINE local const LaneRegisters* warp_all_gather(SharedMemory shared, LaneRegis
 INLINE float shfl_sync_bfly(SharedMemory shared, float value, uint lane_mask) {
     const LaneRegisters own = {{as_uint(value)}};
     return as_float(warp_all_gather(shared, own)[get_local_id(0) % 32 ^ lane_mask].words[0]);
+}
+
+/// The value of that lane. With one that is constant, the assembler knows the result to be the same in the whole warp.
+INLINE uint shfl_sync_idx(SharedMemory shared, uint value, uint lane) {
+    const LaneRegisters own = {{value}};
+    return warp_all_gather(shared, own)[lane].words[0];
+}
+
+/// Each of the four low nibbles of `selectors` picks one of the eight bytes.
+INLINE uint prmt(uint low, uint high, uint selectors) {
+    uint picked = 0;
+    for (uint i = 0; i < 4; ++i)
+        picked |= (uint)(uchar)(upsample(high, low) >> 8 * (selectors >> 4 * i & 7)) << 8 * i;
+    return picked;
 }
 
 /// Two elements of A's type, which has 16 bits.
@@ -159,7 +175,6 @@ INLINE uint lop3_and_or(uint bits, uint mask, uint others) { return bits & mask 
 INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return in_bounds ? *(global const uint4*)from : (uint4)0;
 }
-#define ld_nc_256b ld_nc_no_allocate
 
 /// A work-item's accumulator `i` is of this row and column of the 16 rows that its warp has.
 INLINE uint2 emulated_acc_coord(uint i) {
@@ -207,7 +222,7 @@ INLINE void wgmma_mma_async(SharedMemory shared, scalar_t* acc, ulong a, ulong b
 }
 
 #ifdef WGMMA_RS_N
-/// Adds the same with A in registers, as `mma_sync` takes it, and WGMMA_RS_N lines of a transposed B.
+/// Adds the same with A in registers, as `mma_sync` takes it, and WGMMA_RS_N lines of B.
 INLINE void wgmma_mma_async_rs(SharedMemory shared, scalar_t* acc, uint4 a, ulong b) {
     const LaneRegisters own = {{a.x, a.y, a.z, a.w}};
     local const LaneRegisters* const registers = warp_all_gather(shared, own);
@@ -216,7 +231,7 @@ INLINE void wgmma_mma_async_rs(SharedMemory shared, scalar_t* acc, uint4 a, ulon
         for (uint k = 0; k < 16; ++k)
             acc[i] += decode_element(A_TYPE, registers[coord.x % 8 * 4 + k % 8 / 2].words[k / 8 * 2 + coord.x / 8],
                                      k % 2 * 2) *
-                      load_from_desc(shared, A_TYPE, b, true, coord.y, k);
+                      load_from_desc(shared, A_TYPE, b, WGMMA_RS_TRANSPOSED, coord.y, k);
     }
 }
 #endif

@@ -5,6 +5,7 @@
 #include "attention/attention.h"
 
 #define WGMMA_RS_N V_WIDTH
+#define WGMMA_RS_TRANSPOSED 1
 #include "arch/swizzled_rows.h"
 
 #define SCORES (TILE_N / 2)

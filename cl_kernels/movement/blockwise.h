@@ -15,11 +15,18 @@ INLINE float block_scale(Blocks blocks, uint row, uint block) {
     return load(SCALES_TYPE, blocks.scales, row * blocks.count + block);
 }
 
+/// Zero points that are codes are packed as codes are. These two load one and pick it out.
+INLINE uint zero_point_byte(Blocks blocks, uint row, uint block) {
+    return blocks.zero_points[BITS == 8 ? row * blocks.count + block : row * ((blocks.count + 1) / 2) + block / 2];
+}
+
+INLINE uint zero_point_in(uint byte, uint block) { return BITS == 8 ? byte : byte >> block % 2 * 4 & 15; }
+
 INLINE float block_zero_point(Blocks blocks, uint row, uint block) {
 #ifdef ZEROS_TYPE
-    if (ZEROS_TYPE != u8 || BITS == 8)
+    if (ZEROS_TYPE != u8)
         return load(ZEROS_TYPE, blocks.zero_points, row * blocks.count + block);
-    return blocks.zero_points[row * ((blocks.count + 1) / 2) + block / 2] >> block % 2 * 4 & 15;
+    return zero_point_in(zero_point_byte(blocks, row, block), block);
 #else
     return MIDDLE_CODE;
 #endif

@@ -100,17 +100,17 @@ struct TensorTile {
 
 struct TensorProfile {
     std::array<TensorTile, 14> wgmma_tiles;
+    std::array<TensorTile, 5> mixed_tiles; ///< Of floats by codes.
     std::array<TensorTile, 2> mma_tiles;
-    double prologue;         ///< Until a tile's first stage arrives.
-    double shared_prologue;  ///< What of that is not hidden where several tiles share a compute unit.
-    double start;            ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
-    double lone_store;       ///< Of one result, by a tile that is alone on its compute unit.
-    double shared_store;     ///< Of one byte, by each of several.
-    double heavy_epilogue;   ///< Of each of a work-item's results, where it is more than a clamp.
-    double hidden_store;     ///< Of one result, by a consumer whose partner multiplies meanwhile.
-    double dequantized_line; ///< A producer's time for one line of a step.
-    double partial_sum;      ///< Adding one partial result of a split K.
-    double preference;       ///< A portable kernel must be faster by this much.
+    double prologue;        ///< Until a tile's first stage arrives.
+    double shared_prologue; ///< What of that is not hidden where several tiles share a compute unit.
+    double start;           ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
+    double lone_store;      ///< Of one result, by a tile that is alone on its compute unit.
+    double shared_store;    ///< Of one byte, by each of several.
+    double heavy_epilogue;  ///< Of each of a work-item's results, where it is more than a clamp.
+    double hidden_store;    ///< Of one result, by a consumer whose partner multiplies meanwhile.
+    double partial_sum;     ///< Adding one partial result of a split K.
+    double preference;      ///< A portable kernel must be faster by this much.
     /// A step of 3xTF32 over a plain one. B is twice as long, which a tile of under 128 rows feels more.
     double tall_3xtf32, short_3xtf32;
 };

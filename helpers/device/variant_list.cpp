@@ -40,6 +40,7 @@ std::span<const Variant> all_variants() {
         add_tiles(detail::hopper.tensor.mma_tiles, "mma", mma);
         for (const detail::TensorTile& tile : detail::hopper.tensor.wgmma_tiles)
             add_tiles(std::array{tile}, tile.is_specialized() ? "specialized" : "wgmma", wgmma);
+        add_tiles(detail::hopper.tensor.mixed_tiles, "specialized", wgmma);
         return variants;
     }();
     return all;

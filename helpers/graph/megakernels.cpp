@@ -101,9 +101,9 @@ std::vector<const Kernel*> kernels_of(Parts parts) {
     return kernels;
 }
 
-/// None where more than 30% of the launches would remain: the device then takes longer than the host anyway. But it
-/// gains too where most are persistent, and fetch weights while the part before ends.
-/// Unless it `reads_ptx`, it assumes the best of each kernel.
+/// None where more than a quarter of the launches would remain: the device then takes longer than the host anyway. But
+/// it gains too where most are persistent, and fetch weights while the part before ends. Unless it `reads_ptx`, it
+/// assumes the best of each kernel.
 std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_ptx) {
     if (launches.size() < fewest_launches)
         return {};
@@ -119,7 +119,7 @@ std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_
         return launch != nullptr && launch->kernel->is_persistent();
     };
     const bool mostly_streams = 2 * std::ranges::count_if(launches, is_persistent) > std::ssize(launches);
-    return mostly_streams || 10 * remaining <= 3 * launches.size() ? runs : std::vector<Parts>{};
+    return mostly_streams || 4 * remaining <= launches.size() ? runs : std::vector<Parts>{};
 }
 
 /// One run for each megakernel that is to be assembled: those that save the most launches for their kernels.

@@ -157,10 +157,15 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
     if (parts && !merges) {
         const KernelConfig config{
             .cpu = false, .group_size = std::min<std::int64_t>(largest_group(builder.device()), 64), .lanes = 1};
-        builder.launch(
-            config.program("attention/attention_merge.cl").define("MERGED_TYPE", to_string(job.dst.info.type)),
-            {"attention_merge", config.groups_for(job.heads() * job.queries() * args.quads.value), {parts}, {job.dst}},
-            args);
+        const std::int64_t team = std::min<std::int64_t>(config.group_size, 8);
+        builder.launch(config.program("attention/attention_merge.cl")
+                           .define("TEAM", team)
+                           .define("MERGED_TYPE", to_string(job.dst.info.type)),
+                       {"attention_merge",
+                        config.groups_for(job.heads() * job.queries() * args.quads.value * team),
+                        {parts},
+                        {job.dst}},
+                       args);
     }
 }
 

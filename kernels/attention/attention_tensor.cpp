@@ -82,6 +82,8 @@ double estimate_attention(const Device& device, const AttentionJob& job, const F
     const std::int64_t per_unit =
         ceil_div(splits * job.heads() * ceil_div(job.queries(), tile.m), device.compute_units);
     const std::int64_t at_once = unit.groups_at_once(tile.group_size() * tile.registers(), tile.local_bytes());
+    if (splits > 1) // Memory sets the pace, so only the last step counts.
+        return device.gpu->attention.prologue + size * tile.lone_step;
     const auto alone = [&](std::int64_t keys) { return device.gpu->attention.prologue + steps(keys) * tile.lone_step; };
     return std::max({alone(longest), static_cast<double>(ceil_div(per_unit, at_once)) * alone(mean),
                      device.gpu->attention.prologue + static_cast<double>(per_unit) * steps(mean) * tile.shared_step});

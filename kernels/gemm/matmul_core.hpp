@@ -60,7 +60,7 @@ struct Tiling {
     std::int64_t max_groups = max_elements;
     /// The kernel has registers to spare, so one program serves K whole and K split.
     bool has_one_program = false;
-    /// Optional: room for one of each work-group, which is the last tensor of a kernel that makes them.
+    /// Optional: room for those of each work-group, which is the last tensor of a kernel that makes them.
     View tensor_maps{};
 };
 

@@ -17,17 +17,16 @@ namespace {
 
 /// Those that a family has.
 struct TileList {
-    Capability instruction;
-    /// Unless 0, only specialized tiles, whose lines are a multiple of this.
-    std::int64_t lines = 0;
+    enum class Kind { mma, wgmma, gated, mixed } kind;
 
     [[nodiscard]] std::vector<MmaTile> of(const GpuProfile& gpu) const {
+        using Tiles = std::span<const TensorTile>;
         std::vector<MmaTile> tiles;
-        for (const TensorTile& tile : instruction == Capability::wgmma
-                                          ? std::span<const TensorTile>{gpu.tensor.wgmma_tiles}
-                                          : gpu.tensor.mma_tiles)
-            if (lines == 0 || (tile.is_specialized() && tile.n % lines == 0))
-                tiles.push_back({tile, instruction});
+        for (const TensorTile& tile : kind == Kind::mma     ? Tiles{gpu.tensor.mma_tiles}
+                                      : kind == Kind::mixed ? Tiles{gpu.tensor.mixed_tiles}
+                                                            : Tiles{gpu.tensor.wgmma_tiles})
+            if (kind != Kind::gated || (tile.is_specialized() && tile.n % 128 == 0))
+                tiles.push_back({tile, kind == Kind::mma ? Capability::mma : Capability::wgmma});
         return tiles;
     }
 };
@@ -39,11 +38,9 @@ bool has_zero_points(const MatMul& job) {
 /// With as many lanes as leave every vector of the results whole. Partial sums have rows of whole quads.
 KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const MmaTile& tile, bool leaves_partials) {
     const bool has_producers = tile.is_specialized() && builder.device().has(tile.instruction);
-    // Two that dequantize overlap each other's loads, but leave too few registers for a wider instruction.
-    const std::int64_t warpgroups = job.blocks && tile.n == 128 ? 4 : 3;
-    KernelConfig config{.cpu = false,
-                        .group_size = has_producers ? 128 * warpgroups : tile.threads(),
-                        .lanes = leaves_partials ? 4 : 8};
+    const std::int64_t consumers = tile.schedule == Schedule::pingpong ? 2 * tile.threads() : tile.threads();
+    KernelConfig config{
+        .cpu = false, .group_size = has_producers ? consumers + 128 : tile.threads(), .lanes = leaves_partials ? 4 : 8};
     for (const View* view : {&job.dst, &job.c, &job.bias})
         if (*view && !leaves_partials) {
             config.lanes =
@@ -79,6 +76,15 @@ void define_operands(ProgramSource& program, const MatMul& job, bool b_bulk_copy
         .define("ZERO_POINTS", has_zero_points(job) ? 1 : 0);
 }
 
+/// A file and its kernel.
+std::pair<std::string_view, std::string_view> source_of(const MatMul& job, const MmaTile& tile) {
+    if (job.blocks)
+        return {"gemm/tensor/matmul_mixed.cl", "matmul_mixed"};
+    if (tile.is_specialized())
+        return {"gemm/tensor/matmul_specialized.cl", "matmul_specialized"};
+    return {"gemm/tensor/matmul_tensor.cl", "matmul_tensor"};
+}
+
 void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool split) {
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
@@ -104,8 +110,8 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
     const bool b_bulk_copy = job.b_stage_k > 0 && (tile.is_specialized() || tile.m + tile.n > 128);
 
     const bool emulated = !device.has(tile.instruction);
-    ProgramSource program =
-        config.program(tile.is_specialized() ? "gemm/tensor/matmul_specialized.cl" : "gemm/tensor/matmul_tensor.cl");
+    const auto [file, kernel] = source_of(job, tile);
+    ProgramSource program = config.program(file);
     program.define("EMULATE_PTX", emulated ? 1 : 0)
         .define("USE_WGMMA", tile.uses_wgmma() ? 1 : 0)
         .define("TILE_M", tile.m)
@@ -125,13 +131,15 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
         tiling.max_groups = groups_per_unit(device.gpu->unit, job, tile) * device.compute_units;
         program.needs_sm_90a = !emulated;
     }
+    if (job.blocks)
+        program.define("CODE_STAGES", MmaTile::code_stages);
     if (tile.is_specialized()) {
         program.define("PINGPONG", tile.schedule == Schedule::pingpong ? 1 : 0);
         job.stage.counters = {};
-        tiling.tensor_maps = builder.scratch({{tiling.max_groups, 128}, DataType::u8});
+        const std::int64_t maps = !job.blocks ? 1 : job.gate ? 3 : 2;
+        tiling.tensor_maps = builder.scratch({{tiling.max_groups * maps, 128}, DataType::u8});
     }
-    launch_matmul_kernel(builder, job, config, std::move(program),
-                         tile.is_specialized() ? "matmul_specialized" : "matmul_tensor", tiling);
+    launch_matmul_kernel(builder, job, config, std::move(program), kernel, tiling);
 }
 
 /// A tensor map has one matrix, whose rows do not overlap.
@@ -166,8 +174,8 @@ MaybeRejection check_tile(const Device& device, const MatMul& job, const Packing
         return std::nullopt;
     constexpr std::string_view reason = "the device has no such tensor cores";
     const std::int64_t exchange_bytes = 24 * tile.threads(); // See cl_kernels/arch/ptx_emulation.h.
-    return std::cmp_less(tile.local_bytes() + exchange_bytes, device.local_memory) ? only_if_forced(reason)
-                                                                                   : cannot(reason);
+    return std::cmp_less(tile.local_bytes(job) + exchange_bytes, device.local_memory) ? only_if_forced(reason)
+                                                                                      : cannot(reason);
 }
 
 std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job, std::span<const MmaTile> tiles) {
@@ -214,11 +222,12 @@ Family<MatMul> family_of(TileList list) {
 
 } // namespace
 
-Family<MatMul> blockwise_tensor_family() { return family_of({Capability::wgmma, 64}); }
+Family<MatMul> blockwise_tensor_family() { return family_of({TileList::Kind::mixed}); }
 
 bool try_gated_tiles(Builder& builder, const MatMul& job) {
-    static const Variants<MatMul> gated{family_of({Capability::wgmma, 128})};
-    static const Family<MatMul> of_codes = blockwise_tensor_family(), of_floats = family_of({Capability::wgmma});
+    static const Variants<MatMul> of_codes{blockwise_tensor_family()}, of_floats{family_of({TileList::Kind::gated})};
+    static const Family<MatMul> plain = family_of({TileList::Kind::wgmma});
+    const Variants<MatMul>& gated = job.blocks ? of_codes : of_floats;
     const auto best_of = [&](const Family<MatMul>& family, const MatMul& product) {
         double best = std::numeric_limits<double>::infinity();
         for (const Estimate& estimate : family.evaluate(builder.device(), product))
@@ -230,11 +239,13 @@ bool try_gated_tiles(Builder& builder, const MatMul& job) {
     const Variant* const forced = builder.forced_variant();
     const bool is_wanted = forced != nullptr
                                ? std::ranges::count(gated[0].members, forced) > 0
-                               : best_of(gated[0], job) < 2 * best_of(job.blocks ? of_codes : of_floats, alone);
+                               : best_of(gated[0], job) < 2 * best_of(job.blocks ? gated[0] : plain, alone);
     return is_wanted && !builder.attempt([&] { build_best(builder, gated, job); });
 }
 
 // A tile competes only with its own kind, so that one of the other is ready if the driver refuses it.
-Variants<MatMul> tensor_matmul_variants() { return {family_of({Capability::wgmma}), family_of({Capability::mma})}; }
+Variants<MatMul> tensor_matmul_variants() {
+    return {family_of({TileList::Kind::wgmma}), family_of({TileList::Kind::mma})};
+}
 
 } // namespace cleat::detail

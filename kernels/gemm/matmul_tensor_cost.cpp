@@ -39,8 +39,7 @@ private:
 
     /// The producer runs ahead, so only the first tile has a prologue.
     [[nodiscard]] double specialized(double tiles, double steps) const {
-        const double dequantizing = job_.blocks ? static_cast<double>(tile_.n) * profile_.dequantized_line : 0;
-        const double mainloop = steps * std::max(tiles > 1 ? tile_.shared_step : tile_.lone_step, dequantizing);
+        const double mainloop = steps * (tiles > 1 ? tile_.shared_step : tile_.lone_step);
         const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
         const double in_turn = std::max(mainloop, (mainloop + area_ * profile_.hidden_store + heavy_ / 2) / 2);
         const double together = alone + std::max(profile_.prologue - mainloop, 0.0); // A short loop hides little.
@@ -62,7 +61,7 @@ std::int64_t step_of(const MatMul& job) {
 }
 
 std::int64_t groups_per_unit(const ComputeUnit& unit, const MatMul& job, const MmaTile& tile) {
-    return tile.is_specialized() ? 1 : unit.groups_at_once(tile.threads() * tile.registers(job), tile.local_bytes());
+    return tile.is_specialized() ? 1 : unit.groups_at_once(tile.threads() * tile.registers(job), tile.local_bytes(job));
 }
 
 SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
@@ -97,11 +96,13 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         return costs.with_host(launches + (splits > 1 && !in_launch ? 1 : 0), on_device);
     };
 
-    SplitKEstimate best{time_of(steps), std::numeric_limits<double>::infinity(), ceil_div(steps, 2) * step_of(job)};
+    // Codes are taken two steps at a time.
+    const auto share = [&](std::int64_t splits) { return round_up(ceil_div(steps, splits), job.blocks ? 2 : 1); };
+    SplitKEstimate best{time_of(share(1)), std::numeric_limits<double>::infinity(), share(2) * step_of(job)};
     for (std::int64_t splits = 2;
          !job.gate && splits <= std::min(steps / 4, max_splits) && count * splits <= 4 * device.compute_units; ++splits)
-        if (const double time = time_of(ceil_div(steps, splits)); time < best.split)
-            best = {best.unsplit, time, ceil_div(steps, splits) * step_of(job)};
+        if (const double time = time_of(share(splits)); time < best.split)
+            best = {best.unsplit, time, share(splits) * step_of(job)};
     return best;
 }
 

@@ -8,14 +8,17 @@ namespace cleat::detail {
 
 /// A tile, with the instruction that it is for.
 struct MmaTile : TensorTile {
-    static constexpr std::int64_t row_bytes = 128;
+    static constexpr std::int64_t row_bytes = 128, code_stages = 3;
 
     Capability instruction;
 
     [[nodiscard]] bool uses_wgmma() const { return instruction == Capability::wgmma; }
     /// With the consumers' staging tiles, the mbarriers, and the driver's own kilobyte.
-    [[nodiscard]] std::int64_t local_bytes() const {
-        return stages * (m + n) * row_bytes + (is_specialized() ? 32 << 10 : 0) + 2048;
+    [[nodiscard]] std::int64_t local_bytes(const MatMul& job) const {
+        constexpr std::int64_t staging_tile = 4096;
+        const std::int64_t weights = (job.blocks ? code_stages : stages) * n * row_bytes;
+        return stages * m * row_bytes + weights + (is_specialized() ? (job.blocks ? n / 16 : 8) * staging_tile : 0) +
+               2048;
     }
     /// For a work-item's sums, and for all else.
     [[nodiscard]] std::int64_t registers(const MatMul& job) const {

@@ -48,7 +48,7 @@ std::vector<Tile> bulk_tiles() {
     return tiles;
 }
 
-/// Under emulation, one of each schedule.
+/// Under emulation, the tallest and the shortest, which are one of each schedule.
 std::vector<Tile> specialized_tiles(const Declaration& kind) {
     std::vector<Tile> tiles = all_tiles(kind, true);
     std::erase_if(tiles, [](const Tile& tile) { return runs_emulated(tile.name) && tile.m == 128; });
@@ -242,6 +242,8 @@ TEST_CASE("attention on tensor cores goes round its stages, and past the edges o
     check_takes(
         Tile{"wgmma-64x64"},
         "attention q=bf16[1,1,5,72] k=bf16[1,1,9,72] v=bf16[1,1,9,100] mask=u8[5,9]:in[0,2] dst=f32[1,1,5,100]");
+    // The keys are split.
+    check_takes(Tile{"wgmma-64x64"}, "attention q=f16[1,2,1,16] k=f16[1,1,1030,16] v=f16[1,1,1030,16]");
 }
 
 TEST_CASE("f32 stays off tensor cores unless math allows them", "[tensor_cores]") {

@@ -21,7 +21,7 @@ INLINE void load_turn(const MatMulArgs* args, const Tile* tile, const Blocks* bo
     EACH (step, STEPS) {
         EACH (i, 2 * FRAGMENTS) {
             const uint line = column + get_local_id(0) % 32 / 4 + 8 * (HAS_GATE ? i / 2 : i);
-            turn->chunks[step][i / 2][i % 2] = load_weights(args, tile, both[i % 2], line, first_k + step * STEP_K, false);
+            turn->chunks[step][i / 2][i % 2] = load_weights(args, tile, both[i % 2], line, first_k + step * STEP_K);
         }
     }
 }

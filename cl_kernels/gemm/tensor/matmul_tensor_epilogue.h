@@ -51,6 +51,7 @@ INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const 
 #define SUBTILE_VECTORS (SUBTILE_N / VEC)
 #define ROW_STEP (32 / SUBTILE_VECTORS)
 #define OWN_VECTORS (16 / ROW_STEP)
+#include "gemm/tensor/store_vectors.h"
 
 typedef CONCAT(SCALAR, 2) ScalarPair;
 typedef CONCAT(SCALAR, 4) ScalarQuad;
@@ -87,32 +88,11 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
 /// The 16 x SUBTILE_N results from `row` and `column` on.
 INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column,
                              const scalar_t* acc, vec bias, local scalar_t* staging) {
-    row += own_row();
-    column += own_column();
-    vec values[OWN_VECTORS];
+    vec values[OWN_VECTORS], gates[OWN_VECTORS];
     take_vectors(acc, staging, values);
-#if HAS_GATE
-    vec gates[OWN_VECTORS];
-    take_vectors(acc + SUBTILE_N / 2, staging, gates);
-#endif
-    EACH (i, OWN_VECTORS) {
-        values[i] = add_bias(args, values[i], bias);
-    }
-
-    // All loads come before the first store, because c may be dst.
-    if (has_c(args))
-        EACH (i, OWN_VECTORS) {
-            values[i] = add_c(args, *tensors, row + i * ROW_STEP, column, values[i]);
-        }
-    EACH (i, OWN_VECTORS) {
-#if HAS_GATE
-        tensors->operands.gate = args->alpha * gates[i];
-#endif
-        values[i] = final_value(args, *tensors, row + i * ROW_STEP, column, with_late_bias(values[i], bias));
-    }
-    EACH (i, OWN_VECTORS) {
-        store_result(args, *tensors, row + i * ROW_STEP, column, values[i]);
-    }
+    if (HAS_GATE)
+        take_vectors(acc + SUBTILE_N / 2, staging, gates);
+    store_vectors(args, tensors, row + own_row(), column + own_column(), values, gates, bias);
 }
 
 /// Each subtile is taken from the front, and the rest move up. Unrolled, the moves vanish; rolled, which keeps a heavy

@@ -27,13 +27,13 @@ typedef struct {
     float zero_point;
 } WeightChunk;
 
-/// Past the last line it repeats that one. A caller that `returns` for the rest of the cache line has it kept.
-INLINE WeightChunk load_weights(const MatMulArgs* args, const Tile* tile, Blocks b, uint line, uint k, bool returns) {
+/// Past the last line it repeats that one.
+INLINE WeightChunk load_weights(const MatMulArgs* args, const Tile* tile, Blocks b, uint line, uint k) {
     line = min(line, args->b.lines - 1U);
 #ifdef BLOCK_SIZE
     const uint block = min(k, args->k - 1U) / BLOCK_SIZE;
     const SrcPtr codes = b.codes + code_offset(b, line, k);
-    const WeightChunk chunk = {returns ? ld_nc_256b(codes, k < args->k) : ld_nc_no_allocate(codes, k < args->k),
+    const WeightChunk chunk = {ld_nc_no_allocate(codes, k < args->k),
                                ((global const ushort*)b.scales)[line * b.count + block],
                                block_zero_point(b, line, block)};
 #else

@@ -148,6 +148,29 @@ TEST_CASE("a norm and both products of a gated unit take one launch for a few ro
     check_fusion(network(context));
 }
 
+TEST_CASE("each work-group of a product of one row repeats its norm", "[fused][tensor_cores]") {
+    const auto [kind, row, type, bits] = GENERATE(table<std::string, std::string, std::string, int>({
+        {"layer_norm", "f16[1,416]", "f16", 8},
+        {"rms_norm", "bf16[1,416]:in[1e25,1e30]", "bf16", 4}, // The squares overflow.
+        {"rms_norm epsilon=0", "bf16[1,416]:in[1e-28,1e-25]", "bf16", 4},
+    }));
+    const auto network = [&, &kind = kind, &row = row, &type = type, &bits = bits](const Context& context) {
+        Network net{context};
+        std::vector inputs{net.input(row), net.input(type + "[416]:const")};
+        if (kind == "layer_norm")
+            inputs.push_back(net.input(type + "[416]:const"));
+        const auto x = net.step(kind, inputs);
+        for (const int columns : {40, 8}) // The second reads what the first has stored of the norm.
+            net.sequence.output(net.step(fmt::format("gemm_blockwise bits={}", bits),
+                                         {x, net.input(fmt::format("u8[{},13,{}]", columns, 4 * bits)),
+                                          net.input(fmt::format("{}[{},13]", type, columns))}));
+        return net;
+    };
+    const Context& context = runtime().context;
+    const Operator op = check_fusion(network(context.with_variant("mma-gemv")), network(context));
+    CHECK(op.describe().find("gemm/matmul_norm.cl + gemm/tensor/matmul_gemv_row.cl") != std::string::npos);
+}
+
 TEST_CASE("both products of a gated unit take one launch for many rows", "[fused][tensor_cores]") {
     if (runs_emulated("wgmma-64x128-pingpong") && runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() < cl_ulong{256}
                                                                                                              << 10)
@@ -166,7 +189,7 @@ TEST_CASE("both products of a gated unit take one launch for many rows", "[fused
         return net;
     };
     const Context& context = runtime().context;
-    const char* const variant = in_blocks ? "wgmma-64x128-pingpong" : "wgmma-128x256-cooperative";
+    const char* const variant = in_blocks ? "wgmma-64x128-mixed" : "wgmma-128x256-cooperative";
     CHECK(check_fusion(network(context.with_variant(variant)), network(context)).stats().run_launches == 1);
 }
 

@@ -84,6 +84,7 @@ Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options option
         return provider_name(static_cast<const Provider*>(self)->engine_.memory() != nullptr);
     };
     GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* support) noexcept {
+        static_cast<Provider*>(self)->early_start_.reset();
         return status_of([&] { static_cast<Provider*>(self)->claim_nodes(Ort::ConstGraph{graph}, support); });
     };
     Compile = [](OrtEp* self, const OrtGraph** graphs, const OrtNode** fused, std::size_t count,

@@ -3,6 +3,8 @@
 #include "onnxruntime/plugin/ort.hpp"
 #include "onnxruntime/runtime/engine.hpp"
 
+#include <cleat/sequence.hpp>
+
 namespace cleat::onnx {
 
 /// The execution provider of one session.
@@ -21,6 +23,8 @@ private:
 
     Engine engine_;
     Ort::Logger logger_;
+    /// While it exists the driver loads its compiler, which so overlaps ONNX Runtime's own work on the graph.
+    std::optional<Sequence> early_start_{engine_.context()};
 };
 
 } // namespace cleat::onnx
