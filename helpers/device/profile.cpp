@@ -40,7 +40,6 @@ constexpr GpuProfile hopper{
          .mixed_tiles = {{{"wgmma-256x128-mixed", 256, 128, 256, 16, 4, true, 0.68, 0.7, Schedule::cooperative},
                           {"wgmma-128x192-mixed", 128, 192, 128, 16, 5, true, 0.61, 0.63, Schedule::cooperative},
                           {"wgmma-128x128-mixed", 128, 128, 128, 16, 6, true, 0.44, 0.43, Schedule::cooperative},
-                          {"wgmma-128x64-mixed", 128, 64, 128, 16, 8, true, 0.3, 0.3, Schedule::cooperative},
                           {"wgmma-64x128-mixed", 64, 128, 64, 16, 9, true, 0.35, 0.35, Schedule::cooperative}}},
          .mma_tiles = {{{"mma-128x128", 128, 128, 64, 64, 3, false, 0.85, 0.78},
                         {"mma-64x64", 64, 64, 32, 32, 3, false, 0.35, 0.25}}},

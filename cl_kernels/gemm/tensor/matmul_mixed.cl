@@ -85,13 +85,13 @@ typedef struct {
 // Consumers take turns to multiply, by a named barrier each. So one dequantizes while another multiplies.
 
 INLINE void await_turn(void) {
-#if !EMULATE_PTX && CONSUMERS > 1
+#if !EMULATE_PTX
     bar_sync(1 + get_local_id(0) / 128, 256);
 #endif
 }
 
 INLINE void pass_turn(void) {
-#if !EMULATE_PTX && CONSUMERS > 1
+#if !EMULATE_PTX
     bar_arrive(1 + (get_local_id(0) / 128 + 1) % CONSUMERS, 256);
 #endif
 }
