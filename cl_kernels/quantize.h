@@ -12,9 +12,18 @@ INLINE floats div_rn(floats x, floats y) {
     return isfinite(corrected) ? corrected : estimate;
 }
 
+INLINE floats round_to_even(floats x) {
+#if CPU_VARIANT // PoCL's `rint` goes lane by lane. From 2^23 on, every float is an integer.
+    const floats rounder = x < 0 ? (floats)-0x1p23f : (floats)0x1p23f;
+    return fabs(x) < 0x1p23f ? x + rounder - rounder : x;
+#else
+    return rint(x);
+#endif
+}
+
 /// The store saturates it.
 INLINE floats quantize(floats real, floats scale, floats zero_point) {
-    return isnan(real) ? zero_point : rint(div_rn(real, scale)) + zero_point;
+    return isnan(real) ? zero_point : round_to_even(div_rn(real, scale)) + zero_point;
 }
 
 INLINE floats dequantize(int type, floats stored, QuantParams params) {

@@ -97,9 +97,11 @@ INLINE ushort to_bf16(scalar_t value) {
 #endif
 }
 
-INLINE SrcPtr address_of(int type, SrcPtr tensor, size_t at) {
-    return tensor + at * (type == u8 || type == s8 ? 1 : type == f32 || type == s32 ? 4 : type == s64 ? 8 : 2);
+INLINE uint element_size(int type) {
+    return type == u8 || type == s8 ? 1 : type == f32 || type == s32 ? 4 : type == s64 ? 8 : 2;
 }
+
+INLINE SrcPtr address_of(int type, SrcPtr tensor, size_t at) { return tensor + at * element_size(type); }
 
 /// Rusticl 22 saturates a NaN to the lowest integer, where OpenCL says 0.
 #define WITHOUT_NAN(T, value) ((value) == (value) ? (value) : (T)0)

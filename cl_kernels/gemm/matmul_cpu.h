@@ -7,7 +7,7 @@
 /// As many bytes as NR elements of B take.
 INLINE void prefetch_panel_row(SrcPtr first) {
     UNROLL
-    for (int j = 0; j < NR; j += CACHE_LINE / (B_TYPE == f32 ? 4 : QUANTIZED ? 1 : 2))
+    for (int j = 0; j < NR; j += CACHE_LINE / element_size(B_TYPE))
         prefetch_line(address_of(B_TYPE, first, j));
 }
 

@@ -54,16 +54,6 @@ KERNEL void find_ranges(INPUT(src), OUTPUT(ranges), SCALARS(DynamicQuantizeArgs 
         ((global float2*)TENSOR(ranges))[get_group_id(0)] = range;
 }
 
-INLINE vec code_of(vec x, vec scale, vec zero_point) {
-#if CPU_VARIANT
-    // As `quantize`, without PoCL's slow `rint`. What is too large for this rounding saturates anyway.
-    const float rounder = 0x1.8p23f;
-    return isnan(x) ? zero_point : div_rn(x, scale) + rounder - rounder + zero_point;
-#else
-    return quantize(x, scale, zero_point);
-#endif
-}
-
 INLINE void quantize_share(const IterSpace* space, float2 range, SrcPtr src, DstPtr dst, DstPtr scale_at,
                            DstPtr zero_point_at, DstPtr centered) {
     const Lanes scale = {range.x + range.y == 0 ? (vec)1 : div_rn(range.x + range.y, 255)};
@@ -76,7 +66,7 @@ INLINE void quantize_share(const IterSpace* space, float2 range, SrcPtr src, Dst
     EACH_VECTOR(index, space->count) {
         chunk = next_chunk(space, chunk, index);
         const vec x = load_strided(SRC_TYPE, src, chunk.at.s0, space->steps[0], chunk.count);
-        const vec codes = code_of(x, scale.whole, zero_point.whole);
+        const vec codes = quantize(x, scale.whole, zero_point.whole);
         store_strided(u8, dst, chunk.at.s1, space->steps[1], chunk.count, codes);
         if (HAS_CENTERED)
             store_strided(CENTERED_TYPE, centered, chunk.at.s2, space->steps[2], chunk.count,
