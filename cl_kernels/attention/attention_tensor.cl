@@ -43,7 +43,7 @@ INLINE void load_stage(const AttentionArgs* args, const Head* head, SharedMemory
                   args->size);
     if ((earlier >= keys.x || !PEELS_FIRST_STEP) && earlier < keys.y)
         load_rows(shared, to + KEYS_BYTES, TILE_N, V_WIDTH, head->v, head->v_at + earlier * args->v.row, args->v.row,
-                  earlier >= keys.x || PEELS_FIRST_STEP ? keys.y - earlier : 0, args->value_size);
+                  earlier >= keys.x ? keys.y - earlier : 0, args->value_size);
     cp_async_commit_group();
 }
 

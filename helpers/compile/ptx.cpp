@@ -176,9 +176,9 @@ std::optional<PtxEntry> PtxEntry::find(std::string_view module, std::string_view
     entry.parameters = take_between(module, text(".entry {}(", name), ")");
     const std::string_view group_size = take_between(module, ".reqntid ", ",");
     entry.body = take_between(module, "\n{\n", "\n\n}\n");
-    // Its place in the grid must come from the two registers that are renamed.
+    // Its place in the grid must come from the two registers that are renamed, and its warps must not be specialized.
     const auto is_used = [&](std::string_view word) { return contains(entry.body, word); };
-    if (module.empty() || is_used("%envreg") || is_used("%ntid") || is_used("setmaxnreg"))
+    if (module.empty() || is_used("%envreg") || is_used("%ntid") || is_used("setmaxnreg") || is_used("tensormap"))
         return std::nullopt;
     entry.group_size = to_size(group_size);
     make_part(entry);

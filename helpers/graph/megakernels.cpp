@@ -140,9 +140,12 @@ std::vector<Parts> worth_assembling(std::span<const Parts> runs) {
         return left.saved * right.kernels > right.saved * left.kernels;
     });
     std::vector<Parts> chosen;
-    for (std::size_t assembled = 0; const Candidate& candidate : candidates)
-        if (assembled += candidate.kernels; assembled <= most_assembled_kernels)
-            chosen.push_back(candidate.parts);
+    for (std::size_t assembled = 0; const Candidate& candidate : candidates) {
+        assembled += candidate.kernels;
+        if (assembled > most_assembled_kernels)
+            break;
+        chosen.push_back(candidate.parts);
+    }
     return chosen;
 }
 

@@ -1,4 +1,5 @@
-// A run of short launches as one, where the host takes longer to enqueue a kernel than the device to run it.
+// A run of launches as one: where the host takes longer to enqueue a kernel than the device to run it, or where each
+// can fetch its weights while the one before ends.
 #pragma once
 
 #include "helpers/recipe/recipe.hpp"

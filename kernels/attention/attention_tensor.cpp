@@ -71,19 +71,18 @@ MaybeRejection check_attention_tile(const Device& device, const AttentionJob& jo
 /// By a model of the busiest compute unit.
 double estimate_attention(const Device& device, const AttentionJob& job, const FittedTile& tile) {
     const ComputeUnit& unit = device.gpu->unit;
-    const std::int64_t splits = key_splits(device, job);
-    const std::int64_t longest = ceil_div(std::min(job.keys(), job.before + job.after + tile.m), splits);
-    const std::int64_t mean =
-        job.after == 0 ? std::min(longest, std::max(job.keys() - (job.queries() - tile.m) / 2, tile.m)) : longest;
     // The softmax costs the same for any head.
     const double size = 0.45 + 0.55 * static_cast<double>(tile.qk_width + tile.v_width) / 128;
+    if (key_splits(device, job) > 1) // Memory sets the pace, so only the last step counts.
+        return device.gpu->attention.prologue + size * tile.lone_step;
+
+    const std::int64_t longest = std::min(job.keys(), job.before + job.after + tile.m);
+    const std::int64_t mean =
+        job.after == 0 ? std::min(longest, std::max(job.keys() - (job.queries() - tile.m) / 2, tile.m)) : longest;
     const auto steps = [&](std::int64_t keys) { return size * static_cast<double>(ceil_div(keys, tile.n)); };
 
-    const std::int64_t per_unit =
-        ceil_div(splits * job.heads() * ceil_div(job.queries(), tile.m), device.compute_units);
+    const std::int64_t per_unit = ceil_div(job.heads() * ceil_div(job.queries(), tile.m), device.compute_units);
     const std::int64_t at_once = unit.groups_at_once(tile.group_size() * tile.registers(), tile.local_bytes());
-    if (splits > 1) // Memory sets the pace, so only the last step counts.
-        return device.gpu->attention.prologue + size * tile.lone_step;
     const auto alone = [&](std::int64_t keys) { return device.gpu->attention.prologue + steps(keys) * tile.lone_step; };
     return std::max({alone(longest), static_cast<double>(ceil_div(per_unit, at_once)) * alone(mean),
                      device.gpu->attention.prologue + static_cast<double>(per_unit) * steps(mean) * tile.shared_step});

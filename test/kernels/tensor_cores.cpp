@@ -48,7 +48,7 @@ std::vector<Tile> bulk_tiles() {
     return tiles;
 }
 
-/// Under emulation, the tallest and the shortest, which are one of each schedule.
+/// Under emulation, one of each schedule.
 std::vector<Tile> specialized_tiles(const Declaration& kind) {
     std::vector<Tile> tiles = all_tiles(kind, true);
     std::erase_if(tiles, [](const Tile& tile) { return runs_emulated(tile.name) && tile.m == 128; });
@@ -221,7 +221,7 @@ TEST_CASE("tensor cores multiply a few rows by floats and by codes", "[tensor_co
 }
 
 TEST_CASE("tensor cores multiply many rows by codes", "[tensor_cores]") {
-    for (const Tile& tile : specialized_tiles(GemmBlockwise::declaration())) {
+    for (const Tile& tile : all_tiles(GemmBlockwise::declaration(), true)) {
         check_takes(tile, "gemm_blockwise a=f16[2,37,584] b=u8[131,10,32] scales=f16[131,10] zero_points=u8[131,5] "
                           "block_size=64");
         if (runs_emulated(tile.name) && tile.m > 64)

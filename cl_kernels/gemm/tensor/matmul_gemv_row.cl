@@ -2,13 +2,15 @@
 // in turn. Its warps share each along K, and load weights a turn ahead, from one tile into the next.
 #include "gemm/tensor/matmul_gemv.h"
 
+// A norm borrows them first, and needs an OWN_TILES of at least 8.
 #define PARTIALS_BYTES (OWN_TILES * WARPS * 16 * 4)
 
 /// A gap after every 128 bytes puts the chunks of four lanes in different banks.
 INLINE uint octet_at(uint k) { return k / 8 + k / 64; }
 
 #if REPEATS_NORM
-/// In the order of `paired_as_weights`, with zeros after. The first work-group also stores it for later launches.
+/// In the order of `paired_as_weights`, with zeros up to a whole vector for each work-item, which is whole rounds.
+/// The first work-group also stores it for later launches.
 INLINE void stage_norm(const RowNormArgs* args, ProducerTensors tensors, local float* temp_storage, local uint4* row) {
     vec held[VECTORS_PER_ITEM];
     normalize_row(args, tensors, 0, temp_storage, held);
@@ -42,7 +44,8 @@ INLINE void stage_row(const MatMulArgs* args, const Tile* all, SrcPtr a, local u
 }
 
 /// Every column of the second factor is the row.
-INLINE void multiply_turn(SharedMemory shared, local const uint4* row, uint first_k, const WeightTurn* turn, float* sums) {
+INLINE void multiply_turn(SharedMemory shared, local const uint4* row, uint first_k, const WeightTurn* turn,
+                          float* sums) {
     EACH (step, STEPS) {
         EACH (octet, CHUNK_K / 8) {
             const uint4 x = row[octet_at(first_k + step * STEP_K) + octet];
@@ -99,6 +102,5 @@ KERNEL void matmul_gemv_row(CONSUMER_PARAMETERS) {
     const uint turn = get_local_id(0) / (TILE_N / 4), across = get_local_id(0) % (TILE_N / 4) * 4;
     const EpilogueTensors tensors = EPILOGUE_TENSORS(0, all.at);
     if (turn < OWN_TILES)
-        store_totals(&args, tensors, 0, (first_tile + turn * groups) * TILE_N + across,
-                     &partials[turn][0][across], 16);
+        store_totals(&args, tensors, 0, (first_tile + turn * groups) * TILE_N + across, &partials[turn][0][across], 16);
 }

@@ -61,7 +61,8 @@ INLINE void hold_blocks(const MatMulArgs* args, const LoadedBlocks* loaded, uint
 #define KEEPS_PLACE (BITS == 4 && A_TYPE == f16)
 #define UNITS (KEEPS_PLACE ? 0x54006400U : A_TYPE == f16 ? 0x64006400U : 0x43004300U)
 
-/// The lane's pair of the chunk's `octet`, plus UNITS.
+/// The lane's pair of the chunk's `octet`, plus UNITS. The selectors put its codes in bytes 0 and 2: of 8 bits, the
+/// bytes `2 lane` and `2 lane + 1`; of 4 bits, byte `lane` twice.
 INLINE uint biased_pair(uint4 chunk, int octet) {
     const uint words[] = {chunk.x, chunk.y, chunk.z, chunk.w}, lane = get_local_id(0) % 4;
     if (BITS == 8)
@@ -90,7 +91,7 @@ INLINE void read_chunks(SharedMemory shared, uint stage_at, const HeldBlocks* he
         const uint zero_points = cvt_pack(MIDDLE_CODE, MIDDLE_CODE);
 #endif
         EACH (i, 2) {
-            const uint twice = i == 0 ? 0x1010 : 0x3232;
+            const uint twice = i == 0 ? 0x1010 : 0x3232; // Selects one float of a pair for both places.
             chunks[i][lower].words =
                 *(local const uint4*)(shared.bytes + stage_at + chunk_offset(TILE_N, line, (first + i) % 8));
             chunks[i][lower].shift = fma_rn_x2(prmt(zero_points, 0, twice), ONES | SIGNS, UNITS | SIGNS);

@@ -67,6 +67,7 @@ TEST_CASE("a kernel that is not whole in itself is no part of a megakernel", "[p
     CHECK_FALSE(PtxEntry::find(module_with("") + ".func helper()", "sum"));
     CHECK_FALSE(PtxEntry::find(module_with("\tmov.b32 %r1, %envreg3;"), "sum"));
     CHECK_FALSE(PtxEntry::find(module_with("\tsetmaxnreg.dec.sync.aligned.u32 40;"), "sum"));
+    CHECK_FALSE(PtxEntry::find(module_with("\tfence.proxy.tensormap::generic.acquire.gpu [%rd1], 128;"), "sum"));
     CHECK_FALSE(PtxEntry::find(module_with("", "1"), "sum"));
     CHECK_FALSE(PtxEntry::find(module_with(""), "other"));
     CHECK_FALSE(PtxEntry::find("\177ELF", "sum"));

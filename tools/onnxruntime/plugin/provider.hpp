@@ -23,7 +23,8 @@ private:
 
     Engine engine_;
     Ort::Logger logger_;
-    /// While it exists the driver loads its compiler, which so overlaps ONNX Runtime's own work on the graph.
+    /// While it exists the driver loads its compiler, which so overlaps ONNX Runtime's own work on the graph. To reset
+    /// it waits for that.
     std::optional<Sequence> early_start_{engine_.context()};
 };
 
