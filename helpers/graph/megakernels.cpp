@@ -126,22 +126,23 @@ std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_
 std::vector<Parts> worth_assembling(std::span<const Parts> runs) {
     struct Candidate {
         Parts parts;
-        std::size_t kernels, saved = 0;
+        std::vector<const Kernel*> kernels;
+        std::size_t different, saved = 0;
     };
     std::vector<Candidate> candidates;
     for (const Parts parts : runs) {
         const std::vector<const Kernel*> kernels = kernels_of(parts);
-        auto same = std::ranges::find(candidates, kernels, [](const Candidate& one) { return kernels_of(one.parts); });
+        auto same = std::ranges::find(candidates, kernels, &Candidate::kernels);
         if (same == candidates.end())
-            same = candidates.insert(same, {parts, std::set(kernels.begin(), kernels.end()).size()});
+            same = candidates.insert(same, {parts, kernels, std::set(kernels.begin(), kernels.end()).size()});
         same->saved += parts.size() - 1;
     }
     std::ranges::stable_sort(candidates, [](const Candidate& left, const Candidate& right) {
-        return left.saved * right.kernels > right.saved * left.kernels;
+        return left.saved * right.different > right.saved * left.different;
     });
     std::vector<Parts> chosen;
     for (std::size_t assembled = 0; const Candidate& candidate : candidates) {
-        assembled += candidate.kernels;
+        assembled += candidate.different;
         if (assembled > most_assembled_kernels)
             break;
         chosen.push_back(candidate.parts);

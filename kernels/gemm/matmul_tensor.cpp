@@ -16,20 +16,18 @@ namespace cleat::detail {
 namespace {
 
 /// Those that a family has.
-struct TileList {
-    enum class Kind { mma, wgmma, gated, mixed } kind;
+enum class TileList { mma, wgmma, gated, mixed };
 
-    [[nodiscard]] std::vector<MmaTile> of(const GpuProfile& gpu) const {
-        using Tiles = std::span<const TensorTile>;
-        std::vector<MmaTile> tiles;
-        for (const TensorTile& tile : kind == Kind::mma     ? Tiles{gpu.tensor.mma_tiles}
-                                      : kind == Kind::mixed ? Tiles{gpu.tensor.mixed_tiles}
+std::vector<MmaTile> tiles_of(TileList list, const GpuProfile& gpu) {
+    using Tiles = std::span<const TensorTile>;
+    std::vector<MmaTile> tiles;
+    for (const TensorTile& tile : list == TileList::mma     ? Tiles{gpu.tensor.mma_tiles}
+                                  : list == TileList::mixed ? Tiles{gpu.tensor.mixed_tiles}
                                                             : Tiles{gpu.tensor.wgmma_tiles})
-            if (kind != Kind::gated || (tile.is_specialized() && tile.n % 128 == 0))
-                tiles.push_back({tile, kind == Kind::mma ? Capability::mma : Capability::wgmma});
-        return tiles;
-    }
-};
+        if (list != TileList::gated || (tile.is_specialized() && tile.n % 128 == 0))
+            tiles.push_back({tile, list == TileList::mma ? Capability::mma : Capability::wgmma});
+    return tiles;
+}
 
 bool has_zero_points(const MatMul& job) {
     return job.a.info.quantization.zero_point() != 0 || job.b.info.quantization.zero_point() != 0;
@@ -213,20 +211,22 @@ std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job, st
 }
 
 Family<MatMul> family_of(TileList list) {
-    return {with_split_k_forms(list.of(hopper)),
+    return {with_split_k_forms(tiles_of(list, hopper)),
             [=](Builder& builder, const MatMul& job, std::size_t member) {
-                build_tile(builder, job, list.of(*builder.device().gpu)[member / 2], member % 2 == 1);
+                build_tile(builder, job, tiles_of(list, *builder.device().gpu)[member / 2], member % 2 == 1);
             },
-            [=](const Device& device, const MatMul& job) { return evaluate_tiles(device, job, list.of(*device.gpu)); }};
+            [=](const Device& device, const MatMul& job) {
+                return evaluate_tiles(device, job, tiles_of(list, *device.gpu));
+            }};
 }
 
 } // namespace
 
-Family<MatMul> blockwise_tensor_family() { return family_of({TileList::Kind::mixed}); }
+Family<MatMul> blockwise_tensor_family() { return family_of(TileList::mixed); }
 
 bool try_gated_tiles(Builder& builder, const MatMul& job) {
-    static const Variants<MatMul> of_codes{blockwise_tensor_family()}, of_floats{family_of({TileList::Kind::gated})};
-    static const Family<MatMul> plain = family_of({TileList::Kind::wgmma});
+    static const Variants<MatMul> of_codes{blockwise_tensor_family()}, of_floats{family_of(TileList::gated)};
+    static const Family<MatMul> plain = family_of(TileList::wgmma);
     const Variants<MatMul>& gated = job.blocks ? of_codes : of_floats;
     const auto best_of = [&](const Family<MatMul>& family, const MatMul& product) {
         double best = std::numeric_limits<double>::infinity();
@@ -244,8 +244,6 @@ bool try_gated_tiles(Builder& builder, const MatMul& job) {
 }
 
 // A tile competes only with its own kind, so that one of the other is ready if the driver refuses it.
-Variants<MatMul> tensor_matmul_variants() {
-    return {family_of({TileList::Kind::wgmma}), family_of({TileList::Kind::mma})};
-}
+Variants<MatMul> tensor_matmul_variants() { return {family_of(TileList::wgmma), family_of(TileList::mma)}; }
 
 } // namespace cleat::detail

@@ -44,6 +44,16 @@ TEST_CASE("a part of a megakernel waits at its mark, or else as it starts", "[pt
     CHECK(at_mark.find("ld.acquire") < at_mark.find("late;"));
 }
 
+TEST_CASE("a part of a megakernel arrives after its work, at the counter that the next one awaits", "[ptx]") {
+    const PtxEntry first = entry_with("\tearly;"), second = entry_with("\tlate;");
+    const std::string both = detail::megakernel_ptx(std::array{&first, &second}, 1);
+    CHECK(both.find("early;") < both.find("red.release"));
+    CHECK(both.find("red.release") < both.rfind("ld.acquire"));
+    CHECK(both.rfind("ld.acquire") < both.find("late;"));
+    CHECK_THAT(both, Contains("%counter, %counters, 0;") && Contains("%counter, %counters, 128;") &&
+                         Contains("%arrived, [%counter+-128]"));
+}
+
 TEST_CASE("parts of a megakernel with one kernel share its code", "[ptx]") {
     const PtxEntry repeated = entry_with("\trepeated;"), other = entry_with("\tother;");
     const std::string all = detail::megakernel_ptx(std::array{&repeated, &other, &repeated}, 1);

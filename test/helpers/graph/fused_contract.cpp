@@ -169,6 +169,7 @@ TEST_CASE("each work-group of a product of one row repeats its norm", "[fused][t
     const Context& context = runtime().context;
     const Operator op = check_fusion(network(context.with_variant("mma-gemv")), network(context));
     CHECK(op.describe().find("gemm/matmul_norm.cl + gemm/tensor/matmul_gemv_row.cl") != std::string::npos);
+    CHECK(op.describe().find("REPEATS_NORM=1") != std::string::npos);
 }
 
 TEST_CASE("both products of a gated unit take one launch for many rows", "[fused][tensor_cores]") {
