@@ -160,5 +160,8 @@ endforeach
 
 # No test touches the user's cache of programs, or writes among the sources.
 isolated = {'CLEAT_CACHE_DIR': '', 'PYTHONDONTWRITEBYTECODE': '1'}
+# Meson would fill freed memory with a random byte. LLVM's SPIR-V translator 14, in Intel's compiler, reads an
+# instruction that it has freed, and crashes if the byte is from 1 to 3.
+isolated += {'MALLOC_PERTURB_': '165'}
 add_test_setup('default', exclude_suites: ['cross', 'install', 'lint', 'oclgrind', 'rusticl', 'sanitizers'], env: isolated, is_default: true)
 add_test_setup('everything', env: isolated)
