@@ -2,39 +2,9 @@
 // ONNX: it passes through all but thresholded_relu.
 #pragma once
 
-#include "vector.h"
+#include "exponential.h"
 
 #define UNARY(name) INLINE vec unary_##name(vec x, float alpha, float beta)
-
-/// `exp2` for x <= 0. A CPU driver's own takes several times as long, for cases that this handles with no branch. The
-/// polynomial is Taylor's to the seventh power, within 2^-27 over [-1/2, 1/2], in Estrin's scheme for its short chains.
-INLINE vec fast_exp2(vec x) {
-#if CPU_DEVICE
-    // The power of two is 2^32 too large and the polynomial as much too small, so that both are normal numbers.
-    const float small = 0x1p-32f, rounder = 0x1.8p23f + 127 + 32;
-    x = x < -159 ? (vec)-159 : x;
-    const vec rounded = x + rounder, f = x - (rounded - rounder), ff = f * f;
-    const vec low =
-        (small * 0.693147181f + small * 0.240226507f * f) + (small * 5.55041087e-2f + small * 9.61812911e-3f * f) * ff;
-    const vec high = (small * 1.33335581e-3f + small * 1.54035304e-4f * f) + small * 1.52527338e-5f * ff;
-    return (small + (low + high * (ff * ff)) * f) * VECTOR_OF(as_float)(VECTOR_OF(as_uint)(rounded) << 23);
-#else
-    return exp2(x);
-#endif
-}
-
-/// The same, where a subnormal result may be 0.
-INLINE vec exp2_ftz(vec x) {
-#if HAS_PTX
-    Lanes powers = {x};
-    UNROLL
-    for (int i = 0; i < VEC; ++i)
-        powers.lanes[i] = ex2_approx_ftz(powers.lanes[i]);
-    return powers.whole;
-#else
-    return fast_exp2(x);
-#endif
-}
 
 /// erfc(t / sqrt(2)) for t >= 0, without the branches and divisions of the built-in. Its logarithm is nearly a
 /// parabola, so a minimax fit over [0, 6] needs few terms. That holds the error within both 4 2^-23 erf(t / sqrt(2)), a
@@ -68,10 +38,19 @@ UNARY(thresholded_relu) { return x > alpha ? x : (vec)0; }
 UNARY(elu) { return x < 0 ? alpha * expm1(x) : x; }
 UNARY(selu) { return beta * unary_elu(x, alpha, 0); }
 UNARY(celu) { return x < 0 ? alpha * expm1(x / alpha) : x; }
-UNARY(sigmoid) { return 1 / (1 + exp(-x)); }
+/// `numerator / (1 + exp(-x))`
+INLINE vec times_sigmoid(vec numerator, vec x) {
+#if CPU_DEVICE
+    const vec power = exp_ftz(-fabs(x));
+    return numerator * (x < 0 ? power : (vec)1) / (1 + power);
+#else
+    return numerator / (1 + exp(-x));
+#endif
+}
+UNARY(sigmoid) { return times_sigmoid(1, x); }
 UNARY(hard_sigmoid) { return unary_clip(alpha * x + beta, 0, 1); }
 UNARY(hard_swish) { return x * unary_hard_sigmoid(x, 1.0f / 6, 0.5f); }
-UNARY(silu) { return x / (1 + exp(-x)); }
+UNARY(silu) { return times_sigmoid(x, x); }
 // These two avoid the textbook's 1 + erf and 1 + tanh, which cancel for negative x.
 UNARY(gelu) {
     const vec t = fmin(fabs(x), (vec)16); // By then the tail is 0, which must not meet an infinity.
@@ -79,9 +58,18 @@ UNARY(gelu) {
 }
 UNARY(gelu_tanh) { return x * unary_sigmoid(M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x), 0, 0); }
 UNARY(softplus) { return unary_clip(x, 0, INFINITY) + log1p(exp(-fabs(x))); }
-UNARY(mish) { return x * tanh(unary_softplus(x, 0, 0)); }
-UNARY(tanh) { return tanh(x); }
-UNARY(scaled_tanh) { return alpha * tanh(beta * x); }
+UNARY(tanh) {
+#if CPU_DEVICE
+    // Near 0, where 1 - exp cancels, five steps of Lambert's continued fraction are enough.
+    const vec t = fabs(x), tt = t * t, power = exp_ftz(-2 * t);
+    return copysign(
+        (t < 0.6f ? t * (945 + tt * (105 + tt)) : 1 - power) / (t < 0.6f ? 945 + tt * (420 + tt * 15) : 1 + power), x);
+#else
+    return tanh(x);
+#endif
+}
+UNARY(mish) { return x * unary_tanh(unary_softplus(x, 0, 0), 0, 0); }
+UNARY(scaled_tanh) { return alpha * unary_tanh(beta * x, 0, 0); }
 UNARY(softsign) { return x / (1 + fabs(x)); }
 UNARY(linear) { return alpha * x + beta; }
 UNARY(abs) { return fabs(x); }

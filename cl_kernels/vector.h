@@ -210,10 +210,32 @@ INLINE void store_vec(int type, DstPtr tensor, size_t at, vec value) {
 #define UNROLL_LANES UNROLL
 #endif
 
+#if CPU_VARIANT && VEC == 16 && defined(__AVX512F__)
+#define HAS_MASKS
+// The first lanes in one instruction, which touches no memory beyond them.
+INLINE ushort mask_of(int count) { return count > 0 ? (1 << count) - 1 : 0; }
+
+INLINE floats load_masked(SrcPtr first, int count) {
+    floats values;
+    __asm__("vmovups %1, %0 %{%2%} %{z%}"
+            : "=v"(values)
+            : "m"(*(global const unaligned_float*)first), "Yk"(mask_of(count)));
+    return values;
+}
+
+INLINE void store_masked(DstPtr first, int count, floats values) {
+    __asm__("vmovups %1, %0 %{%2%}" : "+m"(*(global unaligned_float*)first) : "v"(values), "Yk"(mask_of(count)));
+}
+#endif
+
 /// The first `count` lanes, however they lie; the rest are 0.
 INLINE vec load_strided(int type, SrcPtr tensor, uint at, LaneStride lanes, int count) {
     if (lanes.dense && count >= VEC)
         return load_vec(type, tensor, at);
+#ifdef HAS_MASKS
+    if (lanes.dense && type == f32)
+        return TO_VEC(load_masked(address_of(f32, tensor, at), count));
+#endif
     Lanes result;
     UNROLL_LANES
     for (int i = 0; i < VEC; ++i)
@@ -227,6 +249,12 @@ INLINE void store_strided(int type, DstPtr tensor, uint at, LaneStride lanes, in
         store_vec(type, tensor, at, value);
         return;
     }
+#ifdef HAS_MASKS
+    if (lanes.dense && type == f32) {
+        store_masked(tensor + at * sizeof(float), count, convert_float16(value));
+        return;
+    }
+#endif
     const Lanes values = {value};
     UNROLL_LANES
     for (int i = 0; i < VEC; ++i)

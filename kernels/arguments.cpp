@@ -44,6 +44,12 @@ KernelConfig KernelConfig::of(const Device& device, bool cpu, std::size_t elemen
             cpu || element_size == 1 ? 8 : static_cast<std::int64_t>(16 / element_size)};
 }
 
+KernelConfig KernelConfig::widest(const Builder& builder, std::size_t element_size) {
+    KernelConfig config = of(builder, element_size);
+    config.lanes = config.cpu ? builder.device().cpu->blocking.lanes : config.lanes;
+    return config;
+}
+
 ProgramSource KernelConfig::program(std::string_view file) const {
     ProgramSource source{.file = file, .group_size = static_cast<std::size_t>(group_size)};
     source.options.reserve(512); // More than any kernel goes on to define.
@@ -89,6 +95,19 @@ std::vector<TensorInfo> coalesced(std::vector<TensorInfo> tensors) {
             std::ranges::transform(kept, selected.begin(), [&](std::int64_t axis) { return (*dims)[axis]; });
             *dims = selected;
         }
+    return tensors;
+}
+
+std::vector<TensorInfo> in_long_lines(std::vector<TensorInfo> tensors, const KernelConfig& config) {
+    const Dims shape = tensors[0].shape;
+    const auto along = std::find_if(shape.rbegin(), shape.rend(), [](std::int64_t size) { return size >= 8; });
+    if (!config.cpu || along == shape.rend())
+        return tensors;
+    const std::int64_t axis = shape.rend() - along - 1;
+    for (TensorInfo& tensor : tensors) {
+        std::swap(tensor.shape[axis], tensor.shape.back());
+        std::swap(tensor.strides[axis], tensor.strides.back());
+    }
     return tensors;
 }
 

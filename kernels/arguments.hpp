@@ -36,6 +36,9 @@ struct KernelConfig {
         return of(builder.device(), builder.target() == Target::cpu, element_size);
     }
 
+    /// The same, but with all the lanes of a CPU's vectors, for a kernel that computes more than it moves.
+    static KernelConfig widest(const Builder& builder, std::size_t element_size);
+
     /// For a kernel whose work-items each take one element.
     static KernelConfig one_lane(const Builder& builder) {
         const KernelConfig config = of(builder, 1);
@@ -52,6 +55,10 @@ struct KernelConfig {
 
 /// The same tensors with the fewest axes, at least one, in the memory order of the first. All have one shape.
 std::vector<TensorInfo> coalesced(std::vector<TensorInfo> tensors);
+
+/// A CPU pays for each line as for dozens of elements. So there a last axis that fills no vector trades places with a
+/// long one.
+std::vector<TensorInfo> in_long_lines(std::vector<TensorInfo> tensors, const KernelConfig& config);
 
 /// Over the listed axes of tensors that agree in their sizes, outermost first. A tensor that is read
 /// backwards has negative strides, and its view still starts at its lowest address.

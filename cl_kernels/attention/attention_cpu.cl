@@ -117,10 +117,10 @@ KERNEL void attention_cpu(ATTENTION_PARAMETERS) {
                 scores[key].vectors[j] = score;
             }
             const vec reference = REFERENCE(vec, highest),
-                      rescale = fast_exp2((largest.vectors[j] - reference) * M_LOG2E_F);
+                      rescale = exp2_ftz((largest.vectors[j] - reference) * M_LOG2E_F);
             vec sum = 0;
             for (int key = 0; key < count; ++key)
-                sum += scores[key].vectors[j] = fast_exp2((scores[key].vectors[j] - reference) * M_LOG2E_F);
+                sum += scores[key].vectors[j] = exp2_ftz((scores[key].vectors[j] - reference) * M_LOG2E_F);
             largest.vectors[j] = highest;
             total.vectors[j] = total.vectors[j] * rescale + sum;
             for (int i = 0; i < columns; ++i)

@@ -102,11 +102,11 @@ KERNEL void attention_cpu_skinny(ATTENTION_PARAMETERS) {
             EACH (i, VEC)
                 top = highest.lanes[i] > top ? highest.lanes[i] : top;
             const float reference = REFERENCE(float, top);
-            rescale[row] = fast_exp2((vec)(largest[row] - reference) * M_LOG2E_F).s0;
+            rescale[row] = exp2_ftz((vec)(largest[row] - reference) * M_LOG2E_F).s0;
             largest[row] = top;
             totals[row] *= rescale[row];
             for (int i = 0; i * VEC < count; ++i)
-                totals[row] += weights[row][i].whole = fast_exp2((weights[row][i].whole - reference) * M_LOG2E_F);
+                totals[row] += weights[row][i].whole = exp2_ftz((weights[row][i].whole - reference) * M_LOG2E_F);
         }
         add_values(&args, &head, weights, rescale, first, count, sums);
     }

@@ -6,17 +6,16 @@
 
 #define PANEL_VECS (NR / VEC)
 #define STAGE_PITCH (BLOCK_K + 2 * VEC)
-#define LINE_FLOATS (CACHE_LINE / 4)
 // The inner loop takes this many products a turn, and fetches so many lines.
 #define K_UNROLL 4
 #define TURN_LINES (PANEL_VECS / 2)
-// The loops have constant bounds, because they are unrolled before `rows` is known.
+// The loops have constant bounds, because they are unrolled before `rows` and `vectors` are known.
 #define EACH_ACC(i, j)                                                                                                 \
     UNROLL                                                                                                             \
     for (int i = 0; i < MR; ++i)                                                                                       \
         UNROLL                                                                                                         \
     for (int j = 0; j < PANEL_VECS; ++j)                                                                               \
-        if (i < rows)
+        if (i < rows && j < vectors)
 
 typedef vec PanelRow[PANEL_VECS];
 
@@ -25,19 +24,10 @@ typedef vec PanelRow[PANEL_VECS];
 #error "integer sums would round"
 #endif
 
-INLINE void prefetch_tile(int type, SrcPtr tensor, uint row_at, ResultLayout layout, uint column) {
-    UNROLL
-    for (int i = 0; i < MR; ++i) {
-        UNROLL
-        for (int j = 0; j < NR; j += LINE_FLOATS)
-            prefetch_line(address_of(type, tensor, row_at + result_offset(layout, i, column + j)));
-    }
-}
-
-INLINE void prefetch_outputs(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {
-    prefetch_tile(DST_TYPE, tensors.dst, dst_row_at(args, tensors, row), args->dst, column);
-    if (has_c(args))
-        prefetch_tile(C_TYPE, tensors.c, tensors.c_at + row * args->c.row_stride, args->c, column);
+INLINE void prefetch_c(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {
+    EACH (i, MR)
+        prefetch_panel_row(C_TYPE,
+                           address_of(C_TYPE, tensors.c, tensors.c_at + result_offset(args->c, row + i, column)));
 }
 
 INLINE floats load_columns(const MatMulArgs* args, SrcPtr panel, size_t vector) {
@@ -61,8 +51,15 @@ typedef struct {
     const floats* widened;
 } Panel;
 
-INLINE void multiply_step(int rows, bool is_widened, const MatMulArgs* args, const float* const strip[MR], Panel panel,
-                          size_t k, floats acc[MR][PANEL_VECS]) {
+/// What a microkernel fetches, a little in each turn: all at once, it would wait for the cache's few fill buffers.
+typedef struct {
+    SrcPtr lines;            ///< From here on.
+    SrcPtr dst_row, dst_end; ///< The rows of its results.
+    size_t dst_pitch;
+} Ahead;
+
+INLINE void multiply_step(int rows, int vectors, bool is_widened, const MatMulArgs* args, const float* const strip[MR],
+                          Panel panel, size_t k, floats acc[MR][PANEL_VECS]) {
     floats columns[PANEL_VECS];
     UNROLL
     for (int j = 0; j < PANEL_VECS; ++j)
@@ -73,15 +70,15 @@ INLINE void multiply_step(int rows, bool is_widened, const MatMulArgs* args, con
     }
 }
 
-/// `c_tile = earlier + strip panel`, for the strip from `row` on. `earlier` may be null. It fetches the lines from
-/// `ahead` on.
-INLINE void microkernel(int rows, bool is_widened, const MatMulArgs* args, const Slice* slice, size_t row, Panel whole,
-                        SrcPtr ahead, const PanelRow* earlier, PanelRow* c_tile) {
+/// `c_tile = earlier + strip panel`, for the strip from `row` on. `earlier` may be null.
+INLINE void microkernel(int rows, int vectors, bool is_widened, const MatMulArgs* args, const Slice* slice, size_t row,
+                        Panel whole, Ahead ahead, const PanelRow* earlier, PanelRow* c_tile) {
     floats acc[MR][PANEL_VECS];
     EACH_ACC (i, j) {
         acc[i][j] = 0;
     }
     const size_t length = slice->length;
+    SrcPtr dst_row = ahead.dst_row;
     NO_UNROLL
     for (size_t run = 0; run < runs_of(slice); ++run) {
         const float* strip[MR];
@@ -95,14 +92,18 @@ INLINE void microkernel(int rows, bool is_widened, const MatMulArgs* args, const
         NO_UNROLL
         for (; k + K_UNROLL <= length; k += K_UNROLL) {
             EACH (line, TURN_LINES)
-                prefetch_line(ahead + (first + k) * (TURN_LINES * CACHE_LINE / K_UNROLL) + line * CACHE_LINE);
+                prefetch_line(ahead.lines + (first + k) * (TURN_LINES * CACHE_LINE / K_UNROLL) + line * CACHE_LINE);
+            if (dst_row < ahead.dst_end) {
+                prefetch_panel_row(DST_TYPE, dst_row);
+                dst_row += ahead.dst_pitch;
+            }
             UNROLL
             for (int step = 0; step < K_UNROLL; ++step)
-                multiply_step(rows, is_widened, args, strip, panel, k + step, acc);
+                multiply_step(rows, vectors, is_widened, args, strip, panel, k + step, acc);
         }
         NO_UNROLL
         for (; k < length; ++k)
-            multiply_step(rows, is_widened, args, strip, panel, k, acc);
+            multiply_step(rows, vectors, is_widened, args, strip, panel, k, acc);
     }
     EACH_ACC (i, j) {
         c_tile[i][j] = earlier ? earlier[i][j] + TO_VEC(acc[i][j]) : TO_VEC(acc[i][j]);
@@ -111,27 +112,28 @@ INLINE void microkernel(int rows, bool is_widened, const MatMulArgs* args, const
 
 INLINE bool is_dense(ResultLayout layout) { return !layout.present || layout.column.dense; }
 
-/// A whole panel of dense results needs none of the tests that `apply_epilogue` makes for each vector.
+/// Whole vectors of dense results need none of the tests that `apply_epilogue` makes.
 INLINE void epilogue_strip(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint rows, uint column,
                            const PanelRow* c_tile) {
-    if (column + NR > args->n || !is_dense(args->c) || !is_dense(args->dst)) {
+    const uint columns = min(args->n - column, (uint)NR);
+    const int whole = is_dense(args->c) && is_dense(args->dst) ? columns / VEC : 0;
+    NO_UNROLL
+    for (uint j = whole; j * VEC < columns; ++j) {
         NO_UNROLL
-        for (uint i = 0; i < rows * PANEL_VECS; ++i)
-            apply_epilogue(args, tensors, row + i / PANEL_VECS, column + i % PANEL_VECS * VEC,
-                           c_tile[i / PANEL_VECS][i % PANEL_VECS]);
-        return;
+        for (uint i = 0; i < rows; ++i)
+            apply_epilogue(args, tensors, row + i, column + j * VEC, c_tile[i][j]);
     }
     const ResultLayout table = args->multipliers;
     PanelRow bias;
-    UNROLL
-    for (int j = 0; j < PANEL_VECS; ++j)
+    EACH (j, PANEL_VECS)
         bias[j] = load_bias(args, tensors, column + j * VEC);
     NO_UNROLL
     for (uint i = 0; i < rows; ++i) {
         const size_t c_at = tensors.c_at + (row + i) * args->c.row_stride + column;
         const size_t row_at = dst_row_at(args, tensors, row + i) + column;
-        UNROLL
-        for (int j = 0; j < PANEL_VECS; ++j) {
+        EACH (j, PANEL_VECS) {
+            if (j >= whole)
+                break;
             vec value = add_bias(args, c_tile[i][j], bias[j]);
             if (has_c(args))
                 value += (scalar_t)args->beta * load_vec(C_TYPE, tensors.c, c_at + j * VEC);
@@ -156,27 +158,33 @@ INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint
     for (size_t i = 0; widens && i < count_of(slice) * PANEL_VECS; ++i)
         widened[i] = load_columns(args, stored, i);
     const Panel panel = {stored, widened};
-    SrcPtr ahead = next_panel;
+    Ahead ahead = {next_panel, 0, 0, args->epilogue.dst.row_stride * element_size(DST_TYPE)};
     for (uint row = 0, height; row < slice->rows; row += height) {
         height = strip_height(slice->rows - row);
-        if (slice->is_last)
-            prefetch_outputs(&args->epilogue, tensors, top + row, column);
+        if (slice->is_last) {
+            ahead.dst_row = address_of(DST_TYPE, tensors.dst, dst_at(&args->epilogue, tensors, top + row, column));
+            ahead.dst_end = ahead.dst_row + height * ahead.dst_pitch;
+            if (has_c(&args->epilogue))
+                prefetch_c(&args->epilogue, tensors, top + row, column);
+        }
 
         PanelRow finished[MR];
         const PanelRow* const earlier = slice->is_first ? 0 : partial + row;
         PanelRow* const c_tile = slice->is_last ? finished : partial + row;
         if (height == MR && widens)
-            microkernel(MR, true, args, slice, row, panel, ahead, earlier, c_tile);
+            microkernel(MR, PANEL_VECS, true, args, slice, row, panel, ahead, earlier, c_tile);
+        else if (height == MR && column + NR / 2 >= args->epilogue.n)
+            microkernel(MR, PANEL_VECS / 2, false, args, slice, row, panel, ahead, earlier, c_tile);
         else if (height == MR)
-            microkernel(MR, false, args, slice, row, panel, ahead, earlier, c_tile);
+            microkernel(MR, PANEL_VECS, false, args, slice, row, panel, ahead, earlier, c_tile);
         else
-            microkernel(MR_TAIL, false, args, slice, row, panel, ahead, earlier, c_tile);
+            microkernel(MR_TAIL, PANEL_VECS, false, args, slice, row, panel, ahead, earlier, c_tile);
         if (slice->is_last)
             epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice->rows - row), column, finished);
 
-        ahead += count_of(slice) * (TURN_LINES * CACHE_LINE / K_UNROLL);
-        if (ahead >= address_of(B_TYPE, next_panel, count_of(slice) * NR))
-            ahead = next_panel;
+        ahead.lines += count_of(slice) * (TURN_LINES * CACHE_LINE / K_UNROLL);
+        if (ahead.lines >= address_of(B_TYPE, next_panel, count_of(slice) * NR))
+            ahead.lines = next_panel;
     }
 }
 

@@ -4,11 +4,11 @@
 
 #include "gemm/matmul.h"
 
-/// As many bytes as NR elements of B take.
-INLINE void prefetch_panel_row(SrcPtr first) {
-    UNROLL
-    for (int j = 0; j < NR; j += CACHE_LINE / element_size(B_TYPE))
-        prefetch_line(address_of(B_TYPE, first, j));
+/// NR elements.
+INLINE void prefetch_panel_row(int type, SrcPtr first) {
+    EACH (line, NR * sizeof(float) / CACHE_LINE)
+        if (line * CACHE_LINE < NR * element_size(type))
+            prefetch_line(first + line * CACHE_LINE);
 }
 
 INLINE void stage_vector(SrcPtr a, const MatMulArgs* args, size_t at, float* staged) {
@@ -26,6 +26,10 @@ INLINE void stage_run(SrcPtr a, const MatMulArgs* args, Element first, size_t le
         for (size_t i = 0; i < length - VEC; i += VEC)
             stage_vector(a, args, first.at + i, staged + i);
         stage_vector(a, args, first.at + length - VEC, staged + length - VEC);
+#ifdef HAS_MASKS
+    } else if (stride == 1 && A_TYPE == f32) {
+        *(unaligned_float*)staged = load_masked(address_of(f32, a, first.at), length);
+#endif
     } else {
         NO_UNROLL
         for (size_t i = 0; i < length; ++i)

@@ -13,8 +13,8 @@ void launch_elementwise(Builder& builder, const Expression& expression, const Vi
         tensors.push_back(operand.info);
         widest = std::max(widest, size_of(operand.info.type));
     }
-    const KernelConfig config = KernelConfig::of(builder, widest);
-    tensors = coalesced(std::move(tensors));
+    const KernelConfig config = KernelConfig::widest(builder, widest);
+    tensors = in_long_lines(coalesced(std::move(tensors)), config);
 
     ExpressionArgs args{};
     if (tensors.size() > OFFSET_TENSORS) {

@@ -85,7 +85,7 @@ void launch_copy(Builder& builder, const View& src, const View& dst, bool satura
     if (const auto axis = axis_to_transpose(tensors[1]); axis && !is_small_constant)
         return launch_transpose(builder, src, dst, tensors, *axis, config, conversion);
 
-    const IterSpace space = elementwise_space(tensors, config);
+    const IterSpace space = elementwise_space(in_long_lines(tensors, config), config);
     builder.launch(conversion.program(config, "movement/copy.cl"),
                    {"copy", config.groups_for(space.count), {src}, {dst}}, space);
 }

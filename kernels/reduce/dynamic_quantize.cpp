@@ -9,8 +9,7 @@ namespace cleat::detail {
 
 void launch_dynamic_quantize(Builder& builder, const View& src, const View& dst, const View& scale,
                              const View& zero_point, const View& centered) {
-    KernelConfig config = KernelConfig::of(builder, size_of(src.info.type));
-    config.lanes = config.cpu ? builder.device().cpu->blocking.lanes : config.lanes;
+    KernelConfig config = KernelConfig::widest(builder, size_of(src.info.type));
     const IterSpace space = iter_space(coalesced({src.info, dst.info, (centered ? centered : dst).info}), config);
     const std::int64_t units = builder.device().compute_units;
     config.group_size = config.cpu ? 1 : config.group_size;
