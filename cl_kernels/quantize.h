@@ -12,6 +12,15 @@ INLINE floats div_rn(floats x, floats y) {
     return isfinite(corrected) ? corrected : estimate;
 }
 
+/// The same for one number.
+INLINE float quotient(float x, float y) {
+    const union {
+        floats whole;
+        float first;
+    } lanes = {div_rn(x, y)};
+    return lanes.first;
+}
+
 INLINE floats round_to_even(floats x) {
 #if CPU_VARIANT // PoCL's `rint` goes lane by lane. From 2^23 on, every float is an integer.
     const floats rounder = x < 0 ? (floats)-0x1p23f : (floats)0x1p23f;

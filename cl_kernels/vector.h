@@ -233,8 +233,10 @@ INLINE vec load_strided(int type, SrcPtr tensor, uint at, LaneStride lanes, int 
     if (lanes.dense && count >= VEC)
         return load_vec(type, tensor, at);
 #ifdef HAS_MASKS
-    if (lanes.dense && type == f32)
-        return TO_VEC(load_masked(address_of(f32, tensor, at), count));
+    if (lanes.dense && element_size(type) == 4) {
+        const floats words = load_masked(address_of(type, tensor, at), count);
+        return type == f32 ? TO_VEC(words) : TO_VEC(as_int16(words));
+    }
 #endif
     Lanes result;
     UNROLL_LANES
@@ -250,8 +252,9 @@ INLINE void store_strided(int type, DstPtr tensor, uint at, LaneStride lanes, in
         return;
     }
 #ifdef HAS_MASKS
-    if (lanes.dense && type == f32) {
-        store_masked(tensor + at * sizeof(float), count, convert_float16(value));
+    if (lanes.dense && element_size(type) == 4) {
+        store_masked(tensor + (size_t)at * 4, count,
+                     type == f32 ? convert_float16(value) : as_float16(SATURATE(int)(WITHOUT_NAN(vec, value))));
         return;
     }
 #endif

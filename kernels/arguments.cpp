@@ -70,7 +70,7 @@ KernelConfig KernelConfig::narrowed_to_fit(const std::vector<View>& views, std::
         return !view || (view.info.shape[axis] % config.lanes == 0 && config.lane_stride(view.info, axis).dense != 0);
     };
     while (!std::ranges::all_of(views, fits))
-        config.lanes = config.lanes > 4 ? 4 : 1;
+        config.lanes = config.lanes > 4 ? config.lanes / 2 : 1;
     return config;
 }
 

@@ -16,4 +16,9 @@ typedef struct {
     OutputStageArgs stage;
 } DepthwiseArgs;
 
+typedef struct {
+    DepthwiseArgs common;
+    unsigned channels;
+} DepthwiseCpuArgs;
+
 END_SHARED

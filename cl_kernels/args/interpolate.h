@@ -18,12 +18,19 @@ typedef struct {
     float outside;
 } AxisFilterArgs;
 
+/// Those that one work-item of a CPU takes, all with the same taps. Its `elements` then have only the first.
+typedef struct {
+    int count;
+    LaneStride src, dst;
+} Channels;
+
 typedef struct {
     unsigned count;
     OffsetCalculator elements; ///< Over dst, the channels of src, and the places in the grid.
     int sizes[3];              ///< Of src, with the last axis first.
     unsigned strides[3], grid_stride;
     int padding, align_corners;
+    Channels channels;
 } GridSampleArgs;
 
 typedef struct {
@@ -35,6 +42,7 @@ typedef struct {
     unsigned roi_strides[2], index_stride;
     int sampling_ratio, aligned, takes_max;
     float spatial_scale;
+    Channels channels;
 } RoiAlignArgs;
 
 END_SHARED

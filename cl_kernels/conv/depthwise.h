@@ -1,6 +1,5 @@
 // Depthwise convolution, with lanes along the channels. A work-item makes a strip of STRIP neighbouring outputs, which
 // share their loads. Work-items run over the channels and then down the rows, so a group shares its rows in the cache.
-// On a CPU a work-item takes all the strips of a row instead.
 #pragma once
 
 #include "args/depthwise.h"
@@ -91,4 +90,11 @@ INLINE void store_strip(const DepthwiseArgs* args, const DepthwiseTensors* tenso
         if (i < outputs)
             store_vec(DST_TYPE, tensors->dst, output_offset(args->dst, strip, i), acc[i]);
     }
+}
+
+INLINE void make_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, bool interior) {
+    const vec bias = bias_of_strip(args, tensors->bias, strip);
+    vec acc[STRIP];
+    sum_windows(args, tensors->src, tensors->weights, strip, interior, QUANTIZED ? (vec)0 : bias, acc);
+    store_strip(args, tensors, strip, interior, bias, acc);
 }

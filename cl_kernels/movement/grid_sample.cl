@@ -1,4 +1,4 @@
-// A work-item makes one element, from TAPS along each of AXES.
+// A work-item makes one element, or on a CPU all the channels of one place, from TAPS along each of AXES.
 #include "movement/interpolate.h"
 
 #define TAPS (MODE == INTERPOLATE_NEAREST ? 1 : 2 * MODE)
@@ -33,14 +33,17 @@ KERNEL void grid_sample(INPUT(src), INPUT(grid), OUTPUT(dst), SCALARS(GridSample
             weights[axis][tap] = weight_at(MODE, x - (first + tap), -0.75f);
         }
     }
-    float sum = 0;
-    EACH (z, TAPS_ALONG(2))
-        EACH (y, TAPS_ALONG(1))
-            EACH (x, TAPS)
-                if ((indices[0][x] | indices[1][y] | indices[2][z]) >= 0) {
-                    const uint offset = indices[0][x] * args.strides[0] + indices[1][y] * args.strides[1] +
-                                        indices[2][z] * args.strides[2];
-                    sum += weights[0][x] * weights[1][y] * weights[2][z] * load(SRC_TYPE, TENSOR(src), at.s1 + offset);
-                }
-    store(DST_TYPE, TENSOR(dst), at.s0, sum);
+    EACH_CHANNEL (channel, args.channels) {
+        vec sum = 0;
+        EACH (z, TAPS_ALONG(2))
+            EACH (y, TAPS_ALONG(1))
+                EACH (x, TAPS)
+                    if ((indices[0][x] | indices[1][y] | indices[2][z]) >= 0) {
+                        const uint offset = indices[0][x] * args.strides[0] + indices[1][y] * args.strides[1] +
+                                            indices[2][z] * args.strides[2];
+                        sum += weights[0][x] * weights[1][y] * weights[2][z] *
+                               load_channels(TENSOR(src), at.s1 + offset, &args.channels, channel);
+                    }
+        store_channels(TENSOR(dst), at.s0, &args.channels, channel, sum);
+    }
 }

@@ -1,4 +1,4 @@
-// A work-item pools one bin of one channel.
+// A work-item pools one bin of one channel, or on a CPU of all.
 #include "movement/interpolate.h"
 
 /// Along one side of a bin, there are `all` of them `step` apart. Only `count`, from `first` on, may be in the picture.
@@ -10,9 +10,9 @@ typedef struct {
 INLINE Samples samples_of(const RoiAlignArgs* args, float from, float to, int bin, int bins, int size) {
     const float shift = args->aligned ? 0.5f : 0;
     const float start = from * args->spatial_scale - shift, length = to * args->spatial_scale - shift - start;
-    const float side = div_rn(args->aligned ? length : fmax(length, 1), bins);
+    const float side = quotient(args->aligned ? length : fmax(length, 1), bins);
     const bool is_fixed = args->sampling_ratio > 0;
-    const float all = is_fixed ? args->sampling_ratio : ceil(side), step = div_rn(side, all),
+    const float all = is_fixed ? args->sampling_ratio : ceil(side), step = quotient(side, all),
                 origin = start + bin * side;
     // Several of them are over half a pixel apart, which bounds the work however large a region is.
     const float first = is_fixed ? 0 : fmax(floor((-1 - origin) / step) - 1, 0);
@@ -43,27 +43,30 @@ KERNEL void roi_align(INPUT(src), INPUT(rois), INPUT(indices), OUTPUT(dst), SCAL
     const Samples across = samples_of(&args, corners[0], corners[2], column, args.bin_columns.value, args.width);
     const Samples down = samples_of(&args, corners[1], corners[3], row, args.bin_rows, args.height);
 
-    float sum = 0, greatest = -INFINITY, taken = 0;
-    for (int i = 0; i < down.count && picture < args.pictures; ++i)
-        for (int j = 0; j < across.count; ++j) {
-            int2 ys, xs;
-            float y, x;
-            if (!find_sample(&down, i, args.height, &ys, &y) || !find_sample(&across, j, args.width, &xs, &x))
-                continue;
-            ++taken;
-            EACH (corner, 4) {
-                const uint offset =
-                    image_offset(args.src, picture, 0, corner / 2 ? ys.y : ys.x, corner % 2 ? xs.y : xs.x);
-                const float term =
-                    (corner / 2 ? y : 1 - y) * (corner % 2 ? x : 1 - x) * load(SRC_TYPE, TENSOR(src), at.s1 + offset);
-                sum += term;
-                greatest = fmax(greatest, term);
+    EACH_CHANNEL (channel, args.channels) {
+        vec sum = 0, greatest = -INFINITY;
+        float taken = 0;
+        for (int i = 0; i < down.count && picture < args.pictures; ++i)
+            for (int j = 0; j < across.count; ++j) {
+                int2 ys, xs;
+                float y, x;
+                if (!find_sample(&down, i, args.height, &ys, &y) || !find_sample(&across, j, args.width, &xs, &x))
+                    continue;
+                ++taken;
+                EACH (corner, 4) {
+                    const uint offset =
+                        image_offset(args.src, picture, 0, corner / 2 ? ys.y : ys.x, corner % 2 ? xs.y : xs.x);
+                    const vec term = (corner / 2 ? y : 1 - y) * (corner % 2 ? x : 1 - x) *
+                                     load_channels(TENSOR(src), at.s1 + offset, &args.channels, channel);
+                    sum += term;
+                    greatest = fmax(greatest, term);
+                }
             }
-        }
-    const float all = down.all * across.all;
-    store(DST_TYPE, TENSOR(dst), at.s0,
-          taken == 0        ? 0
-          : !args.takes_max ? sum / all
-          : taken < all     ? fmax(greatest, 0)
-                            : greatest);
+        const float all = down.all * across.all;
+        store_channels(TENSOR(dst), at.s0, &args.channels, channel,
+                       taken == 0        ? (vec)0
+                       : !args.takes_max ? sum / all
+                       : taken < all     ? fmax(greatest, (vec)0)
+                                         : greatest);
+    }
 }

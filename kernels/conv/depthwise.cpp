@@ -6,6 +6,7 @@
 #include "kernels/movement/copy.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace cleat::detail {
 namespace {
@@ -51,8 +52,13 @@ Tile one_row(const Convolution& job, const KernelConfig& config) {
 }
 
 KernelConfig fitted_config(const Builder& builder, const Convolution& job, std::size_t element_size) {
-    KernelConfig config = KernelConfig::of(builder, element_size)
-                              .narrowed_to_fit({job.src, job.weights, job.bias, job.residual, job.dst}, 1);
+    KernelConfig config = KernelConfig::widest(builder, element_size);
+    std::vector views{job.src, job.weights, job.bias, job.residual, job.dst};
+    // On a CPU the last vector may overlap the one before it, unless dst could be among what it reads.
+    if (config.cpu && !job.residual && job.stage.epilogue.expression.operands.empty())
+        for (View& view : views)
+            view = view.slice(1, 0, static_cast<std::int64_t>(std::bit_floor(to_uint(job.groups))));
+    config = config.narrowed_to_fit(views, 1);
     config.group_size =
         config.cpu ? 1 : std::min<std::int64_t>(config.group_size, 64); // A small image then reaches more units.
     return config;
@@ -129,18 +135,24 @@ DepthwiseArgs bind_depthwise(ProgramSource& program, const Convolution& job, con
 
 void launch_depthwise(Builder& builder, const Convolution& job, const Tile& tile) {
     const KernelConfig& config = tile.config;
-    ProgramSource program = config.program(tile.slides ? "conv/depthwise_sliding.cl" : "conv/depthwise.cl");
+    const auto [file, kernel] = tile.slides  ? std::pair{"conv/depthwise_sliding.cl", "depthwise_sliding"}
+                                : config.cpu ? std::pair{"conv/depthwise_cpu.cl", "depthwise_cpu"}
+                                             : std::pair{"conv/depthwise.cl", "depthwise"};
+    ProgramSource program = config.program(file);
     program.define("C_TYPE", to_string((job.residual ? job.residual : job.dst).info.type));
     if (tile.slides)
         program.define("A_BYTES", size_of(job.src.info.type)).registers = sliding_registers(job, tile);
     DepthwiseArgs args = bind_depthwise(program, job, tile);
-    KernelCall call{tile.slides ? "depthwise_sliding" : "depthwise",
-                    config.cpu && args.count > 0 ? job.dst.info.shape[0] * job.dst.info.shape[2]
-                                                 : config.groups_for(args.count),
+    const Dims& out = job.dst.info.shape;
+    KernelCall call{kernel,
+                    config.cpu && args.count > 0 ? out[0] * out[2] : config.groups_for(args.count),
                     {job.src, job.weights, job.bias, job.stage.multipliers, job.residual},
                     {job.dst}};
     args.stage = job.stage.bind(program, call, config, {job.src, job.weights, job.bias, job.dst, 1});
-    builder.launch(program, call, args);
+    if (config.cpu)
+        builder.launch(program, call, DepthwiseCpuArgs{args, to_uint(out[1])});
+    else
+        builder.launch(program, call, args);
 }
 
 // A channel multiplier makes several depthwise convolutions, whose outputs interleave.

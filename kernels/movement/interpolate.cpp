@@ -16,6 +16,22 @@ ProgramSource program_between(const KernelConfig& config, std::string_view file,
     return Conversion::through_floats(src.info.type, dst.info.type).program(config, file);
 }
 
+/// On a CPU, all the channels of a place share the work of finding its taps.
+struct WorkItems {
+    KernelConfig config;
+    TensorInfo dst; ///< An element for each work-item.
+    Channels channels;
+};
+
+WorkItems work_items_for(const Builder& builder, const TensorInfo& src, const TensorInfo& dst) {
+    const KernelConfig config = KernelConfig::widest(builder, sizeof(float));
+    if (!config.cpu)
+        return {KernelConfig::one_lane(builder), dst, {}};
+    return {config,
+            with_axis(dst, 1, std::min<std::int64_t>(dst.shape[1], 1), dst.strides[1]),
+            {to_int(dst.shape[1]), config.lane_stride(src, 1), config.lane_stride(dst, 1)}};
+}
+
 void launch_filter(Builder& builder, const View& src, const View& dst, const FilteredAxis& along,
                    const ResizeOptions& options, float outside) {
     const std::int64_t outputs = dst.info.shape[along.axis];
@@ -67,20 +83,21 @@ void launch_grid_sample(Builder& builder, const GridSampleOptions& options) {
     const View src = builder.operand(Slot::src), grid = builder.operand(GridSample::grid),
                dst = builder.operand(Slot::dst);
     const std::size_t rank = src.info.rank();
+    const auto [config, items, shared] = work_items_for(builder, src.info, dst.info);
     TensorInfo channels = src.info, places = grid.info;
     std::fill(channels.strides.begin() + 2, channels.strides.end(), 0);
     places.strides.pop_back();
     places.strides.insert(places.strides.begin() + 1, 0);
-    GridSampleArgs args{to_uint(dst.info.elements()),
-                        each_element({dst.info, channels, places}),
+    GridSampleArgs args{to_uint(items.elements()),
+                        each_element({items, channels, places}),
                         {},
                         {},
                         to_uint(grid.info.strides.back()),
                         static_cast<int>(options.padding_mode),
-                        options.align_corners ? 1 : 0};
+                        options.align_corners ? 1 : 0,
+                        shared};
     std::transform(src.info.shape.rbegin(), src.info.shape.rend() - 2, args.sizes, to_int);
     std::transform(src.info.strides.rbegin(), src.info.strides.rend() - 2, args.strides, to_uint);
-    const KernelConfig config = KernelConfig::one_lane(builder);
     builder.launch(program_between(config, "movement/grid_sample.cl", src, dst)
                        .define("GRID_TYPE", to_string(grid.info.type))
                        .define("AXES", static_cast<std::int64_t>(rank) - 2)
@@ -94,10 +111,11 @@ void launch_roi_align(Builder& builder, const RoiAlignOptions& options) {
     if (dst.info.elements() == 0)
         return;
     const auto by = [&](Dims strides) { return dst.info.with_strides(std::move(strides)); };
+    const auto [config, items, shared] = work_items_for(builder, src.info, dst.info);
     const RoiAlignArgs args{
-        .count = to_uint(dst.info.elements()),
+        .count = to_uint(items.elements()),
         .elements = each_element(
-            {dst.info, by({0, src.info.strides[1], 0, 0}), by({1, 0, 0, 0}), by({0, 0, options.output_width, 1})}),
+            {items, by({0, src.info.strides[1], 0, 0}), by({1, 0, 0, 0}), by({0, 0, options.output_width, 1})}),
         .bin_columns = fast_divisor(options.output_width),
         .bin_rows = to_int(options.output_height),
         .pictures = to_int(src.info.shape[0]),
@@ -110,8 +128,8 @@ void launch_roi_align(Builder& builder, const RoiAlignOptions& options) {
         .aligned = options.aligned ? 1 : 0,
         .takes_max = options.mode == PoolKind::max ? 1 : 0,
         .spatial_scale = options.spatial_scale,
+        .channels = shared,
     };
-    const KernelConfig config = KernelConfig::one_lane(builder);
     builder.launch(program_between(config, "movement/roi_align.cl", src, dst)
                        .define("ROI_TYPE", to_string(rois.info.type))
                        .define("INDEX_TYPE", to_string(indices.info.type)),

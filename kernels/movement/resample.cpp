@@ -1,5 +1,6 @@
 #include "kernels/movement/resample.hpp"
 
+#include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/movement/copy.hpp"
 
@@ -8,24 +9,56 @@
 namespace cleat::detail {
 namespace {
 
-/// `positions` are what cl_kernels/args/resample.h iterates over after dst.
-void launch_pass(Builder& builder, const View& src, const View& indices, const View& dst,
-                 const std::array<TensorInfo, 3>& positions, ResampleArgs args, const std::string& mode) {
-    const std::vector<TensorInfo> tensors = coalesced({dst.info, positions[0], positions[1], positions[2]});
-    const std::size_t last = tensors[0].rank() - 1;
-    KernelConfig config = KernelConfig::of(builder, std::max(size_of(src.info.type), size_of(dst.info.type)))
-                              .narrowed_to_fit({dst.as(tensors[0]), dst.as(tensors[1])}, last);
-    for (const AxisMap& map : args.axes)
-        if (!config.cpu && map.stride % config.lanes != 0)
-            config.lanes = 1;
-    args.space = iter_space(tensors, config);
+struct Pass {
+    View src, indices, dst;
+    std::vector<TensorInfo> tensors; ///< What cl_kernels/args/resample.h iterates over.
+    ResampleArgs args;
+    std::string mode;
 
-    const Conversion conversion = mode == "linear" ? Conversion::through_floats(src.info.type, dst.info.type)
-                                                   : Conversion::between(src.info.type, dst.info.type);
-    builder.launch(conversion.program(config, "movement/resample.cl")
-                       .define("MODE", "map_" + mode)
-                       .define("INDEX_TYPE", to_string(indices ? indices.info.type : DataType::s64)),
-                   {"resample", config.groups_for(args.space.count), {src, indices}, {dst}}, args);
+    [[nodiscard]] ProgramSource program(const KernelConfig& config, std::string_view file) const {
+        const Conversion conversion = mode == "linear" ? Conversion::through_floats(src.info.type, dst.info.type)
+                                                       : Conversion::between(src.info.type, dst.info.type);
+        return conversion.program(config, file)
+            .define("MODE", "map_" + mode)
+            .define("INDEX_TYPE", to_string(indices ? indices.info.type : DataType::s64));
+    }
+};
+
+void launch_gpu(Builder& builder, KernelConfig config, Pass pass) {
+    const std::vector<TensorInfo>& tensors = pass.tensors;
+    config = config.narrowed_to_fit({pass.dst.as(tensors[0]), pass.dst.as(tensors[1])}, tensors[0].rank() - 1);
+    for (const AxisMap& map : pass.args.axes)
+        if (map.stride % config.lanes != 0)
+            config.lanes = 1;
+    pass.args.space = iter_space(tensors, config);
+    builder.launch(pass.program(config, "movement/resample.cl"),
+                   {"resample", config.groups_for(pass.args.space.count), {pass.src, pass.indices}, {pass.dst}},
+                   pass.args);
+}
+
+void launch_cpu(Builder& builder, KernelConfig config, Pass pass) {
+    // A GPU reserves the private arrays for every work-item that it could hold.
+    const std::int64_t run = builder.device().kind == Device::Kind::cpu ? 256 : 16, lines = 32;
+    std::vector<TensorInfo> tensors = in_long_lines(std::move(pass.tensors), config);
+    const auto runs_along = [&](std::size_t axis) { return tensors[2 + axis].strides.back() != 0; };
+    if (runs_along(1) && !runs_along(0)) {
+        std::swap(tensors[2], tensors[3]);
+        std::swap(pass.args.axes[0], pass.args.axes[1]);
+    }
+    config = {.cpu = true, .group_size = 1, .lanes = runs_along(0) ? 1 : config.lanes};
+    const IterSpace& space = pass.args.space = iter_space(tensors, {.cpu = true, .group_size = 1, .lanes = run});
+    const std::int64_t groups = ceil_div(space.count / space.chunks.value, lines) * space.chunks.value;
+    builder.launch(pass.program(config, "movement/resample_cpu.cl").define("RUN", run).define("LINES", lines),
+                   {"resample_cpu", groups, {pass.src, pass.indices}, {pass.dst}}, pass.args);
+}
+
+/// `positions` are the tensors after dst.
+void launch_pass(Builder& builder, const View& src, const View& indices, const View& dst,
+                 const std::array<TensorInfo, 3>& positions, const ResampleArgs& args, const std::string& mode) {
+    const KernelConfig config = KernelConfig::widest(builder, std::max(size_of(src.info.type), size_of(dst.info.type)));
+    (config.cpu ? launch_cpu : launch_gpu)(
+        builder, config,
+        {src, indices, dst, coalesced({dst.info, positions[0], positions[1], positions[2]}), args, mode});
 }
 
 /// A map of an axis of one element, for the kernel's second axis when there is none.

@@ -25,7 +25,9 @@ Lines::Lines(KernelConfig widest, const View& src, const View& dst, std::int64_t
     const TensorInfo to = with_last_axis(starts[0], dst.info, axis);
     const TensorInfo from = with_last_axis(starts[1], src.info, axis);
     const std::size_t along = from.rank() - 1;
-    lanes_along = from.shape[along - 1] == 1 || from.strides[along] <= from.strides[along - 1];
+    // A CPU would pay for each short line as for dozens of elements.
+    const bool are_short = config.cpu && from.shape[along] < 8 && from.shape[along - 1] >= 8;
+    lanes_along = from.shape[along - 1] == 1 || (from.strides[along] <= from.strides[along - 1] && !are_short);
 
     if (!config.cpu) {
         config =
