@@ -37,7 +37,7 @@ INLINE int lanes_at(Line line, uint position) { return LANES_ALONG ? line.length
 
 /// `value`, with `fill` wherever the line has ended.
 INLINE vec within(Line line, uint position, vec value, scalar_t fill) {
-    return position + ADVANCE <= line.length ? value : first_lanes(value, lanes_at(line, position), fill);
+    return (int)(line.length - position) >= ADVANCE ? value : first_lanes(value, lanes_at(line, position), fill);
 }
 
 INLINE vec read_line(int type, SrcPtr src, Line line, uint position) {

@@ -13,6 +13,12 @@ INLINE Line neighbours_of(Line line, int chain) {
     return next;
 }
 
+/// With what is known of it as constants, so that reading it takes no tests.
+INLINE Line dense_up_to(Line line, uint end) {
+    const Line dense = {line.dst_at, line.src_at, end, line.neighbours, line.dst_stride, 1, line.dst_lanes, {1, true}};
+    return dense;
+}
+
 KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
     const OperandTensors operands = FUSED_TENSORS;
     const Team team = own_team(&args.lines, get_group_id(0), false);
@@ -29,10 +35,12 @@ KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
 
     if (LANES_ALONG) {
         uint position = begin;
-        for (; position + ACCUMULATORS * VEC <= line.length; position += ACCUMULATORS * VEC) {
-            UNROLL
-            for (int i = 0; i < ACCUMULATORS; ++i)
-                merge(&totals[i], read_partial(&args, &operands, src, auxes, line, position + i * VEC));
+        for (; line.src_lanes.dense && position + ACCUMULATORS * VEC <= line.length; position += ACCUMULATORS * VEC) {
+            const Line whole = dense_up_to(line, position + ACCUMULATORS * VEC);
+            EACH (i, ACCUMULATORS) {
+                prefetch_line(address_of(SRC_TYPE, src, line.src_at + position + i * VEC) + 32 * CACHE_LINE);
+                merge(&totals[i], read_partial(&args, &operands, src, auxes, whole, position + i * VEC));
+            }
         }
         for (; position < line.length; position += VEC)
             merge(&totals[0], read_partial(&args, &operands, src, auxes, line, position));

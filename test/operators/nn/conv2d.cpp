@@ -118,6 +118,8 @@ const RegisteredSuite suite{{
             "src=f16[2,16,5,4]:last weights=f16[16,1,3,3] bias=f32[16] residual=f16[2,16,3,2]:last "
             "dst=f32[2,16,3,2]:last group=16",
             "src=f32[2,7,9,33] weights=f32[7,1,3,2] group=7 dilations=2,3",
+            // Channels that end within a vector.
+            "src=f32[1,21,5,13]:last weights=f32[21,1,3,3] bias=f32[21] group=21 pads=1,1,1,1",
             "src=f32[1,3,6,6] weights=f32[6,1,3,3] bias=f32[6] group=3",
             "src=s8[2,16,9,9]:last:q[0.02,-11] weights=s8[72,16,3,3]:const:scales[0,0.01,0.03,0.02] "
             "bias=s32[72]:const:in[-9000,9000] dst=s8[2,72,9,9]:last:q[0.05,-100] pads=1,1,1,1 activation=relu6",

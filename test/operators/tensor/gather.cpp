@@ -56,6 +56,9 @@ const RegisteredSuite suite{{
             "src=u8[2]:q[1,128]:is[129] indices=s32[2]:is[0,2] dst=u8[2]:q[1,128]:is[129,128]",
             "src=f32[0,3] indices=s64[2]:is[0,-1] dst=f32[2,3]:is[0]",
             "src=f32[4,3] indices=s64[2,0]",
+            "src=f32[3]:is[1,2,3] indices=s64[1]:is[2] dst=f32[1]:is[3]",
+            // Lines whose indices differ, each longer than what a CPU's work-item takes.
+            "src=f32[17,9] indices=s32[2,300]:in[-9,9] axis=1",
             "src=f32[3] indices=s64[1]:is[3] status=s64[2]:is[0,3]",
             "src=f32[3] indices=s64[2,2]:t:is[-3,-4,3,2] status=s64[2]:is[1,-4]",
             "src=f32[3] indices=s64[2]:is[-3,2] status=s64[2]:is[-1,0]",

@@ -88,6 +88,7 @@ const RegisteredSuite suite{{
             "src=bf16[2,8,5,5]:last axes=-1,2 pads=1,2,3,0 constant_value=-1e30",
             "src=f32[0,3] pads=2,0,1,1 constant_value=5 dst=f32[3,4]:is[5]",
             "src=f32[0,3] pads=0,1,0,1 mode=edge",
+            "src=f32[2,19,290] axes=1,2 pads=2,5,1,3 mode=reflect",
             "src=f32[2,3] pads=-1,0,-1,0",
             "src=f32[]",
             "src=f32[757,1] pads=0,0,0,0",

@@ -213,6 +213,9 @@ const RegisteredSuite suite{{
             "src=f32[3]:is[0,5,10] scales=1.25 mode=linear coordinate_transformation_mode=asymmetric "
             "dst=f32[3]:is[0,4,8]",
             "src=f32[10] scales=0.7 dst=f32[7]",
+            "src=f32[2,7,100] scales=1,3,2.7 mode=linear",
+            "src=f32[1,21,5,6]:last scales=1,1,2,1.5 mode=linear",
+            "src=f32[1,3,5,6]:last scales=1,1,2,1.5 mode=linear",
             // Ties and whole coordinates that f32 arithmetic would miss.
             "src=f32[14,26] sizes=46,22 coordinate_transformation_mode=asymmetric nearest_mode=floor",
             "src=f32[20] sizes=6 nearest_mode=round_prefer_ceil",

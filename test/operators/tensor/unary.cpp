@@ -70,6 +70,7 @@ const RegisteredSuite suite{{
             "src=f32[999]:in[-9,9] kind=celu alpha=2",
             "src=f32[999]:in[-9,9] kind=sigmoid",
             "src=f32[999]:in[-200,200] kind=sigmoid",
+            "src=f32[999]:is[nan,inf,-inf,0,-3e38] kind=sigmoid dst=f32[999]:is[nan,1,0,0.5,0]",
             "src=f32[999]:in[-9,9] kind=hard_sigmoid",
             "src=f32[999]:in[-9,9] kind=hard_sigmoid alpha=0.5 beta=0.6",
             "src=f32[999]:in[-9,9] kind=hard_swish",
@@ -85,6 +86,8 @@ const RegisteredSuite suite{{
             "src=f32[999]:in[-9,9] kind=tanh",
             "src=f32[999]:in[-0.001,0.001] kind=tanh",
             "src=f32[999]:in[-200,200] kind=tanh",
+            "src=f32[999]:in[0.5,0.7] kind=tanh", // Where a CPU changes its formula.
+            "src=f32[999]:is[nan,inf,-3e38,0] kind=tanh dst=f32[999]:is[nan,1,-1,0]",
             "src=f32[999]:in[-9,9] kind=scaled_tanh alpha=1.7 beta=0.6",
             "src=f32[999]:in[-9,9] kind=softplus",
             "src=f32[999]:in[-200,200] kind=softplus",

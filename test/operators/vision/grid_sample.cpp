@@ -77,6 +77,8 @@ const RegisteredSuite suite{{
             "dst=f32[1,1,1,2]:is[1,2]",
             "src=f32[1,2,1,3] grid=f32[1,9,9,2]:in[-30,30] padding_mode=reflection align_corners=1",
             "src=f32[1,2,2,3] grid=f32[1,0,9,2]",
+            "src=f32[2,19,3,4] grid=f32[2,3,2,2]",
+            "src=f32[2,19,3,4]:last grid=f32[2,3,2,2] dst=f32[2,19,3,2]:last",
         },
     .features = {"src=f16[1,2,3,4] grid=f16[1,9,9,2]:in[-5,5] padding_mode=reflection mode=cubic",
                  "src=f32[1,2,3,4,2] grid=f32[1,4,4,4,3] mode=nearest"},

@@ -77,6 +77,7 @@ const RegisteredSuite suite{{
             "dst=f32[1,1,1,2]:is[1,2]",
             "src=f32[1,2,3,4] rois=f32[1,4]:is[-200.25,-90.25,300,80] indices=s64[1]:is[0]",
             "src=f32[1,2,3,4] rois=f32[0,4] indices=s64[0]",
+            "src=f32[1,19,5,6]:last rois=f32[2,4]:is[0,0,4,3,1,2,6,5] indices=s64[2]:is[0] output_width=3 mode=max",
         },
     .random_case = random_case,
     .refusals =
