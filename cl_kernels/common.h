@@ -139,9 +139,12 @@ INLINE void prefetch_line(SrcPtr address) {
 /// A 64-bit argument comes as two words, the low one first.
 INLINE long read_i64(const uint words[2]) { return upsample((int)words[1], words[0]); }
 
+/// PoCL makes `mul_hi` of four narrow products, where a CPU has one wide one.
+INLINE uint high_word(uint a, uint b) { return CPU_DEVICE ? (uint)((ulong)a * b >> 32) : mul_hi(a, b); }
+
 /// Takes the innermost coordinate off a flat index.
 INLINE uint divmod(uint* index, FastDivisor size) {
-    const uint quotient = (mul_hi(*index, size.magic) + *index) >> size.shift;
+    const uint quotient = (high_word(*index, size.magic) + *index) >> size.shift;
     const uint remainder = *index - quotient * size.value;
     *index = quotient;
     return remainder;

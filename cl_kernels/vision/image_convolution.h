@@ -11,7 +11,7 @@
 
 #define COEFFICIENT(index) CONCAT(as_, SCALAR)(((const INDEXED uint*)args->matrix)[index])
 
-/// PoCL makes `mul_hi` of four narrow products, where a CPU has one wide one.
+/// `high_word` of each lane.
 INLINE VECTOR_OF(uint) high_words(VECTOR_OF(uint) values, uint factor) {
 #if CPU_VARIANT
     return VECTOR_OF(convert_uint)(VECTOR_OF(convert_ulong)(values) * (ulong)factor >> 32);

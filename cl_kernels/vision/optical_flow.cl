@@ -76,10 +76,14 @@ INLINE vec staged_at(const local Memory* memory, int y, int x) {
 
 INLINE vec descale(vec value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
 
+/// With WEIGHT_BITS of fraction.
+INLINE vec interpolated_at(const local Memory* memory, int4 weights, int y, int x) {
+    return weights.x * staged_at(memory, y, x) + weights.y * staged_at(memory, y, x + 1) +
+           weights.z * staged_at(memory, y + 1, x) + weights.w * staged_at(memory, y + 1, x + 1);
+}
+
 INLINE vec intensity_at(const local Memory* memory, int4 weights, int y, int x) {
-    return descale(weights.x * staged_at(memory, y, x) + weights.y * staged_at(memory, y, x + 1) +
-                       weights.z * staged_at(memory, y + 1, x) + weights.w * staged_at(memory, y + 1, x + 1),
-                   WEIGHT_BITS - INTENSITY_BITS);
+    return descale(interpolated_at(memory, weights, y, x), WEIGHT_BITS - INTENSITY_BITS);
 }
 
 /// Along (dy, dx), which is one of the axes.
@@ -118,9 +122,56 @@ INLINE float3 totals(local Memory* memory, longs first, longs second, longs thir
     return convert_float3(team_all_reduce(whole_group(), 0, memory->temp_storage, own).xyz);
 }
 
+/// Of dx dx, dx dy and dy dy.
+typedef struct {
+    longs xx, xy, yy;
+} Moments;
+
+/// Chunk `i` of the window, which starts at `x`. The gradient has WEIGHT_BITS of fraction.
+INLINE void keep_chunk(local Memory* memory, uint i, int x, int width, vec intensity, vec dx, vec dy, Moments* sums) {
+    dx = counting_from(x) < width ? descale(dx, WEIGHT_BITS) : (vec)0;
+    dy = counting_from(x) < width ? descale(dy, WEIGHT_BITS) : (vec)0;
+    memory->intensity[i] = VECTOR_OF(convert_short)(intensity);
+    memory->dx[i] = VECTOR_OF(convert_short)(dx);
+    memory->dy[i] = VECTOR_OF(convert_short)(dy);
+    sums->xx += VECTOR_OF(convert_long)(dx * dx);
+    sums->xy += VECTOR_OF(convert_long)(dx * dy);
+    sums->yy += VECTOR_OF(convert_long)(dy * dy);
+}
+
+#if CPU_VARIANT
+/// Within the picture, the gradient of the interpolated pixels is the same to the bit, and takes a third of the work.
+/// Rows are interpolated one ahead of their use, as a load of what two stores have just written would wait for both.
+INLINE void keep_inner_window(local Memory* memory, int4 weights, const OpticalFlowArgs* args, Moments* sums) {
+    enum { RING = 4 };
+    int rows[RING][PITCH] = {{0}};
+    const int chunks = args->chunks.value, width = args->width, height = args->height;
+    for (int y = -RING + 1; y < height; ++y) {
+        for (int x = 0; x < width + 2 && y + 2 <= height; x += VEC)
+            *(unaligned_int*)&rows[(y + 3) % RING][x] = interpolated_at(memory, weights, y + 2, x - 1);
+        for (int chunk = 0, x = 0; chunk < chunks && y >= 0; ++chunk, x += VEC) {
+            vec p[3][3];
+            EACH (i, 9)
+                p[i / 3][i % 3] = *(const unaligned_int*)&rows[(uint)(y + i / 3) % RING][x + i % 3];
+            const vec falling = p[2][2] - p[0][0], rising = p[0][2] - p[2][0];
+            keep_chunk(memory, y * chunks + chunk, x, width, descale(p[1][1], WEIGHT_BITS - INTENSITY_BITS),
+                       3 * (falling + rising) + 10 * (p[1][2] - p[1][0]),
+                       3 * (falling - rising) + 10 * (p[2][1] - p[0][1]), sums);
+        }
+    }
+}
+#endif
+
 /// Keeps the staged window and its gradient. Returns the sums of dx dx, dx dy and dy dy.
 INLINE float3 take_template(local Memory* memory, Corner corner, const OpticalFlowArgs* args) {
-    longs xx = 0, xy = 0, yy = 0;
+    Moments sums = {(longs)0, (longs)0, (longs)0};
+#if CPU_VARIANT
+    if (corner.pixel.x >= 0 && corner.pixel.x + args->width < args->old_level.width && corner.pixel.y >= 0 &&
+        corner.pixel.y + args->height < args->old_level.height) {
+        keep_inner_window(memory, corner.weights, args, &sums);
+        return totals(memory, sums.xx, sums.xy, sums.yy);
+    }
+#endif
     for (uint i = get_local_id(0); i < args->height * args->chunks.value; i += GROUP_SIZE) {
         uint y = i;
         const int x = divmod(&y, args->chunks) * VEC;
@@ -135,16 +186,9 @@ INLINE float3 take_template(local Memory* memory, Corner corner, const OpticalFl
             dx += weight * scharr_at(memory, y + tap / 2, x + tap % 2, 0, 1);
             dy += weight * scharr_at(memory, y + tap / 2, x + tap % 2, 1, 0);
         }
-        dx = counting_from(x) < args->width ? descale(dx, WEIGHT_BITS) : (vec)0;
-        dy = counting_from(x) < args->width ? descale(dy, WEIGHT_BITS) : (vec)0;
-        memory->intensity[i] = VECTOR_OF(convert_short)(intensity_at(memory, corner.weights, y, x));
-        memory->dx[i] = VECTOR_OF(convert_short)(dx);
-        memory->dy[i] = VECTOR_OF(convert_short)(dy);
-        xx += VECTOR_OF(convert_long)(dx * dx);
-        xy += VECTOR_OF(convert_long)(dx * dy);
-        yy += VECTOR_OF(convert_long)(dy * dy);
+        keep_chunk(memory, i, x, args->width, intensity_at(memory, corner.weights, y, x), dx, dy, &sums);
     }
-    return totals(memory, xx, xy, yy);
+    return totals(memory, sums.xx, sums.xy, sums.yy);
 }
 
 /// With e the staged window less the old one: the sums of e dx, e dy and |e|.
