@@ -128,6 +128,8 @@ typedef global const uchar* SrcPtr;
 typedef global uchar* DstPtr;
 
 #define CACHE_LINE 64
+// The bytes that a CPU streams while one line arrives from memory. Its own prefetcher stops at the end of each page.
+#define PREFETCH_DISTANCE 2048
 
 /// For CPUs. Only a hint, so any address will do. OpenCL's own `prefetch` does nothing on PoCL.
 INLINE void prefetch_line(SrcPtr address) {

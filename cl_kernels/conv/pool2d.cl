@@ -81,6 +81,8 @@ INLINE void pool_vector(const Pool2dArgs* args, SrcPtr src, DstPtr dst, DstPtr i
             const uint x = columns.start + kx * args->x.dilation;
             const bool inside = interior | (is_inside(args->y, y) & is_inside(args->x, x));
             const uint at = image_offset(args->src, image, channel, y, x);
+            if (interior && SIDE && ky >= SIDE - 2 && kx >= SIDE - 2) // The taps that the windows before did not have.
+                prefetch_line(address_of(SRC_TYPE, src, at) + PREFETCH_DISTANCE);
             const vec value = inside ? dequantize(SRC_TYPE, load_vec(SRC_TYPE, src, at), unscaled) : nothing;
             if (WITH_INDICES && inside)
                 winners = winners < 0 || (!isnan(row) && !(value <= row)) ? (Indices)(y * args->x.input + x) : winners;

@@ -10,8 +10,6 @@ INLINE void turn_block(const TransposeArgs* args, SrcPtr src, uint src_at, DstPt
     Lanes block[VEC];
     EACH (i, VEC) {
         const uint at = src_at + i * args->src_row_stride;
-        if (CPU_VARIANT) // The same place in the work-group that follows along src.
-            prefetch_line(address_of(SRC_TYPE, src, at + TILE * VEC * args->src_step.stride));
         block[i].whole = is_whole ? load_vec(SRC_TYPE, src, at)
                                   : load_strided(SRC_TYPE, src, at, args->src_step, i < rows ? columns : 0);
     }
@@ -28,18 +26,35 @@ INLINE void turn_block(const TransposeArgs* args, SrcPtr src, uint src_at, DstPt
     }
 }
 
+/// Of a work-item's block: where its first element lies, and how many rows and columns the plane has from there on.
+typedef struct {
+    uint src_at, dst_at;
+    int rows, columns;
+} Block;
+
+INLINE Block block_in(const TransposeArgs* args, uint group) {
+    const uint row = (divmod(&group, args->row_tiles) * TILE + get_local_id(0) % TILE) * VEC;
+    const uint column = (divmod(&group, args->column_tiles) * TILE + get_local_id(0) / TILE) * VEC;
+    const uint4 start = offsets_at(&args->planes, group);
+    const Block block = {start.s1 + row * args->src_row_stride + column * args->src_step.stride,
+                         start.s0 + column * args->dst_column_stride + row * args->dst_step.stride, args->rows - row,
+                         args->columns - column};
+    return block;
+}
+
 KERNEL void transpose(INPUT(src), OUTPUT(dst), SCALARS(TransposeArgs args)) {
-    uint plane = get_group_id(0);
-    const uint row = (divmod(&plane, args.row_tiles) * TILE + get_local_id(0) % TILE) * VEC;
-    const uint column = (divmod(&plane, args.column_tiles) * TILE + get_local_id(0) / TILE) * VEC;
-    if (row >= args.rows || column >= args.columns)
+#if CPU_VARIANT // Which cannot foresee so many short runs.
+    const Block next = block_in(&args, get_group_id(0) + 1);
+    EACH (i, VEC) {
+        prefetch_line(address_of(SRC_TYPE, TENSOR(src), next.src_at + i * args.src_row_stride));
+        prefetch_line(address_of(DST_TYPE, TENSOR(dst), next.dst_at + i * args.dst_column_stride));
+    }
+#endif
+    const Block own = block_in(&args, get_group_id(0));
+    if (own.rows <= 0 || own.columns <= 0)
         return;
-    const int rows = args.rows - row, columns = args.columns - column;
-    const uint4 start = offsets_at(&args.planes, plane);
-    const uint src_at = start.s1 + row * args.src_row_stride + column * args.src_step.stride;
-    const uint dst_at = start.s0 + column * args.dst_column_stride + row * args.dst_step.stride;
-    if (args.src_step.dense && args.dst_step.dense && min(rows, columns) >= VEC)
-        turn_block(&args, TENSOR(src), src_at, TENSOR(dst), dst_at, VEC, VEC, true);
+    if (args.src_step.dense && args.dst_step.dense && min(own.rows, own.columns) >= VEC)
+        turn_block(&args, TENSOR(src), own.src_at, TENSOR(dst), own.dst_at, VEC, VEC, true);
     else
-        turn_block(&args, TENSOR(src), src_at, TENSOR(dst), dst_at, rows, columns, false);
+        turn_block(&args, TENSOR(src), own.src_at, TENSOR(dst), own.dst_at, own.rows, own.columns, false);
 }

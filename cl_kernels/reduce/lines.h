@@ -1,6 +1,7 @@
 // Reading a tensor line by line along any axis, with no permuted copy.
 //
 // With LANES_ALONG, a vector holds neighbours in one line. Otherwise it holds one element each of neighbouring lines.
+// A CPU variant knows from SRC_DENSE and DST_DENSE that its lanes abut, and so saves its loops the test.
 #pragma once
 
 #include "args/lines.h"
@@ -34,6 +35,20 @@ INLINE Line line_at(const LinesArgs* args, uint index, int bundle) {
 #if CPU_VARIANT
 
 INLINE int lanes_at(Line line, uint position) { return LANES_ALONG ? line.length - position : line.neighbours; }
+
+/// The same line, for a vector that the caller knows to be whole. What decides how that is read is then constant.
+INLINE Line whole_at(Line line, uint position) {
+    const LaneStride dense = {1, true};
+    const Line whole = {line.dst_at,
+                        line.src_at,
+                        position + ADVANCE,
+                        LANES_ALONG ? line.neighbours : VEC,
+                        LANES_ALONG && DST_DENSE ? 1 : line.dst_stride,
+                        LANES_ALONG && SRC_DENSE ? 1 : line.src_stride,
+                        DST_DENSE ? dense : line.dst_lanes,
+                        SRC_DENSE ? dense : line.src_lanes};
+    return whole;
+}
 
 /// `value`, with `fill` wherever the line has ended.
 INLINE vec within(Line line, uint position, vec value, scalar_t fill) {

@@ -92,9 +92,13 @@ INLINE vec normalized(const NormalizeArgs* args, vec x, LineStats line) {
 INLINE vec read_weights(int type, SrcPtr weights, LaneStride step, Line line, uint position) {
     if (!LANES_ALONG || step.stride == 0)
         return load(type, weights, position < line.length ? position * step.stride : 0);
+#if DST_DENSE
+    return load_strided(type, weights, position, (LaneStride){1, true}, lanes_at(line, position));
+#else
     const Line row = {
         .length = line.length, .neighbours = line.neighbours, .src_stride = step.stride, .src_lanes = step};
     return read_line(type, weights, row, position);
+#endif
 }
 
 /// From the normalized values `y`.

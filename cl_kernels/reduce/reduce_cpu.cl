@@ -13,12 +13,6 @@ INLINE Line neighbours_of(Line line, int chain) {
     return next;
 }
 
-/// With what is known of it as constants, so that reading it takes no tests.
-INLINE Line dense_up_to(Line line, uint end) {
-    const Line dense = {line.dst_at, line.src_at, end, line.neighbours, line.dst_stride, 1, line.dst_lanes, {1, true}};
-    return dense;
-}
-
 KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
     const OperandTensors operands = FUSED_TENSORS;
     const Team team = own_team(&args.lines, get_group_id(0), false);
@@ -35,13 +29,12 @@ KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
 
     if (LANES_ALONG) {
         uint position = begin;
-        for (; line.src_lanes.dense && position + ACCUMULATORS * VEC <= line.length; position += ACCUMULATORS * VEC) {
-            const Line whole = dense_up_to(line, position + ACCUMULATORS * VEC);
+        while (position + ACCUMULATORS * VEC <= line.length)
             EACH (i, ACCUMULATORS) {
-                prefetch_line(address_of(SRC_TYPE, src, line.src_at + position + i * VEC) + 32 * CACHE_LINE);
-                merge(&totals[i], read_partial(&args, &operands, src, auxes, whole, position + i * VEC));
+                prefetch_line(address_of(SRC_TYPE, src, line.src_at + position) + PREFETCH_DISTANCE);
+                merge(&totals[i], read_partial(&args, &operands, src, auxes, whole_at(line, position), position));
+                position += VEC;
             }
-        }
         for (; position < line.length; position += VEC)
             merge(&totals[0], read_partial(&args, &operands, src, auxes, line, position));
         UNROLL
@@ -49,14 +42,23 @@ KERNEL void reduce_cpu(REDUCE_PARAMETERS) {
             merge(&totals[0], totals[i]);
         write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), line, team.segment, merge_lanes(totals[0]));
     } else {
-        for (uint first = begin; first < line.length; first += ROWS)
-            for (int i = 0; i < chains; ++i) {
-                const Line own = neighbours_of(line, i);
-                for (uint position = first; position < min(first + ROWS, line.length); ++position) {
+        const int whole = min(line.neighbours / VEC, ACCUMULATORS);
+        for (uint first = begin; first < line.length; first += ROWS) {
+            int i = 0;
+            for (; i < whole && first + ROWS <= line.length; ++i) {
+                const Line own = neighbours_of(whole_at(line, first + ROWS), i);
+                Partial total = totals[i];
+                EACH (row, ROWS) {
+                    const uint position = first + row;
                     prefetch_line(address_of(SRC_TYPE, src, own.src_at + (position + ROWS) * own.src_stride));
-                    merge(&totals[i], read_partial(&args, &operands, src, auxes, own, position));
+                    merge(&total, read_partial(&args, &operands, src, auxes, whole_at(own, position), position));
                 }
+                totals[i] = total;
             }
+            for (; i < chains; ++i)
+                for (uint position = first; position < min(first + ROWS, line.length); ++position)
+                    merge(&totals[i], read_partial(&args, &operands, src, auxes, neighbours_of(line, i), position));
+        }
         for (int i = 0; i < chains; ++i)
             write_partial(&args, &operands, TENSOR(dst), TENSOR(dst_aux), neighbours_of(line, i), team.segment,
                           totals[i]);

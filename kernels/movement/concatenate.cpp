@@ -1,6 +1,7 @@
 #include "kernels/movement/concatenate.hpp"
 
 #include "cl_kernels/args/concatenate.h"
+#include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/movement/copy.hpp"
 
@@ -24,11 +25,21 @@ Part part_of(const View& src, const View& place, std::int64_t first) {
     return {src.as(both[1]), place.as(both[0]), first};
 }
 
+bool has_dense_runs(const Part& part) {
+    const TensorInfo& src = part.src.info;
+    return src.rank() == CONCAT_RANK && src.shape.back() >= 16 && src.strides.back() == 1 &&
+           part.place.info.strides.back() == 1;
+}
+
 void launch_parts(Builder& builder, std::span<const Part> parts, const View& dst, bool requantizes) {
     const DataType type = dst.info.type;
-    KernelConfig config = KernelConfig::of(builder, size_of(type));
-    for (const Part& part : parts)
-        config = config.narrowed_to_fit({part.src, part.place}, CONCAT_RANK - 1);
+    KernelConfig config = KernelConfig::widest(builder, size_of(type));
+    if (config.cpu)
+        config.group_size = 1;
+    else
+        for (const Part& part : parts)
+            config = config.narrowed_to_fit({part.src, part.place}, CONCAT_RANK - 1);
+    const std::int64_t lanes = config.cpu ? 1 : config.lanes; // What the arguments count in.
 
     ConcatenateArgs args{.parts = {}, .dst = quant_params_of(dst.info)};
     std::vector<View> sources(CONCAT_MAX_INPUTS);
@@ -36,24 +47,31 @@ void launch_parts(Builder& builder, std::span<const Part> parts, const View& dst
     for (std::size_t i = 0; i < parts.size(); ++i) {
         const TensorInfo& from = parts[i].src.info;
         const Dims& to = parts[i].place.info.strides;
-        const std::int64_t vectors = from.elements() / config.lanes;
+        const std::int64_t vectors = from.elements() / lanes;
         groups += config.groups_for(vectors);
         sources[i] = parts[i].src;
         args.parts[i] = {
             .end_group = to_uint(groups),
             .count = to_uint(vectors),
-            .sizes = {fast_divisor(from.shape[2] / config.lanes), fast_divisor(from.shape[1])},
-            .src_strides = {to_uint(from.strides[2] * config.lanes), to_uint(from.strides[1]),
-                            to_uint(from.strides[0])},
-            .dst_strides = {to_uint(to[2] * config.lanes), to_uint(to[1]), to_uint(to[0])},
+            .sizes = {fast_divisor(from.shape[2] / lanes), fast_divisor(from.shape[1])},
+            .src_strides = {to_uint(from.strides[2] * lanes), to_uint(from.strides[1]), to_uint(from.strides[0])},
+            .dst_strides = {to_uint(to[2] * lanes), to_uint(to[1]), to_uint(to[0])},
             .dst_at = to_uint(parts[i].first),
             .params = quant_params_of(from),
         };
     }
     const Conversion conversion =
         requantizes ? Conversion::through_floats(type, type) : Conversion::between(type, type);
-    builder.launch(conversion.program(config, "movement/concatenate.cl").define("REQUANTIZES", requantizes ? 1 : 0),
-                   {"concatenate", groups, sources, {dst}}, args);
+    constexpr std::int64_t cpu_share = 2048;
+    const ProgramSource program =
+        conversion.program(config, config.cpu ? "movement/concatenate_cpu.cl" : "movement/concatenate.cl")
+            .define("REQUANTIZES", requantizes ? 1 : 0);
+    builder.launch(program,
+                   {config.cpu ? "concatenate_cpu" : "concatenate",
+                    config.cpu ? ceil_div(groups, cpu_share) : groups,
+                    sources,
+                    {dst}},
+                   args);
 }
 
 } // namespace
@@ -77,13 +95,13 @@ void launch_concatenate(Builder& builder, const std::vector<View>& inputs, const
         position += src.info.shape[axis];
         if (src.info.elements() == 0)
             continue;
-        // A CPU copies in long runs, which soon pays for a launch.
-        if (builder.target() == Target::cpu && src.info.elements() >= 1 << 14 &&
+        Part part = part_of(src, place, first);
+        // A copy turns other layouts into whole vectors, which on a CPU soon pays for its launch.
+        if (builder.target() == Target::cpu && src.info.elements() >= 1 << 14 && !has_dense_runs(part) &&
             src.info.quantization == dst.info.quantization) {
             launch_copy(builder, src, place);
             continue;
         }
-        Part part = part_of(src, place, first);
         if (part.src.info.rank() > CONCAT_RANK)
             part = part_of(copied_to(builder, src, packed(src)), place, first);
         by_requantizing[src.info.quantization == dst.info.quantization ? 0 : 1].push_back(std::move(part));

@@ -42,12 +42,22 @@ Lines::Lines(KernelConfig widest, const View& src, const View& dst, std::int64_t
     args.length = to_int(from.shape[along]);
     args.dst_step = config.lane_stride(to, along);
     args.src_step = config.lane_stride(from, along);
+    const auto is_dense = [](const View& row) { return !row || row.info.strides[0] == 1; };
+    is_src_dense = is_dense(lanes_in(src, false));
+    is_dst_dense = in_vectors && is_dense(lanes_in(dst, true)) && std::ranges::all_of(rows, is_dense);
 
     vectors = ceil_div(from.shape[along], lanes_along ? config.lanes : 1);
     // Across the lines, a work-group must be wide enough to read whole cache lines.
     const std::int64_t narrowest = std::min<std::int64_t>(std::bit_ceil(args.starts.chunks.value), 32 / config.lanes);
     largest_team = std::max<std::int64_t>(config.group_size / (lanes_along ? 1 : narrowest), 1);
     cut(1, vectors);
+}
+
+ProgramSource Lines::program(std::string_view file) const {
+    ProgramSource source = config.program(file).define("LANES_ALONG", lanes_along ? 1 : 0);
+    if (config.cpu)
+        source.define("SRC_DENSE", is_src_dense ? 1 : 0).define("DST_DENSE", is_dst_dense ? 1 : 0);
+    return source;
 }
 
 std::int64_t Lines::team_for(std::int64_t share) const {

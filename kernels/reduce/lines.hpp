@@ -14,9 +14,7 @@ struct Lines {
     Lines(KernelConfig config, const View& src, const View& dst, std::int64_t axis, bool in_vectors,
           const std::vector<View>& rows = {}, std::int64_t bundle = 1);
 
-    [[nodiscard]] ProgramSource program(std::string_view file) const {
-        return config.program(file).define("LANES_ALONG", lanes_along ? 1 : 0);
-    }
+    [[nodiscard]] ProgramSource program(std::string_view file) const;
 
     /// The smallest team that covers a line at `share` vectors a member, or else the largest.
     [[nodiscard]] std::int64_t team_for(std::int64_t share) const;
@@ -31,6 +29,7 @@ struct Lines {
 
     KernelConfig config;
     bool lanes_along;
+    bool is_src_dense, is_dst_dense; ///< Along the lanes. The second counts only `in_vectors`, and covers the rows.
     LinesArgs args{};
     std::int64_t vectors; ///< To a line.
     std::int64_t largest_team;

@@ -161,8 +161,10 @@ void build_cpu(Builder& builder, const Normalization& job) {
     const Lines lines = lines_of(builder.device(), true, job);
     // A GPU reserves the private arrays for every work-item that it could hold.
     const std::int64_t held = builder.device().kind == Device::Kind::cpu ? 512 : 2;
+    // Starting a work-item costs as much as dozens of vectors do.
+    const std::int64_t groups = ceil_div(lines.args.starts.count, ceil_div(128, lines.vectors));
     launch_last(builder, job, lines, program_of(job, lines, "reduce/normalize_cpu.cl").define("HELD", held),
-                {"normalize_cpu", lines.args.starts.count, {job.src, job.scale, job.bias}, {job.dst}});
+                {"normalize_cpu", groups, {job.src, job.scale, job.bias}, {job.dst}});
 }
 
 } // namespace
