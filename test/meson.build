@@ -77,7 +77,11 @@ cleat_tests = executable(
 under_oclgrind = [files('oclgrind.py'), cleat_tests]
 # Oclgrind takes minutes over a large tile. gemm checks them all, and these add only code that all tiles share.
 one_tile = 'gpu-depthwise,gpu-depthwise-sliding,cpu-depthwise,gpu-skinny,cpu-skinny,gpu-64x64,gpu-registers,cpu'
-oclgrind_variants = {'conv2d': one_tile + ',gpu-winograd,cpu-winograd', 'deconv2d': one_tile, 'gemm_lowp': one_tile}
+oclgrind_variants = {
+  'conv2d': one_tile + ',cpu-dot,gpu-winograd,cpu-winograd',
+  'deconv2d': one_tile,
+  'gemm_lowp': one_tile + ',cpu-dot',
+}
 # Under qemu a program takes seconds to compile, so each target gets one variant. For these, `gpu` would name many.
 products = ['conv2d', 'deconv2d', 'gemm', 'gemm_lowp', 'locally_connected']
 emulated = {'suite': 'emulated', 'timeout': 3600}

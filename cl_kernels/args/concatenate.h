@@ -6,7 +6,7 @@ BEGIN_SHARED
 
 enum { CONCAT_MAX_INPUTS = 8, CONCAT_RANK = 3 };
 
-/// One input and its place in dst. Axes are innermost first, and the first counts vectors.
+/// One input and its place in dst. Axes are innermost first, and on a GPU the first counts vectors.
 typedef struct {
     unsigned end_group, count;
     FastDivisor sizes[CONCAT_RANK - 1];

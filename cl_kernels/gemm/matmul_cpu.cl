@@ -2,11 +2,11 @@
 // A slice's part of A is staged in the second-level cache. B is packed as [panel][k][NR]: one panel at a time stays
 // in the first-level cache and meets each strip of MR rows, whose sums are in registers. Meanwhile the next panel
 // and the strip's results are fetched, so that the multiplications hide the wait for memory.
-#include "gemm/matmul_cpu.h"
+#include "gemm/matmul_cpu_panel.h"
 
-#define PANEL_VECS (NR / VEC)
+#define MOST_STEPS (BLOCK_K / STEP)
 #define STAGE_PITCH (BLOCK_K + 2 * VEC)
-// The inner loop takes this many products a turn, and fetches so many lines.
+// The inner loop takes this many steps a turn, and fetches so many lines.
 #define K_UNROLL 4
 #define TURN_LINES (PANEL_VECS / 2)
 // The loops have constant bounds, because they are unrolled before `rows` and `vectors` are known.
@@ -19,37 +19,27 @@
 
 typedef vec PanelRow[PANEL_VECS];
 
-// Integers are multiplied as floats too, which is faster and exact: 256 products of 255 by 255 stay below 2^24.
-#if QUANTIZED && BLOCK_K > 256
-#error "integer sums would round"
-#endif
-
 INLINE void prefetch_c(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {
     EACH (i, MR)
         prefetch_panel_row(C_TYPE,
                            address_of(C_TYPE, tensors.c, tensors.c_at + result_offset(args->c, row + i, column)));
 }
 
-INLINE floats load_columns(const MatMulArgs* args, SrcPtr panel, size_t vector) {
-    return VECTOR_OF(convert_float)(load_centered(B, args, panel, vector * VEC));
-}
-
 /// At most BLOCK_K products of a block. Each row has them in `runs` stretches of `length`, which lie `pitch` apart.
 typedef struct {
     uint rows, runs, length, pitch;
     bool is_first, is_last;
-    const float* staged;
-    const uint* starts; ///< Of each row, with A_IS_IM2COL.
+    const Staged* staged;
+    const uint* starts;   ///< Of each row, with A_IS_IM2COL.
+    const int* row_terms; ///< With DOT_BYTES.
 } Slice;
 
 INLINE uint runs_of(const Slice* slice) { return A_IS_IM2COL ? slice->runs : 1; }
 INLINE uint count_of(const Slice* slice) { return runs_of(slice) * slice->length; }
 
-/// A slice's part of a panel of B.
-typedef struct {
-    SrcPtr stored;
-    const floats* widened;
-} Panel;
+INLINE const Staged* run_of_row(const Slice* slice, size_t row, size_t run) {
+    return slice->staged + (A_IS_IM2COL ? slice->starts[row] + run * slice->pitch : row * STAGE_PITCH);
+}
 
 /// What a microkernel fetches, a little in each turn: all at once, it would wait for the cache's few fill buffers.
 typedef struct {
@@ -58,36 +48,40 @@ typedef struct {
     size_t dst_pitch;
 } Ahead;
 
-INLINE void multiply_step(int rows, int vectors, bool is_widened, const MatMulArgs* args, const float* const strip[MR],
-                          Panel panel, size_t k, floats acc[MR][PANEL_VECS]) {
-    floats columns[PANEL_VECS];
-    UNROLL
-    for (int j = 0; j < PANEL_VECS; ++j)
+/// The strip's step `k` meets the panel's step `first + k`.
+INLINE void multiply_step(int rows, int vectors, bool is_converted, const MatMulArgs* args,
+                          const Staged* const strip[MR], const Panel* panel, size_t first, size_t k,
+                          Sums acc[MR][PANEL_VECS]) {
+    Sums columns[PANEL_VECS];
+    EACH (j, PANEL_VECS) {
+        const size_t vector = (first + k) * PANEL_VECS + j;
         columns[j] =
-            is_widened ? panel.widened[k * PANEL_VECS + j] : load_columns(args, panel.stored, k * PANEL_VECS + j);
+            is_converted || DOT_BYTES ? panel->converted[vector] : load_columns(args, panel->stored, vector, STEP);
+    }
     EACH_ACC (i, j) {
-        acc[i][j] += strip[i][k] * columns[j];
+        acc[i][j] = multiply_add(factor_at(strip[i], k), columns[j], acc[i][j]);
     }
 }
 
 /// `c_tile = earlier + strip panel`, for the strip from `row` on. `earlier` may be null.
-INLINE void microkernel(int rows, int vectors, bool is_widened, const MatMulArgs* args, const Slice* slice, size_t row,
-                        Panel whole, Ahead ahead, const PanelRow* earlier, PanelRow* c_tile) {
-    floats acc[MR][PANEL_VECS];
+INLINE void microkernel(int rows, int vectors, bool is_converted, const MatMulArgs* args, const Slice* slice,
+                        size_t row, const Panel* panel, Ahead ahead, const PanelRow* earlier, PanelRow* c_tile) {
+    Sums acc[MR][PANEL_VECS];
     EACH_ACC (i, j) {
+#if DOT_BYTES
+        acc[i][j] = panel->column_terms[j] + slice->row_terms[row + i];
+#else
         acc[i][j] = 0;
+#endif
     }
-    const size_t length = slice->length;
+    const size_t length = steps_in(slice->length);
     SrcPtr dst_row = ahead.dst_row;
     NO_UNROLL
     for (size_t run = 0; run < runs_of(slice); ++run) {
-        const float* strip[MR];
-        EACH (i, MR) {
-            strip[i] =
-                slice->staged + (A_IS_IM2COL ? slice->starts[row + i] + run * slice->pitch : (row + i) * STAGE_PITCH);
-        }
+        const Staged* strip[MR];
+        EACH (i, MR)
+            strip[i] = run_of_row(slice, row + i, run);
         const size_t first = run * length;
-        const Panel panel = {address_of(B_TYPE, whole.stored, first * NR), whole.widened + first * PANEL_VECS};
         size_t k = 0;
         NO_UNROLL
         for (; k + K_UNROLL <= length; k += K_UNROLL) {
@@ -99,11 +93,11 @@ INLINE void microkernel(int rows, int vectors, bool is_widened, const MatMulArgs
             }
             UNROLL
             for (int step = 0; step < K_UNROLL; ++step)
-                multiply_step(rows, vectors, is_widened, args, strip, panel, k + step, acc);
+                multiply_step(rows, vectors, is_converted, args, strip, panel, first, k + step, acc);
         }
         NO_UNROLL
         for (; k < length; ++k)
-            multiply_step(rows, vectors, is_widened, args, strip, panel, k, acc);
+            multiply_step(rows, vectors, is_converted, args, strip, panel, first, k, acc);
     }
     EACH_ACC (i, j) {
         c_tile[i][j] = earlier ? earlier[i][j] + TO_VEC(acc[i][j]) : TO_VEC(acc[i][j]);
@@ -152,12 +146,11 @@ INLINE uint strip_height(uint rows_left) {
 /// Takes one panel down the block. Its sums wait in `partial` until the last slice, which finishes them.
 INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint top, uint column, const Slice* slice,
                            SrcPtr stored, SrcPtr next_panel, PanelRow* partial) {
-    // A panel of another type that meets many strips is made floats once.
-    const bool widens = B_TYPE != f32 && slice->rows > 3 * MR;
-    floats widened[B_TYPE != f32 ? BLOCK_K * PANEL_VECS : 1];
-    for (size_t i = 0; widens && i < count_of(slice) * PANEL_VECS; ++i)
-        widened[i] = load_columns(args, stored, i);
-    const Panel panel = {stored, widened};
+    const bool converts = B_TYPE != f32 && slice->rows > 3 * MR; // Floats repay it only over many strips.
+    Sums converted[B_TYPE != f32 ? MOST_STEPS * PANEL_VECS : 1];
+    Panel panel = {stored, converted};
+    if (converts || DOT_BYTES)
+        convert_panel(args, runs_of(slice), slice->length, &panel);
     Ahead ahead = {next_panel, 0, 0, args->epilogue.dst.row_stride * element_size(DST_TYPE)};
     for (uint row = 0, height; row < slice->rows; row += height) {
         height = strip_height(slice->rows - row);
@@ -171,25 +164,25 @@ INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint
         PanelRow finished[MR];
         const PanelRow* const earlier = slice->is_first ? 0 : partial + row;
         PanelRow* const c_tile = slice->is_last ? finished : partial + row;
-        if (height == MR && widens)
-            microkernel(MR, PANEL_VECS, true, args, slice, row, panel, ahead, earlier, c_tile);
+        if (height == MR && converts && !DOT_BYTES)
+            microkernel(MR, PANEL_VECS, true, args, slice, row, &panel, ahead, earlier, c_tile);
         else if (height == MR && column + NR / 2 >= args->epilogue.n)
-            microkernel(MR, PANEL_VECS / 2, false, args, slice, row, panel, ahead, earlier, c_tile);
+            microkernel(MR, PANEL_VECS / 2, false, args, slice, row, &panel, ahead, earlier, c_tile);
         else if (height == MR)
-            microkernel(MR, PANEL_VECS, false, args, slice, row, panel, ahead, earlier, c_tile);
+            microkernel(MR, PANEL_VECS, false, args, slice, row, &panel, ahead, earlier, c_tile);
         else
-            microkernel(MR_TAIL, PANEL_VECS, false, args, slice, row, panel, ahead, earlier, c_tile);
+            microkernel(MR_TAIL, PANEL_VECS, false, args, slice, row, &panel, ahead, earlier, c_tile);
         if (slice->is_last)
             epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice->rows - row), column, finished);
 
-        ahead.lines += count_of(slice) * (TURN_LINES * CACHE_LINE / K_UNROLL);
+        ahead.lines += count_of(slice) / STEP * (TURN_LINES * CACHE_LINE / K_UNROLL);
         if (ahead.lines >= address_of(B_TYPE, next_panel, count_of(slice) * NR))
             ahead.lines = next_panel;
     }
 }
 
 /// Each row apart. The last strip may run over the block, into rows of zeros.
-INLINE void stage_rows(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint k, Slice* slice, float* staged,
+INLINE void stage_rows(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint k, Slice* slice, Staged* staged,
                        uint* starts) {
     slice->runs = 1;
     slice->length = min((uint)BLOCK_K, tile->k_end - k);
@@ -215,13 +208,13 @@ INLINE bool windows_overlap(const Im2colLayout* image) {
 
 /// Neighbours in a line of the output share most of their windows' rows, so each of those is staged once for them all.
 /// The slice is a part of one row of the windows, or several whole ones.
-INLINE void stage_lines(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint k, Slice* slice, float* staged,
+INLINE void stage_lines(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint k, Slice* slice, Staged* staged,
                         uint* starts) {
     const Im2colLayout* image = &args->image;
     const uint whole = window_row_length(image), first = k % whole, step = image->x.stride * image->channels.value;
     const uint most = min((uint)BLOCK_K, tile->k_end - k); // A split of K may start and end within a row.
     slice->length = min(min(run_length(image), whole - first), most);
-    slice->runs = slice->length == whole ? most / whole : 1;
+    slice->runs = slice->length == whole ? min(most / whole, MOST_STEPS / steps_in(whole)) : 1;
     uint at = 0;
     for (uint run = 0; run < slice->runs; ++run) {
         for (uint row = 0, pixels; row < slice->rows; row += pixels) {
@@ -240,8 +233,9 @@ INLINE void stage_lines(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint
 
 KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
     PanelRow partial[BLOCK_N / NR][BLOCK_M + MR_TAIL];
-    float staged[(BLOCK_M + MR_TAIL) * STAGE_PITCH] __attribute__((aligned(CACHE_LINE)));
+    Staged staged[(BLOCK_M + MR_TAIL) * STAGE_PITCH] __attribute__((aligned(CACHE_LINE)));
     uint starts[BLOCK_M + MR] = {0};
+    int row_terms[DOT_BYTES ? BLOCK_M + MR : 1] = {0};
     const Tile tile = own_tile(&args);
     const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
     const uint rows = min((uint)args.tile_m, args.epilogue.m - tile.row);
@@ -250,11 +244,19 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
 
     uint k = tile.k_begin;
     do {
-        Slice slice = {.rows = rows, .is_first = k == tile.k_begin, .staged = staged, .starts = starts};
+        Slice slice = {
+            .rows = rows, .is_first = k == tile.k_begin, .staged = staged, .starts = starts, .row_terms = row_terms};
         if (A_IS_IM2COL && args.k > 0 && windows_overlap(&args.image))
             stage_lines(TENSOR(a), &args, &tile, k, &slice, staged, starts);
         else
             stage_rows(TENSOR(a), &args, &tile, k, &slice, staged, starts);
+#if DOT_BYTES
+        for (uint row = 0; signed_zero_point(&args) != 0 && row < rows; ++row) {
+            row_terms[row] = 0;
+            for (uint run = 0; run < runs_of(&slice); ++run)
+                row_terms[row] += row_term(&args, run_of_row(&slice, row, run), slice.length);
+        }
+#endif
         const uint count = count_of(&slice);
         slice.is_last = k + count == tile.k_end;
 

@@ -36,11 +36,53 @@ INLINE int requantize(const OutputStageArgs* args, int rounding, long total, int
     return min(max(scaled + args->zero_point, (long)args->lowest), (long)args->highest);
 }
 
+#if CPU_VARIANT && VEC > 1
+INLINE vec clamped(vec value, int least, int most) {
+    return value < least ? (vec)least : value > most ? (vec)most : value;
+}
+
+/// PoCL's `any` branches on each lane.
+INLINE bool is_any_set(vec masks) {
+    const Lanes values = {masks};
+    int joined = 0;
+    EACH (i, VEC)
+        joined |= values.lanes[i];
+    return joined < 0;
+}
+
+/// `requantize` for a whole vector, in floats. They decide every result but those within their error of a tie, or
+/// past 32 bits, so it returns whether there was none such.
+INLINE bool requantize_in_floats(const OutputStageArgs* args, Totals totals, vec multiplier, vec shift, vec* results) {
+    const vec sums = TO_VEC(totals);
+    const floats unit = VECTOR_OF(as_float)((127 - 31 - clamped(shift, -40, 90)) << 23);
+    const floats scaled = VECTOR_OF(convert_float)(sums) * (VECTOR_OF(convert_float)(multiplier) * unit);
+    const float least = args->lowest - args->zero_point, most = args->highest - args->zero_point;
+    const floats raised = scaled > least ? scaled : (floats)least, real = raised < most ? raised : (floats)most;
+    const floats rounded = real + 0x1.8p23f - 0x1.8p23f;
+    *results = TO_VEC(rounded) + args->zero_point;
+    // The first of two roundings may move a value by 2^-shift / 2.
+    const floats error = fabs(real) * 0x1p-21f + unit * (args->rounding == ROUND_TWICE ? 0x1p30f : 0);
+    return !is_any_set((fabs(real - rounded) + error >= 0.5f) | TO_VEC(to_totals(sums) != totals));
+}
+#endif
+
 /// `table` has a multiplier and a shift for each channel. The first `count` lanes are at `at`, `stride` apart.
 INLINE vec output_stage(const OutputStageArgs* args, const OperandTensors* operands, uint dst_at, Totals totals,
                         SrcPtr table, uint at, uint stride, int count) {
     if (DST_TYPE == s32)
         return max(TO_VEC(totals), (vec)args->lowest); // Oclgrind misreads a scalar here.
+#if CPU_VARIANT && VEC > 1
+    if (!args->per_channel || (stride == 1 && count >= VEC)) {
+        vec multiplier = args->multiplier, shift = args->shift, results;
+        if (args->per_channel) {
+            const vec low = read_int(table, 2 * (size_t)at), high = read_int(table, 2 * (size_t)at + VEC);
+            multiplier = (vec)(low.even, high.even);
+            shift = (vec)(low.odd, high.odd);
+        }
+        if (requantize_in_floats(args, totals, multiplier, shift, &results))
+            return results;
+    }
+#endif
     int2 by[VEC];
     UNROLL_LANES
     for (int i = 0; i < VEC; ++i)

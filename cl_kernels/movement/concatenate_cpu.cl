@@ -1,5 +1,4 @@
-// A work-item takes the same share of every input, so that it fills a stretch of dst while that is in the cache. The
-// arguments count elements, not vectors.
+// A work-item takes the same share of every input, so that it fills a stretch of dst while that is in the cache.
 #include "movement/concatenate.h"
 
 /// Within one line. The last vector may overlap the one before it.

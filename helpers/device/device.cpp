@@ -6,6 +6,10 @@
 #include <algorithm>
 #include <charconv>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace cleat::detail {
 namespace {
 
@@ -24,6 +28,16 @@ int driver_major_version(const cl::Device& device) {
 std::size_t spare_contexts_of(const cl::Device& device) {
     constexpr cl_ulong most = 4, memory_for_each = cl_ulong{15} << 30;
     return std::min(most, query<CL_DEVICE_GLOBAL_MEM_SIZE>(device) / memory_for_each);
+}
+
+/// The processor is asked, as a driver that is older than it would take it for one without.
+bool host_has_vnni() {
+#ifdef __x86_64__
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_AVX512VNNI) != 0;
+#else
+    return false;
+#endif
 }
 
 Device::Kind kind_of(cl_device_type type) {
@@ -64,7 +78,8 @@ Device Device::inspect(cl_device_id handle) {
     // Other drivers for these cards have NVIDIA's vendor id, but not its compiler.
     const bool has_ptx = has("cl_nv_compiler_options");
     const unsigned sm = has_ptx ? query<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) : 0;
-    const CpuProfile& native = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device) < 16 ? avx2 : avx512;
+    const bool has_avx512 = query<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(device) >= 16;
+    const CpuProfile& native = has_avx512 ? avx512 : avx2;
     return {
         .name = query<CL_DEVICE_NAME>(device),
         .kind = kind,
@@ -86,6 +101,8 @@ Device Device::inspect(cl_device_id handle) {
                        : has("cl_arm_integer_dot_product_int8") ? "ARM_DOT"
                        : has("cl_amd_device_attribute_query")   ? "AMD_SDOT4"
                                                                 : "",
+        .has_vnni = is_pocl && kind == Kind::cpu && query<CL_DEVICE_HOST_UNIFIED_MEMORY>(device) == CL_TRUE &&
+                    has_avx512 && host_has_vnni(),
         // NVIDIA documents it. On a CPU, the operating system schedules the groups' threads.
         .has_forward_progress = sm >= sm_volta || on_cpu,
         .has_device_fence = has_ptx || (is_pocl && kind == Kind::cpu),

@@ -35,6 +35,8 @@ struct Device {
     bool has_intel_sub_groups, has_fp16;
     /// The instruction that its compiler can be asked for by name, as cl_kernels/arch/dot_product.h calls it; or none.
     std::string_view dot_product;
+    /// It is this computer's x86 processor, with AVX-512's `vpdpbusd`, and its compiler takes assembly.
+    bool has_vnni;
     /// OpenCL itself promises no such thing.
     bool has_forward_progress;
     /// After a fence, a work-group sees what another has written in the same launch. Nor does it promise that.

@@ -16,6 +16,7 @@ std::span<const Variant> all_variants() {
             {"cpu", "cpu", Target::cpu, long_loops},
             {"gpu-skinny", "skinny"},
             {"cpu-skinny", "skinny", Target::cpu, long_loops},
+            {"cpu-dot", "cpu", Target::cpu, long_loops},
             {"gpu-depthwise", "depthwise"},
             {"gpu-depthwise-sliding", "sliding"},
             {"cpu-depthwise", "depthwise", Target::cpu, long_loops},

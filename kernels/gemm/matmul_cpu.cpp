@@ -1,6 +1,6 @@
 // The CPU variants of the matrix product.
 #include "helpers/arithmetic.hpp"
-#include "kernels/gemm/matmul_core.hpp"
+#include "kernels/gemm/matmul_quads.hpp"
 
 #include <numeric>
 
@@ -35,7 +35,9 @@ Tiling tiling_for(const Device& device, const MatMul& job, const Blocking& block
     return {even_part(job.m(), down, std::gcd(blocking.mr, mr_tail)), even_part(job.n(), across, blocking.nr)};
 }
 
+template <bool Dot>
 void build_blocked(Builder& builder, MatMul job, Blocking blocking) {
+    const bool dot_bytes = Dot && multiplies_bytes(job);
     job.b = packed_b(builder, job, blocking.nr);
     const ProgramSource program = config_of(blocking)
                                       .program("gemm/matmul_cpu.cl")
@@ -44,9 +46,17 @@ void build_blocked(Builder& builder, MatMul job, Blocking blocking) {
                                       .define("NR", blocking.nr)
                                       .define("BLOCK_M", blocking.mc)
                                       .define("BLOCK_N", blocking.nc)
-                                      .define("BLOCK_K", blocking.kc);
+                                      .define("BLOCK_K", blocking.kc * (dot_bytes ? quad : 1))
+                                      .define("DOT_BYTES", dot_bytes ? 1 : 0)
+                                      .define("HAS_VNNI", dot_bytes && builder.device().has_vnni ? 1 : 0);
     launch_matmul_kernel(builder, job, config_of(blocking), program, "matmul_cpu",
                          tiling_for(builder.device(), job, blocking));
+}
+
+MaybeRejection check_cpu_dot(const Device& device, const MatMul& job) {
+    if (!multiplies_bytes(job))
+        return only_if_forced("factors that are not bytes, which it takes as cpu does");
+    return device.has_vnni ? MaybeRejection{} : only_if_forced("the device has no VNNI, which it would emulate");
 }
 
 MaybeRejection check_cpu_skinny(const Device& device, const MatMul& job) {
@@ -98,7 +108,8 @@ Family<MatMul> in_both_widths(std::string_view name, void (*build)(Builder&, Mat
 } // namespace
 
 Variants<MatMul> cpu_matmul_variants() {
-    return {in_both_widths("cpu-skinny", build_cpu_skinny, check_cpu_skinny), in_both_widths("cpu", build_blocked)};
+    return {in_both_widths("cpu-skinny", build_cpu_skinny, check_cpu_skinny),
+            in_both_widths("cpu-dot", build_blocked<true>, check_cpu_dot), in_both_widths("cpu", build_blocked<false>)};
 }
 
 } // namespace cleat::detail

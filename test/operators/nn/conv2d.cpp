@@ -123,6 +123,9 @@ const RegisteredSuite suite{{
             "src=f32[1,3,6,6] weights=f32[6,1,3,3] bias=f32[6] group=3",
             "src=s8[2,16,9,9]:last:q[0.02,-11] weights=s8[72,16,3,3]:const:scales[0,0.01,0.03,0.02] "
             "bias=s32[72]:const:in[-9000,9000] dst=s8[2,72,9,9]:last:q[0.05,-100] pads=1,1,1,1 activation=relu6",
+            // A window's rows are no multiple of four bytes.
+            "src=u8[1,3,13,12]:last:q[0.02,120] weights=u8[19,3,5,3]:const:q[0.01,77] dst=s32[1,19,7,12]:last "
+            "strides=2,1 pads=2,1,2,1",
             "src=u8[1,257,2,2]:last:q[0.02,120] weights=s8[7,257,3,3]:const:q[0.01,3] dst=u8[1,7,2,2]:last:q[1,128] "
             "pads=1,1,1,1",
             "src=s8[2,32,9,11]:last:q[0.02,-11] weights=s8[32,1,3,3]:const:scales[0,0.01,0.03,0.02] "

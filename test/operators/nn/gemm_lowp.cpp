@@ -88,6 +88,13 @@ const RegisteredSuite suite{{
             // With no shift, only the first of fixed_point's roundings is left, whose ties go up.
             "a=u8[1,1]:is[1] b=s8[1,5]:is[1,3,-1,-3,-5] dst=u8[1,5]:q[2,10]:is[11,12,10,9,8] rounding=fixed_point",
             "a=u8[1,1]:is[1] b=s8[1,5]:is[1,3,-1,-3,-5] dst=u8[1,5]:q[2,10]:is[10,12,10,8,8]",
+            // Whole vectors, which a CPU rounds in floats: one with ties among its lanes, then one without.
+            "a=u8[9,1]:is[3] "
+            "b=s8[1,32]:is[1,2,3,4,-1,-2,-3,-4,5,6,7,8,-5,-6,-7,-8,2,4,6,8,-2,-4,-6,-8,0,0,2,2,4,4,6,6] "
+            "dst=u8[9,32]:q[6,11]:is[11,12,13,13,11,10,9,9,13,14,15,15,9,8,7,7,12,13,14,15,10,9,8,7,11,11,12,12,13,13,"
+            "14,14]",
+            "a=u8[19,5]:in[0,9] b=s8[5,67]:in[-9,9]:scales[1,1,3,2,0.5] dst=s8[19,67]:q[6,-3]",
+            "a=u8[19,5]:in[0,9] b=s8[5,67]:in[-9,9]:scales[1,1,3,2,0.5] dst=s8[19,67]:q[6,-3] rounding=fixed_point",
             // Multipliers above 1, at 1, just below it, and far beyond any shift; one for each column.
             "a=u8[9,3]:in[0,5]:q[1,2] b=s8[3,7]:in[-4,4]:scales[1,1.5,2.7,11,1,0.99999994,1e12,1e-12] "
             "dst=u8[9,7]:q[1,128]",
@@ -111,6 +118,8 @@ const RegisteredSuite suite{{
             "activation=clip,-1e30,1e30",
             "a=u8[1,1]:is[3] b=s8[1,5]:is[-9,-1,0,5,99] dst=u8[1,5]:is[0,0,0,15,255]",
             // The other mixes of types.
+            "a=u8[23,1027]:q[0.01,250] b=u8[1027,35]:q[0.01,3]:const dst=s32[23,35]",
+            "a=s8[23,38]:q[0.01,-128] b=s8[38,35]:q[0.01,127] dst=s32[23,35]",
             "a=s8[4,1040]:q[0.01,7] b=u8[72,1040]:q[0.01,130] dst=s16[4,72]:q[0.001,0] trans_b=1",
             "a=s8[9,11]:q[0.3,-128] b=u8[11,13]:q[0.7,255] dst=s16[9,13]:q[1.1,-300] rounding=fixed_point",
         },
