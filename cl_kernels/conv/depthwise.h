@@ -30,17 +30,7 @@ INLINE vec bias_of_strip(const DepthwiseArgs* args, SrcPtr bias, Strip strip) {
     return args->has_bias ? load_vec(BIAS_TYPE, bias, strip.channel * args->bias_stride) : (vec)0;
 }
 
-/// Whether its windows meet no padding, and all of its outputs exist.
-INLINE bool is_interior(const DepthwiseArgs* args, Strip strip) {
-    const uint y = window_start(args->y, strip.y), x = window_start(args->x, strip.x);
-    return is_inside(args->y, y) & is_inside(args->y, y + (KERNEL_HEIGHT - 1) * args->y.dilation) &
-           is_inside(args->x, x) & is_inside(args->x, x + (SPAN - 1) * args->x.dilation) &
-           (strip.x + STRIP <= args->x.output);
-}
-
-/// `interior` is a constant.
-INLINE void sum_windows(const DepthwiseArgs* args, SrcPtr src, SrcPtr weights, Strip strip, bool interior, vec start,
-                        vec acc[STRIP]) {
+INLINE void sum_windows(const DepthwiseArgs* args, SrcPtr src, SrcPtr weights, Strip strip, vec start, vec acc[STRIP]) {
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         acc[i] = start;
@@ -51,7 +41,7 @@ INLINE void sum_windows(const DepthwiseArgs* args, SrcPtr src, SrcPtr weights, S
         for (int i = 0; i < SPAN; ++i) {
             const uint x = window_start(args->x, strip.x) + i * args->x.dilation;
             const uint at = image_offset(args->src, strip.image, strip.channel, y, x);
-            const bool inside = interior | (is_inside(args->y, y) & is_inside(args->x, x));
+            const bool inside = is_inside(args->y, y) & is_inside(args->x, x);
             // The loads of a wide row overlap only if there is no branch between them.
             const vec value = inside || ALWAYS_LOADS ? load_vec(A_TYPE, src, inside ? at : 0) : (vec)0;
             inputs[i] = inside ? centered(value, args->src_zero_point) : (vec)0;
@@ -73,10 +63,9 @@ typedef struct {
     OperandTensors operands;
 } DepthwiseTensors;
 
-/// Adds the residual and applies the output stage first.
-INLINE void store_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, bool interior,
-                        vec bias, vec acc[STRIP]) {
-    const int outputs = interior ? STRIP : args->x.output - strip.x;
+/// Stores the first `outputs`, after adding the residual and applying the output stage.
+INLINE void store_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, int outputs, vec bias,
+                        vec acc[STRIP]) {
     EACH (i, STRIP) {
         if (args->has_residual && i < outputs)
             acc[i] += load_vec(C_TYPE, tensors->residual, output_offset(args->residual, strip, i));
@@ -90,11 +79,4 @@ INLINE void store_strip(const DepthwiseArgs* args, const DepthwiseTensors* tenso
         if (i < outputs)
             store_vec(DST_TYPE, tensors->dst, output_offset(args->dst, strip, i), acc[i]);
     }
-}
-
-INLINE void make_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, bool interior) {
-    const vec bias = bias_of_strip(args, tensors->bias, strip);
-    vec acc[STRIP];
-    sum_windows(args, tensors->src, tensors->weights, strip, interior, QUANTIZED ? (vec)0 : bias, acc);
-    store_strip(args, tensors, strip, interior, bias, acc);
 }

@@ -83,6 +83,6 @@ KERNEL void depthwise_sliding(INPUT(src), INPUT(weights), INPUT(bias), INPUT(mul
         add_step(taps, inputs, sums);
         strip.y = step - (DEPTH - 1);
         if (step >= first + DEPTH - 1)
-            store_strip(&args, &tensors, strip, false, bias, sums[0]);
+            store_strip(&args, &tensors, strip, args.x.output - strip.x, bias, sums[0]);
     }
 }

@@ -9,7 +9,7 @@ INLINE void produce(const DepthwiseArgs* args, ProducerTensors tensors, local fl
         return;
     const Strip strip = strip_at(args, get_global_id(0));
     vec acc[STRIP];
-    sum_windows(args, tensors.src, tensors.weights, strip, false, bias_of_strip(args, tensors.bias, strip), acc);
+    sum_windows(args, tensors.src, tensors.weights, strip, bias_of_strip(args, tensors.bias, strip), acc);
     UNROLL
     for (int i = 0; i < STRIP; ++i)
         if (strip.x + i < args->x.output)

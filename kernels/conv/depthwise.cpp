@@ -48,7 +48,9 @@ std::int64_t taps_of(const Convolution& job) {
 Tile one_row(const Convolution& job, const KernelConfig& config) {
     const WindowAxis& x = job.window.x;
     const bool is_small = !config.cpu && x.kernel_size > 3 && job.dst.info.elements() < 1 << 19;
-    return {config, x.dilation > 1 || x.stride > 2 || is_small ? 1 : 4};
+    // A CPU overlaps the long chains of a wide window's multiply-adds only if they stand side by side.
+    const std::int64_t strip = config.cpu && x.kernel_size > 3 && x.stride == 1 ? 8 : 4;
+    return {config, x.dilation > 1 || x.stride > 2 || is_small ? 1 : strip};
 }
 
 KernelConfig fitted_config(const Builder& builder, const Convolution& job, std::size_t element_size) {

@@ -117,6 +117,9 @@ const RegisteredSuite suite{{
             "src=f16[2,24,13,12]:last weights=f16[24,1,5,5] group=24 strides=2,2 pads=2,1,1,2",
             "src=f16[2,16,5,4]:last weights=f16[16,1,3,3] bias=f32[16] residual=f16[2,16,3,2]:last "
             "dst=f32[2,16,3,2]:last group=16",
+            // Wide windows, with strips that meet no padding. The last is the widest.
+            "src=f32[1,8,6,27]:last weights=f32[8,1,5,5] bias=f32[8] group=8 pads=2,2,2,2",
+            "src=f32[1,4,1,41]:last weights=f32[4,1,1,32] group=4 pads=0,1,0,9",
             "src=f32[2,7,9,33] weights=f32[7,1,3,2] group=7 dilations=2,3",
             // Channels that end within a vector.
             "src=f32[1,21,5,13]:last weights=f32[21,1,3,3] bias=f32[21] group=21 pads=1,1,1,1",
