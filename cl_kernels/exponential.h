@@ -7,15 +7,15 @@
 /// Adding it rounds to a whole number, and leaves in the lowest bits the exponent of that power of two, times 2^32.
 #define EXPONENT_ROUNDER (0x1.8p23f + 127 + 32)
 
-/// 2^(n + f), from n + EXPONENT_ROUNDER. The polynomial is Taylor's to the seventh power, within 2^-27 over
+/// 2^(n + f), from n + EXPONENT_ROUNDER. The polynomial is minimax of the sixth degree, within 2^-25 over
 /// [-1/2, 1/2], in Estrin's scheme for its short chains. It is 2^32 too small, so that both factors are normal numbers.
 INLINE vec exp2_of_parts(vec rounded, vec f) {
     const float small = 0x1p-32f;
     const vec ff = f * f;
-    const vec low =
-        (small * 0.693147181f + small * 0.240226507f * f) + (small * 5.55041087e-2f + small * 9.61812911e-3f * f) * ff;
-    const vec high = (small * 1.33335581e-3f + small * 1.54035304e-4f * f) + small * 1.52527338e-5f * ff;
-    return (small + (low + high * (ff * ff)) * f) * VECTOR_OF(as_float)(VECTOR_OF(as_uint)(rounded) << 23);
+    const vec low = small * 0.693147182f + small * 0.240226477f * f;
+    const vec middle = small * 0.0555033237f + small * 0.00961843692f * f;
+    const vec high = small * 0.00133988739f + small * 0.00015353362f * f;
+    return (small + (low + (middle + high * ff) * ff) * f) * VECTOR_OF(as_float)(VECTOR_OF(as_uint)(rounded) << 23);
 }
 
 /// 0 below `least`, as the factor for n = -159 is.

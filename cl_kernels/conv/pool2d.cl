@@ -34,18 +34,12 @@ INLINE Taps taps_of(WindowAxis axis, uint output) {
     return taps;
 }
 
-INLINE vec higher_or_nan(vec pooled, vec value) {
-    if (!CPU_VARIANT)
-        return value > pooled || isnan(value) ? value : pooled;
-    // A CPU takes longer over that select. All ones are a NaN. Not `value != value`, which for values that were halves
-    // LLVM 15 takes lane by lane.
-    const Indices nans = isnan(value) ? (Indices)-1 : (Indices)0;
-    return VECTOR_OF(as_float)(VECTOR_OF(as_int)(value > pooled ? value : pooled) | nans);
-}
+// A select that passes a NaN on takes a CPU several instructions, each waiting for the last. So it looks for one apart.
+#define NANS_APART (CPU_VARIANT && KIND == pool_max && !WITH_INDICES)
 
 INLINE vec absorb(vec pooled, vec value) {
     switch (KIND) {
-    case pool_max: return higher_or_nan(pooled, value);
+    case pool_max: return value > pooled || (!NANS_APART && isnan(value)) ? value : pooled;
     case pool_avg: return pooled + value;
     default: return pooled + value * value;
     }
@@ -70,7 +64,7 @@ INLINE void pool_vector(const Pool2dArgs* args, SrcPtr src, DstPtr dst, DstPtr i
     const QuantParams unscaled = {1, args->src_params.zero_point}; // Sums of whole numbers are exact.
     const vec unit = KIND == pool_l2 ? unit_of_window(args, src, image, channel, rows, columns) : (vec)1;
     vec pooled = nothing;
-    Indices winners = -1;
+    Indices winners = -1, largest_bits = 0;
     UNROLL_WINDOW
     for (int ky = SIDE ? 0 : rows.begin; ky < (SIDE ? SIDE : rows.end); ++ky) {
         // Sums go row by row, which keeps the rounding error of a large window small.
@@ -87,10 +81,14 @@ INLINE void pool_vector(const Pool2dArgs* args, SrcPtr src, DstPtr dst, DstPtr i
             if (WITH_INDICES && inside)
                 winners = winners < 0 || (!isnan(row) && !(value <= row)) ? (Indices)(y * args->x.input + x) : winners;
             row = absorb(row, KIND == pool_l2 ? value * (1 / unit) : value);
+            const Indices bits = VECTOR_OF(as_int)(value) & INT_MAX;
+            largest_bits = bits > largest_bits ? bits : largest_bits;
         }
         pooled = KIND == pool_max ? row : pooled + row;
     }
 
+    if (NANS_APART)
+        pooled = largest_bits > as_int(INFINITY) ? (vec)NAN : pooled;
     if (KIND != pool_max) {
         const float count = args->count_include_pad ? (float)rows.padded_count * columns.padded_count
                                                     : (float)(rows.end - rows.begin) * (columns.end - columns.begin);

@@ -127,7 +127,7 @@ INLINE void epilogue_strip(const EpilogueArgs* args, EpilogueTensors tensors, ui
         const size_t row_at = dst_row_at(args, tensors, row + i) + column;
         EACH (j, PANEL_VECS) {
             if (j >= whole)
-                break;
+                continue; // A break would leave a loop of unknown length.
             vec value = add_bias(args, c_tile[i][j], bias[j]);
             if (has_c(args))
                 value += (scalar_t)args->beta * load_vec(C_TYPE, tensors.c, c_at + j * VEC);
