@@ -19,7 +19,7 @@ INLINE int signed_zero_point(const MatMulArgs* args) { return args->b.zero_point
 
 /// Each lane adds the products of its four unsigned bytes of `a` and signed bytes of `b`.
 INLINE Sums multiply_add(Sums a, Sums b, Sums sums) {
-#if HAS_VNNI
+#if HAS_VNNI && defined(__AVX512F__)
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
 #else
     for (int shift = 0; shift < 32; shift += 8)
