@@ -26,8 +26,8 @@ std::optional<std::size_t> axis_to_transpose(const TensorInfo& src) {
 
 void launch_transpose(Builder& builder, const View& src, const View& dst, const std::vector<TensorInfo>& tensors,
                       std::size_t column_axis, KernelConfig config, const Conversion& conversion) {
-    const std::int64_t tile = config.group_size >= 64 ? 8 : 1;
-    config.group_size = tile * tile;
+    const std::int64_t tile = config.cpu || config.group_size >= 64 ? 8 : 1;
+    config.group_size = config.cpu ? 1 : tile * tile;
 
     const TensorInfo& to = tensors[0];
     const TensorInfo& from = tensors[1];
@@ -46,8 +46,9 @@ void launch_transpose(Builder& builder, const View& src, const View& dst, const 
         .planes = offset_calculator(tensors, axes_up_to(row_axis, {static_cast<std::int64_t>(column_axis)})),
     };
     const std::int64_t groups = to.elements() / (rows * columns) * args.row_tiles.value * args.column_tiles.value;
-    builder.launch(conversion.program(config, "movement/transpose.cl").define("TILE", tile),
-                   {"transpose", groups, {src}, {dst}}, args);
+    const auto [file, kernel] = config.cpu ? std::pair{"movement/transpose_cpu.cl", "transpose_cpu"}
+                                           : std::pair{"movement/transpose.cl", "transpose"};
+    builder.launch(conversion.program(config, file).define("TILE", tile), {kernel, groups, {src}, {dst}}, args);
 }
 
 } // namespace
