@@ -103,6 +103,12 @@ INLINE uint element_size(int type) {
 
 INLINE SrcPtr address_of(int type, SrcPtr tensor, size_t at) { return tensor + at * element_size(type); }
 
+/// The lines of `count` elements from `first` on. A macro, as only a loop with a constant bound is unrolled.
+#define PREFETCH_ELEMENTS(type, first, count)                                                                          \
+    EACH (line, (count) * sizeof(long) / CACHE_LINE + 1)                                                               \
+        if (line * CACHE_LINE < (count)*element_size(type))                                                            \
+    prefetch_line((first) + line * CACHE_LINE)
+
 /// Rusticl 22 saturates a NaN to the lowest integer, where OpenCL says 0.
 #define WITHOUT_NAN(T, value) ((value) == (value) ? (value) : (T)0)
 

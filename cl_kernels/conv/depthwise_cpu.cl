@@ -15,21 +15,18 @@ INLINE bool is_interior(const DepthwiseArgs* args, Strip strip) {
            (strip.x + STRIP <= args->x.output);
 }
 
-/// One vector's share of the `pixels` from `first` on.
-INLINE void prefetch_share(int type, SrcPtr tensor, size_t first, int pixels, size_t channel) {
-    EACH (line, STRIP * STRIDE * VEC * sizeof(float) / CACHE_LINE + 1)
-        if (line * CACHE_LINE < pixels * VEC * element_size(type))
-            prefetch_line(address_of(type, tensor, first + channel * pixels) + line * CACHE_LINE);
-}
-
-/// What it reads that the rows above have not, and what it writes. A CPU cannot foresee so many short runs.
-INLINE void prefetch_next_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, uint channel) {
+/// One vector's share of what it reads that the rows above have not, and of what it writes. A CPU cannot foresee so
+/// many short runs.
+INLINE void prefetch_next_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip,
+                                size_t channel) {
     const uint y = window_start(args->y, strip.y) + (KERNEL_HEIGHT - 1) * args->y.dilation;
     const uint x = window_start(args->x, strip.x) + SPAN;
-    EACH (i, STRIDE)
-        prefetch_share(A_TYPE, tensors->src, image_offset(args->src, strip.image, 0, y - i, x), STRIP * STRIDE,
-                       channel);
-    prefetch_share(DST_TYPE, tensors->dst, output_offset(args->dst, strip, STRIP), STRIP, channel);
+    EACH (i, STRIDE) {
+        const size_t from = image_offset(args->src, strip.image, 0, y - i, x) + channel * STRIP * STRIDE;
+        PREFETCH_ELEMENTS(A_TYPE, address_of(A_TYPE, tensors->src, from), STRIP * STRIDE * VEC);
+    }
+    const size_t to = output_offset(args->dst, strip, STRIP) + channel * STRIP;
+    PREFETCH_ELEMENTS(DST_TYPE, address_of(DST_TYPE, tensors->dst, to), STRIP * VEC);
 }
 
 /// Each input goes to all its sums at once, so it needs a register only briefly.

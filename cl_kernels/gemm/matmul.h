@@ -117,6 +117,11 @@ enum { A, B };
 
 INLINE int type_of(int operand) { return operand == A ? A_TYPE : B_TYPE; }
 
+/// Unsigned bytes are lowered by 128, and their zero point with them.
+INLINE int signed_zero_point(int operand, const MatMulArgs* args) {
+    return (operand == A ? args->a.zero_point : args->b.zero_point) - (type_of(operand) == u8 ? 128 : 0);
+}
+
 INLINE vec load_centered(int operand, const MatMulArgs* args, SrcPtr tensor, size_t at) {
     return centered(load_vec(type_of(operand), tensor, at), operand == A ? args->a.zero_point : args->b.zero_point);
 }

@@ -21,8 +21,8 @@ typedef vec PanelRow[PANEL_VECS];
 
 INLINE void prefetch_c(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {
     EACH (i, MR)
-        prefetch_panel_row(C_TYPE,
-                           address_of(C_TYPE, tensors.c, tensors.c_at + result_offset(args->c, row + i, column)));
+        PREFETCH_ELEMENTS(C_TYPE, address_of(C_TYPE, tensors.c, tensors.c_at + result_offset(args->c, row + i, column)),
+                          NR);
 }
 
 /// At most BLOCK_K products of a block. Each row has them in `runs` stretches of `length`, which lie `pitch` apart.
@@ -88,7 +88,7 @@ INLINE void microkernel(int rows, int vectors, bool is_converted, const MatMulAr
             EACH (line, TURN_LINES)
                 prefetch_line(ahead.lines + (first + k) * (TURN_LINES * CACHE_LINE / K_UNROLL) + line * CACHE_LINE);
             if (dst_row < ahead.dst_end) {
-                prefetch_panel_row(DST_TYPE, dst_row);
+                PREFETCH_ELEMENTS(DST_TYPE, dst_row, NR);
                 dst_row += ahead.dst_pitch;
             }
             UNROLL
@@ -251,7 +251,7 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
         else
             stage_rows(TENSOR(a), &args, &tile, k, &slice, staged, starts);
 #if DOT_BYTES
-        for (uint row = 0; signed_zero_point(&args) != 0 && row < rows; ++row) {
+        for (uint row = 0; signed_zero_point(B, &args) != 0 && row < rows; ++row) {
             row_terms[row] = 0;
             for (uint run = 0; run < runs_of(&slice); ++run)
                 row_terms[row] += row_term(&args, run_of_row(&slice, row, run), slice.length);

@@ -4,18 +4,11 @@
 
 #include "gemm/matmul.h"
 
-/// NR elements.
-INLINE void prefetch_panel_row(int type, SrcPtr first) {
-    EACH (line, NR * sizeof(float) / CACHE_LINE)
-        if (line * CACHE_LINE < NR * element_size(type))
-            prefetch_line(first + line * CACHE_LINE);
-}
-
 #if DOT_BYTES
 typedef uchar Staged;
 typedef unaligned_uchar StagedVector;
 
-INLINE int staged_zero(const MatMulArgs* args) { return args->a.zero_point + (A_TYPE == s8 ? 128 : 0); }
+INLINE int staged_zero(const MatMulArgs* args) { return signed_zero_point(A, args) + 128; }
 
 INLINE void stage_vector(SrcPtr a, const MatMulArgs* args, size_t at, Staged* staged) {
     *(StagedVector*)staged = read_uchar(a, at) ^ (uchar)(A_TYPE == s8 ? 128 : 0);

@@ -15,8 +15,6 @@
 typedef vec Sums;
 typedef int __attribute__((aligned(1))) Quad;
 
-INLINE int signed_zero_point(const MatMulArgs* args) { return args->b.zero_point - (B_TYPE == u8 ? 128 : 0); }
-
 /// Each lane adds the products of its four unsigned bytes of `a` and signed bytes of `b`.
 INLINE Sums multiply_add(Sums a, Sums b, Sums sums) {
 #if HAS_VNNI && defined(__AVX512F__)
@@ -44,7 +42,7 @@ INLINE int row_term(const MatMulArgs* args, const Staged* row, uint length) {
     vec sums = 0;
     for (uint i = 0; i < length; i += VEC)
         sums += first_lanes(TO_VEC(*(const unaligned_uchar*)(row + i)) - staged_zero(args), length - i, 0);
-    return -signed_zero_point(args) * sum_lanes(sums);
+    return -signed_zero_point(B, args) * sum_lanes(sums);
 }
 
 #else

@@ -38,7 +38,7 @@ INLINE void add_panels(const float* staged, int rows, Slab b, size_t length, Lan
                 const scalar_t factor = staged[row * STAGE_PITCH + k];
                 EACH (i, STREAMS) {
                     const size_t at = b.at + min(first + i * NR, (b.columns - 1) / NR * NR) * length + k * NR;
-                    prefetch_panel_row(B_TYPE, address_of(B_TYPE, b.tensor, at) + 512);
+                    PREFETCH_ELEMENTS(B_TYPE, address_of(B_TYPE, b.tensor, at) + 512, NR);
                     EACH (j, NR / VEC)
                         sums[i][j] += factor * centered(load_vec(B_TYPE, b.tensor, at + j * VEC), b.layout.zero_point);
                 }

@@ -31,11 +31,6 @@ typedef uint Quad;
 
 #define ONES 0x01010101U
 
-/// Unsigned bytes are lowered by 128, and their zero point with them.
-INLINE int signed_zero_point(int operand, const MatMulArgs* args) {
-    return (operand == A ? args->a.zero_point : args->b.zero_point) - (type_of(operand) == u8 ? 128 : 0);
-}
-
 /// What does not exist is the zero point.
 INLINE Quad load_in_memory_order(int operand, SrcPtr tensor, const MatMulArgs* args, const Tile* tile, uint line,
                                  uint k) {

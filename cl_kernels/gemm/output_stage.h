@@ -37,10 +37,6 @@ INLINE int requantize(const OutputStageArgs* args, int rounding, long total, int
 }
 
 #if CPU_VARIANT && VEC > 1
-INLINE vec clamped(vec value, int least, int most) {
-    return value < least ? (vec)least : value > most ? (vec)most : value;
-}
-
 /// PoCL's `any` branches on each lane.
 INLINE bool is_any_set(vec masks) {
     const Lanes values = {masks};
@@ -54,7 +50,7 @@ INLINE bool is_any_set(vec masks) {
 /// past 32 bits, so it returns whether there was none such.
 INLINE bool requantize_in_floats(const OutputStageArgs* args, Totals totals, vec multiplier, vec shift, vec* results) {
     const vec sums = TO_VEC(totals);
-    const floats unit = VECTOR_OF(as_float)((127 - 31 - clamped(shift, -40, 90)) << 23);
+    const floats unit = VECTOR_OF(as_float)((127 - 31 - clamp(shift, (vec)-40, (vec)90)) << 23);
     const floats scaled = VECTOR_OF(convert_float)(sums) * (VECTOR_OF(convert_float)(multiplier) * unit);
     const float least = args->lowest - args->zero_point, most = args->highest - args->zero_point;
     const floats raised = scaled > least ? scaled : (floats)least, real = raised < most ? raised : (floats)most;

@@ -4,20 +4,16 @@
 
 #define SIDE (TILE * VEC)
 
-INLINE void prefetch_run(int type, SrcPtr tensor, uint at) {
-    EACH (line, SIDE * sizeof(long) / CACHE_LINE)
-        if (line * CACHE_LINE < SIDE * element_size(type))
-            prefetch_line(address_of(type, tensor, at) + line * CACHE_LINE);
-}
-
 KERNEL void transpose_cpu(INPUT(src), OUTPUT(dst), SCALARS(TransposeArgs args)) {
     const TransposeArgs own = args; // Which no store can change, so that what follows from it leaves the loops.
     const Block tile = block_in(&own, get_group_id(0), 0, 0), next = block_in(&own, get_group_id(0) + 1, 0, 0);
     uint fetched = 0; // Each block fetches one run of either side, of which a tile has as many.
     for (int column = 0; column < min(tile.columns, SIDE); column += VEC)
         for (int row = 0; row < min(tile.rows, SIDE); row += VEC, ++fetched) {
-            prefetch_run(SRC_TYPE, TENSOR(src), next.src_at + fetched * own.src_row_stride);
-            prefetch_run(DST_TYPE, TENSOR(dst), next.dst_at + fetched * own.dst_column_stride);
+            PREFETCH_ELEMENTS(SRC_TYPE, address_of(SRC_TYPE, TENSOR(src), next.src_at + fetched * own.src_row_stride),
+                              SIDE);
+            PREFETCH_ELEMENTS(DST_TYPE,
+                              address_of(DST_TYPE, TENSOR(dst), next.dst_at + fetched * own.dst_column_stride), SIDE);
             turn_block(&own, TENSOR(src), tile.src_at + row * own.src_row_stride + column * own.src_step.stride,
                        TENSOR(dst), tile.dst_at + column * own.dst_column_stride + row * own.dst_step.stride,
                        tile.rows - row, tile.columns - column);
