@@ -131,9 +131,11 @@ typedef global uchar* DstPtr;
 // The bytes that a CPU streams while one line arrives from memory. Its own prefetcher stops at the end of each page.
 #define PREFETCH_DISTANCE 2048
 
-/// For CPUs. Only a hint, so any address will do. OpenCL's own `prefetch` does nothing on PoCL.
+/// Only a hint, so any address will do. OpenCL's own `prefetch` does nothing on PoCL.
 INLINE void prefetch_line(SrcPtr address) {
-#if defined(__x86_64__) || defined(__aarch64__)
+#if HAS_PTX
+    __asm__ volatile("prefetch.global.L1 [%0];" ::"l"(address));
+#elif defined(__x86_64__) || defined(__aarch64__)
     __builtin_prefetch((const void*)(size_t)address, 0, 2);
 #endif
 }

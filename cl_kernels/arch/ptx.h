@@ -69,6 +69,14 @@ INLINE uint prmt(uint low, uint high, uint selectors) {
     return low;
 }
 
+INLINE uint mov_twice(uint pair, int which) {
+    if (which == 0)
+        __asm__("{ .reg .b16 low, high; mov.b32 {low, high}, %0; mov.b32 %0, {low, low}; }" : "+r"(pair));
+    else
+        __asm__("{ .reg .b16 low, high; mov.b32 {low, high}, %0; mov.b32 %0, {high, high}; }" : "+r"(pair));
+    return pair;
+}
+
 INLINE uint cvt_pack(float first, float second) {
     uint pair;
     if (A_TYPE == f16)

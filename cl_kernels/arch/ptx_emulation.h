@@ -126,6 +126,9 @@ INLINE uint prmt(uint low, uint high, uint selectors) {
     return picked;
 }
 
+/// One half of a pair, in both places. It takes no instruction of its own.
+INLINE uint mov_twice(uint pair, int which) { return (pair >> 16 * which & 0xFFFF) * 0x10001; }
+
 /// Two elements of A's type, which has 16 bits.
 INLINE uint cvt_pack(float first, float second) {
     ushort2 pair = (ushort2)(to_bf16(first), to_bf16(second));

@@ -13,8 +13,7 @@ INLINE void combine(int what, float* a, float b) { *a = what == LARGEST ? fmax(*
 
 KERNEL void attention_merge(INPUT(parts), OUTPUT(dst), SCALARS(AttentionArgs args)) {
     local float temp_storage[VALUES * GROUP_SIZE];
-    const Team team = {
-        .size = TEAM, .member = get_local_id(0) % TEAM, .leader = get_local_id(0) / TEAM * TEAM, .spacing = 1};
+    const Team team = team_of_neighbours(TEAM);
     const uint quads = args.queries * args.quads.value, index = get_global_id(0) / TEAM, head = index / quads;
     const QuadPlace place = place_of_quad(&args, min(head, args.all_heads - 1), index % quads);
     MergedQuad quad;

@@ -5,12 +5,6 @@
 
 typedef RowNormArgs ProducerArgs;
 
-INLINE Team own_norm_team(void) {
-    const Team team = {
-        .size = TEAM, .member = get_local_id(0) % TEAM, .leader = get_local_id(0) / TEAM * TEAM, .spacing = 1};
-    return team;
-}
-
 INLINE Line line_of_row(const RowNormArgs* args, uint row) {
     const Line line = {.dst_at = row * args->length,
                        .src_at = row * args->length,
@@ -25,9 +19,9 @@ INLINE Line line_of_row(const RowNormArgs* args, uint row) {
 INLINE bool divide_by_rms(const RowNormArgs* args, Line line, local float* temp_storage, vec* held) {
     vec squares = 0;
     EACH_HELD (i) {
-        squares += within(line, position_of(own_norm_team(), i), held[i] * held[i], 0);
+        squares += within(line, position_of(team_of_neighbours(TEAM), i), held[i] * held[i], 0);
     }
-    const float total = team_all_reduce(own_norm_team(), STATISTICS, temp_storage, sum_lanes(squares));
+    const float total = team_all_reduce(team_of_neighbours(TEAM), STATISTICS, temp_storage, sum_lanes(squares));
     const float mean = total / (float)args->length + args->epsilon;
     const bool is_in_range = mean > 0x1p-100f && mean < INFINITY;
     EACH_HELD (i) {
@@ -42,16 +36,17 @@ INLINE void normalize_row(const RowNormArgs* args, ProducerTensors tensors, uint
     const NormalizeArgs norm = {.lines = {.length = args->length, .segment_length = args->length},
                                 .epsilon = args->epsilon};
     vec scale[VECTORS_PER_ITEM], bias[VECTORS_PER_ITEM];
-    hold(tensors.src, own_norm_team(), line_of_row(args, row), held);
+    hold(tensors.src, team_of_neighbours(TEAM), line_of_row(args, row), held);
     const Line weights = {.length = args->length, .src_stride = 1};
     EACH_HELD (i) {
-        const uint position = position_of(own_norm_team(), i);
+        const uint position = position_of(team_of_neighbours(TEAM), i);
         scale[i] = read_line(SCALE_TYPE, tensors.weights, weights, position);
         bias[i] = HAS_NORM_BIAS ? read_line(SCALE_TYPE, tensors.bias, weights, position) : (vec)0;
     }
     barrier(CLK_LOCAL_MEM_FENCE); // Or the assembler leaves those loads until they are needed.
     if (!(REPEATS_NORM && KIND == rms_norm && divide_by_rms(args, line_of_row(args, row), temp_storage, held))) {
-        const LineStats summary = summarize(&norm, own_norm_team(), line_of_row(args, row), temp_storage, held);
+        const LineStats summary =
+            summarize(&norm, team_of_neighbours(TEAM), line_of_row(args, row), temp_storage, held);
         EACH_HELD (i) {
             held[i] = normalized(&norm, held[i], summary);
         }
@@ -66,6 +61,6 @@ INLINE void produce(const RowNormArgs* args, ProducerTensors tensors, local floa
     vec held[VECTORS_PER_ITEM];
     normalize_row(args, tensors, row, temp_storage, held);
     EACH_HELD (i) {
-        write_line(A_TYPE, tensors.dst, line_of_row(args, row), position_of(own_norm_team(), i), held[i]);
+        write_line(A_TYPE, tensors.dst, line_of_row(args, row), position_of(team_of_neighbours(TEAM), i), held[i]);
     }
 }

@@ -51,22 +51,27 @@ INLINE void registers_to_local(int operand, int lines, const vec* quads, local v
     }
 }
 
-INLINE void multiply_slices(local const vec* a, local const vec* b, vec acc[ITEM_M][ITEM_N / 4]) {
-    UNROLL
-    for (int k = 0; k < TILE_K; ++k) {
-        Lanes rows[ITEM_M / 4];
-        vec columns[ITEM_N / 4];
-        UNROLL
-        for (int i = 0; i < ITEM_M / 4; ++i)
-            rows[i].whole = a[k * PITCH(TILE_M) + i * ITEMS_M];
-        UNROLL
-        for (int j = 0; j < ITEM_N / 4; ++j)
-            columns[j] = b[k * PITCH(TILE_N) + j * ITEMS_N];
-        UNROLL
-        for (int i = 0; i < ITEM_M; ++i) {
-            UNROLL
-            for (int j = 0; j < ITEM_N / 4; ++j)
-                acc[i][j] += rows[i / 4].lanes[i % 4] * columns[j];
+/// What a work-item needs of the slices for one k.
+typedef struct {
+    Lanes rows[ITEM_M / 4];
+    vec columns[ITEM_N / 4];
+} Fragments;
+
+INLINE void load_fragments(local const vec* a, local const vec* b, int k, Fragments* fragments) {
+    EACH (i, ITEM_M / 4) {
+        fragments->rows[i].whole = a[k * PITCH(TILE_M) + i * ITEMS_M];
+    }
+    EACH (j, ITEM_N / 4) {
+        fragments->columns[j] = b[k * PITCH(TILE_N) + j * ITEMS_N];
+    }
+}
+
+/// Back and forth along the rows, so that each product shares a factor with the one before.
+INLINE void multiply_fragments(const Fragments* fragments, vec acc[ITEM_M][ITEM_N / 4]) {
+    EACH (i, ITEM_M) {
+        EACH (step, ITEM_N) {
+            const int j = i % 2 == 0 ? step : ITEM_N - 1 - step;
+            ((scalar_t*)acc[i])[j] += fragments->rows[i / 4].lanes[i % 4] * ((const scalar_t*)fragments->columns)[j];
         }
     }
 }
@@ -132,6 +137,8 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
     global_to_registers(A, TILE_M, TENSOR(a), &args, &tile, tile.k_begin, a_quads);
     global_to_registers(B, TILE_N, TENSOR(b), &args, &tile, tile.k_begin, b_quads);
     uint buffer = 0;
+    Fragments fragments[2] = {0};
+    // Each turn finishes the step before while its own first fragments arrive.
     NO_UNROLL
     for (uint k = tile.k_begin; k < tile.k_end; k += TILE_K, buffer ^= 1) {
         registers_to_local(A, TILE_M, a_quads, a_slices[buffer]);
@@ -140,8 +147,12 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
         global_to_registers(A, TILE_M, TENSOR(a), &args, &tile, k + TILE_K, a_quads);
         global_to_registers(B, TILE_N, TENSOR(b), &args, &tile, k + TILE_K, b_quads);
         if (has_results)
-            multiply_slices(a_slices[buffer] + item_row, b_slices[buffer] + item_column, acc);
+            EACH (i, TILE_K) {
+                load_fragments(a_slices[buffer] + item_row, b_slices[buffer] + item_column, i, &fragments[i % 2]);
+                multiply_fragments(&fragments[1 - i % 2], acc);
+            }
     }
+    multiply_fragments(&fragments[1], acc);
 
     const EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
     const bool is_last = SUM_SPLITS(&tile, acc, ITEM_M * ITEM_N, &arrivals);

@@ -3,6 +3,13 @@
 #define PARTS_MEMORY global
 #include "reduce/normalize_segments.h"
 
+/// Nothing has used them since the last run, so they come from memory, which takes as long as all else.
+INLINE void prefetch_weights(int type, SrcPtr weights, LaneStride step, uint length) {
+    const uint position = get_local_id(0) * CACHE_LINE / element_size(type);
+    if (position < length)
+        prefetch_line(weights + position * step.stride * element_size(type));
+}
+
 /// Only this one takes a prologue. `kept` is optional, and gets what that gives.
 KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst), OUTPUT(kept),
                             SCALARS(NormalizeArgs args)) {
@@ -11,6 +18,10 @@ KERNEL void normalize_lines(INPUT_IN_PLACE(src), WEIGHT_PARAMETERS, OUTPUT(dst),
     const Line line = line_at(&args.lines, team.line, VEC);
     vec held[VECTORS_PER_ITEM];
     const Weights weights = WEIGHTS;
+    if (KIND == layer_norm || KIND == rms_norm) {
+        prefetch_weights(SCALE_TYPE, weights.scale, args.scale_step, args.lines.length);
+        prefetch_weights(BIAS_TYPE, weights.bias, args.bias_step, args.has_bias ? args.lines.length : 0);
+    }
     EACH_HELD (i) {
         held[i] = read_src(&args.prologue, &weights.operands, TENSOR(src), line, position_of(team, i));
     }

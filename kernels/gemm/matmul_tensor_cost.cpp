@@ -96,8 +96,8 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         return costs.with_host(launches + (splits > 1 && !in_launch ? 1 : 0), on_device);
     };
 
-    // Codes are taken two steps at a time.
-    const auto share = [&](std::int64_t splits) { return round_up(ceil_div(steps, splits), job.blocks ? 2 : 1); };
+    const std::int64_t together = job.blocks ? 16 / job.blocks->bits : 1; // The steps of a stage of codes.
+    const auto share = [&](std::int64_t splits) { return round_up(ceil_div(steps, splits), together); };
     SplitKEstimate best{time_of(share(1)), std::numeric_limits<double>::infinity(), share(2) * step_of(job)};
     for (std::int64_t splits = 2;
          !job.gate && splits <= std::min(steps / 4, max_splits) && count * splits <= 4 * device.compute_units; ++splits)

@@ -15,7 +15,7 @@ INLINE void stage_norm(const RowNormArgs* args, ProducerTensors tensors, local f
     vec held[VECTORS_PER_ITEM];
     normalize_row(args, tensors, 0, temp_storage, held);
     EACH_HELD (i) {
-        const uint k = position_of(own_norm_team(), i), later = k / 4 % 2;
+        const uint k = position_of(team_of_neighbours(TEAM), i), later = k / 4 % 2;
         const vec x = k < args->length ? held[i] : (vec)0;
         const ushort4 bits = as_ushort4((uint2)(cvt_pack(x.x, x.y), cvt_pack(x.z, x.w)));
         if (get_group_id(0) == 0 && k < args->length)

@@ -3,14 +3,13 @@
 //
 // Each warp of the consumers has 16 lines of weights and all TILE_M rows of A. Warps of the last warpgroup produce,
 // tile after tile, each through its own tensor map: A into a ring of STAGES steps, and codes into a ring of their own.
+// The host splits K between stages of codes, and past its end A is zeros.
 #define WGMMA_RS_N TILE_M
 #define WGMMA_RS_TRANSPOSED 0
 #include "gemm/tensor/matmul_mixed_codes.h"
 #include "gemm/tensor/pipeline.h"
 
 #define TILE_K 64
-// A round of the consumers' loop is two steps. The host splits K so, and past its end A is zeros.
-#define ROUND_K (2 * TILE_K)
 #define GROUP_M 8
 #define SUMS (TILE_M / 2)
 #define CONSUMERS (TILE_N / 64)
@@ -57,7 +56,7 @@ INLINE void start_producer(const MatMulArgs* args, SharedMemory shared, SrcPtr a
 /// The stage that starts at `k`, if this warp has one.
 INLINE void produce(SharedMemory shared, const Tile* tile, Producer* producer, uint k) {
     const bool is_a = producer_warp() == 0;
-    if (!is_a && (k - tile->k_begin) % CODE_STAGE_K != 0)
+    if (!is_a && k % CODE_STAGE_K != 0)
         return;
     const uint stage = producer->state.stage, mbarrier = 8 * (is_a ? stage : STAGES + stage);
     const uint to =
@@ -70,35 +69,17 @@ INLINE void produce(SharedMemory shared, const Tile* tile, Producer* producer, u
     advance(&producer->state, is_a ? STAGES : CODE_STAGES);
 }
 
-INLINE void produce_round(SharedMemory shared, const Tile* tile, Producer* producer, uint k) {
-    NO_UNROLL
-    for (uint step = 0; step < ROUND_K; step += TILE_K)
-        produce(shared, tile, producer, k + step);
-}
-
 typedef struct {
     PipelineState a, codes;
     LoadedBlocks next;
     HeldBlocks blocks;
 } Consumer;
 
-// Consumers take turns to multiply, by a named barrier each. So one dequantizes while another multiplies.
-
-INLINE void await_turn(void) {
-#if !EMULATE_PTX
-    bar_sync(1 + get_local_id(0) / 128, 256);
-#endif
-}
-
-INLINE void pass_turn(void) {
-#if !EMULATE_PTX
-    bar_arrive(1 + (get_local_id(0) / 128 + 1) % CONSUMERS, 256);
-#endif
-}
-
 /// It is dequantized while the step before is multiplied. Three consumers cover for each other instead, since they have
 /// no registers for that.
-INLINE void consume_step(SharedMemory shared, Consumer* consumer, uint first_chunk, bool is_first, float* sums) {
+INLINE void consume_step(SharedMemory shared, Consumer* consumer, int first_chunk, bool is_first, float* sums) {
+    if (first_chunk == 0)
+        mbarrier_wait(shared, CODES_FULL_AT + 8 * consumer->codes.stage, consumer->codes.phase);
     CodeChunk chunks[TILE_K / CHUNK_K][2];
     EACH (i, TILE_K / CHUNK_K / 2) {
         read_chunks(shared, CODES_AT + consumer->codes.stage * CODE_STAGE_BYTES, &consumer->blocks, first_chunk + 2 * i,
@@ -109,34 +90,15 @@ INLINE void consume_step(SharedMemory shared, Consumer* consumer, uint first_chu
     EACH (i, TILE_K / 16) {
         fragments[i] = dequantized(chunks[16 * i / CHUNK_K], 16 * i % CHUNK_K / 8);
     }
-    await_turn();
     wgmma_fence();
     EACH (i, TILE_K / 16) {
         wgmma_mma_async_rs(shared, sums, fragments[i],
                            make_smem_desc(shared, consumer->a.stage * STAGE_BYTES, 32 * i, 16));
     }
     wgmma_commit_group();
-    pass_turn();
     await(sums, SUMS, CONSUMERS > 2);
     release_previous(shared, EMPTY_AT, consumer->a, STAGES, !is_first);
     advance(&consumer->a, STAGES);
-}
-
-INLINE void consume_round(const MatMulArgs* args, SharedMemory shared, const Tile* tile, const Blocks* both,
-                          Consumer* consumer, uint k, float* sums) {
-    const uint in_stage = (k - tile->k_begin) % CODE_STAGE_K;
-    if (in_stage == 0) {
-        hold_blocks(args, &consumer->next, k, &consumer->blocks);
-        load_blocks(args, both, tile->column, k + CODE_STAGE_K, &consumer->next);
-    }
-    mbarrier_wait(shared, CODES_FULL_AT + 8 * consumer->codes.stage, consumer->codes.phase);
-    EACH (step, 2) {
-        consume_step(shared, consumer, (in_stage + step * TILE_K) / CHUNK_K, step == 0 && k == tile->k_begin, sums);
-    }
-    if (in_stage + ROUND_K == CODE_STAGE_K || k + ROUND_K >= tile->k_end) {
-        advance(&consumer->codes, CODE_STAGES);
-        release_previous(shared, CODES_EMPTY_AT, consumer->codes, CODE_STAGES, true);
-    }
 }
 
 /// Of a work-item's `own` row plus a constant. Rows are swizzled in pairs, so that writes do not meet in a bank.
@@ -196,8 +158,8 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
         for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
             const Tile tile = tile_at(&args, index, GROUP_M);
             NO_UNROLL
-            for (uint k = tile.k_begin; k < tile.k_end; k += ROUND_K) {
-                produce_round(shared, &tile, &producer, k);
+            for (uint k = tile.k_begin; k < tile.k_end || k % CODE_STAGE_K != 0; k += TILE_K) {
+                produce(shared, &tile, &producer, k);
                 bar_warp_sync(); // A lane that fell two phases behind would wait for ever.
             }
         }
@@ -206,8 +168,6 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
     if (TILE_M > 128)
         setmaxnreg(inc, 232);
 #endif
-    if (warpgroup == CONSUMERS - 1)
-        pass_turn();
     Consumer consumer = {0};
     Tile tile = tile_at(&args, get_group_id(0), GROUP_M);
     load_blocks(&args, both, tile.column, tile.k_begin, &consumer.next);
@@ -215,14 +175,21 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
     for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
         float sums[SUMS] = {0};
         NO_UNROLL
-        for (uint k = tile.k_begin; k < tile.k_end; k += ROUND_K) {
+        for (uint k = tile.k_begin; k < tile.k_end; k += CODE_STAGE_K) {
+            hold_blocks(&args, &consumer.next, k, &consumer.blocks);
+            load_blocks(&args, both, tile.column, k + CODE_STAGE_K, &consumer.next);
+            // Every instruction here adds to the time of the multiplies. Unrolled, it has each chunk at a fixed place.
+            EACH (step, CODE_STAGE_K / TILE_K) {
 #if EMULATE_PTX
-            barrier(CLK_LOCAL_MEM_FENCE);
-            if (warpgroup == 0 && producer_warp() < PRODUCER_WARPS)
-                produce_round(shared, &tile, &producer, k);
-            barrier(CLK_LOCAL_MEM_FENCE);
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (warpgroup == 0 && producer_warp() < PRODUCER_WARPS)
+                    produce(shared, &tile, &producer, k + step * TILE_K);
+                barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-            consume_round(&args, shared, &tile, both, &consumer, k, sums);
+                consume_step(shared, &consumer, step * TILE_K / CHUNK_K, step == 0 && k == tile.k_begin, sums);
+            }
+            advance(&consumer.codes, CODE_STAGES);
+            release_previous(shared, CODES_EMPTY_AT, consumer.codes, CODE_STAGES, true);
         }
         const uint2 corner = (uint2)(tile.row, tile.column);
         EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);

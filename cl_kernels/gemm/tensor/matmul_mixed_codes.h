@@ -12,6 +12,7 @@
 #define CHUNK_K (128 / BITS)
 #define CODE_STAGE_K (8 * CHUNK_K)
 #define WARP_COLUMNS (HAS_GATE ? 8 : 16)
+#define LOWER_LINE (HAS_GATE ? TILE_N / 2 : 8) // From the upper one, in a stage.
 #define SIGNS 0x80008000U
 #define ONES (A_TYPE == f16 ? 0x3C003C00U : 0x3F803F80U)
 
@@ -82,20 +83,21 @@ typedef struct {
 INLINE void read_chunks(SharedMemory shared, uint stage_at, const HeldBlocks* held, uint first,
                         CodeChunk chunks[2][2]) {
     const uint holder = get_local_id(0) % 32 / 4 * 4 + first / 2;
+    const uint line_at = stage_at + chunk_offset(TILE_N, own_column(0), 0);
     EACH (lower, 2) {
-        const uint line = own_column(lower) + HAS_GATE * lower * TILE_N / 2;
         const uint scales = shfl_sync_idx(shared, held->scales[lower], holder);
 #ifdef ZEROS_TYPE
         const uint zero_points = shfl_sync_idx(shared, held->zero_points[lower], holder);
-#else
-        const uint zero_points = cvt_pack(MIDDLE_CODE, MIDDLE_CODE);
 #endif
         EACH (i, 2) {
-            const uint twice = i == 0 ? 0x1010 : 0x3232; // Selects one float of a pair for both places.
             chunks[i][lower].words =
-                *(local const uint4*)(shared.bytes + stage_at + chunk_offset(TILE_N, line, (first + i) % 8));
-            chunks[i][lower].shift = fma_rn_x2(prmt(zero_points, 0, twice), ONES | SIGNS, UNITS | SIGNS);
-            chunks[i][lower].scale = prmt(scales, 0, twice);
+                *(local const uint4*)(shared.bytes + (line_at ^ (first + i) * 16) + lower * LOWER_LINE * ROW_BYTES);
+#ifdef ZEROS_TYPE
+            chunks[i][lower].shift = fma_rn_x2(mov_twice(zero_points, i), ONES | SIGNS, UNITS | SIGNS);
+#else
+            chunks[i][lower].shift = (UNITS + MIDDLE_CODE * (KEEPS_PLACE ? 0x100001U : 0x10001U)) | SIGNS;
+#endif
+            chunks[i][lower].scale = mov_twice(scales, i);
         }
     }
 }

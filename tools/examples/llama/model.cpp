@@ -53,9 +53,11 @@ std::array<cl::Buffer, 2> quantized(const tools::Runtime& runtime, const cl::Com
     return results;
 }
 
-std::shared_ptr<std::int64_t> pinned_integer(const tools::Runtime& runtime, const cl::CommandQueue& queue) {
-    const cl::Buffer pinned{runtime.opencl, CL_MEM_ALLOC_HOST_PTR, sizeof(std::int64_t)};
-    void* const mapped = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, sizeof(std::int64_t));
+std::shared_ptr<std::int64_t> pinned_integers(const tools::Runtime& runtime, const cl::CommandQueue& queue,
+                                              std::int64_t count) {
+    const std::size_t size = count * sizeof(std::int64_t);
+    const cl::Buffer pinned{runtime.opencl, CL_MEM_ALLOC_HOST_PTR, size};
+    void* const mapped = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size);
     return {static_cast<std::int64_t*>(mapped), [queue, pinned](std::int64_t* memory) {
                 clEnqueueUnmapMemObject(queue(), pinned(), memory, 0, nullptr, nullptr);
                 clFinish(queue());
@@ -106,7 +108,7 @@ Conversation::Conversation(const Model& model, std::int64_t seed)
                                                                                         sizeof(std::int64_t))},
       last_{model.runtime.allocate(sizeof(std::int32_t))}, logits_{model.runtime.allocate(
                                                                model.decode.op.outputs().at(Network::logits).bytes())},
-      drawn_{pinned_integer(model.runtime, queue_)} {
+      padded_{pinned_integers(model.runtime, queue_, model.chunk)}, drawn_{pinned_integers(model.runtime, queue_, 1)} {
     const tools::Runtime& runtime = model.runtime;
     TensorPack shared = pack_of(model.weights);
     shared.add(Network::logits, {logits_()})
@@ -166,9 +168,11 @@ void Conversation::read(std::int64_t kept, std::span<const std::int64_t> tokens)
     };
     for (std::int64_t done = 0; done < std::ssize(tokens); done += model_.chunk) {
         const std::int64_t count = std::min(model_.chunk, std::ssize(tokens) - done);
-        std::vector<std::int64_t> padded(model_.chunk);
-        std::copy_n(tokens.begin() + done, count, padded.begin());
-        queue_.enqueueWriteBuffer(prompt_, CL_TRUE, 0, padded.size() * sizeof(std::int64_t), padded.data());
+        if (sent_() != nullptr)
+            sent_.wait();
+        std::fill_n(std::copy_n(tokens.begin() + done, count, padded_.get()), model_.chunk - count, 0);
+        queue_.enqueueWriteBuffer(prompt_, CL_FALSE, 0, model_.chunk * sizeof(std::int64_t), padded_.get(), nullptr,
+                                  &sent_);
         set(turns_[0].position, kept + done);
         set(last_, count - 1);
         model_.prefill.op.run(queue_(), prefill_pack_,

@@ -70,8 +70,9 @@ private:
     std::size_t turn_ = 0;
     cl::Buffer prompt_, last_, logits_;
     cleat::TensorPack prefill_pack_;
-    /// In pinned memory: a driver may block while it reads into any other.
-    std::shared_ptr<std::int64_t> drawn_;
+    /// In pinned memory: a driver may block while it transfers any other, and the device would then run dry.
+    std::shared_ptr<std::int64_t> padded_, drawn_;
+    cl::Event sent_; ///< Until then `padded_` is in use.
     std::int64_t length_ = 0;
 };
 
