@@ -9,7 +9,7 @@ foreach folder, names : {
     'matmul_gpu', 'matmul_pack',
     'matmul_producer', 'matmul_quads', 'matmul_registers', 'matmul_tensor', 'matmul_tensor_cost',
   ],
-  'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'volume', 'winograd'],
+  'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'stem', 'volume', 'winograd'],
   'kernels/attention': ['attention', 'attention_tensor', 'cache'],
   'kernels/rnn': ['gru', 'lstm'],
   'kernels/signal': ['fft'],

@@ -81,8 +81,16 @@ typedef struct {
     LaneStride step;
     /// Lines may be overlapping stretches of a row, which start `margin` elements early and may leave it.
     unsigned margin, row_length;
-    int zero_point; ///< What stands outside them.
-    int swizzles;   ///< As in the stages of matmul_tensor.h.
+    int zero_point;            ///< What stands outside them.
+    int swizzles, interleaves; ///< As in the stages of matmul_tensor.h.
 } PackArgs;
+
+/// Tensor cores give a work-item the sums of two in every eight lines of B. With the lines of each group in this order,
+/// it gets eight neighbours instead. The order is its own inverse.
+#define INTERLEAVED_GROUP 32
+#define INTERLEAVED(line) ((line) & ~30U | (line) >> 2 & 6 | (line) << 2 & 24)
+
+/// The most rows or columns that a window of conv/stem.cl has.
+#define STEM_SIDE 15
 
 END_SHARED

@@ -75,9 +75,9 @@ INLINE Element matrix_element(OperandLayout layout, uint line, uint k) {
 
 /// Weights that lie as in the stages of matmul_tensor.h, B_STAGE_K elements to a row. Every GPU kernel reads them so.
 INLINE Element staged_element(OperandLayout layout, uint line, uint k) {
-    const uint inside = k & (B_STAGE_K - 1);
-    Element element = matrix_element(layout, line, k - inside);
-    element.at += inside ^ line % 8 * (B_STAGE_K / 8);
+    const uint inside = k & (B_STAGE_K - 1), row = B_INTERLEAVED ? INTERLEAVED(line) : line;
+    const Element element = {matrix_element(layout, row, k - inside).at + (inside ^ row % 8 * (B_STAGE_K / 8)),
+                             line < layout.lines};
     return element;
 }
 

@@ -50,6 +50,7 @@ constexpr GpuProfile hopper{
          .shared_store = 6e-5,
          .heavy_epilogue = 0.05,
          .hidden_store = 2.4e-4,
+         .direct_store = 0.55,
          .partial_sum = 1.2e-6,
          .preference = 2,
          .tall_3xtf32 = 1.5,

@@ -25,6 +25,7 @@ std::span<const Variant> all_variants() {
             {"gpu-dequantized", "dequantized"},
             {"cpu-dequantized", "dequantized", Target::cpu, long_loops},
             {"mma-gemv", "gemv", Target::gpu, mma},
+            {"wgmma-stem", "stem", Target::gpu, wgmma},
             {"gpu-registers", "registers"},
             {"gpu-sub-groups", "registers", Target::gpu, sub_groups},
             {"gpu-dot", "registers", Target::gpu, dot_products},

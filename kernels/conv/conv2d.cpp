@@ -3,6 +3,7 @@
 #include "helpers/tensor/layout.hpp"
 #include "kernels/arguments.hpp"
 #include "kernels/conv/depthwise.hpp"
+#include "kernels/conv/stem.hpp"
 #include "kernels/conv/winograd.hpp"
 #include "kernels/movement/copy.hpp"
 
@@ -93,6 +94,7 @@ const Variants<Convolution>& convolution_variants() {
                                        {"cpu-depthwise", build_depthwise, check_depthwise},
                                        winograd_family("gpu-winograd"),
                                        winograd_family("cpu-winograd")};
+        append_variants(variants, Variants<MatMul>{{"wgmma-stem", build_stem, check_stem}}, as_matmul);
         append_variants(variants, matmul_variants(), as_matmul);
         return variants;
     }();

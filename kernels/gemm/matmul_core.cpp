@@ -82,7 +82,9 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
             call.reads.insert(call.reads.end(), {product->blocks->scales, product->blocks->zero_points});
     }
     call.reads.insert(call.reads.end(), {job.bias, job.stage.multipliers, job.c});
-    program.define("A_IS_IM2COL", job.window ? 1 : 0).define("B_STAGE_K", job.b_stage_k);
+    program.define("A_IS_IM2COL", job.window ? 1 : 0)
+        .define("B_STAGE_K", job.b_stage_k)
+        .define("B_INTERLEAVED", job.b_is_interleaved ? 1 : 0);
     if (job.blocks)
         job.blocks->define(program);
     if (splits > 1 && split_stride == 0) {
@@ -244,6 +246,7 @@ void launch_matmul_kernel(Builder& builder, const MatMul& job, const KernelConfi
                     .dst = partials.as(part),
                     .window = job.window,
                     .b_stage_k = job.b_stage_k,
+                    .b_is_interleaved = job.b_is_interleaved,
                     .blocks = job.blocks};
     products.stage.requantization.lowest = std::numeric_limits<int>::min();
     launch_tiles(builder, products, config, std::move(program), kernel, tiling, part.elements());

@@ -69,7 +69,7 @@ void launch_pack(Builder& builder, const View& src, const View& dst, std::string
 
 PackArgs line_args(const TensorInfo& src, std::size_t axis) {
     const LaneStride step{to_uint(src.strides[axis]), is_vector_aligned(src, axis, chunk_of(src)) ? 1 : 0};
-    return {0, {}, to_int(src.shape[axis]), step, 0, to_uint(max_elements), 0, 0};
+    return {0, {}, to_int(src.shape[axis]), step, 0, to_uint(max_elements), 0, 0, 0};
 }
 
 /// See PackArgs. Each line starts `spacing` after the one before.
@@ -190,21 +190,23 @@ void arrange_in_stages(Builder& builder, MatMul& job) {
     const std::int64_t chunk = chunk_of(b);
     const std::int64_t step = 8 * chunk;
     job.b_stage_k = step;
+    job.b_is_interleaved = 2 * job.n() > INTERLEAVED_GROUP; // Or most of it would be padding.
+    const std::int64_t rows = round_up(job.n(), job.b_is_interleaved ? INTERLEAVED_GROUP : 1);
     job.b = builder.memoized(job.b, arranged_key, [&] {
         const View dst = scratch_with_bias(
-            builder, layout_of_copy(job, job.b, followed_by(b.shape, rank, {ceil_div(job.k(), step), job.n(), step})),
+            builder, layout_of_copy(job, job.b, followed_by(b.shape, rank, {ceil_div(job.k(), step), rows, step})),
             job.bias);
         PackArgs args = line_args(b, rank);
         args.swizzles = 1;
+        args.interleaves = job.b_is_interleaved ? 1 : 0;
         launch_pack(
-            builder, job.b, dst, "form_plain", followed_by(dst.info.shape, rank + 2, {8}),
+            builder, job.b, dst, "form_plain", followed_by(dst.info.shape, rank + 1, {job.n(), 8}),
             {followed_by(b.strides, rank, {step * b.strides[rank], b.strides[rank + 1], chunk * b.strides[rank]}),
              followed_by(dst.info.strides, rank + 2, {chunk}), followed_by({}, rank, {step, 0, chunk}),
              followed_by({}, rank, {0, 1, 0})},
             args);
-        const TensorInfo all =
-            broadcast_to(dst.info, followed_by(b.shape, rank, {dst.info.shape[rank], job.n(), step}));
-        return dst.restrided(b.shape, followed_by(all.strides, rank, {job.n(), step}));
+        const TensorInfo all = broadcast_to(dst.info, followed_by(b.shape, rank, {dst.info.shape[rank], rows, step}));
+        return dst.restrided(b.shape, followed_by(all.strides, rank, {rows, step}));
     });
 }
 

@@ -26,8 +26,8 @@ inline bool can_arrange_in_stages(const MatMul& job) { return job.batch_rank() +
 /// It is worth it for every tile of `wgmma`, as it is done once.
 inline bool stages_its_weights(const MatMul& job) { return job.b.info.constant && can_arrange_in_stages(job); }
 
-/// Makes the B of such a product `[batch..., step, N, 128 bytes]`, swizzled as in a stage, so that one copy fetches a
-/// tile's step. It keeps its shape, with strides that lead to the start of each step's line.
+/// Makes the B of such a product `[batch..., step, N, 128 bytes]`, swizzled and interleaved as in a stage, so that one
+/// copy fetches a tile's step. It keeps its shape, with strides that lead to the start of each step's line.
 void arrange_in_stages(Builder& builder, MatMul& job);
 
 } // namespace cleat::detail

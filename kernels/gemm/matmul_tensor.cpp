@@ -1,4 +1,6 @@
 // The variants of the matrix product for NVIDIA's tensor cores.
+#include "kernels/gemm/matmul_tensor.hpp"
+
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "helpers/text.hpp"
@@ -6,7 +8,6 @@
 #include "kernels/gemm/matmul_blockwise.hpp"
 #include "kernels/gemm/matmul_pack.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
-#include "kernels/gemm/matmul_tensor_cost.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -31,25 +32,6 @@ std::vector<MmaTile> tiles_of(TileList list, const GpuProfile& gpu) {
 
 bool has_zero_points(const MatMul& job) {
     return job.a.info.quantization.zero_point() != 0 || job.b.info.quantization.zero_point() != 0;
-}
-
-/// With as many lanes as leave every vector of the results whole. Partial sums have rows of whole quads.
-KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const MmaTile& tile, bool leaves_partials) {
-    const bool has_producers = tile.is_specialized() && builder.device().has(tile.instruction);
-    const std::int64_t consumers = tile.schedule == Schedule::pingpong ? 2 * tile.threads() : tile.threads();
-    KernelConfig config{
-        .cpu = false, .group_size = has_producers ? consumers + 128 : tile.threads(), .lanes = leaves_partials ? 4 : 8};
-    for (const View* view : {&job.dst, &job.c, &job.bias})
-        if (*view && !leaves_partials) {
-            config.lanes =
-                std::min(config.lanes, KernelConfig::of(builder.device(), false, size_of(view->info.type)).lanes);
-            config = config.narrowed_to_fit({*view}, view->info.rank() - 1);
-        }
-    const std::vector<View>& operands = job.stage.epilogue.expression.operands;
-    for (std::size_t i = 0; i < operands.size(); ++i)
-        if (size_of(operands[i].info.type) > 2 && !(job.gate && i == builder.fusion().gate_operand))
-            config.lanes = std::min<std::int64_t>(config.lanes, 4);
-    return config;
 }
 
 std::string_view ptx_name(DataType type) { return type == DataType::f32 ? "tf32" : to_string(type); }
@@ -104,31 +86,11 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
         arrange_in_stages(builder, gate);
         job.gate = std::make_shared<const MatMul>(std::move(gate));
     }
-    // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
-    const bool b_bulk_copy = job.b_stage_k > 0 && (tile.is_specialized() || tile.m + tile.n > 128);
-
-    const bool emulated = !device.has(tile.instruction);
     const auto [file, kernel] = source_of(job, tile);
-    ProgramSource program = config.program(file);
-    program.define("EMULATE_PTX", emulated ? 1 : 0)
-        .define("USE_WGMMA", tile.uses_wgmma() ? 1 : 0)
-        .define("TILE_M", tile.m)
-        .define("TILE_N", tile.n)
-        .define("WARP_M", tile.warp_m)
-        .define("WARP_N", tile.warp_n)
-        .define("STAGES", tile.stages)
-        .define("MMA_IN_FLIGHT", tile.mma_in_flight && !job.uses_3xtf32() ? 1 : 0)
-        .define("WHOLE_VECTORS", 1)
-        .define("HEAVY_EPILOGUE",
-                config.lanes == 1 || (!leaves_partials && job.stage.is_heavy(job.dst.info.type)) ? 1 : 0);
-    program.registers = tile.registers(job);
-    define_operands(program, job, b_bulk_copy);
-
+    ProgramSource program = tile_program(device, job, tile, config, file, leaves_partials);
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
-    if (tile.uses_wgmma()) {
+    if (tile.uses_wgmma())
         tiling.max_groups = groups_per_unit(device.gpu->unit, job, tile) * device.compute_units;
-        program.needs_sm_90a = !emulated;
-    }
     if (job.blocks)
         program.define("CODE_STAGES", MmaTile::code_stages);
     if (tile.is_specialized()) {
@@ -221,6 +183,48 @@ Family<MatMul> family_of(TileList list) {
 }
 
 } // namespace
+
+KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const MmaTile& tile, bool leaves_partials) {
+    const bool has_producers = tile.is_specialized() && builder.device().has(tile.instruction);
+    const std::int64_t consumers = tile.schedule == Schedule::pingpong ? 2 * tile.threads() : tile.threads();
+    KernelConfig config{
+        .cpu = false, .group_size = has_producers ? consumers + 128 : tile.threads(), .lanes = leaves_partials ? 4 : 8};
+    for (const View* view : {&job.dst, &job.c, &job.bias})
+        if (*view && !leaves_partials) {
+            config.lanes =
+                std::min(config.lanes, KernelConfig::of(builder.device(), false, size_of(view->info.type)).lanes);
+            config = config.narrowed_to_fit({*view}, view->info.rank() - 1);
+        }
+    const std::vector<View>& operands = job.stage.epilogue.expression.operands;
+    for (std::size_t i = 0; i < operands.size(); ++i)
+        if (size_of(operands[i].info.type) > 2 && !(job.gate && i == builder.fusion().gate_operand))
+            config.lanes = std::min<std::int64_t>(config.lanes, 4);
+    return config;
+}
+
+ProgramSource tile_program(const Device& device, const MatMul& job, const MmaTile& tile, const KernelConfig& config,
+                           std::string_view file, bool leaves_partials) {
+    // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
+    const bool b_bulk_copy = job.b_stage_k > 0 && (tile.is_specialized() || tile.m + tile.n > 128);
+
+    const bool emulated = !device.has(tile.instruction);
+    ProgramSource program = config.program(file);
+    program.define("EMULATE_PTX", emulated ? 1 : 0)
+        .define("USE_WGMMA", tile.uses_wgmma() ? 1 : 0)
+        .define("TILE_M", tile.m)
+        .define("TILE_N", tile.n)
+        .define("WARP_M", tile.warp_m)
+        .define("WARP_N", tile.warp_n)
+        .define("STAGES", tile.stages)
+        .define("MMA_IN_FLIGHT", tile.mma_in_flight && !job.uses_3xtf32() ? 1 : 0)
+        .define("WHOLE_VECTORS", 1)
+        .define("HEAVY_EPILOGUE",
+                config.lanes == 1 || (!leaves_partials && job.stage.is_heavy(job.dst.info.type)) ? 1 : 0);
+    program.registers = tile.registers(job);
+    program.needs_sm_90a = tile.uses_wgmma() && !emulated;
+    define_operands(program, job, b_bulk_copy);
+    return program;
+}
 
 Family<MatMul> blockwise_tensor_family() { return family_of(TileList::mixed); }
 

@@ -13,9 +13,11 @@ namespace {
 /// The times of one tile's parts on one compute unit.
 class TileCost {
 public:
-    TileCost(const GpuProfile& gpu, const MatMul& job, const MmaTile& tile)
+    TileCost(const GpuProfile& gpu, const MatMul& job, const MmaTile& tile, bool stores_directly)
         : unit_{gpu.unit}, profile_{gpu.tensor}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
-          own_results_{area_ / static_cast<double>(tile.threads())} {
+          own_results_{area_ / static_cast<double>(tile.threads())}, stored_{area_ * (stores_directly
+                                                                                          ? profile_.direct_store
+                                                                                          : 1)} {
         if (job.stage.is_heavy(job.dst.info.type))
             heavy_ = own_results_ * profile_.heavy_epilogue / (job.gate ? 2 : 1);
     }
@@ -30,7 +32,7 @@ private:
     [[nodiscard]] double multistage(std::int64_t tiles, double steps) const {
         const auto rounds = static_cast<double>(ceil_div(tiles, groups_per_unit(unit_, job_, tile_)));
         const double in_turn =
-            rounds * (profile_.prologue + steps * tile_.lone_step + area_ * profile_.lone_store + heavy_);
+            rounds * (profile_.prologue + steps * tile_.lone_step + stored_ * profile_.lone_store + heavy_);
         const double stores = area_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
         const double together =
             profile_.shared_prologue + static_cast<double>(tiles) * (steps * tile_.shared_step + stores);
@@ -40,8 +42,8 @@ private:
     /// The producer runs ahead, so only the first tile has a prologue.
     [[nodiscard]] double specialized(double tiles, double steps) const {
         const double mainloop = steps * (tiles > 1 ? tile_.shared_step : tile_.lone_step);
-        const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
-        const double in_turn = std::max(mainloop, (mainloop + area_ * profile_.hidden_store + heavy_ / 2) / 2);
+        const double alone = mainloop + stored_ * profile_.lone_store + heavy_ / 2;
+        const double in_turn = std::max(mainloop, (mainloop + stored_ * profile_.hidden_store + heavy_ / 2) / 2);
         const double together = alone + std::max(profile_.prologue - mainloop, 0.0); // A short loop hides little.
         return profile_.prologue + own_results_ * profile_.start / 2 + alone +
                (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : together);
@@ -51,7 +53,7 @@ private:
     const TensorProfile& profile_;
     const MatMul& job_;
     const MmaTile& tile_;
-    double area_, own_results_, heavy_ = 0;
+    double area_, own_results_, stored_, heavy_ = 0;
 };
 
 } // namespace
@@ -80,7 +82,8 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         shares_launch_with_producer(device, job, {.cpu = false, .group_size = 128, .lanes = 4}))
         launches += 1; // Which other tiles would save.
 
-    const TileCost cost{*device.gpu, job, tile};
+    const bool is_interleaved = !job.blocks && (!packing.transposes_b || job.b.info.constant || tile.is_specialized());
+    const TileCost cost{*device.gpu, job, tile, is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0};
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.columns(job));
     const std::int64_t at_once = groups_per_unit(device.gpu->unit, job, tile), results = job.dst.info.elements();

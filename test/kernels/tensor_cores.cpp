@@ -5,6 +5,7 @@
 
 #include <cleat/llm/gemm_blockwise.hpp>
 #include <cleat/nn/attention.hpp>
+#include <cleat/nn/conv2d.hpp>
 #include <cleat/nn/gemm.hpp>
 
 namespace cleat::test::tensor_cores_test {
@@ -66,7 +67,7 @@ void check_takes(const Tile& tile, const std::string& line, const Visit& visit =
     // Split doubles the sums, for which a large tile has too few registers. A narrow one cannot transpose b, and
     // only constant weights are sure to be arranged for it.
     const bool may_decline = (mentions(line, "split") && tile.m * tile.n >= std::int64_t{128} * 128) ||
-                             (tile.n < 64 && !mentions(line, ":const"));
+                             (tile.n == 32 && !mentions(line, ":const"));
     CHECK((has_room_for(tile) ? taken || may_decline : !taken));
 }
 
@@ -180,6 +181,20 @@ TEST_CASE("tensor cores convolve", "[tensor_cores]") {
         "conv2d src=u8[1,3,11,9]:last:q[0.02,131] weights=s8[24,3,5,5]:q[0.01,-7] dst=u8[1,24,6,5]:last:q[0.5,120] "
         "strides=2,2 pads=2,2,2,2",
     });
+}
+
+TEST_CASE("tensor cores gather the windows of an image with few channels", "[tensor_cores]") {
+    const std::int64_t images = 12 * runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() / 2 + 1;
+    for (const std::string& line : std::initializer_list<std::string>{
+             "conv2d src=f16[2,3,19,17]:last weights=f16[40,3,7,7]:const bias=f16[40] residual=f16[2,40,10,9]:last "
+             "strides=2,2 pads=3,3,3,3 activation=relu",
+             "conv2d src=bf16[1,1,9,20] weights=bf16[5,1,15,15] pads=16,2,0,14", // Some windows miss the image.
+             "conv2d src=f16[1,4,12,8]:last weights=f16[96,4,4,4]:const strides=4,4",
+             // Work-groups take several tiles, and the last take none.
+             fmt::format("conv2d src=f16[{},2,12,13]:last weights=f16[8,2,2,3]:const", images),
+         })
+        if (std::ranges::count(selected_variants(Conv2d::declaration()), "wgmma-stem") > 0)
+            check_takes(Tile{"wgmma-stem"}, line);
 }
 
 TEST_CASE("split is as accurate as f32 and tf32 is not", "[tensor_cores]") {

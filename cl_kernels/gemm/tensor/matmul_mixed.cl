@@ -20,6 +20,8 @@
 #define SUBTILE_M (VEC == 8 ? 64 : 32)
 #define ROW_STEP (32 * VEC / WARP_COLUMNS)
 #define OWN_VECTORS (SUBTILE_M / ROW_STEP)
+#define OWN_COLUMNS 1
+#define COLUMN_STEP 0
 #include "gemm/tensor/store_vectors.h"
 
 #define STAGE_BYTES (TILE_M * ROW_BYTES)
@@ -126,7 +128,7 @@ INLINE void store_tile(const EpilogueArgs* args, EpilogueTensors* tensors, uint2
             gates[i] = *(local const vec*)staging_at(shared, row, i * ROW_STEP, line + HAS_GATE * 8);
         }
         bar_warp_sync();
-        store_vectors(args, tensors, corner.x + first + row, column, values, gates, bias);
+        store_vectors(args, tensors, corner.x + first + row, column, values, gates, &bias);
         EACH (i, SUMS - SUBTILE_M / 2) {
             sums[i] = sums[i + SUBTILE_M / 2];
         }

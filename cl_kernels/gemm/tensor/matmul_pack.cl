@@ -33,7 +33,9 @@ KERNEL void matmul_pack(INPUT(src), OUTPUT(dst), SCALARS(PackArgs args)) {
     const uint4 at = offsets_at(&args.chunks, get_global_id(0));
     const vec chunk = read_chunk(TENSOR(src), &args, at);
     if (FORM == form_plain) {
-        store_vec(DST_TYPE, TENSOR(dst), args.swizzles ? at.s1 ^ at.s3 % 8 * VEC : at.s1, chunk);
+        const uint row = args.interleaves ? INTERLEAVED(at.s3) : at.s3;
+        store_vec(DST_TYPE, TENSOR(dst), args.swizzles ? at.s1 + (row - at.s3) * 8 * VEC ^ row % 8 * VEC : at.s1,
+                  chunk);
         return;
     }
     global float4* const parts = (global float4*)TENSOR(dst) + (FORM == form_3xtf32 ? at.s1 - at.s2 % 8 : at.s1) / 4;

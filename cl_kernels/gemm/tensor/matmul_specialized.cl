@@ -46,7 +46,7 @@ INLINE void load_weights_bulk(const Producer* producer, uint k, uint stage) {
                             (ulong)locate(B, loader->args, &loader->tile, first, k).at * ELEMENT_SIZE;
         if (first < loader->args->b.lines)
             cp_async_bulk(loader->shared, stage * STAGE_BYTES + chunk_offset(B, copy * COPY_LINES, 0), from,
-                          min((uint)COPY_LINES, loader->args->b.lines - first) * ROW_BYTES, full);
+                          bulk_bytes(loader->args, first, COPY_LINES), full);
         else
             mbarrier_arrive(loader->shared, full, true);
     }

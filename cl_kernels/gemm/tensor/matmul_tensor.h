@@ -4,6 +4,8 @@
 // operand it is 64 lines at one k instead, and 64 such rows make a block. The eight chunks of a row are swizzled by its
 // number, so that eight rows of one chunk lie in different banks.
 //
+// Where it can be, B is INTERLEAVED in the stage.
+//
 // With TF32X3, each 64 bytes of a line are the high parts of eight floats and then their low parts.
 #pragma once
 
@@ -15,6 +17,7 @@
 #define LINES (TILE_M + TILE_N)
 #define STAGE_BYTES (LINES * ROW_BYTES)
 #define TILE_K (4 * MMA_K)
+#define INTERLEAVES (B_STAGE_K > 0 ? B_INTERLEAVED : !B_TRANSPOSED)
 #define CHUNK (MMA_K / 2)
 #define ELEMENT_SIZE (32 / MMA_K)
 
@@ -54,7 +57,7 @@ INLINE uint warp_line(int operand) {
     return operand == A ? warp / (TILE_N / WARP_N) * 16 : warp % (TILE_N / WARP_N) * WARP_N;
 }
 
-/// The row and column of one of this work-item's accumulators.
+/// The rows of A and B in a stage that one of this work-item's accumulators is of.
 INLINE uint2 acc_coord(int i) {
     return (uint2)(i / 2 % 2 * 8 + get_local_id(0) % 32 / 4, i / 4 * 8 + get_local_id(0) % 4 * 2 + i % 2);
 }

@@ -41,24 +41,50 @@ INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const 
     }
 }
 
-// A work-item's accumulators are scattered in pairs. Each warp passes them through a staging tile of its own in local
-// memory, a subtile at a time, and takes them out as whole vectors.
+// A warp takes its accumulators a subtile at a time, as whole vectors.
 #define SUBTILE_N (VEC == 8 && WARP_N % 64 == 0 ? 64 : 32)
 // With HAS_GATE, each subtile of B is followed by that of the gate.
 #define SUBTILE_LINES (SUBTILE_N * (1 + HAS_GATE))
 #define SUBTILES (WARP_N / SUBTILE_LINES)
+#define OWN_VECTORS (16 * SUBTILE_N / VEC / 32)
+
+#if INTERLEAVES && VEC == 8
+
+// A work-item has such vectors already, in two rows. Shorter ones would be stored half a sector at a time.
+#define STAGING_BYTES 0
+#define ROW_STEP 8
+#define OWN_COLUMNS (OWN_VECTORS / 2)
+#define COLUMN_STEP INTERLEAVED_GROUP
+
+INLINE uint own_column(void) { return get_local_id(0) % 4 * 8; }
+
+INLINE uint own_row(void) { return get_local_id(0) % 32 / 4; }
+
+INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vectors[OWN_VECTORS]) {
+    EACH (i, OWN_VECTORS) {
+        Lanes vector;
+        EACH (lane, VEC) {
+            vector.lanes[lane] = acc[2 * VEC * (i % OWN_COLUMNS) + i / OWN_COLUMNS * 2 + lane / 2 * 4 + lane % 2];
+        }
+        vectors[i] = vector.whole;
+    }
+}
+
+#else
+
+// They pass through a staging tile of the warp's own, so that neighbouring work-items store neighbouring vectors.
 #define STAGING_BYTES (16 * SUBTILE_N * 4)
 #define SUBTILE_VECTORS (SUBTILE_N / VEC)
 #define ROW_STEP (32 / SUBTILE_VECTORS)
-#define OWN_VECTORS (16 / ROW_STEP)
-#include "gemm/tensor/store_vectors.h"
+#define OWN_COLUMNS 1
+#define COLUMN_STEP 0
 
 typedef CONCAT(SCALAR, 2) ScalarPair;
 typedef CONCAT(SCALAR, 4) ScalarQuad;
 
-/// Quads are swizzled within their rows, so that neither the writes nor the reads meet in a bank.
+/// Quads are swizzled within their rows, so that the reads do not meet in a bank, and the writes as little as can be.
 INLINE local scalar_t* staging_at(local scalar_t* staging, uint row, uint column) {
-    return staging + row * SUBTILE_N + (column ^ row % 4 * 8 ^ column / 32 * 4);
+    return staging + row * SUBTILE_N + (column ^ (INTERLEAVES ? row % 2 * 4 : row % 4 * 8 ^ column / 32 * 4));
 }
 
 INLINE vec load_staged(local scalar_t* staging, uint row, uint column) {
@@ -76,8 +102,11 @@ INLINE uint own_row(void) { return get_local_id(0) % 32 / SUBTILE_VECTORS; }
 
 INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vectors[OWN_VECTORS]) {
     UNROLL
-    for (int i = 0; i < SUBTILE_N / 2; i += 2)
-        *(local ScalarPair*)staging_at(staging, acc_coord(i).x, acc_coord(i).y) = (ScalarPair)(acc[i], acc[i + 1]);
+    for (int i = 0; i < SUBTILE_N / 2; i += 2) {
+        const uint2 at = acc_coord(i);
+        *(local ScalarPair*)staging_at(staging, at.x, INTERLEAVES ? INTERLEAVED(at.y) : at.y) =
+            (ScalarPair)(acc[i], acc[i + 1]);
+    }
     bar_warp_sync();
     EACH (i, OWN_VECTORS) {
         vectors[i] = load_staged(staging, own_row() + i * ROW_STEP, own_column());
@@ -85,14 +114,18 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
     bar_warp_sync();
 }
 
+#endif
+
+#include "gemm/tensor/store_vectors.h"
+
 /// The 16 x SUBTILE_N results from `row` and `column` on.
 INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column,
-                             const scalar_t* acc, vec bias, local scalar_t* staging) {
+                             const scalar_t* acc, const vec* biases, local scalar_t* staging) {
     vec values[OWN_VECTORS], gates[OWN_VECTORS];
     take_vectors(acc, staging, values);
     if (HAS_GATE)
         take_vectors(acc + SUBTILE_N / 2, staging, gates);
-    store_vectors(args, tensors, row + own_row(), column + own_column(), values, gates, bias);
+    store_vectors(args, tensors, row + own_row(), column + own_column(), values, gates, biases);
 }
 
 /// Each subtile is taken from the front, and the rest move up. Unrolled, the moves vanish; rolled, which keeps a heavy
@@ -100,13 +133,14 @@ INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors,
 INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, const Tile* tile, Accumulators* acc,
                           local uchar* staging_tiles) {
     scalar_t* const all = (scalar_t*)acc;
-    vec biases[SUBTILES]; // All at once, as a load is slow while other warps multiply.
-    EACH (i, SUBTILES) {
+    vec biases[SUBTILES * OWN_COLUMNS]; // All at once, as a load is slow while other warps multiply.
+    EACH (i, SUBTILES * OWN_COLUMNS) {
         biases[i] = 0;
     }
     if (args->bias.present)
-        EACH (i, SUBTILES) {
-            biases[i] = load_bias(args, *tensors, tile->column + warp_line(B) + i * SUBTILE_N + own_column());
+        EACH (i, SUBTILES * OWN_COLUMNS) {
+            const uint further = i / OWN_COLUMNS * SUBTILE_N + i % OWN_COLUMNS * COLUMN_STEP;
+            biases[i] = load_bias(args, *tensors, tile->column + warp_line(B) + own_column() + further);
         }
 #if HEAVY_EPILOGUE
     NO_UNROLL
@@ -115,15 +149,17 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, co
 #endif
     for (int first = 0; first < M_FRAGMENTS * WARP_N; first += SUBTILE_LINES) {
         epilogue_subtile(args, tensors, tile->row + warp_line(A) + first / WARP_N * M_FRAGMENT_STRIDE,
-                         tile->column + warp_line(B) + first % WARP_N / (1 + HAS_GATE), all, biases[0],
+                         tile->column + warp_line(B) + first % WARP_N / (1 + HAS_GATE), all, biases,
                          (local scalar_t*)(staging_tiles + get_local_id(0) / 32 * STAGING_BYTES));
         UNROLL
         for (int i = SUBTILE_LINES / 2; i < M_FRAGMENTS * FRAGMENT_ACCS; ++i)
             all[i - SUBTILE_LINES / 2] = all[i];
-        const vec used = biases[0];
-        EACH (i, SUBTILES - 1) {
-            biases[i] = biases[i + 1];
+        EACH (column, OWN_COLUMNS) {
+            const vec used = biases[column];
+            EACH (i, SUBTILES - 1) {
+                biases[i * OWN_COLUMNS + column] = biases[(i + 1) * OWN_COLUMNS + column];
+            }
+            biases[(SUBTILES - 1) * OWN_COLUMNS + column] = used;
         }
-        biases[SUBTILES - 1] = used;
     }
 }

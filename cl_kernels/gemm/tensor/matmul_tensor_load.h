@@ -37,7 +37,8 @@ INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, i
         const uint rows = round * ROUND_ROWS - (operand == A ? 0 : TILE_M);
         const uint2 coord = is_transposed(operand) ? (uint2)(rows / 64 * 64 + chunk * CHUNK, own_row + rows % 64)
                                                    : (uint2)(own_row + rows, chunk * CHUNK);
-        const uint line = (operand == A ? loader->tile.row : loader->tile.column) + coord.x;
+        const uint line = (operand == A ? loader->tile.row : loader->tile.column) +
+                          (operand == B && INTERLEAVES ? INTERLEAVED(coord.x) : coord.x);
         const Element element = locate(operand, loader->args, &loader->tile, line, k + coord.y);
         const SrcPtr from = (operand == A ? loader->a : loader->b) + (ulong)element.at * ELEMENT_SIZE;
         const uint to = stage * STAGE_BYTES + chunk_offset(operand, own_row, chunk) + rows * ROW_BYTES;
@@ -49,6 +50,12 @@ INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, i
     }
 }
 
+/// The bytes of a step of B from line `first` on, in a copy of `most` lines. Interleaved groups are whole.
+INLINE uint bulk_bytes(const MatMulArgs* args, uint first, uint most) {
+    const uint group = B_INTERLEAVED ? INTERLEAVED_GROUP : 1;
+    return min(most, (args->b.lines - first + group - 1) / group * group) * ROW_BYTES;
+}
+
 /// With B_BULK_COPY, B lies in memory as it will in the stage. Lines past its last keep what they held, which reaches
 /// no result.
 INLINE void load_stage_bulk(const Loader* loader, uint k, uint stage) {
@@ -56,6 +63,5 @@ INLINE void load_stage_bulk(const Loader* loader, uint k, uint stage) {
         return;
     const Element first = locate(B, loader->args, &loader->tile, loader->tile.column, k);
     cp_async_bulk(loader->shared, stage * STAGE_BYTES + TILE_M * ROW_BYTES, loader->b + (ulong)first.at * ELEMENT_SIZE,
-                  min((uint)TILE_N, loader->args->b.lines - loader->tile.column) * ROW_BYTES,
-                  loader->mbarriers + 8 * stage);
+                  bulk_bytes(loader->args, loader->tile.column, TILE_N), loader->mbarriers + 8 * stage);
 }
