@@ -109,7 +109,7 @@ struct TensorProfile {
     double shared_store;    ///< Of one byte, by each of several.
     double heavy_epilogue;  ///< Of each of a work-item's results, where it is more than a clamp.
     double hidden_store;    ///< Of one result, by a consumer whose partner multiplies meanwhile.
-    double direct_store;    ///< What is left of `lone_store` and `hidden_store` where results need no staging.
+    double direct_store;    ///< What is left of `shared_store` and `hidden_store` where results need no staging.
     double partial_sum;     ///< Adding one partial result of a split K.
     double preference;      ///< A portable kernel must be faster by this much.
     /// A step of 3xTF32 over a plain one. B is twice as long, which a tile of under 128 rows feels more.

@@ -211,6 +211,7 @@ ProgramSource tile_program(const Device& device, const MatMul& job, const MmaTil
     ProgramSource program = config.program(file);
     program.define("EMULATE_PTX", emulated ? 1 : 0)
         .define("USE_WGMMA", tile.uses_wgmma() ? 1 : 0)
+        .define("IS_SPECIALIZED", tile.is_specialized() ? 1 : 0)
         .define("TILE_M", tile.m)
         .define("TILE_N", tile.n)
         .define("WARP_M", tile.warp_m)

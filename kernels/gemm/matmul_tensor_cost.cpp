@@ -32,8 +32,8 @@ private:
     [[nodiscard]] double multistage(std::int64_t tiles, double steps) const {
         const auto rounds = static_cast<double>(ceil_div(tiles, groups_per_unit(unit_, job_, tile_)));
         const double in_turn =
-            rounds * (profile_.prologue + steps * tile_.lone_step + stored_ * profile_.lone_store + heavy_);
-        const double stores = area_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
+            rounds * (profile_.prologue + steps * tile_.lone_step + area_ * profile_.lone_store + heavy_);
+        const double stores = stored_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
         const double together =
             profile_.shared_prologue + static_cast<double>(tiles) * (steps * tile_.shared_step + stores);
         return own_results_ * profile_.start + std::max(in_turn, together);
@@ -42,7 +42,7 @@ private:
     /// The producer runs ahead, so only the first tile has a prologue.
     [[nodiscard]] double specialized(double tiles, double steps) const {
         const double mainloop = steps * (tiles > 1 ? tile_.shared_step : tile_.lone_step);
-        const double alone = mainloop + stored_ * profile_.lone_store + heavy_ / 2;
+        const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
         const double in_turn = std::max(mainloop, (mainloop + stored_ * profile_.hidden_store + heavy_ / 2) / 2);
         const double together = alone + std::max(profile_.prologue - mainloop, 0.0); // A short loop hides little.
         return profile_.prologue + own_results_ * profile_.start / 2 + alone +

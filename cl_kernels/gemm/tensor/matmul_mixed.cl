@@ -22,6 +22,7 @@
 #define OWN_VECTORS (SUBTILE_M / ROW_STEP)
 #define OWN_COLUMNS 1
 #define COLUMN_STEP 0
+#define ADDS_C_FIRST 0
 #include "gemm/tensor/store_vectors.h"
 
 #define STAGE_BYTES (TILE_M * ROW_BYTES)

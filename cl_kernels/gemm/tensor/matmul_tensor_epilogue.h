@@ -48,6 +48,17 @@ INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const 
 #define SUBTILES (WARP_N / SUBTILE_LINES)
 #define OWN_VECTORS (16 * SUBTILE_N / VEC / 32)
 
+// Where B is interleaved, the accumulator that is so many columns on, among a work-item's eight.
+#define NEIGHBOUR(columns) ((columns) / 2 * 4 + (columns) % 2)
+
+INLINE vec neighbours(const scalar_t* first) {
+    Lanes vector;
+    EACH (lane, VEC) {
+        vector.lanes[lane] = first[NEIGHBOUR(lane)];
+    }
+    return vector.whole;
+}
+
 #if INTERLEAVES && VEC == 8
 
 // A work-item has such vectors already, in two rows. Shorter ones would be stored half a sector at a time.
@@ -62,11 +73,7 @@ INLINE uint own_row(void) { return get_local_id(0) % 32 / 4; }
 
 INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vectors[OWN_VECTORS]) {
     EACH (i, OWN_VECTORS) {
-        Lanes vector;
-        EACH (lane, VEC) {
-            vector.lanes[lane] = acc[2 * VEC * (i % OWN_COLUMNS) + i / OWN_COLUMNS * 2 + lane / 2 * 4 + lane % 2];
-        }
-        vectors[i] = vector.whole;
+        vectors[i] = neighbours(acc + i % OWN_COLUMNS * 2 * VEC + i / OWN_COLUMNS * 2);
     }
 }
 
@@ -116,7 +123,25 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
 
 #endif
 
+// Two warpgroups that also copy have no registers to spare for it.
+#define ADDS_C_FIRST (INTERLEAVES && VEC >= 4 && !HAS_GATE && (IS_SPECIALIZED || GROUP_SIZE == 128))
 #include "gemm/tensor/store_vectors.h"
+
+/// To the accumulators where they are. With no store in between, all its loads overlap.
+INLINE void add_c_first(const EpilogueArgs* args, const EpilogueTensors* tensors, const Tile* tile, Accumulators* acc) {
+    EACH_ACC (fragment, group, INTERLEAVED_GROUP / 2) {
+        EACH (i, 16 / VEC) {
+            const int first = group + i / 2 * 2 * VEC + i % 2 * 2;
+            scalar_t* const own = &acc->fragments[fragment][first];
+            const uint row = tile->row + warp_line(A) + fragment * M_FRAGMENT_STRIDE + acc_coord(first).x;
+            const uint column = tile->column + warp_line(B) + 2 * group + get_local_id(0) % 4 * 8 + i / 2 * VEC;
+            const Lanes sums = {add_c(args, *tensors, row, column, (scalar_t)args->alpha * neighbours(own))};
+            EACH (lane, VEC) {
+                own[NEIGHBOUR(lane)] = sums.lanes[lane];
+            }
+        }
+    }
+}
 
 /// The 16 x SUBTILE_N results from `row` and `column` on.
 INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column,
@@ -142,6 +167,8 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, co
             const uint further = i / OWN_COLUMNS * SUBTILE_N + i % OWN_COLUMNS * COLUMN_STEP;
             biases[i] = load_bias(args, *tensors, tile->column + warp_line(B) + own_column() + further);
         }
+    if (ADDS_C_FIRST && has_c(args))
+        add_c_first(args, tensors, tile, acc);
 #if HEAVY_EPILOGUE
     NO_UNROLL
 #else

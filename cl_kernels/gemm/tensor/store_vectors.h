@@ -1,5 +1,6 @@
 // The epilogue of a work-item's OWN_VECTORS vectors of sums. They lie in rows that are ROW_STEP apart, each of which
-// has OWN_COLUMNS of them, COLUMN_STEP apart. Define those first.
+// has OWN_COLUMNS of them, COLUMN_STEP apart. Define those first; and ADDS_C_FIRST, as 1 if `add_c` has been
+// applied to the scaled sums already.
 #pragma once
 
 #include "gemm/matmul.h"
@@ -10,11 +11,12 @@
 INLINE void store_vectors(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column, vec* values,
                           const vec* gates, const vec* biases) {
     EACH (i, OWN_VECTORS) {
-        values[i] = add_bias(args, values[i], biases[i % OWN_COLUMNS]);
+        const vec bias = biases[i % OWN_COLUMNS];
+        values[i] = ADDS_C_FIRST && has_c(args) ? values[i] + bias : add_bias(args, values[i], bias);
     }
 
     // All loads come before the first store, because c may be dst.
-    if (has_c(args))
+    if (!ADDS_C_FIRST && has_c(args))
         EACH (i, OWN_VECTORS) {
             values[i] = add_c(args, *tensors, ROW_OF(i), COLUMN_OF(i), values[i]);
         }
