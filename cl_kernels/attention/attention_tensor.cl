@@ -11,10 +11,6 @@
 #define RESULTS_PITCH (V_WIDTH + 8)
 #define RESULTS_END (TILE_M * RESULTS_PITCH * 4)
 
-// The first step has no values. Where a work-group has few steps, multiplying zeros takes less time than fetching a
-// second copy of the code.
-#define PEELS_FIRST_STEP (!SPLITS_KEYS)
-
 /// A work-item has two queries, 8 rows apart, and its accumulators are theirs in pairs by turns.
 #define QUERY_OF(i) ((i) / 2 % 2)
 #define COLUMN_OF(i) ((i) / 4 * 8 + (i) % 2)
@@ -41,9 +37,9 @@ INLINE void load_stage(const AttentionArgs* args, const Head* head, SharedMemory
     if (first < keys.y)
         load_rows(shared, to, TILE_N, QK_WIDTH, head->k, head->k_at + first * args->k.row, args->k.row, keys.y - first,
                   args->size);
-    if ((earlier >= keys.x || !PEELS_FIRST_STEP) && earlier < keys.y)
+    if (earlier >= keys.x && earlier < keys.y)
         load_rows(shared, to + KEYS_BYTES, TILE_N, V_WIDTH, head->v, head->v_at + earlier * args->v.row, args->v.row,
-                  earlier >= keys.x ? keys.y - earlier : 0, args->value_size);
+                  keys.y - earlier, args->value_size);
     cp_async_commit_group();
 }
 
@@ -203,10 +199,9 @@ KERNEL void attention_tensor(ATTENTION_PARAMETERS) {
         load_stage(&args, &head, shared, state.keys, state.first_key + stage * TILE_N, stage);
 
     // With no keys, these steps work on what the memory held. The total is then 0, and that is what counts.
-    if (PEELS_FIRST_STEP)
-        attention_step(&args, &head, shared, &state, true, false);
+    attention_step(&args, &head, shared, &state, true, false);
     NO_UNROLL
-    while (state.first_key < state.keys.y || (!PEELS_FIRST_STEP && state.first_key == state.keys.x))
+    while (state.first_key < state.keys.y)
         attention_step(&args, &head, shared, &state, true, true);
     attention_step(&args, &head, shared, &state, false, true);
     store_results(&args, &head, shared, &state);

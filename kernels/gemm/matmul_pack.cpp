@@ -190,7 +190,9 @@ void arrange_in_stages(Builder& builder, MatMul& job) {
     const std::int64_t chunk = chunk_of(b);
     const std::int64_t step = 8 * chunk;
     job.b_stage_k = step;
-    job.b_is_interleaved = 2 * job.n() > INTERLEAVED_GROUP; // Or most of it would be padding.
+    // Small weights may be mostly padding, since the other order takes programs of its own.
+    job.b_is_interleaved =
+        2 * job.n() > INTERLEAVED_GROUP || layout_of_copy(job, job.b, b.shape).elements() <= 2048 * job.n();
     const std::int64_t rows = round_up(job.n(), job.b_is_interleaved ? INTERLEAVED_GROUP : 1);
     job.b = builder.memoized(job.b, arranged_key, [&] {
         const View dst = scratch_with_bias(

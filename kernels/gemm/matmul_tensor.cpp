@@ -36,15 +36,17 @@ bool has_zero_points(const MatMul& job) {
 
 std::string_view ptx_name(DataType type) { return type == DataType::f32 ? "tf32" : to_string(type); }
 
-void define_operands(ProgramSource& program, const MatMul& job, bool b_bulk_copy) {
+void define_operands(ProgramSource& program, const MatMul& job, const MmaTile& tile) {
     const std::size_t first = job.batch_rank();
     const TensorInfo& a = job.a.info;
     const TensorInfo& b = job.b.info;
     const auto is_transposed = [&](const TensorInfo& info, std::size_t k_axis) {
         return !is_vector_aligned(info, k_axis, step_of(job) / 8);
     };
-    // Pixels with less than a step of channels are read by several rows in one step.
-    const bool a_cache_l1 = job.window && a.shape[first + 1] < step_of(job);
+    // Pixels with less than a step of channels are read by several rows in one step. Small tiles keep to one program.
+    const bool a_cache_l1 = job.window && (a.shape[first + 1] < step_of(job) || tile.is_small());
+    // Waiting for a bulk copy lengthens every step, which a small tile is there to keep short.
+    const bool b_bulk_copy = job.b_stage_k > 0 && !tile.is_small();
     program.define("MMA_K", step_of(job) / 4)
         .define("MMA_TYPES", text("{}.{}.{}", is_float(a.type) ? "f32" : "s32", ptx_name(a.type),
                                   ptx_name(job.blocks ? a.type : b.type)))
@@ -69,10 +71,8 @@ void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool
     const Device& device = builder.device();
     const Packing packing = plan_packing(plain).value();
     const std::int64_t k = split && !plain.gate ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
-    Tiling tiling{.m = tile.m,
-                  .n = tile.columns(plain),
-                  .k = k_per_split(plain, k),
-                  .has_one_program = tile.m * tile.n <= 64 * 64};
+    Tiling tiling{
+        .m = tile.m, .n = tile.columns(plain), .k = k_per_split(plain, k), .has_one_program = tile.is_small()};
     const bool leaves_partials = tiling.k < packing.k && !tile.sums_splits_itself(plain);
     const KernelConfig config = epilogue_config(builder, plain, tile, leaves_partials);
     const bool takes_producer = !tile.is_specialized() && !packing.copies_a && !leaves_partials &&
@@ -204,9 +204,6 @@ KernelConfig epilogue_config(const Builder& builder, const MatMul& job, const Mm
 
 ProgramSource tile_program(const Device& device, const MatMul& job, const MmaTile& tile, const KernelConfig& config,
                            std::string_view file, bool leaves_partials) {
-    // Waiting for a bulk copy lengthens every step, which the smallest tile is there to keep short.
-    const bool b_bulk_copy = job.b_stage_k > 0 && (tile.is_specialized() || tile.m + tile.n > 128);
-
     const bool emulated = !device.has(tile.instruction);
     ProgramSource program = config.program(file);
     program.define("EMULATE_PTX", emulated ? 1 : 0)
@@ -223,7 +220,7 @@ ProgramSource tile_program(const Device& device, const MatMul& job, const MmaTil
                 config.lanes == 1 || (!leaves_partials && job.stage.is_heavy(job.dst.info.type)) ? 1 : 0);
     program.registers = tile.registers(job);
     program.needs_sm_90a = tile.uses_wgmma() && !emulated;
-    define_operands(program, job, b_bulk_copy);
+    define_operands(program, job, tile);
     return program;
 }
 

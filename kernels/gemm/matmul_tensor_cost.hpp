@@ -13,6 +13,7 @@ struct MmaTile : TensorTile {
     Capability instruction;
 
     [[nodiscard]] bool uses_wgmma() const { return instruction == Capability::wgmma; }
+    [[nodiscard]] bool is_small() const { return m * n <= 64 * 64; }
     /// With the consumers' staging tiles, the mbarriers, and the driver's own kilobyte.
     [[nodiscard]] std::int64_t local_bytes(const MatMul& job) const {
         constexpr std::int64_t staging_tile = 4096;

@@ -116,6 +116,7 @@ TEST_CASE("tensor cores copy a constant b in bulk", "[tensor_cores]") {
         for (const std::string& line : {
                  product(9, tile.n + 24, 584, ":const"),
                  product(9, 24, 2056, ":const"), // Deep enough to be split.
+                 product(9, 8, 2056, ":const"),  // Too narrow to be interleaved.
                  tall_product(tile, ":const"),
                  fmt::format("gemm a=f32[9,85] b=f32[85,{}]:const math=split", tile.n + 5),
                  fmt::format("gemm_lowp a=u8[9,661]:q[1,131] b=s8[661,{}]:const:q[1,-7]", tile.n + 5),
