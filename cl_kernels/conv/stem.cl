@@ -1,6 +1,6 @@
 // A convolution of an image with few channels, as a network's first, on Hopper's tensor cores. Its pixels are too short
 // for copies of 16 bytes, so a warpgroup gathers each element from the cache into the registers that `wgmma` reads.
-// It keeps all the weights in local memory, K_BLOCKS times 16 of each line, and takes consecutive tiles.
+// It keeps all the weights in local memory, K_BLOCKS times 16 of each line, for tile after tile.
 #define WGMMA_RS_N TILE_N
 #define WGMMA_RS_TRANSPOSED 0
 #include "gemm/tensor/matmul_tensor_epilogue.h"
@@ -77,9 +77,8 @@ KERNEL void conv_stem(MATMUL_PARAMETERS) {
         taps[k] = tap_at(&args, k);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint share = (args.tiles - 1) / (uint)get_num_groups(0) + 1, first = get_group_id(0) * share;
     NO_UNROLL
-    for (uint index = first; index < min(first + share, args.tiles); ++index) {
+    for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
         const Tile tile = {.row = index * TILE_M};
         uint4 fragments[K_BLOCKS];
         gather_fragments(&args, opaque_pointer(TENSOR(a)), taps, tile.row + warp_line(A) + acc_coord(0).x, fragments);

@@ -37,6 +37,9 @@ typedef struct {
     uint4 at;   ///< Where this batch item starts in a, b, c and dst.
 } Tile;
 
+// The `group_m` of tiles on tensor cores.
+#define GROUP_M 8
+
 /// Grouped rasterization: tiles are numbered `group_m` down before they go across, so that they share more in the
 /// cache.
 INLINE Tile tile_at(const MatMulArgs* args, uint index, uint group_m) {

@@ -15,6 +15,11 @@ INLINE float block_scale(Blocks blocks, uint row, uint block) {
     return load(SCALES_TYPE, blocks.scales, row * blocks.count + block);
 }
 
+/// Of a scale of 16 bits. It is 0 for the codes that pad a row, which might otherwise overflow.
+INLINE uint scale_bits(Blocks blocks, uint row, uint block, bool exists) {
+    return exists ? ((global const ushort*)blocks.scales)[row * blocks.count + block] : 0;
+}
+
 /// Zero points that are codes are packed as codes are. These two load one and pick it out.
 INLINE uint zero_point_byte(Blocks blocks, uint row, uint block) {
     return blocks.zero_points[BITS == 8 ? row * blocks.count + block : row * ((blocks.count + 1) / 2) + block / 2];

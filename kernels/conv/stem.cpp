@@ -14,11 +14,11 @@ MaybeRejection check_stem(const Device& device, const MatMul& job) {
         return cannot("anything but f16 or bf16, under any math");
     const auto fits_mask = [](const WindowAxis& axis) { return axis.kernel_size <= STEM_SIDE && axis.dilation == 1; };
     if (!job.window || job.batches() != 1 || !fits_mask(job.window->y) || !fits_mask(job.window->x))
-        return cannot("groups, dilations, and windows of one pixel or with a side over 15");
+        return cannot("groups, dilations, and windows of one pixel or with too long a side");
     if (job.k() == 0 || job.k() > 256 || job.n() > 128)
         return cannot("more than 128 filters, or filters that are empty or have over 256 weights");
     constexpr std::string_view reason = "the device has no such tensor cores";
-    if (!device.has_wgmma)
+    if (!device.has_wgmma) // The largest weights take 64 KB.
         return device.local_memory >= 80 << 10 ? only_if_forced(reason) : cannot(reason);
     return job.a.info.shape[job.batch_rank() + 1] >= 8 ? would_be_slow("8 channels or more") : MaybeRejection{};
 }

@@ -38,7 +38,7 @@ struct MatMul {
     Math math = Math::f32;
     /// If `b` lies as in the stages of the tensor cores, the elements of a step.
     std::int64_t b_stage_k = 0;
-    bool b_is_interleaved = false;
+    bool b_is_interleaved = false;              ///< And whether its lines are in the order of INTERLEAVED.
     std::shared_ptr<const Producer> producer{}; ///< Optional.
     /// If the weights are quantized in blocks. `b` then has the same codes, as `[batch..., bytes, N]`.
     std::optional<Blocks> blocks{};

@@ -190,9 +190,10 @@ void arrange_in_stages(Builder& builder, MatMul& job) {
     const std::int64_t chunk = chunk_of(b);
     const std::int64_t step = 8 * chunk;
     job.b_stage_k = step;
-    // Small weights may be mostly padding, since the other order takes programs of its own.
+    // A few long lines stay in order, since padding would more than double them. Short ones would only add programs.
+    constexpr std::int64_t short_line = 2048;
     job.b_is_interleaved =
-        2 * job.n() > INTERLEAVED_GROUP || layout_of_copy(job, job.b, b.shape).elements() <= 2048 * job.n();
+        2 * job.n() > INTERLEAVED_GROUP || layout_of_copy(job, job.b, b.shape).elements() <= short_line * job.n();
     const std::int64_t rows = round_up(job.n(), job.b_is_interleaved ? INTERLEAVED_GROUP : 1);
     job.b = builder.memoized(job.b, arranged_key, [&] {
         const View dst = scratch_with_bias(

@@ -82,6 +82,7 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         shares_launch_with_producer(device, job, {.cpu = false, .group_size = 128, .lanes = 4}))
         launches += 1; // Which other tiles would save.
 
+    // As a rule: the epilogue's lanes are not known yet.
     const bool is_interleaved = !job.blocks && (!packing.transposes_b || job.b.info.constant || tile.is_specialized());
     const TileCost cost{*device.gpu, job, tile, is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0};
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
@@ -99,7 +100,8 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         return costs.with_host(launches + (splits > 1 && !in_launch ? 1 : 0), on_device);
     };
 
-    const std::int64_t together = job.blocks ? 16 / job.blocks->bits : 1; // The steps of a stage of codes.
+    // matmul_mixed.cl needs each share to start with a stage of codes.
+    const std::int64_t together = job.blocks ? MmaTile::row_bytes * 8 / job.blocks->bits / step_of(job) : 1;
     const auto share = [&](std::int64_t splits) { return round_up(ceil_div(steps, splits), together); };
     SplitKEstimate best{time_of(share(1)), std::numeric_limits<double>::infinity(), share(2) * step_of(job)};
     for (std::int64_t splits = 2;

@@ -87,6 +87,12 @@ std::string tall_product(const Tile& tile, std::string_view b_terms = "") {
     return product(tile.m * (3 * units + 1) + 5, 8, 264, b_terms);
 }
 
+/// Its codes are 7 to 9. One of 0, as past the end of K, would overflow.
+std::string with_large_scales(std::int64_t rows) {
+    return fmt::format("gemm_blockwise a=f16[{},32]:in[-0.01,0.01] b=u8[8,1,16]:is[121,135] scales=f16[8,1]:is[16384]",
+                       rows);
+}
+
 double error_of(const std::string& line, std::string_view variant) {
     double error = NAN;
     with_case(parse_case(line), variant, [&](const Subject& subject) { error = rms_error(subject); });
@@ -191,8 +197,8 @@ TEST_CASE("tensor cores gather the windows of an image with few channels", "[ten
              "strides=2,2 pads=3,3,3,3 activation=relu",
              "conv2d src=bf16[1,1,9,20] weights=bf16[5,1,15,15] pads=16,2,0,14", // Some windows miss the image.
              "conv2d src=f16[1,4,12,8]:last weights=f16[96,4,4,4]:const strides=4,4",
-             // Work-groups take several tiles, and the last take none.
-             fmt::format("conv2d src=f16[{},2,12,13]:last weights=f16[8,2,2,3]:const", images),
+             // Some work-groups take two tiles.
+             fmt::format("conv2d src=f16[{},2,13,13]:last weights=f16[8,2,2,3]:const", images),
          })
         if (std::ranges::count(selected_variants(Conv2d::declaration()), "wgmma-stem") > 0)
             check_takes(Tile{"wgmma-stem"}, line);
@@ -229,6 +235,8 @@ TEST_CASE("tensor cores multiply a few rows by floats and by codes", "[tensor_co
              "gemm a=f16[1,600] b=f16[37,600] c=f16[37] trans_b=1 activation=relu",
              "gemm_blockwise a=f16[1,304] b=u8[19,19,16] scales=f16[19,19] zero_points=u8[19,19] bits=8 block_size=16",
              wide_blockwise_case(1, 2100),
+             with_large_scales(1),
+             with_large_scales(9),
              "gemm_blockwise a=f16[1,16416] b=u8[5,513,16] scales=f16[5,513]",
          }) {
         INFO(line);
@@ -247,6 +255,7 @@ TEST_CASE("tensor cores multiply many rows by codes", "[tensor_cores]") {
                  "gemm_blockwise a=f16[70,304] b=u8[8,19,16] scales=f16[8,19] zero_points=u8[8,19] bits=8 "
                  "block_size=16",
                  wide_blockwise_case(70, 131) + " activation=relu",
+                 with_large_scales(70),
              })
             check_takes(tile, line);
     }

@@ -10,7 +10,6 @@
 #include "gemm/tensor/pipeline.h"
 
 #define TILE_K 64
-#define GROUP_M 8
 #define SUMS (TILE_M / 2)
 #define CONSUMERS (TILE_N / 64)
 #define CONSUMER_WARPS (4 * CONSUMERS)

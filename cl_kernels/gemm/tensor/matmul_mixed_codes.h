@@ -32,15 +32,17 @@ typedef struct {
     uint scales[2], zero_points[2];
 } HeldBlocks;
 
+INLINE uint own_k(uint k, int which) { return k + (get_local_id(0) % 4 * 2 + which) * CHUNK_K; }
+
 INLINE uint own_block(const MatMulArgs* args, uint k, int which) {
-    return min(k + (uint)(get_local_id(0) % 4 * 2 + which) * CHUNK_K, args->k - 1U) / BLOCK_SIZE;
+    return min(own_k(k, which), args->k - 1U) / BLOCK_SIZE;
 }
 
 INLINE void load_blocks(const MatMulArgs* args, const Blocks* both, uint column, uint k, LoadedBlocks* loaded) {
     EACH (i, 4) {
         const Blocks b = both[i / 2];
         const uint line = min(column + own_column(i / 2), args->b.lines - 1U), block = own_block(args, k, i % 2);
-        loaded->scales[i / 2][i % 2] = ((global const ushort*)b.scales)[line * b.count + block];
+        loaded->scales[i / 2][i % 2] = scale_bits(b, line, block, own_k(k, i % 2) < args->k);
 #ifdef ZEROS_TYPE
         loaded->zero_points[i / 2][i % 2] = zero_point_byte(b, line, block);
 #endif

@@ -34,7 +34,7 @@ KERNEL void matmul_pack(INPUT(src), OUTPUT(dst), SCALARS(PackArgs args)) {
     const vec chunk = read_chunk(TENSOR(src), &args, at);
     if (FORM == form_plain) {
         const uint row = args.interleaves ? INTERLEAVED(at.s3) : at.s3;
-        store_vec(DST_TYPE, TENSOR(dst), args.swizzles ? at.s1 + (row - at.s3) * 8 * VEC ^ row % 8 * VEC : at.s1,
+        store_vec(DST_TYPE, TENSOR(dst), args.swizzles ? (at.s1 + (row - at.s3) * 8 * VEC) ^ (row % 8 * VEC) : at.s1,
                   chunk);
         return;
     }

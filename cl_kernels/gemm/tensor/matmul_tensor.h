@@ -4,8 +4,6 @@
 // operand it is 64 lines at one k instead, and 64 such rows make a block. The eight chunks of a row are swizzled by its
 // number, so that eight rows of one chunk lie in different banks.
 //
-// Where it can be, B is INTERLEAVED in the stage.
-//
 // With TF32X3, each 64 bytes of a line are the high parts of eight floats and then their low parts.
 #pragma once
 
@@ -17,9 +15,11 @@
 #define LINES (TILE_M + TILE_N)
 #define STAGE_BYTES (LINES * ROW_BYTES)
 #define TILE_K (4 * MMA_K)
-#define INTERLEAVES (B_STAGE_K > 0 ? B_INTERLEAVED : !B_TRANSPOSED)
 #define CHUNK (MMA_K / 2)
 #define ELEMENT_SIZE (32 / MMA_K)
+
+// Whether a stage has the lines of B in INTERLEAVED order. Staged weights keep theirs, and other lines are loaded so.
+#define STAGE_IS_INTERLEAVED (B_STAGE_K > 0 ? B_INTERLEAVED : !B_TRANSPOSED)
 
 // A warp has WARP_M x WARP_N results, in fragments of 16 rows that are spread evenly over the tile.
 #define M_FRAGMENTS (WARP_M / 16)
@@ -30,8 +30,6 @@
 typedef struct {
     scalar_t fragments[M_FRAGMENTS][FRAGMENT_ACCS];
 } Accumulators;
-
-#define GROUP_M 8
 
 #define EACH_ACC(fragment, i, step)                                                                                    \
     UNROLL                                                                                                             \

@@ -59,7 +59,7 @@ INLINE vec neighbours(const scalar_t* first) {
     return vector.whole;
 }
 
-#if INTERLEAVES && VEC == 8
+#if STAGE_IS_INTERLEAVED && VEC == 8
 
 // A work-item has such vectors already, in two rows. Shorter ones would be stored half a sector at a time.
 #define STAGING_BYTES 0
@@ -91,7 +91,7 @@ typedef CONCAT(SCALAR, 4) ScalarQuad;
 
 /// Quads are swizzled within their rows, so that the reads do not meet in a bank, and the writes as little as can be.
 INLINE local scalar_t* staging_at(local scalar_t* staging, uint row, uint column) {
-    return staging + row * SUBTILE_N + (column ^ (INTERLEAVES ? row % 2 * 4 : row % 4 * 8 ^ column / 32 * 4));
+    return staging + row * SUBTILE_N + (column ^ (STAGE_IS_INTERLEAVED ? row % 2 * 4 : row % 4 * 8 ^ column / 32 * 4));
 }
 
 INLINE vec load_staged(local scalar_t* staging, uint row, uint column) {
@@ -111,7 +111,7 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
     UNROLL
     for (int i = 0; i < SUBTILE_N / 2; i += 2) {
         const uint2 at = acc_coord(i);
-        *(local ScalarPair*)staging_at(staging, at.x, INTERLEAVES ? INTERLEAVED(at.y) : at.y) =
+        *(local ScalarPair*)staging_at(staging, at.x, STAGE_IS_INTERLEAVED ? INTERLEAVED(at.y) : at.y) =
             (ScalarPair)(acc[i], acc[i + 1]);
     }
     bar_warp_sync();
@@ -124,7 +124,7 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
 #endif
 
 // Two warpgroups that also copy have no registers to spare for it.
-#define ADDS_C_FIRST (INTERLEAVES && VEC >= 4 && !HAS_GATE && (IS_SPECIALIZED || GROUP_SIZE == 128))
+#define ADDS_C_FIRST (STAGE_IS_INTERLEAVED && VEC >= 4 && !HAS_GATE && (IS_SPECIALIZED || GROUP_SIZE == 128))
 #include "gemm/tensor/store_vectors.h"
 
 /// To the accumulators where they are. With no store in between, all its loads overlap.
@@ -134,7 +134,7 @@ INLINE void add_c_first(const EpilogueArgs* args, const EpilogueTensors* tensors
             const int first = group + i / 2 * 2 * VEC + i % 2 * 2;
             scalar_t* const own = &acc->fragments[fragment][first];
             const uint row = tile->row + warp_line(A) + fragment * M_FRAGMENT_STRIDE + acc_coord(first).x;
-            const uint column = tile->column + warp_line(B) + 2 * group + get_local_id(0) % 4 * 8 + i / 2 * VEC;
+            const uint column = tile->column + warp_line(B) + INTERLEAVED(acc_coord(first).y);
             const Lanes sums = {add_c(args, *tensors, row, column, (scalar_t)args->alpha * neighbours(own))};
             EACH (lane, VEC) {
                 own[NEIGHBOUR(lane)] = sums.lanes[lane];

@@ -38,7 +38,7 @@ INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, i
         const uint2 coord = is_transposed(operand) ? (uint2)(rows / 64 * 64 + chunk * CHUNK, own_row + rows % 64)
                                                    : (uint2)(own_row + rows, chunk * CHUNK);
         const uint line = (operand == A ? loader->tile.row : loader->tile.column) +
-                          (operand == B && INTERLEAVES ? INTERLEAVED(coord.x) : coord.x);
+                          (operand == B && STAGE_IS_INTERLEAVED ? INTERLEAVED(coord.x) : coord.x);
         const Element element = locate(operand, loader->args, &loader->tile, line, k + coord.y);
         const SrcPtr from = (operand == A ? loader->a : loader->b) + (ulong)element.at * ELEMENT_SIZE;
         const uint to = stage * STAGE_BYTES + chunk_offset(operand, own_row, chunk) + rows * ROW_BYTES;

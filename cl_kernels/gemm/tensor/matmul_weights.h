@@ -33,8 +33,7 @@ INLINE WeightChunk load_weights(const MatMulArgs* args, const Tile* tile, Blocks
 #ifdef BLOCK_SIZE
     const uint block = min(k, args->k - 1U) / BLOCK_SIZE;
     const SrcPtr codes = b.codes + code_offset(b, line, k);
-    const WeightChunk chunk = {ld_nc_no_allocate(codes, k < args->k),
-                               ((global const ushort*)b.scales)[line * b.count + block],
+    const WeightChunk chunk = {ld_nc_no_allocate(codes, k < args->k), scale_bits(b, line, block, k < args->k),
                                block_zero_point(b, line, block)};
 #else
     const WeightChunk chunk = {ld_nc_no_allocate(b.codes + 2 * (ulong)locate(B, args, tile, line, k).at, k < args->k)};
