@@ -84,6 +84,15 @@ def test_a_cast_of_a_shape_wraps_on_the_host_too() -> None:
     assert run(graph, noise(6), integers(2**32 + 2, 3)).shape == (2, 3)
 
 
+def test_the_arithmetic_of_a_shape_wraps_on_the_host_too() -> None:
+    graph = """(float[30] x, int64[3,3] terms, int64[3] less) => (float[A,B,C] y) {
+        sums = ReduceSum<keepdims=0>(terms, last)  shape = Sub(sums, less)  a = Reshape(x, shape)  y = Abs(a)
+    }"""
+    most, least = 2**63 - 1, -(2**63)
+    terms = np.int64([[most, most, 4], [least, least, 3], [least, 4, 0]])
+    assert run(graph, noise(30), terms, integers(0, 0, most), last=integers(1)).shape == (2, 3, 5)
+
+
 def test_integers_do_not_pass_through_floats() -> None:
     power = "(float[2] x, int64[2] n) => (float[2] y) { y = Pow(x, n) }"
     assert run(power, np.float32([-1, -1]), integers(2**24 + 1, 2**62)).tolist() == [-1, 1]

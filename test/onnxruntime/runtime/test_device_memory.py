@@ -87,6 +87,18 @@ def test_an_output_is_the_second_half_of_a_tensor():
     np.testing.assert_array_equal(whole.numpy(), -np.concatenate([noise(2 * size)[:size], noise(size)]))
 
 
+def test_outputs_that_are_held_keep_their_values_while_others_come_and_go():
+    session, held = open_session(NEGATE, provider=DEVICE_PROVIDER), {}
+    for seed in range(6):
+        x, y = noise(SIZES[seed // 3], seed=seed), on_device(np.zeros(SIZES[seed // 3], np.float32))
+        run_bound(session, {"x": x}, {"y": y})
+        np.testing.assert_array_equal(session.run(None, {"x": 2 * x})[0], -2 * x)
+        held[seed] = x, y
+    del session
+    for x, y in held.values():
+        np.testing.assert_array_equal(y.numpy(), -x)
+
+
 def test_eight_threads():
     assert_threads_give_lone_bits(NEGATE, [{"x": noise(size)} for size in SIZES], rounds=10, provider=DEVICE_PROVIDER)
 

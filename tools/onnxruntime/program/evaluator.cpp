@@ -51,6 +51,7 @@ Numbers evaluate(const Program& program, const Value& value, const std::set<std:
         const auto contents = computed.find(view.storage);
         const Storage& storage = program.storages[view.storage];
         Numbers elements;
+        elements.reserve(view.info.elements());
         for (const std::int64_t place : places_of(view))
             elements.push_back(contents != computed.end() ? contents->second[place]
                                                           : load_number(storage.info.type, storage.data(), place));

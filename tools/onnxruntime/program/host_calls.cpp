@@ -22,20 +22,21 @@ namespace {
 
 using Number = Numbers::value_type;
 
-template <class Operation>
-Number wrapping(Number a, Number b) {
+Number wrapped_product(Number a, Number b) {
     const auto bits = [](Number x) { return static_cast<std::uint64_t>(static_cast<std::int64_t>(x)); };
-    return static_cast<Number>(static_cast<std::int64_t>(Operation{}(bits(a), bits(b))));
+    return static_cast<Number>(static_cast<std::int64_t>(bits(a) * bits(b)));
 }
+
+/// A Number holds the sum of two integers exactly, and to convert them takes many times as long as to add them.
+Number wrapped(Number sum) { return sum < -0x1p63L ? sum + 0x1p64L : sum >= 0x1p63L ? sum - 0x1p64L : sum; }
 
 /// As the `binary` operator does it. No divisor of integers is 0.
 Number combine(BinaryKind kind, bool are_integers, Number a, Number b) {
     switch (kind) {
-    case BinaryKind::add: return are_integers ? wrapping<std::plus<>>(a, b) : a + b;
-    case BinaryKind::sub: return are_integers ? wrapping<std::minus<>>(a, b) : a - b;
-    case BinaryKind::mul: return are_integers ? wrapping<std::multiplies<>>(a, b) : a * b;
-    case BinaryKind::div:
-        return !are_integers ? a / b : b == -1 ? wrapping<std::minus<>>(0, a) : (a - std::fmod(a, b)) / b;
+    case BinaryKind::add: return are_integers ? wrapped(a + b) : a + b;
+    case BinaryKind::sub: return are_integers ? wrapped(a - b) : a - b;
+    case BinaryKind::mul: return are_integers ? wrapped_product(a, b) : a * b;
+    case BinaryKind::div: return !are_integers ? a / b : b == -1 ? wrapped(0 - a) : (a - std::fmod(a, b)) / b;
     case BinaryKind::min: return std::isnan(b) ? b : std::min(a, b);
     case BinaryKind::max: return std::isnan(b) ? b : std::max(a, b);
     case BinaryKind::pow: return std::pow(a, b);
@@ -164,8 +165,16 @@ Numbers reduced(const Call& call, const Elements& elements_of) {
                            : kind == BinaryKind::mul ? 1
                                                      : 0;
     Numbers results(call.result().info.elements(), neutral);
-    for (std::size_t i = 0; i < elements.size(); ++i)
-        results[places[i]] = combine(kind, gives_integers(call), results[places[i]], elements[i]);
+    const bool are_integers = gives_integers(call);
+    // A decoder sums its whole mask for each token, so a total stays in a register for as long as it can.
+    for (std::size_t i = 0; i < elements.size();) {
+        const std::int64_t place = places[i];
+        Number total = results[place];
+        for (; i < elements.size() && places[i] == place; ++i)
+            total = are_integers && kind == BinaryKind::add ? wrapped(total + elements[i])
+                                                            : combine(kind, are_integers, total, elements[i]);
+        results[place] = total;
+    }
     return results;
 }
 

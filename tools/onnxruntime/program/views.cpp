@@ -139,11 +139,11 @@ Value squeezed(Value value, std::size_t axis) {
 
 Dims places_of(const Value& value) {
     Dims places(value.info.elements(), value.first);
-    for (std::int64_t element = 0; element < std::ssize(places); ++element) {
-        std::int64_t rest = element;
-        for (std::size_t axis = value.info.rank(); axis-- > 0; rest /= value.info.shape[axis])
-            places[element] += rest % value.info.shape[axis] * value.info.strides[axis];
-    }
+    // From the innermost axis out, each repeats the places so far, one stride on.
+    std::size_t known = 1;
+    for (std::size_t axis = value.info.rank(); axis-- > 0 && !places.empty(); known *= value.info.shape[axis])
+        for (std::size_t i = known; i < known * value.info.shape[axis]; ++i)
+            places[i] = places[i - known] + value.info.strides[axis];
     return places;
 }
 

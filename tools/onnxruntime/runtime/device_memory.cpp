@@ -8,6 +8,8 @@ namespace cleat::onnx {
 namespace {
 
 constexpr std::align_val_t block_alignment{256};
+/// ONNX Runtime makes an output anew for each run, unless it is bound on the device. A larger one is not kept for that.
+constexpr std::size_t most_pooled_bytes = 4 << 20;
 
 std::byte* writable(const std::byte* address) { return const_cast<std::byte*>(address); }
 
@@ -70,14 +72,17 @@ void DeviceMemory::write(const std::byte* from, Bytes tensor) {
 }
 
 DeviceMemory::Lease DeviceMemory::lend(const std::shared_ptr<const tools::Runtime>& runtime,
-                                       const cl::CommandQueue& queue, Bytes tensor, Access access) {
+                                       const cl::CommandQueue& queue, BufferPool& outputs, Bytes tensor,
+                                       Access access) {
     const std::lock_guard lock{mutex_};
     Resident* holder = holder_of(tensor);
     if (holder == nullptr || holder->runtime != runtime ||
         (access == Access::write && holder->buffer.use_count() > 1)) {
         evict(tensor, access == Access::write);
-        auto buffer = std::make_shared<const cl::Buffer>(access == Access::write ? runtime->allocate(tensor.size())
-                                                                                 : runtime->upload(tensor));
+        Lease buffer = access != Access::write ? std::make_shared<const cl::Buffer>(runtime->upload(tensor))
+                       : tensor.size() <= most_pooled_bytes
+                           ? outputs.lend(tensor.size())
+                           : std::make_shared<const cl::Buffer>(runtime->allocate(tensor.size()));
         holder = &(residents_[tensor.data()] = {tensor.size(), runtime, queue, std::move(buffer)});
     }
     holder->is_dirty |= access != Access::read;

@@ -1,7 +1,7 @@
 // The tensors that ONNX Runtime keeps on the device between runs.
 #pragma once
 
-#include "common/device.hpp"
+#include "onnxruntime/runtime/pool.hpp"
 
 #include <map>
 #include <memory>
@@ -31,9 +31,9 @@ public:
     void read(Bytes tensor, std::byte* to);
     void write(const std::byte* from, Bytes tensor);
 
-    /// A buffer that starts with the tensor, which must have elements.
+    /// A buffer that starts with the tensor, which must have elements. A small one to write comes from `outputs`.
     [[nodiscard]] Lease lend(const std::shared_ptr<const tools::Runtime>& runtime, const cl::CommandQueue& queue,
-                             Bytes tensor, Access access);
+                             BufferPool& outputs, Bytes tensor, Access access);
 
 private:
     struct Resident {

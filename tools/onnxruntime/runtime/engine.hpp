@@ -37,7 +37,7 @@ public:
     /// Where the inputs and outputs are. Null for the host's memory.
     [[nodiscard]] DeviceMemory* memory() const { return memory_; }
     [[nodiscard]] DeviceMemory::Lease lend(DeviceMemory::Bytes tensor, Access access) const {
-        return memory_->lend(runtime_, transfers_, tensor, access);
+        return memory_->lend(runtime_, transfers_, *outputs_, tensor, access);
     }
     /// Has the host's bytes of an input up to date.
     void fetch(DeviceMemory::Bytes tensor) const {
@@ -45,7 +45,7 @@ public:
             memory_->fetch(tensor);
     }
 
-    [[nodiscard]] BufferPool& pool() { return pool_; }
+    [[nodiscard]] BufferPool& pool() { return *pool_; }
 
     /// Waits for a RunContext, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
     void run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
@@ -63,7 +63,9 @@ private:
     bool shares_memory_;
     DeviceMemory* memory_;
     cl::CommandQueue transfers_;
-    BufferPool pool_{*runtime_};
+    /// For what one stage leaves to the next, and for outputs, which may outlive the engine.
+    std::shared_ptr<BufferPool> pool_ = std::make_shared<BufferPool>(runtime_),
+                                outputs_ = std::make_shared<BufferPool>(runtime_);
 
     std::mutex mutex_;
     std::condition_variable released_;

@@ -1,4 +1,4 @@
-// Buffers for the tensors that one stage leaves to the next.
+// Buffers for tensors that come and go with each run.
 #pragma once
 
 #include "common/device.hpp"
@@ -10,19 +10,19 @@
 namespace cleat::onnx {
 
 /// Thread-safe. It has no more buffers than have been lent at once.
-class BufferPool {
+class BufferPool : public std::enable_shared_from_this<BufferPool> {
 public:
-    /// The buffer goes back when this ends.
+    /// The buffer goes back when this ends. It keeps the pool alive.
     using Loan = std::shared_ptr<const cl::Buffer>;
 
-    explicit BufferPool(const tools::Runtime& runtime) : runtime_{runtime} {}
+    explicit BufferPool(std::shared_ptr<const tools::Runtime> runtime) : runtime_{std::move(runtime)} {}
 
     [[nodiscard]] Loan lend(std::size_t size);
 
 private:
     using Buffers = std::multimap<std::size_t, cl::Buffer>;
 
-    const tools::Runtime& runtime_;
+    std::shared_ptr<const tools::Runtime> runtime_;
     std::mutex mutex_;
     /// By size.
     Buffers idle_;
