@@ -62,10 +62,7 @@ MaybeRejection check_attention_tile(const Device& device, const AttentionJob& jo
     const bool is_tiny = job.keys() < 16 && job.size() < 16;
     if (device.has(instruction))
         return is_tiny ? would_be_slow("fewer than 16 keys, of fewer than 16 elements") : MaybeRejection{};
-    constexpr std::string_view reason = "the device has no such tensor cores";
-    const std::int64_t exchange_bytes = 24 * tile.group_size(); // See cl_kernels/arch/ptx_emulation.h.
-    return std::cmp_less(tile.local_bytes() + exchange_bytes, device.local_memory) ? only_if_forced(reason)
-                                                                                   : cannot(reason);
+    return reject_emulated(device, tile.local_bytes(), tile.group_size());
 }
 
 /// By a model of the busiest compute unit.

@@ -3,6 +3,7 @@
 #include "helpers/arithmetic.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
 #include "kernels/gemm/matmul_tensor.hpp"
+#include "kernels/mma.hpp"
 #include "kernels/movement/copy.hpp"
 
 #include <bit>
@@ -17,9 +18,8 @@ MaybeRejection check_stem(const Device& device, const MatMul& job) {
         return cannot("groups, dilations, and windows of one pixel or with too long a side");
     if (job.k() == 0 || job.k() > 256 || job.n() > 128)
         return cannot("more than 128 filters, or filters that are empty or have over 256 weights");
-    constexpr std::string_view reason = "the device has no such tensor cores";
-    if (!device.has_wgmma) // The largest weights take 64 KB.
-        return device.local_memory >= 80 << 10 ? only_if_forced(reason) : cannot(reason);
+    if (!device.has_wgmma) // With the largest weights, which take 64 KB.
+        return reject_emulated(device, 77 << 10, 128);
     return job.a.info.shape[job.batch_rank() + 1] >= 8 ? would_be_slow("8 channels or more") : MaybeRejection{};
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/gemm/matmul_blockwise.hpp"
 #include "kernels/gemm/matmul_pack.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
+#include "kernels/mma.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -132,10 +133,7 @@ MaybeRejection check_tile(const Device& device, const MatMul& job, const Packing
         return rejection;
     if (device.has(tile.instruction))
         return std::nullopt;
-    constexpr std::string_view reason = "the device has no such tensor cores";
-    const std::int64_t exchange_bytes = 24 * tile.threads(); // See cl_kernels/arch/ptx_emulation.h.
-    return std::cmp_less(tile.local_bytes(job) + exchange_bytes, device.local_memory) ? only_if_forced(reason)
-                                                                                      : cannot(reason);
+    return reject_emulated(device, tile.local_bytes(job), tile.threads());
 }
 
 std::vector<Estimate> evaluate_tiles(const Device& device, const MatMul& job, std::span<const MmaTile> tiles) {

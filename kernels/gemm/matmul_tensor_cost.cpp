@@ -15,9 +15,9 @@ class TileCost {
 public:
     TileCost(const GpuProfile& gpu, const MatMul& job, const MmaTile& tile, bool stores_directly)
         : unit_{gpu.unit}, profile_{gpu.tensor}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
-          own_results_{area_ / static_cast<double>(tile.threads())}, stored_{area_ * (stores_directly
-                                                                                          ? profile_.direct_store
-                                                                                          : 1)} {
+          own_results_{area_ / static_cast<double>(tile.threads())}, stored_{area_} {
+        if (stores_directly)
+            stored_ *= profile_.direct_store;
         if (job.stage.is_heavy(job.dst.info.type))
             heavy_ = own_results_ * profile_.heavy_epilogue / (job.gate ? 2 : 1);
     }

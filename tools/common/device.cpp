@@ -68,6 +68,15 @@ cl::CommandQueue Runtime::make_queue(cl_command_queue_properties properties) con
     return {opencl, device, properties};
 }
 
+std::shared_ptr<void> Runtime::pinned(const cl::CommandQueue& queue, std::size_t size) const {
+    const cl::Buffer buffer{opencl, CL_MEM_ALLOC_HOST_PTR, size};
+    return {queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size),
+            [queue, buffer](void* memory) {
+                clEnqueueUnmapMemObject(queue(), buffer(), memory, 0, nullptr, nullptr);
+                clFinish(queue());
+            }};
+}
+
 cl::Buffer Runtime::allocate(std::size_t bytes) const { return cl::Buffer{create_buffer(context, bytes)}; }
 
 cl::Buffer Runtime::upload(std::span<const std::byte> bytes) const {

@@ -35,6 +35,8 @@ struct Runtime {
     [[nodiscard]] cl::CommandQueue make_queue(cl_command_queue_properties properties = 0) const;
     /// Never smaller than a byte, because OpenCL has no empty buffers.
     [[nodiscard]] cl::Buffer allocate(std::size_t bytes) const;
+    /// Host memory that transfers on `queue` need not block for. Its end waits for that queue.
+    [[nodiscard]] std::shared_ptr<void> pinned(const cl::CommandQueue& queue, std::size_t size) const;
     /// A new buffer that holds a copy of `bytes`.
     [[nodiscard]] cl::Buffer upload(std::span<const std::byte> bytes) const;
 

@@ -55,13 +55,7 @@ std::array<cl::Buffer, 2> quantized(const tools::Runtime& runtime, const cl::Com
 
 std::shared_ptr<std::int64_t> pinned_integers(const tools::Runtime& runtime, const cl::CommandQueue& queue,
                                               std::int64_t count) {
-    const std::size_t size = count * sizeof(std::int64_t);
-    const cl::Buffer pinned{runtime.opencl, CL_MEM_ALLOC_HOST_PTR, size};
-    void* const mapped = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size);
-    return {static_cast<std::int64_t*>(mapped), [queue, pinned](std::int64_t* memory) {
-                clEnqueueUnmapMemObject(queue(), pinned(), memory, 0, nullptr, nullptr);
-                clFinish(queue());
-            }};
+    return std::static_pointer_cast<std::int64_t>(runtime.pinned(queue, count * sizeof(std::int64_t)));
 }
 
 TensorPack pack_of(const std::unordered_map<Slot, cl::Buffer>& buffers) {

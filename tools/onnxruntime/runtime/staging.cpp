@@ -69,14 +69,8 @@ void copy_for_device(std::byte* to, const std::byte* from, std::size_t size) {
 
 StagingBuffer::StagingBuffer(const tools::Runtime& runtime, const cl::CommandQueue& queue, std::size_t size)
     : buffer_{runtime.allocate(size)}, size_{size} {
-    if (size > most_pinned_bytes)
-        return;
-    const cl::Buffer pinned{runtime.opencl, CL_MEM_ALLOC_HOST_PTR, size};
-    void* const mapped = queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size);
-    mirror_.reset(static_cast<std::byte*>(mapped), [queue, pinned](std::byte* memory) {
-        clEnqueueUnmapMemObject(queue(), pinned(), memory, 0, nullptr, nullptr);
-        clFinish(queue());
-    });
+    if (size <= most_pinned_bytes)
+        mirror_ = std::static_pointer_cast<std::byte>(runtime.pinned(queue, size));
 }
 
 void StagingBuffer::send(const cl::CommandQueue& queue, std::span<const Piece> pieces,
