@@ -14,7 +14,8 @@ namespace {
 /// One transfer, which takes several times as long as its enqueue, and one thread's share of copying it.
 constexpr std::size_t chunk_bytes = 2 << 20, share_bytes = 128 << 10;
 /// Threads that have been woken go on spinning, which slows the enqueues by more than a smaller copy would gain.
-constexpr std::size_t least_shared_bytes = 1 << 20;
+/// Results are slower to copy, as the device has just put them past the caches.
+constexpr std::size_t least_shared_to_send = 1 << 20, least_shared_to_fetch = 2 * share_bytes;
 constexpr std::size_t most_pinned_bytes = 256 << 20;
 
 struct Chunk {
@@ -35,8 +36,9 @@ std::vector<Chunk> chunks_of(std::span<const Piece> pieces) {
 /// Calls `copy(host, offset, size)` for what each piece has in a chunk. These threads must not call OpenCL: they would
 /// spend far longer on the driver's locks than on copying.
 template <class Copy>
-void copy_chunk(std::span<const Piece> pieces, Chunk chunk, const ParallelFor& parallel_for, const Copy& copy) {
-    const std::size_t size = chunk.offset + chunk.size < least_shared_bytes ? chunk.size : share_bytes;
+void copy_chunk(std::span<const Piece> pieces, Chunk chunk, std::size_t least_shared, const ParallelFor& parallel_for,
+                const Copy& copy) {
+    const std::size_t size = chunk.offset + chunk.size < least_shared ? chunk.size : share_bytes;
     parallel_for((chunk.size + size - 1) / size, [&](std::size_t share) {
         const std::size_t start = chunk.offset + share * size;
         for (const Piece& piece : pieces) {
@@ -82,9 +84,10 @@ void StagingBuffer::send(const cl::CommandQueue& queue, std::span<const Piece> p
         return;
     }
     for (const Chunk& chunk : chunks_of(pieces)) {
-        copy_chunk(pieces, chunk, parallel_for, [&](const std::byte* host, std::size_t offset, std::size_t size) {
-            copy_for_device(mirror_.get() + offset, host, size);
-        });
+        copy_chunk(pieces, chunk, least_shared_to_send, parallel_for,
+                   [&](const std::byte* host, std::size_t offset, std::size_t size) {
+                       copy_for_device(mirror_.get() + offset, host, size);
+                   });
         queue.enqueueWriteBuffer(buffer_, CL_FALSE, chunk.offset, chunk.size, mirror_.get() + chunk.offset);
     }
 }
@@ -103,9 +106,10 @@ void StagingBuffer::fetch(const cl::CommandQueue& queue, std::span<const Piece> 
                                 &arrivals.emplace_back(chunk, cl::Event{}).second);
     for (const auto& [chunk, arrival] : arrivals) {
         arrival.wait();
-        copy_chunk(pieces, chunk, parallel_for, [&](std::byte* host, std::size_t offset, std::size_t size) {
-            std::memcpy(host, mirror_.get() + offset, size);
-        });
+        copy_chunk(pieces, chunk, least_shared_to_fetch, parallel_for,
+                   [&](std::byte* host, std::size_t offset, std::size_t size) {
+                       std::memcpy(host, mirror_.get() + offset, size);
+                   });
     }
 }
 
