@@ -80,7 +80,9 @@ INLINE void griddepcontrol_wait(void) {
 
 // A tensor parameter is a buffer and a byte offset. One that is absent has the highest offset, whatever its buffer.
 // INPUT promises that no output has the same elements.
+// embed.py puts OPEN_PARAMETERS at the start of each kernel's list.
 #ifndef BUFFERS
+#define OPEN_PARAMETERS
 #define INPUT(name) global const uchar *restrict name##_buffer, ulong name##_offset
 #define INPUT_IN_PLACE(name) global const uchar *name##_buffer, ulong name##_offset
 #define OUTPUT(name) global uchar *name##_buffer, ulong name##_offset
@@ -89,12 +91,19 @@ INLINE void griddepcontrol_wait(void) {
 #define BUFFER_PARAMETERS
 #else
 // Or else the tensors share up to six BUFFERS, and the three lowest bits beside each offset tell which it has.
-#define INPUT(name) ulong name##_place
+// These places are the fields of one struct, as each argument costs the host time.
+#define OPEN_PARAMETERS                                                                                                \
+    const struct {                                                                                                     \
+        ulong
+#define INPUT(name) name##_place
 #define INPUT_IN_PLACE INPUT
 #define OUTPUT INPUT
-#define TENSOR(name) (CONCAT(BUFFER_OF_, BUFFERS)((uint)name##_place & 7) + (name##_place >> 3))
-#define IS_PRESENT(name) (name##_place != ULONG_MAX)
-#define BUFFER_PARAMETERS CONCAT(BUFFERS_, BUFFERS)
+#define TENSOR(name) (CONCAT(BUFFER_OF_, BUFFERS)((uint)places.name##_place & 7) + (places.name##_place >> 3))
+#define IS_PRESENT(name) (places.name##_place != ULONG_MAX)
+#define BUFFER_PARAMETERS                                                                                              \
+    after_the_last_comma;                                                                                              \
+    }                                                                                                                  \
+    places, CONCAT(BUFFERS_, BUFFERS)
 #define BUFFERS_1 global uchar *buffer0,
 #define BUFFERS_2 BUFFERS_1 global uchar *buffer1,
 #define BUFFERS_3 BUFFERS_2 global uchar *buffer2,

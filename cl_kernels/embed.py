@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 INCLUDE = re.compile(r'#include "(.+)"')
+KERNEL = re.compile(r"^KERNEL void \w+\(")  # See OPEN_PARAMETERS in common.h.
 TEMPLATE = """#include "helpers/compile/program_source.hpp"
 #include "helpers/text.hpp"
 
@@ -29,7 +30,7 @@ def expand(path: Path, seen: set[Path]) -> str:
             beside = path.parent / included[1]
             lines += [expand(beside if beside.exists() else ROOT / included[1], seen), f'#line {number + 1} "{name}"']
         else:
-            lines.append("" if line == "#pragma once" else line)
+            lines.append("" if line == "#pragma once" else KERNEL.sub(r"\g<0>OPEN_PARAMETERS ", line))
     return "\n".join([*lines, "#endif"])
 
 

@@ -110,24 +110,31 @@ void Executor::set_arguments(const Launch& launch, cl_kernel kernel, cl_uint& po
         check(clSetKernelArg(kernel, position++, size, value), "clSetKernelArg");
     };
     // As cl_kernels/common.h declares them.
-    std::array<cl_mem, most_shared_buffers> shared{};
-    const auto present =
-        std::ranges::find_if(launch.tensors, [](const Binding& one) { return one.storage != no_storage; });
-    const bool is_null = device_.takes_null_buffers || present == launch.tensors.end();
-    const Tensor absent{is_null ? nullptr : tensor_of(*present).buffer, ~std::uint64_t{0}};
-    for (const Binding& binding : launch.tensors) {
-        const bool is_present = binding.storage != no_storage;
-        Tensor tensor = is_present ? tensor_of(binding) : absent;
-        if (launch.buffers == 0) {
-            pass_argument(&tensor.buffer, sizeof(cl_mem));
-        } else if (is_present) {
+    constexpr cl_ulong absent = ~cl_ulong{0};
+    const auto is_present = [](const Binding& binding) { return binding.storage != no_storage; };
+    if (launch.buffers > 0) {
+        std::array<cl_mem, most_shared_buffers> shared{};
+        std::array<cl_ulong, most_sharing_tensors + 1> places{};
+        std::ranges::transform(launch.tensors, places.begin(), [&](const Binding& binding) {
+            if (!is_present(binding))
+                return absent;
+            const Tensor tensor = tensor_of(binding);
             shared[binding.buffer] = tensor.buffer;
-            tensor.offset = tensor.offset << 3 | binding.buffer;
+            return tensor.offset << 3 | binding.buffer;
+        });
+        pass_argument(places.data(), (launch.tensors.size() + 1) * sizeof(cl_ulong));
+        for (const cl_mem& buffer : std::span{shared}.first(launch.buffers))
+            pass_argument(&buffer, sizeof(cl_mem));
+    } else {
+        const auto present = std::ranges::find_if(launch.tensors, is_present);
+        const bool is_null = device_.takes_null_buffers || present == launch.tensors.end();
+        const Tensor none{is_null ? nullptr : tensor_of(*present).buffer, absent};
+        for (const Binding& binding : launch.tensors) {
+            const Tensor tensor = is_present(binding) ? tensor_of(binding) : none;
+            pass_argument(&tensor.buffer, sizeof(cl_mem));
+            pass_argument(&tensor.offset, sizeof(cl_ulong));
         }
-        pass_argument(&tensor.offset, sizeof(cl_ulong));
     }
-    for (const cl_mem& buffer : std::span{shared}.first(launch.buffers))
-        pass_argument(&buffer, sizeof(cl_mem));
     pass_argument(launch.scalars.data(), launch.scalars.size());
 }
 

@@ -110,7 +110,7 @@ void Builder::launch(const ProgramSource& source, const KernelCall& call, std::v
 }
 
 std::size_t Builder::share_buffers(std::vector<Binding>& tensors) const {
-    if (!device().shares_buffer_arguments)
+    if (!device().shares_buffer_arguments || tensors.size() > most_sharing_tensors)
         return 0;
     std::vector<std::size_t> buffers;
     for (Binding& tensor : tensors) {
