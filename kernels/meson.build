@@ -5,9 +5,9 @@ foreach folder, names : {
   'kernels/reduce': ['dynamic_quantize', 'lines', 'normalize', 'reduce', 'sample', 'status'],
   'kernels/index': ['lookup', 'scan', 'selection', 'sort'],
   'kernels/gemm': [
-    'matmul', 'matmul_blockwise', 'matmul_core', 'matmul_cpu', 'matmul_gemv',
-    'matmul_gpu', 'matmul_pack',
-    'matmul_producer', 'matmul_quads', 'matmul_registers', 'matmul_tensor', 'matmul_tensor_cost',
+    'matmul', 'matmul_blockwise', 'matmul_core', 'matmul_cpu', 'matmul_gemv', 'matmul_gpu', 'matmul_producer',
+    'matmul_quads', 'matmul_registers', 'tensor/matmul_pack', 'tensor/matmul_tensor', 'tensor/matmul_tensor_cost',
+    'tensor/matmul_zero_points',
   ],
   'kernels/conv': ['conv2d', 'depthwise', 'pool2d', 'stem', 'volume', 'winograd'],
   'kernels/attention': ['attention', 'attention_tensor', 'cache'],

@@ -32,7 +32,7 @@ INLINE uint bits_inside(WindowAxis axis, int start) {
 
 /// The window of a row of A: its offset, and the mask of what lies outside the image.
 INLINE uint2 window_at(const MatMulArgs* args, uint row) {
-    const Pixel window = window_of_row(&args->image, min(row, args->a.lines - 1U));
+    const Pixel window = window_of_row(&args->image, 0, min(row, args->a.lines - 1U));
     return (uint2)(window.at,
                    ~(bits_inside(args->image.y, window.y) | bits_inside(args->image.x, window.x) << STEM_SIDE));
 }

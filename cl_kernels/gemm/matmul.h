@@ -89,10 +89,14 @@ typedef struct {
     uint at, y, x;
 } Pixel;
 
-INLINE Pixel window_of_row(const Im2colLayout* image, uint row) {
+INLINE Pixel window_of_row(const Im2colLayout* image, uint batch, uint row) {
     Pixel window;
     window.x = window_start(image->x, divmod(&row, image->output_width));
     window.y = window_start(image->y, divmod(&row, image->output_height));
+#ifdef PHASES_ACROSS // The batch is the phases of a transposed convolution.
+    window.x += batch % PHASES_ACROSS * SHIFT_X;
+    window.y += batch / PHASES_ACROSS * SHIFT_Y;
+#endif
     window.at = image_offset(image->strides, row, 0, window.y, window.x);
     return window;
 }
@@ -108,8 +112,8 @@ INLINE Pixel filter_offset(const Im2colLayout* image, uint k) {
 
 /// The part that depends on `line` is apart from the part that depends on `k`, so that loops hoist the one and
 /// neighbouring loads share the other.
-INLINE Element im2col_element(const MatMulArgs* args, uint line, uint k) {
-    const Pixel window = window_of_row(&args->image, line);
+INLINE Element im2col_element(const MatMulArgs* args, uint batch, uint line, uint k) {
+    const Pixel window = window_of_row(&args->image, batch, line);
     const Pixel step = filter_offset(&args->image, k);
     const bool inside = is_inside(args->image.y, window.y + step.y) & is_inside(args->image.x, window.x + step.x);
     const Element element = {window.at + step.at, inside & (line < args->a.lines)};
@@ -136,7 +140,7 @@ INLINE scalar_t load_one_centered(int operand, const MatMulArgs* args, SrcPtr te
 
 INLINE Element locate(int operand, const MatMulArgs* args, const Tile* tile, uint line, uint k) {
     Element element = operand == B ? B_STAGE_K > 0 ? staged_element(args->b, line, k) : matrix_element(args->b, line, k)
-                      : A_IS_IM2COL ? im2col_element(args, line, k)
+                      : A_IS_IM2COL ? im2col_element(args, tile->batch, line, k)
                                     : matrix_element(args->a, line, k);
     element.at += operand == A ? tile->at.s0 : tile->at.s1;
     element.in_bounds &= k < tile->k_end;

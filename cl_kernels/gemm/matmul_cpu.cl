@@ -223,8 +223,8 @@ INLINE void stage_lines(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint
             for (uint i = 0; run == 0 && i < pixels; ++i)
                 starts[row + i] = at + i * step;
             const uint count = (pixels - 1) * step + slice->length;
-            stage_window_row(a, args, tile, window_of_row(image, tile->row + row), k / whole + run, first, count,
-                             staged + at);
+            stage_window_row(a, args, tile, window_of_row(image, tile->batch, tile->row + row), k / whole + run, first,
+                             count, staged + at);
             at += count;
         }
         slice->pitch = at / (run + 1);

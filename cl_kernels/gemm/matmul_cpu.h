@@ -73,7 +73,7 @@ INLINE uint window_row_length(const Im2colLayout* image) { return image->x.kerne
 
 INLINE void stage_window(SrcPtr a, const MatMulArgs* args, const Tile* tile, uint row, uint k, uint count,
                          Staged* staged) {
-    const Pixel window = window_of_row(&args->image, row);
+    const Pixel window = window_of_row(&args->image, tile->batch, row);
     const uint whole = window_row_length(&args->image);
     for (uint kernel_y = k / whole, first = k % whole, length; count > 0; ++kernel_y, first = 0, count -= length) {
         length = min(whole - first, count);

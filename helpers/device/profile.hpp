@@ -99,7 +99,7 @@ struct TensorTile {
 };
 
 struct TensorProfile {
-    std::array<TensorTile, 14> wgmma_tiles;
+    std::array<TensorTile, 15> wgmma_tiles;
     std::array<TensorTile, 4> mixed_tiles; ///< Of floats by codes.
     std::array<TensorTile, 2> mma_tiles;
     double prologue;        ///< Until a tile's first stage arrives.

@@ -52,7 +52,7 @@ bool is_pointwise(const WindowAxis& axis) {
 }
 
 /// One product for each group, of pixels by output channels.
-MatMul as_matmul(const Convolution& job) {
+MatMul groups_as_matmul(const Convolution& job) {
     const Dims& in = job.src.info.shape;
     const Dims& by = job.src.info.strides;
     const Dims& kernel = job.weights.info.shape;
@@ -68,6 +68,7 @@ MatMul as_matmul(const Convolution& job) {
         .c = pixel_matrix(job.residual, job.groups),
         .dst = pixel_matrix(job.dst, job.groups),
         .window = job.window,
+        .phases = job.phases,
         .stage = job.stage,
         .math = job.math,
         .producer = job.producer,
@@ -78,10 +79,33 @@ MatMul as_matmul(const Convolution& job) {
         for (const std::int64_t gap : {gaps.after_line, gaps.after_image})
             product.dst.info.alignment = alignment_after(product.dst.info, gap);
     }
-    if (is_pointwise(job.window.y) && is_pointwise(job.window.x) && pixel_stride(job.src.info)) {
+    if (is_pointwise(job.window.y) && is_pointwise(job.window.x) && !job.phases.shift() && pixel_stride(job.src.info)) {
         product.a = pixel_matrix(job.src, job.groups);
         product.window.reset();
     }
+    return product;
+}
+
+/// The same, or one for each phase.
+MatMul as_matmul(const Convolution& job) {
+    if (job.phases.count() == 1)
+        return groups_as_matmul(job);
+    const PhaseAxis &y = job.phases.y, &x = job.phases.x;
+    Convolution first = job;
+    first.weights = job.weights.slice(0, 0, job.dst.info.shape[1]);
+    first.dst = job.dst.slice(2, 0, job.window.y.output, y.count).slice(3, 0, job.window.x.output, x.count);
+    MatMul product = groups_as_matmul(first);
+
+    const auto for_each_phase = [&](View& view, std::int64_t down, std::int64_t across) {
+        const TensorInfo one = view.at(0, 0).info;
+        view =
+            view.restrided(followed_by({y.count, x.count}, 2, one.shape), followed_by({down, across}, 2, one.strides));
+    };
+    for_each_phase(product.a, 0, 0);
+    for_each_phase(product.b, x.count * product.b.info.strides[0], product.b.info.strides[0]);
+    for_each_phase(product.dst, job.dst.info.strides[2], job.dst.info.strides[3]);
+    product.bias = for_every_batch(job.bias);
+    product.stage.multipliers = for_every_batch(job.stage.multipliers);
     return product;
 }
 

@@ -14,6 +14,9 @@ struct Convolution {
     OutputStage stage;
     Math math = Math::f32;
     std::shared_ptr<const Producer> producer{}; ///< Optional, before a pointwise one.
+    /// If there are several, `weights` has the output channels of each in turn, and `window` is that of the first.
+    /// There is then one group of several channels, and neither a residual nor Winograd's math.
+    Phases phases{};
 };
 
 const Variants<Convolution>& convolution_variants();

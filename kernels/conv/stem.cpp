@@ -2,7 +2,7 @@
 
 #include "helpers/arithmetic.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
-#include "kernels/gemm/matmul_tensor.hpp"
+#include "kernels/gemm/tensor/matmul_tensor.hpp"
 #include "kernels/mma.hpp"
 #include "kernels/movement/copy.hpp"
 

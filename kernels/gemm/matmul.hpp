@@ -21,7 +21,7 @@ struct PixelGaps {
 class Producer;
 
 /// `dst = stage(alpha a b + bias + beta c)`. The matrices start with the same batch axes, already broadcast.
-/// Integer factors have one zero point each, and no `alpha` or `c`.
+/// Integer factors have one zero point each, and no `alpha`. Only matmul_zero_points.hpp gives them a `c`.
 struct MatMul {
     /// `[batch..., M, K]`; or, under a window, images `[batch..., N, C, H, W]` that stand for their im2col matrix.
     View a;
@@ -32,6 +32,7 @@ struct MatMul {
     View dst;                            ///< `[batch..., M, N]`.
     std::optional<PixelGaps> dst_gaps{}; ///< The alignment of `dst` must hold across them.
     std::optional<Window> window{};
+    Phases phases{}; ///< If they shift the window, they are the batch.
     float alpha = 1;
     float beta = 1;
     OutputStage stage{};

@@ -30,6 +30,8 @@ RowGaps row_gaps(const std::optional<PixelGaps>& gaps) {
 EpilogueArgs bind_epilogue(ProgramSource& program, KernelCall& call, const MatMul& job, const KernelConfig& config) {
     program.define("C_TYPE", to_string((job.c ? job.c : job.dst).info.type))
         .define("DST_HAS_GAPS", job.dst_gaps ? 1 : 0);
+    if (job.c && !is_float(job.c.info.type))
+        program.define("HAS_INTEGER_C", 1);
     return {
         .m = to_int(job.m()),
         .n = to_int(job.n()),
@@ -85,6 +87,10 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
     program.define("A_IS_IM2COL", job.window ? 1 : 0)
         .define("B_STAGE_K", job.b_stage_k)
         .define("B_INTERLEAVED", job.b_is_interleaved ? 1 : 0);
+    if (job.phases.shift())
+        program.define("PHASES_ACROSS", job.phases.x.count)
+            .define("SHIFT_Y", job.phases.y.shift)
+            .define("SHIFT_X", job.phases.x.shift);
     if (job.blocks)
         job.blocks->define(program);
     if (splits > 1 && split_stride == 0) {
@@ -245,6 +251,7 @@ void launch_matmul_kernel(Builder& builder, const MatMul& job, const KernelConfi
                     .b = job.b,
                     .dst = partials.as(part),
                     .window = job.window,
+                    .phases = job.phases,
                     .b_stage_k = job.b_stage_k,
                     .b_is_interleaved = job.b_is_interleaved,
                     .blocks = job.blocks};

@@ -15,6 +15,9 @@ bool try_gated_tiles(Builder& builder, const MatMul& job);
 Variants<MatMul> gpu_matmul_variants();
 Variants<MatMul> cpu_matmul_variants();
 
+/// Its first member takes one row at a time.
+void build_gpu_skinny(Builder& builder, MatMul job, std::size_t member);
+
 /// Each tile is two members of its family: with K whole, and then with K split.
 template <class Tiles>
 std::vector<const Variant*> with_split_k_forms(const Tiles& tiles) {

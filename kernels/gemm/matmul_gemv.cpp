@@ -2,8 +2,8 @@
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "kernels/gemm/matmul_blockwise.hpp"
-#include "kernels/gemm/matmul_pack.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
+#include "kernels/gemm/tensor/matmul_pack.hpp"
 #include "kernels/mma.hpp"
 #include "kernels/movement/copy.hpp"
 

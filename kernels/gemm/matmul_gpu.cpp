@@ -111,6 +111,8 @@ std::vector<Estimate> evaluate_skinny(const Device& device, const MatMul& job) {
     return {{rejection, static_cast<double>(job.m()) * once}, {rejection, 1.5 * once}};
 }
 
+} // namespace
+
 void build_gpu_skinny(Builder& builder, MatMul job, std::size_t member) {
     const std::int64_t rows = member == 0 ? 1 : skinny_rows;
     const std::int64_t group_size = largest_group(builder.device(), warp_size);
@@ -120,7 +122,8 @@ void build_gpu_skinny(Builder& builder, MatMul job, std::size_t member) {
 
     // Split K only as far as it takes to give every compute unit a couple of work-groups with some work in each.
     const std::int64_t groups = job.batches() * ceil_div(job.n(), items_n * quad);
-    const std::int64_t splits = std::max<std::int64_t>(2 * builder.device().compute_units / groups, 1);
+    const std::int64_t units = job.dst.info.constant ? 0 : builder.device().compute_units; // `prepare` keeps no parts.
+    const std::int64_t splits = std::max<std::int64_t>(2 * units / groups, 1);
     const std::int64_t split_k = std::max(round_up(ceil_div(job.k(), splits), step), 16 * step);
 
     const KernelConfig config{.cpu = false, .group_size = group_size, .lanes = quad};
@@ -128,8 +131,6 @@ void build_gpu_skinny(Builder& builder, MatMul job, std::size_t member) {
     define_quads(program, job, true).define("ROWS", rows).define("ITEMS_N", items_n);
     launch_matmul_kernel(builder, job, config, program, "matmul_skinny", {rows, items_n * quad, split_k});
 }
-
-} // namespace
 
 double portable_microseconds(const Device& device, const MatMul& job) {
     const Costs& costs = device.gpu->costs;

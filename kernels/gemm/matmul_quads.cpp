@@ -2,7 +2,7 @@
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
-#include "kernels/gemm/matmul_pack.hpp"
+#include "kernels/gemm/tensor/matmul_pack.hpp"
 
 namespace cleat::detail {
 namespace {

@@ -10,6 +10,7 @@
 #include "operators/product.hpp"
 #include "operators/window.hpp"
 
+#include <array>
 #include <numeric>
 
 namespace cleat {
@@ -94,24 +95,71 @@ struct Phase {
     }
 };
 
-/// One phase's taps of `[IC,OC/group,kh,kw]` as a convolution's `[OC,IC/group,kh,kw]`, turned half a turn. In memory
-/// they are `[kh,kw,IC/group,OC]`, which most kernels read as it is.
-View flipped_taps(Builder& builder, const View& weights, std::int64_t groups, const Phase& y, const Phase& x) {
-    const Dims& by = weights.info.strides;
-    const std::int64_t inputs = weights.info.shape[0] / groups, outputs = weights.info.shape[1];
-    const std::int64_t height = y.window.kernel_size, width = x.window.kernel_size;
-    TensorInfo layout = dense({groups * outputs, inputs, height, width}, weights.info.type, {2, 3, 1, 0});
-    layout.constant = weights.info.constant;
-    layout.quantization = weights.info.quantization;
-    View result = builder.scratch(layout);
+/// If the phases along an axis differ only in their taps, and in where their windows start, by even steps.
+std::optional<PhaseAxis> as_even_steps(std::span<const Phase> phases) {
+    const WindowAxis& first = phases.front().window;
+    const std::int64_t shift = phases.size() > 1 ? std::int64_t{first.pad_before} - phases[1].window.pad_before : 0;
+    for (std::int64_t index = 0; const Phase& phase : phases)
+        if (phase.window.output != first.output || phase.window.kernel_size != first.kernel_size ||
+            phase.window.pad_before != first.pad_before - shift * index++)
+            return std::nullopt;
+    return PhaseAxis{std::ssize(phases), shift};
+}
 
-    const Dims grouped{groups, outputs, inputs, height, width};
-    const Dims& to = layout.strides;
+/// For a convolution's `[OC,IC/group,kh,kw]`, with `times` the output channels of `[IC,OC/group,kh,kw]`. In memory they
+/// are `[kh,kw,IC/group,OC]`, which most kernels read as it is.
+View room_for_taps(Builder& builder, const Convolution& whole, const Window& window, std::int64_t times) {
+    const TensorInfo& weights = whole.weights.info;
+    TensorInfo layout = dense({times * whole.groups * weights.shape[1], weights.shape[0] / whole.groups,
+                               window.y.kernel_size, window.x.kernel_size},
+                              weights.type, {2, 3, 1, 0});
+    layout.constant = weights.constant;
+    layout.quantization = weights.quantization;
+    return builder.scratch(layout);
+}
+
+/// Those of one phase, turned half a turn.
+void copy_taps(Builder& builder, const Convolution& whole, const Phase& y, const Phase& x, const View& taps) {
+    const Dims &by = whole.weights.info.strides, &to = taps.info.strides;
+    const std::int64_t inputs = taps.info.shape[1], outputs = whole.weights.info.shape[1];
+    const Dims grouped{whole.groups, outputs, inputs, y.window.kernel_size, x.window.kernel_size};
     launch_reverse(builder,
-                   weights.restrided(grouped, {inputs * by[0], by[1], by[0], y.tap_step * by[2], x.tap_step * by[3]},
-                                     y.first_tap * by[2] + x.first_tap * by[3]),
-                   result.restrided(grouped, {outputs * to[0], to[0], to[1], to[2], to[3]}), {3, 4});
-    return result;
+                   whole.weights.restrided(grouped,
+                                           {inputs * by[0], by[1], by[0], y.tap_step * by[2], x.tap_step * by[3]},
+                                           y.first_tap * by[2] + x.first_tap * by[3]),
+                   taps.restrided(grouped, {outputs * to[0], to[0], to[1], to[2], to[3]}), {3, 4});
+}
+
+void launch_together(Builder& builder, const Convolution& whole, std::span<const Phase> down,
+                     std::span<const Phase> across, const Phases& phases) {
+    Convolution all = whole;
+    all.window = {down[0].window, across[0].window};
+    all.phases = phases;
+    all.weights = room_for_taps(builder, whole, all.window, phases.count());
+    const std::int64_t channels = whole.dst.info.shape[1];
+    for (std::int64_t index = 0; const Phase& y : down)
+        for (const Phase& x : across)
+            copy_taps(builder, whole, y, x, all.weights.slice(0, channels * index++, channels));
+    launch_convolution(builder, std::move(all));
+}
+
+void launch_one_by_one(Builder& builder, const Convolution& whole, std::span<const Phase> down,
+                       std::span<const Phase> across) {
+    for (std::int64_t row = 0; row < std::ssize(down); ++row)
+        for (std::int64_t column = 0; column < std::ssize(across); ++column) {
+            Convolution part = whole;
+            part.window = {down[row].window, across[column].window};
+            part.weights = room_for_taps(builder, whole, part.window, 1);
+            copy_taps(builder, whole, down[row], across[column], part.weights);
+            const auto own_pixels = [&](const View& images) {
+                return images.slice(2, row, part.window.y.output, std::ssize(down))
+                    .slice(3, column, part.window.x.output, std::ssize(across));
+            };
+            part.dst = own_pixels(whole.dst);
+            for (View& operand : part.stage.epilogue.expression.operands)
+                operand = own_pixels(operand);
+            launch_convolution(builder, std::move(part));
+        }
 }
 
 void build_deconv2d(Builder& builder, const Deconv2dOptions& options) {
@@ -131,22 +179,16 @@ void build_deconv2d(Builder& builder, const Deconv2dOptions& options) {
         .math = options.math,
     };
     take_addends(whole, false);
-    for (std::int64_t row = 0; row < std::min(options.strides[0], dst.info.shape[2]); ++row)
-        for (std::int64_t column = 0; column < std::min(options.strides[1], dst.info.shape[3]); ++column) {
-            const Phase y{whole, options, 0, row};
-            const Phase x{whole, options, 1, column};
-            Convolution part = whole;
-            part.window = {y.window, x.window};
-            part.weights = flipped_taps(builder, whole.weights, options.group, y, x);
-            const auto own_pixels = [&](const View& images) {
-                return images.slice(2, row, y.window.output, options.strides[0])
-                    .slice(3, column, x.window.output, options.strides[1]);
-            };
-            part.dst = own_pixels(dst);
-            for (View& operand : part.stage.epilogue.expression.operands)
-                operand = own_pixels(operand);
-            launch_convolution(builder, std::move(part));
-        }
+    std::array<std::vector<Phase>, 2> phases;
+    for (const std::size_t axis : {0, 1})
+        for (std::int64_t phase = 0; phase < std::min(options.strides[axis], dst.info.shape[2 + axis]); ++phase)
+            phases[axis].emplace_back(whole, options, axis, phase);
+    const std::optional<PhaseAxis> y = as_even_steps(phases[0]), x = as_even_steps(phases[1]);
+    // The depthwise kernels and Winograd's take one phase at a time.
+    if (y && x && options.group == 1 && src.info.shape[1] > 1 && options.math != Math::winograd)
+        launch_together(builder, whole, phases[0], phases[1], {*y, *x});
+    else
+        launch_one_by_one(builder, whole, phases[0], phases[1]);
 }
 
 } // namespace
@@ -156,8 +198,8 @@ const Declaration& Deconv2d::declaration() {
         .name = "deconv2d",
         .summary = "2-D transposed convolution with fused bias and activation",
         .types = convolution_types,
-        .workspace = "The weights, flipped and packed; Persistent if they are constant. A copy of src, and one "
-                     "phase of dst, unless they are channels-last.",
+        .workspace = "The weights, flipped and packed; Persistent if they are constant. Copies of src and dst, "
+                     "unless they are channels-last.",
         .limits = "The product of strides is at most 4096: each phase of them is a convolution of its own.",
         .inputs = {{Slot::src, "[N,IC,H,W]"},
                    {.slot = Slot::weights,

@@ -140,7 +140,8 @@ TEST_CASE("specialized warps go round their ring, and through many tiles", "[ten
         for (const char* line : {
                  "gemm a=bf16[67,131]:align[2] b=bf16[131,69]:const c=bf16[69] activation=gelu", // a is packed.
                  "gemm a=f32[9,4100] b=f32[4100,24]:const math=tf32",                            // K is split.
-                 "gemm_lowp a=s8[70,656]:q[0.01,0] b=s8[656,136]:const:q[0.02,0] bias=s32[136] dst=s8[70,136]:q[1,-3]",
+                 "gemm_lowp a=u8[70,656]:q[0.01,131] b=s8[656,136]:const:q[0.02,0] bias=s32[136] "
+                 "dst=s8[70,136]:q[1,-3]",
              })
             check_takes(tile, line);
     }
@@ -173,6 +174,10 @@ TEST_CASE("tensor cores take bytes in any mix", "[tensor_cores]") {
         "gemm_lowp a=u8[70,661]:q[0.01,131] b=u8[661,72]:scales[1,0.01,0.03,0.02]:zeros[120] "
         "bias=s32[72]:in[-9000,9000] dst=s8[70,72]:q[1,-3]",
         "gemm_lowp a=s8[5,4100] b=u8[4100,8]:q[1,255]", // One zero point alone, and deep enough to be split.
+        // With constant weights, `prepare` makes up for the zero point of a: alone, beside theirs, and with K split.
+        "gemm_lowp a=u8[2,70,661]:q[0.01,131] b=s8[2,661,72]:const:q[0.02,0] bias=s32[72] dst=s8[2,70,72]:q[1,-3]",
+        "gemm_lowp a=s8[3,1,70,144]:q[1,-128] b=u8[2,144,40]:const:q[1,7]",
+        "gemm_lowp a=u8[5,4100]:q[1,255] b=s8[4100,8]:const",
     });
 }
 
@@ -185,6 +190,8 @@ TEST_CASE("tensor cores convolve", "[tensor_cores]") {
         // Padding is the zero point, of the image and of its channels.
         "conv2d src=u8[2,21,6,7]:last:q[0.02,131] weights=s8[24,21,3,3]:scales[0,0.01,0.03,0.02]:zeros[-7] "
         "dst=u8[2,24,6,7]:last:q[0.5,120] pads=1,1,1,1",
+        "conv2d src=u8[2,42,6,7]:last:q[0.02,131] weights=s8[48,21,3,3]:const:q[0.01,0] "
+        "dst=u8[2,48,6,7]:last:q[0.5,120] pads=1,1,1,1 group=2",
         "conv2d src=u8[1,3,11,9]:last:q[0.02,131] weights=s8[24,3,5,5]:q[0.01,-7] dst=u8[1,24,6,5]:last:q[0.5,120] "
         "strides=2,2 pads=2,2,2,2",
     });

@@ -2,6 +2,7 @@
 // one barrier a step. A persistent work-group starts each tile's copies before it stores the last tile.
 #include "gemm/matmul_consumer.h"
 #include "gemm/tensor/matmul_tensor_epilogue.h"
+#include "gemm/tensor/matmul_zero_points.h"
 
 // With MMA_IN_FLIGHT, a step's multiplies are still reading their stage when the next step begins.
 #define PREFETCH_DEPTH (STAGES - 1 - MMA_IN_FLIGHT)
@@ -65,7 +66,7 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
     if (loads && PADS_WITH_ZERO_POINT) // It branches, which must not happen within a group of multiplies.
         load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, 0, 1);
     cp_async_commit_group();
-    if (ZERO_POINTS)
+    if (SUMS_A || SUMS_B)
         accumulate_row_sums(loader, state->read_stage * STAGE_BYTES, state->row_sums);
     mma_wait(acc, !MMA_IN_FLIGHT);
     if (TF32X3)
@@ -112,7 +113,7 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
         if (MMA_IN_FLIGHT)
             mma_wait(&state.acc, true);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (ZERO_POINTS) {
+        if (SUMS_A || SUMS_B) {
             subtract_zero_points(&loader, &state.acc, state.row_sums, tile.k_end - tile.k_begin);
             sync_group();
         }

@@ -3,44 +3,6 @@
 
 #include "gemm/tensor/matmul_tensor_load.h"
 
-// Tensor cores multiply the stored values. The zero point of each factor is made up for by the sums of the other's
-// lines, which the work-items keep between them.
-#define OWN_LINES ((LINES + GROUP_SIZE - 1) / GROUP_SIZE)
-
-INLINE void accumulate_row_sums(const Loader* loader, uint stage, int row_sums[OWN_LINES]) {
-    UNROLL
-    for (int i = 0; i < OWN_LINES; ++i) {
-        const uint row = get_local_id(0) + i * GROUP_SIZE;
-        const int operand = row < TILE_M ? A : B, type = type_of(operand);
-        if (row >= LINES || zero_point_of(operand == A ? B : A, loader->args) == 0)
-            continue;
-        UNROLL
-        for (uint chunk = 0; chunk < 8; ++chunk) {
-            const uint4 words = *(local const uint4*)(loader->shared.bytes + stage + chunk_offset(A, row, chunk));
-            row_sums[i] = dp4a_sum(type, words.x, dp4a_sum(type, words.y, row_sums[i]));
-            row_sums[i] = dp4a_sum(type, words.z, dp4a_sum(type, words.w, row_sums[i]));
-        }
-    }
-}
-
-/// (a - za) (b - zb) is a b, less zb (a - za), less za b. The stages must be idle.
-INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const int row_sums[OWN_LINES],
-                                 uint products) {
-    local uint* const corrections = (local uint*)loader->shared.bytes;
-    const uint za = zero_point_of(A, loader->args), zb = zero_point_of(B, loader->args);
-    UNROLL
-    for (int i = 0; i < OWN_LINES; ++i) {
-        const uint row = get_local_id(0) + i * GROUP_SIZE;
-        if (row < LINES)
-            corrections[row] = row < TILE_M ? zb * (row_sums[i] - products * za) : za * row_sums[i];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_ACC (fragment, i, 1) {
-        const uint2 coord = acc_coord(i) + (uint2)(warp_line(A) + fragment * M_FRAGMENT_STRIDE, warp_line(B));
-        acc->fragments[fragment][i] -= corrections[coord.x] + corrections[TILE_M + coord.y];
-    }
-}
-
 // A warp takes its accumulators a subtile at a time, as whole vectors.
 #define SUBTILE_N (VEC == 8 && WARP_N % 64 == 0 ? 64 : 32)
 // With HAS_GATE, each subtile of B is followed by that of the gate.

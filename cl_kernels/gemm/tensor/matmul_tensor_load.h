@@ -15,8 +15,6 @@ typedef struct {
 // The work-group copies this many rows at once, and takes as many rounds for a stage.
 #define ROUND_ROWS (GROUP_SIZE / 8)
 #define ROUNDS ((B_BULK_COPY ? TILE_M : LINES) / ROUND_ROWS)
-// What does not exist becomes 0, except that an image's padding is its zero point.
-#define PADS_WITH_ZERO_POINT (ZERO_POINTS && A_IS_IM2COL)
 
 INLINE int zero_point_of(int operand, const MatMulArgs* args) {
     return operand == A ? args->a.zero_point : args->b.zero_point;
@@ -24,7 +22,8 @@ INLINE int zero_point_of(int operand, const MatMulArgs* args) {
 
 enum { ONLY_A = 1 << A, ONLY_B = 1 << B, A_AND_B = ONLY_A | ONLY_B };
 
-/// One of several parts of the step from `k` on.
+/// One of several parts of the step from `k` on. What does not exist becomes 0, but for an image's padding with
+/// PADS_WITH_ZERO_POINT.
 INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, int part, int parts) {
     const uint chunk = get_local_id(0) % 8, own_row = get_local_id(0) / 8;
     const int rounds = (ROUNDS + parts - 1) / parts;

@@ -122,6 +122,11 @@ const RegisteredSuite suite{{
             "activation=relu",
             // Each phase is written where it belongs. The gaps after lines and images are no whole vectors.
             "src=f32[3,4,2,4]:last weights=f32[4,6,3,3] bias=f32[6] strides=2,2",
+            // Phases in one launch: with windows that shift down or across alone, back, or from one pixel to the next.
+            "src=f32[2,3,4,5] weights=f32[3,5,4,3] bias=f32[5] strides=2,3 pads=1,0,1,0",
+            "src=f32[2,3,4,5]:last weights=f32[3,5,3,4]:const strides=1,2 pads=0,3,2,1",
+            "src=f32[1,3,4,5] weights=f32[3,5,2,3] strides=2,3 dilations=3,4 pads=0,0,1,1 output_padding=1,1",
+            "src=f32[2,4,3,3]:last weights=f32[4,8,2,2] strides=2,2 pads=1,1,0,0 output_padding=1,1",
             // Deep enough to be split.
             "src=f32[1,512,2,2]:last weights=f32[512,24,4,4]:const bias=f32[24] strides=2,2 pads=1,1,1,1",
         },

@@ -4,9 +4,11 @@
 namespace cleat::bench {
 
 Peer plain_peer(const Device& device) {
-    return {"cleat's product without its activation",
+    return {"cleat's product without its activation or zero points",
             [&device](Workload workload, const Problem& fused) -> std::optional<Measurement> {
-                if (workload.fields.erase("activation") == 0)
+                if (workload.fields.erase("activation") + workload.fields.erase("a_zero_point") +
+                        workload.fields.erase("b_zero_point") ==
+                    0)
                     return std::nullopt;
                 const Problem problem = make_problem(workload);
                 Rotation<Runner> runners{fused.sets, [&] { return problem.build(device, ""); }};

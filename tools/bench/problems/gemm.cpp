@@ -62,10 +62,11 @@ Problem gemm_problem(const Workload& workload) {
     problem.unaligned = n % per_vector != 0 || k % per_vector != 0;
 
     const HostTensor &a = problem.inputs.at("a"), &b = problem.inputs.at("b");
+    const double a_zero_point = fields.value("a_zero_point", 0), b_zero_point = fields.value("b_zero_point", 0);
     const auto sum_into = [&](auto dot, const Dims& at) {
         const std::int64_t row = (at[0] * m + at[1]) * k, column = at[0] * k * n + at[2];
         for (std::int64_t i = 0; i < k; ++i)
-            dot.add(a.element(row + i) * b.element(column + i * n));
+            dot.add((a.element(row + i) - a_zero_point) * (b.element(column + i * n) - b_zero_point));
         return dot;
     };
     const auto reference = [&](const Dims& at) {

@@ -83,9 +83,12 @@ Arguments weighted(const Row& row, Dims weights) {
 /// A lone B is a layer's weights. A batch of them is an activation, as in attention.
 Arguments gemm(const Row& row) {
     const std::int64_t batch = row.value_or("batch", 1);
-    const Dims b{batch, row["k"], row["n"]};
-    return {
-        {{Slot::a, row.tensor({batch, row["m"], row["k"]})}, {Slot::b, batch == 1 ? row.constant(b) : row.tensor(b)}}};
+    const Dims shape{batch, row["k"], row["n"]};
+    TensorInfo a = row.tensor({batch, row["m"], row["k"]}), b = batch == 1 ? row.constant(shape) : row.tensor(shape);
+    for (const auto& [info, field] : {std::pair{&a, "a_zero_point"}, {&b, "b_zero_point"}})
+        if (const std::int64_t zero_point = row.value_or(field, 0); zero_point != 0)
+            info->quantization = {{1}, {static_cast<std::int32_t>(zero_point)}};
+    return {{{Slot::a, a}, {Slot::b, b}}};
 }
 
 Arguments conv2d(const Row& row) {

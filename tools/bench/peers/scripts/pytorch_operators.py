@@ -62,12 +62,12 @@ def gemm_blockwise(_: Fields, tensors: Tensors) -> Iterator[Call]:
         yield partial(multiply, a.bfloat16(), *int4_weights(codes.flatten(1), scales))
 
 
-def gemm_lowp(_: Fields, tensors: Tensors) -> Iterator[Call]:
+def gemm_lowp(fields: Fields, tensors: Tensors) -> Iterator[Call]:
     a, b = tensors["a"], tensors["b"]
     (batch, m, k), n = a.shape, b.shape[2]
     # On a CPU without VNNI it falls back to plain loops, which are no peer and would take many minutes.
     supported = (m > 16 and k % 8 == 0 and n % 8 == 0) if a.is_cuda else HAS_VNNI
-    if batch > 1 or not supported:
+    if batch > 1 or "a_zero_point" in fields or not supported:
         return
 
     def product(stored: torch.Tensor) -> torch.Tensor:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/gemm/matmul_core.hpp"
-#include "kernels/gemm/matmul_pack.hpp"
+#include "kernels/gemm/tensor/matmul_pack.hpp"
 
 namespace cleat::detail {
 

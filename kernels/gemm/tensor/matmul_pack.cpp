@@ -1,4 +1,4 @@
-#include "kernels/gemm/matmul_pack.hpp"
+#include "kernels/gemm/tensor/matmul_pack.hpp"
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
@@ -37,7 +37,7 @@ bool is_readable(const TensorInfo& matrix, std::size_t k_axis, std::size_t line_
 /// Padding the few channels of each pixel would be mostly waste. If they lie back to back, each row of the window
 /// becomes the channels of one pixel instead.
 bool can_fold_window(const MatMul& job) {
-    if (!job.window)
+    if (!job.window || job.phases.shift())
         return false;
     const WindowAxis& x = job.window->x;
     const std::size_t channel_axis = job.batch_rank() + 1;

@@ -1,7 +1,7 @@
 // The program of a kernel that stands on cl_kernels/gemm/tensor/matmul_tensor_epilogue.h.
 #pragma once
 
-#include "kernels/gemm/matmul_tensor_cost.hpp"
+#include "kernels/gemm/tensor/matmul_tensor_cost.hpp"
 
 namespace cleat::detail {
 

@@ -1,13 +1,14 @@
 // The variants of the matrix product for NVIDIA's tensor cores.
-#include "kernels/gemm/matmul_tensor.hpp"
+#include "kernels/gemm/tensor/matmul_tensor.hpp"
 
 #include "helpers/arithmetic.hpp"
 #include "helpers/tensor/layout.hpp"
 #include "helpers/text.hpp"
 #include "kernels/activation.hpp"
 #include "kernels/gemm/matmul_blockwise.hpp"
-#include "kernels/gemm/matmul_pack.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
+#include "kernels/gemm/tensor/matmul_pack.hpp"
+#include "kernels/gemm/tensor/matmul_zero_points.hpp"
 #include "kernels/mma.hpp"
 
 #include <algorithm>
@@ -31,10 +32,6 @@ std::vector<MmaTile> tiles_of(TileList list, const GpuProfile& gpu) {
     return tiles;
 }
 
-bool has_zero_points(const MatMul& job) {
-    return job.a.info.quantization.zero_point() != 0 || job.b.info.quantization.zero_point() != 0;
-}
-
 std::string_view ptx_name(DataType type) { return type == DataType::f32 ? "tf32" : to_string(type); }
 
 void define_operands(ProgramSource& program, const MatMul& job, const MmaTile& tile) {
@@ -56,7 +53,9 @@ void define_operands(ProgramSource& program, const MatMul& job, const MmaTile& t
         .define("A_CACHE_L1", a_cache_l1 ? 1 : 0)
         .define("B_BULK_COPY", b_bulk_copy ? 1 : 0)
         .define("TF32X3", job.uses_3xtf32() ? 1 : 0)
-        .define("ZERO_POINTS", has_zero_points(job) ? 1 : 0);
+        .define("PADS_WITH_ZERO_POINT", job.window && a.quantization.zero_point() != 0 ? 1 : 0)
+        .define("SUMS_A", b.quantization.zero_point() != 0 ? 1 : 0)
+        .define("SUMS_B", sums_b(job) ? 1 : 0);
 }
 
 /// A file and its kernel.
@@ -68,8 +67,9 @@ std::pair<std::string_view, std::string_view> source_of(const MatMul& job, const
     return {"gemm/tensor/matmul_tensor.cl", "matmul_tensor"};
 }
 
-void build_tile(Builder& builder, const MatMul& plain, const MmaTile& tile, bool split) {
+void build_tile(Builder& builder, const MatMul& given, const MmaTile& tile, bool split) {
     const Device& device = builder.device();
+    const MatMul plain = prepares_zero_point(given) ? with_zero_point_prepared(builder, given) : given;
     const Packing packing = plan_packing(plain).value();
     const std::int64_t k = split && !plain.gate ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
     Tiling tiling{
@@ -112,8 +112,8 @@ bool can_map_a(const MatMul& job, const Packing& packing) {
 }
 
 MaybeRejection check_specialized(const Device& device, const MatMul& job, const Packing& packing) {
-    if (job.uses_3xtf32() || has_zero_points(job))
-        return cannot("split factors, or zero points");
+    if (job.uses_3xtf32() || job.b.info.quantization.zero_point() != 0 || sums_b(job))
+        return cannot("split factors, or a zero point that is not made up for ahead");
     if (!can_map_a(job, packing) || !(job.blocks || can_arrange_in_stages(job)))
         return cannot("anything but one matrix, contiguous along K");
     return device.has_wgmma && !device.has_tensor_maps ? cannot("a driver before 560") : MaybeRejection{};

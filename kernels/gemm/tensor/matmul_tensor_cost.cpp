@@ -1,4 +1,4 @@
-#include "kernels/gemm/matmul_tensor_cost.hpp"
+#include "kernels/gemm/tensor/matmul_tensor_cost.hpp"
 
 #include "helpers/arithmetic.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
