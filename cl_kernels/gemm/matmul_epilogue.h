@@ -58,16 +58,12 @@ INLINE vec add_bias(const EpilogueArgs* args, vec sum, vec bias) {
     return QUANTIZED ? sum : (scalar_t)args->alpha * sum + bias;
 }
 
-#ifndef HAS_INTEGER_C
-#define HAS_INTEGER_C 0
-#endif
-
-INLINE bool has_c(const EpilogueArgs* args) { return HAS_INTEGER_C || (!QUANTIZED && args->c.present); }
+INLINE bool has_c(const EpilogueArgs* args) { return !QUANTIZED && args->c.present; }
 
 INLINE vec add_c(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column, vec value) {
     const uint at = tensors.c_at + result_offset(args->c, row, column);
-    return value + (QUANTIZED ? 1 : (scalar_t)args->beta) *
-                       read_results(C_TYPE, tensors.c, at, args->c.column, lanes_inside(args, row, column));
+    return value +
+           (scalar_t)args->beta * read_results(C_TYPE, tensors.c, at, args->c.column, lanes_inside(args, row, column));
 }
 
 INLINE uint dst_at(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {

@@ -16,8 +16,9 @@ KERNEL void matmul_split_sum(INPUT(partials), EPILOGUE_PARAMETERS, SCALARS(Split
     const uint4 at = offsets_at(&args.batch, index);
     const EpilogueTensors tensors = EPILOGUE_TENSORS(index, at);
 #if QUANTIZED
-    if (has_c(&args.epilogue))
-        sum += to_totals(add_c(&args.epilogue, tensors, row, column, 0));
+#ifdef HAS_INTEGER_C
+    sum += to_totals(add_c(&args.epilogue, tensors, row, column, 0));
+#endif
     sum += to_totals(load_bias(&args.epilogue, tensors, column));
     store_result(&args.epilogue, tensors, row, column, final_value(&args.epilogue, tensors, row, column, sum));
 #else

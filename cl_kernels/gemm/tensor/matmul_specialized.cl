@@ -6,6 +6,7 @@
 // while the other multiplies.
 #include "gemm/tensor/matmul_tensor_epilogue.h"
 #include "gemm/tensor/matmul_weights.h"
+#include "gemm/tensor/matmul_zero_points.h"
 #include "gemm/tensor/pipeline.h"
 
 // The three warpgroups start with 168 each.
@@ -94,6 +95,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
         producer.loader.tile = tile_at(&args, index, GROUP_M);
         const Tile* const tile = &producer.loader.tile;
         Accumulators acc = {0};
+        start_sums(&args.epilogue, TENSOR(c), tile, &acc);
         for (uint k = tile->k_begin; k < tile->k_end; k += TILE_K) {
             barrier(CLK_LOCAL_MEM_FENCE);
             if (get_local_id(0) < 32)
@@ -135,6 +137,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
                 continue;
             }
             Accumulators acc = {0};
+            start_sums(&args.epilogue, TENSOR(c), &tile, &acc);
             // Each consumer has a named barrier, at which the other gives it the turn.
             if (PINGPONG && index >= get_num_groups(0))
                 bar_sync(1 + consumer, 256);

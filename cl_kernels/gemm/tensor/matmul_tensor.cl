@@ -104,6 +104,7 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
     while (index < args.tiles) {
         const Tile tile = loader.tile;
         MainloopState state = {.k = tile.k_begin, .read_stage = 0, .write_stage = PREFETCH_DEPTH};
+        start_sums(&args.epilogue, TENSOR(c), &tile, &state.acc);
         NO_UNROLL
         while (state.k + PREFETCH_DEPTH * TILE_K < tile.k_end)
             mainloop_step(&loader, &state, &parities, true);

@@ -1,9 +1,21 @@
-// Tensor cores multiply the stored values. The zero point of B is made up for with SUMS_A, by the sums of the lines of
-// A, and that of A likewise with SUMS_B. The work-items share out those lines, or their halves if there are few.
+// Tensor cores multiply the stored values. With HAS_INTEGER_C, the one row of `c` makes up for the zero point of A.
+// With SUMS_B the sums of the lines of B do, and with SUMS_A those of A make up for the zero point of B.
 #pragma once
 
 #include "gemm/tensor/matmul_tensor_load.h"
 
+/// The sums start from `c`, as the epilogue has no registers to spare for it.
+INLINE void start_sums(const EpilogueArgs* args, SrcPtr c, const Tile* tile, Accumulators* acc) {
+#ifdef HAS_INTEGER_C
+    EACH_ACC (fragment, i, 1) {
+        const uint line = acc_coord(i).y;
+        const uint column = tile->column + warp_line(B) + (STAGE_IS_INTERLEAVED ? INTERLEAVED(line) : line);
+        acc->fragments[fragment][i] = ((global const int*)c)[tile->at.s2 + min(column, args->n - 1U)];
+    }
+#endif
+}
+
+// The work-items share out the lines, or their halves if there are few.
 #define FIRST_SUMMED (SUMS_B && !SUMS_A ? TILE_M : 0)
 #define SUMMED_LINES ((SUMS_B ? LINES : TILE_M) - FIRST_SUMMED)
 #define LINE_PARTS (2 * SUMMED_LINES <= GROUP_SIZE ? 2 : 1)
