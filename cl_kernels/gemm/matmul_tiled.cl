@@ -36,6 +36,27 @@ INLINE void global_to_registers(int operand, int lines, SrcPtr tensor, const Mat
     }
 }
 
+/// With few work-groups on a compute unit, a step is over before the next one's slices have come from memory.
+INLINE void prefetch_slice(int operand, int lines, SrcPtr tensor, const MatMulArgs* args, const Tile* tile, uint k) {
+    EACH (i, QUADS(lines)) {
+        const Coord coord = quad_coord(operand, lines, i);
+        const Element first =
+            locate(operand, args, tile, (operand == A ? tile->row : tile->column) + coord.line, k + coord.k);
+        if (first.in_bounds)
+            prefetch_line(address_of(type_of(operand), tensor, first.at));
+    }
+}
+
+INLINE void prefetch_step(SrcPtr a, SrcPtr b, const MatMulArgs* args, const Tile* tile, uint k) {
+#ifdef FEW_TILES
+    if (args->tiles > FEW_TILES)
+        return;
+    if (!A_IS_IM2COL)
+        prefetch_slice(A, TILE_M, a, args, tile, k);
+    prefetch_slice(B, TILE_N, b, args, tile, k);
+#endif
+}
+
 INLINE void registers_to_local(int operand, int lines, const vec* quads, local vec* slice) {
     UNROLL
     for (int i = 0; i < QUADS(lines); ++i) {
@@ -136,6 +157,7 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
     vec b_quads[QUADS(TILE_N)];
     global_to_registers(A, TILE_M, TENSOR(a), &args, &tile, tile.k_begin, a_quads);
     global_to_registers(B, TILE_N, TENSOR(b), &args, &tile, tile.k_begin, b_quads);
+    prefetch_step(TENSOR(a), TENSOR(b), &args, &tile, tile.k_begin + TILE_K);
     uint buffer = 0;
     Fragments fragments[2] = {0};
     // Each turn finishes the step before while its own first fragments arrive.
@@ -146,6 +168,7 @@ KERNEL void matmul_tiled(MATMUL_PARAMETERS) {
         barrier(CLK_LOCAL_MEM_FENCE);
         global_to_registers(A, TILE_M, TENSOR(a), &args, &tile, k + TILE_K, a_quads);
         global_to_registers(B, TILE_N, TENSOR(b), &args, &tile, k + TILE_K, b_quads);
+        prefetch_step(TENSOR(a), TENSOR(b), &args, &tile, k + 2 * TILE_K);
         if (has_results)
             EACH (i, TILE_K) {
                 load_fragments(a_slices[buffer] + item_row, b_slices[buffer] + item_column, i, &fragments[i % 2]);

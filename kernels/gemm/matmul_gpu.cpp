@@ -78,6 +78,8 @@ void build_tiled(Builder& builder, MatMul job, std::size_t member) {
         .define("TILE_K", tile.k)
         .define("ITEM_M", tile.item_m)
         .define("ITEM_N", tile.item_n);
+    if (builder.device().has_ptx && tile.m * tile.n <= 64 * 64) // Larger ones have longer steps.
+        program.define("FEW_TILES", 2 * builder.device().compute_units);
     program.registers = tile.item_m * tile.item_n + 64;
     program.needs_own_buffers = tile.group_size() >= 256; // Two such work-groups only just fit a compute unit.
     launch_matmul_kernel(builder, job, config, std::move(program), "matmul_tiled", {tile.m, tile.n, split_k});
