@@ -118,15 +118,16 @@ std::string parameter_of(std::size_t part) { return text("part{}_param_", part);
 /// A work-group of part `index` goes to the code of part `first`, which is the first with the same kernel.
 std::string dispatch_ptx(std::size_t index, std::size_t first, bool is_last) {
     return text(R"(
-mov.u32 %awaited, %groups;
+selp.u32 %awaited, 0, %groups, %is_parallel;
 ld.param.u32 %groups, [group_counts+{}];
 add.u64 %counter, %counters, {};
 mov.b64 %shift, {}0; mov.b64 %offset, {}0; sub.u64 %shift, %shift, %offset;
-mov.pred %is_last, {:d};
+mov.pred %is_last, {};
 setp.lt.u32 %test, %group, %groups;
 @%test bra.uni part{};
 sub.u32 %group, %group, %groups;)",
-                4 * index, counter_pitch * index, parameter_of(index), parameter_of(first), is_last, first);
+                4 * index, counter_pitch * index, parameter_of(index), parameter_of(first),
+                is_last ? "1" : "%is_parallel", first);
 }
 
 /// It finds its parameters `%shift` bytes after those of part `index`: they start with a 64-bit word and none is
@@ -210,11 +211,12 @@ std::string megakernel_ptx(std::span<const PtxEntry* const> parts, std::size_t g
 .minnctapersm {}
 {{
 .shared .align 1024 .b8 local_memory[{}];
-.reg .pred %test, %is_last;
+.reg .pred %test, %is_last, %is_parallel;
 .reg .b32 %item, %group, %groups, %awaited;
 .reg .b64 %counters, %counter, %offset, %shift;
 ld.param.u64 %counters, [counters_buffer];
 ld.param.u64 %offset, [counters_offset];
+setp.eq.u64 %is_parallel, %offset, -1;
 add.u64 %counters, %counters, %offset;
 mov.u32 %item, %tid.x;
 mov.u32 %group, %ctaid.x;

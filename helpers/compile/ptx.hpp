@@ -32,7 +32,8 @@ inline constexpr std::size_t counter_pitch = 128;
 /// until all of the one before have ended: where it has the line `//griddepcontrol.wait`, or else as they start.
 ///
 /// It takes the parameters of each part; then a buffer and an offset, where a counter for each part but the last is
-/// zero; and then, as 32-bit words, the number of each part's work-groups.
+/// zero; and then, as 32-bit words, the number of each part's work-groups. If the counters are absent, as
+/// cl_kernels/common.h has it, no part waits.
 ///
 /// Parts with the same entry share its code, which is then assembled once and stays in the instruction cache. The
 /// assembler leaves registers for `groups_per_unit` work-groups at once.

@@ -4,8 +4,10 @@
 #include "helpers/compile/side_by_side.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace cleat::detail {
 
@@ -39,6 +41,12 @@ bool is_short(const Recipe& recipe, const Launch& launch) {
         if (binding.storage != no_storage && storages.insert(binding.storage).second)
             bytes += static_cast<double>(recipe.storages[binding.storage].size);
     return bytes < ContextState::of(recipe.context).device.gpu->costs.bytes_per_us;
+}
+
+/// It is no product or attention, and a part of the device can run all of it at once.
+bool is_light(const Device& device, const Launch& launch) {
+    return launch.kernel->registers() == 0 && !launch.kernel->is_persistent() &&
+           std::cmp_less_equal(launch.groups, 2 * device.compute_units);
 }
 
 /// Only the first part is spread evenly over the compute units, which most long ones need.
@@ -182,8 +190,56 @@ Launch whole_of(Parts parts, std::shared_ptr<const Kernel> kernel, Binding count
 
 } // namespace
 
-void form_megakernels(Recipe& recipe, std::size_t counters, bool may_compile) {
+std::size_t hoist_independent_launches(Recipe& recipe, std::size_t counters) {
+    const Device& device = ContextState::of(recipe.context).device;
+    std::vector<Launch*> independent;
+    std::vector<bool> is_read(recipe.storages.size()), is_written(recipe.storages.size());
+    is_written[counters] = true;
+    const auto conflicts = [&](const Binding& tensor) {
+        return tensor.storage != no_storage &&
+               (is_written[tensor.storage] || (tensor.writes && is_read[tensor.storage]));
+    };
     const std::vector<Launch*> launches = launches_of_run(recipe);
+    for (auto next = launches.begin(); const Launch& launch : recipe.launches) {
+        if (recipe.is_in_prepare(launch))
+            continue;
+        Launch* const movable = *next++;
+        // One place is left for the launch that clears the counters.
+        if (movable != nullptr && independent.size() + 1 < most_parts && is_light(device, launch) &&
+            std::ranges::none_of(launch.tensors, conflicts))
+            independent.push_back(movable);
+        for (const Binding& tensor : launch.tensors)
+            if (tensor.storage != no_storage)
+                (tensor.writes ? is_written : is_read)[tensor.storage] = true;
+    }
+    if (independent.size() < 2 || launches.size() < fewest_launches)
+        return 0;
+
+    std::vector<Launch> prepare, early, late;
+    for (Launch& launch : recipe.launches)
+        (recipe.is_in_prepare(launch)                   ? prepare
+         : std::ranges::count(independent, &launch) > 0 ? early
+                                                        : late)
+            .push_back(std::move(launch));
+    recipe.launches = std::move(prepare);
+    for (std::vector<Launch>* rest : {&early, &late})
+        std::ranges::move(*rest, std::back_inserter(recipe.launches));
+    return independent.size();
+}
+
+void form_parallel_megakernel(Recipe& recipe, std::size_t independent, bool may_compile) {
+    std::vector<Launch*> parts = launches_of_run(recipe);
+    parts.resize(independent);
+    if (!fit_together(ContextState::of(recipe.context).device, parts, true))
+        return;
+    if (auto kernel = megakernel_of(may_compile ? recipe.context : recipe.context.without_compiling(), parts))
+        parts.front()->megakernel = {std::make_shared<const Launch>(whole_of(parts, std::move(kernel), {})),
+                                     independent};
+}
+
+void form_megakernels(Recipe& recipe, std::size_t independent, std::size_t counters, bool may_compile) {
+    const std::vector<Launch*> all = launches_of_run(recipe);
+    const Parts launches = Parts{all}.subspan(independent);
     if (choose_runs(recipe, launches, false).empty()) // Reading the PTX would add milliseconds to a warm start.
         return;
     if (may_compile)

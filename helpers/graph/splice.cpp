@@ -47,13 +47,13 @@ void splice(Recipe& whole, const Recipe& part, Targets targets, const std::strin
     }
 }
 
-/// Before all else, if any launch counts in them.
-void clear_counters(Recipe& whole, std::size_t storage) {
+/// Before all else, if any launch counts in them. Returns how many launches that takes.
+std::size_t clear_counters(Recipe& whole, std::size_t storage) {
     const auto counts = [&](const Launch& launch) {
         return launch.megakernel || std::ranges::count(launch.tensors, storage, &Binding::storage) > 0;
     };
     if (std::ranges::none_of(whole.launches, counts))
-        return;
+        return 0;
     // Any type will do, and a model of 16 bits has that program already.
     const auto is_narrow = [](const Operand& input) { return size_of(input.info.type) == 2; };
     const DataType type = std::ranges::any_of(whole.inputs, is_narrow) ? DataType::s16 : DataType::s32;
@@ -63,6 +63,7 @@ void clear_counters(Recipe& whole, std::size_t storage) {
     const Targets targets = fill.localize(whole, true);
     splice(whole, write_step(whole.context, std::move(fill)), targets, "counters = fill", false);
     std::rotate(whole.launches.begin(), whole.launches.begin() + others, whole.launches.end());
+    return whole.launches.size() - others;
 }
 
 /// The steps of a graph, and those of them that differ.
@@ -130,9 +131,14 @@ Recipe spliced(Graph&& graph, bool cooperate) {
         whole.calls.clear();
     }
     // A build that has not had to wait for the compiler, as for most new shapes, does not start to for this.
-    if (cooperate && ContextState::of(whole.context).device.has_megakernels)
-        form_megakernels(whole, counters.storage, whole.context.program_count() > known_programs);
-    clear_counters(whole, counters.storage);
+    const bool may_compile = whole.context.program_count() > known_programs;
+    const bool has_megakernels = cooperate && ContextState::of(whole.context).device.has_megakernels;
+    const std::size_t independent = has_megakernels ? hoist_independent_launches(whole, counters.storage) : 0;
+    if (has_megakernels)
+        form_megakernels(whole, independent, counters.storage, may_compile);
+    const std::size_t fills = clear_counters(whole, counters.storage);
+    if (independent > 0)
+        form_parallel_megakernel(whole, fills + independent, may_compile);
     return whole;
 }
 

@@ -50,11 +50,15 @@ LiveRanges compute_live_ranges(const Plan& plan) {
             });
     }
     for (std::size_t step = 0; step < plan.run_unprepared.launches.size(); ++step)
-        if (const Megakernel& megakernel = launch_at(step).megakernel)
-            for_each_binding(*megakernel.whole, [&](const Binding& counters) {
-                LiveRange& life = lives[counters.storage].value();
+        if (const Megakernel& megakernel = launch_at(step).megakernel) {
+            const auto keep_to_the_end = [&](const Binding& binding) {
+                LiveRange& life = lives[binding.storage].value();
                 life.last = std::max(life.last, step + megakernel.parts - 1);
-            });
+            };
+            for_each_binding(*megakernel.whole, keep_to_the_end);
+            for (std::size_t part = 0; part < megakernel.parts && megakernel.is_parallel(); ++part)
+                for_each_binding(launch_at(step + part), keep_to_the_end);
+        }
     return lives;
 }
 

@@ -62,6 +62,8 @@ struct Megakernel {
     std::size_t parts = 1;
 
     explicit operator bool() const { return whole != nullptr; }
+    /// Its parts run at once, and not in turn.
+    [[nodiscard]] bool is_parallel() const;
 };
 
 /// One whose program has yet to be built. See helpers/recipe/pending.hpp.
@@ -87,6 +89,8 @@ struct Launch {
     /// Only in a draft, in place of the kernel.
     std::shared_ptr<const PendingKernel> pending{};
 };
+
+inline bool Megakernel::is_parallel() const { return whole->tensors.front().storage == no_storage; }
 
 /// An output that may have the very address of an input.
 struct InPlace {

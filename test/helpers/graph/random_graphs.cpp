@@ -162,5 +162,22 @@ TEST_CASE("megakernels give the bits of their parts", "[random_graphs][megakerne
     CHECK(merged > 0);
 }
 
+TEST_CASE("launches that read only inputs go first, and run at once", "[random_graphs][megakernels]") {
+    if (!runtime().context.has(Capability::wgmma))
+        return;
+    Network network;
+    std::string sum = network.input("f32[6,40]");
+    for (int i = 0; i < 18; ++i) {
+        const std::string term = i % 6 == 5 ? network.step("softmax axis=0", {network.input("f32[6,40]")}) : sum;
+        sum = network.step("softmax axis=1", {network.step("binary kind=add", {sum, term})});
+    }
+    network.sequence.output(sum);
+    const Operator op = network.sequence.build();
+    const std::string launches = op.describe();
+    CHECK_THAT(launches.substr(launches.find("the next")),
+               Catch::StartsWith("the next 5 in one launch")); // With a fill.
+    CHECK_NOTHROW(check_megakernels(op));
+}
+
 } // namespace
 } // namespace cleat::test::random_graphs_test
