@@ -59,9 +59,9 @@ UNARY(gelu) {
 UNARY(gelu_tanh) { return x * unary_sigmoid(M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x), 0, 0); }
 UNARY(softplus) { return unary_clip(x, 0, INFINITY) + log1p(exp(-fabs(x))); }
 UNARY(tanh) {
-#if CPU_DEVICE
-    // Near 0, where 1 - exp cancels, five steps of Lambert's continued fraction are enough.
-    const vec t = fabs(x), tt = t * t, power = exp_ftz(-2 * t);
+#if CPU_DEVICE || HAS_PTX
+    // With no branch, lanes overlap. Near 0, where 1 - exp cancels, five steps of Lambert's continued fraction do.
+    const vec t = fabs(x), tt = t * t, power = exp2_ftz(-2 * M_LOG2E_F * t);
     return copysign(
         (t < 0.6f ? t * (945 + tt * (105 + tt)) : 1 - power) / (t < 0.6f ? 945 + tt * (420 + tt * 15) : 1 + power), x);
 #else

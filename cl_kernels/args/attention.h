@@ -29,7 +29,7 @@ typedef struct {
     FastDivisor quads;
     // Of the expression that modifies the scores.
     OffsetCalculator operand_heads;
-    unsigned query_strides[FUSED_OPERANDS], key_strides[FUSED_OPERANDS];
+    unsigned query_strides[FUSED_OPERANDS], key_strides[FUSED_OPERANDS], element_sizes[FUSED_OPERANDS];
     unsigned constants[FUSED_WORDS];
 } AttentionArgs;
 

@@ -43,6 +43,19 @@ INLINE void load_stage(const AttentionArgs* args, const Head* head, SharedMemory
     cp_async_commit_group();
 }
 
+/// The first step's mask, which it would otherwise ask for only once its keys have come. Two work-items take a query.
+INLINE void prefetch_operands(const AttentionArgs* args, const Head* head, int first_key) {
+    const uint starts[] = {head->operands_at.s0, head->operands_at.s1, head->operands_at.s2, head->operands_at.s3};
+    const uint query = min(head->first_query + (int)get_local_id(0) / 2, args->queries - 1);
+    EACH (i, OPERAND_COUNT) {
+        EACH (further, TILE_N / 64) {
+            const uint key = min(first_key + 64 * further + (int)get_local_id(0) % 2 * 32, args->keys - 1);
+            const uint at = starts[i] + query * args->query_strides[i] + key * args->key_strides[i];
+            prefetch_line(head->operands.all[i] + (ulong)at * args->element_sizes[i]);
+        }
+    }
+}
+
 /// Without a modifier they stay unscaled, since the exponential can take the scale for nothing.
 INLINE void finish_scores(const AttentionArgs* args, const Head* head, const State* state, float* scores) {
     const int first = state->first_key + get_local_id(0) % 4 * 2;
@@ -197,6 +210,7 @@ KERNEL void attention_tensor(ATTENTION_PARAMETERS) {
     NO_UNROLL
     for (uint stage = 0; stage < STAGES - 1; ++stage)
         load_stage(&args, &head, shared, state.keys, state.first_key + stage * TILE_N, stage);
+    prefetch_operands(&args, &head, state.first_key);
 
     // With no keys, these steps work on what the memory held. The total is then 0, and that is what counts.
     attention_step(&args, &head, shared, &state, true, false);

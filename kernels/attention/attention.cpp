@@ -20,6 +20,7 @@ void locate_operands(ProgramSource& program, AttentionArgs& args, const std::vec
     for (const View& operand : operands) {
         args.query_strides[tensors.size()] = to_uint(operand.info.strides.end()[-2]);
         args.key_strides[tensors.size()] = to_uint(operand.info.strides.back());
+        args.element_sizes[tensors.size()] = to_uint(size_of(operand.info.type));
         same_for_all_queries |= (operand.info.strides.end()[-2] == 0 ? 1 : 0) << tensors.size();
         tensors.push_back(operand.info);
     }
@@ -132,6 +133,7 @@ void launch_attention(Builder& builder, const AttentionJob& job, const KernelCon
         .operand_heads = {},
         .query_strides = {},
         .key_strides = {},
+        .element_sizes = {},
         .constants = {},
     };
     // The kernel for tensor cores has no path for the ragged end of a dense row.

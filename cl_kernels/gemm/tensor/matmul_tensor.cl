@@ -99,6 +99,8 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
 #else
     prologue(&loader, A_AND_B);
 #endif
+    const EpilogueTensors of_first_tile = EPILOGUE_TENSORS(loader.tile.batch, loader.tile.at);
+    prefetch_addends(&args.epilogue, &of_first_tile, &loader.tile);
 
     NO_UNROLL
     while (index < args.tiles) {

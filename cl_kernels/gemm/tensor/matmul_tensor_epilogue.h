@@ -105,6 +105,17 @@ INLINE void add_c_first(const EpilogueArgs* args, const EpilogueTensors* tensors
     }
 }
 
+/// A small tile would wait for the bias and for c as long as it multiplies. Two work-items ask for each row.
+INLINE void prefetch_addends(const EpilogueArgs* args, const EpilogueTensors* tensors, const Tile* tile) {
+    const uint row = tile->row + get_local_id(0) / 2, column = tile->column + get_local_id(0) % 2 * TILE_N / 2;
+    if (TILE_M * TILE_N > 64 * 64 || lanes_inside(args, row, column) == 0)
+        return;
+    if (has_c(args))
+        prefetch_line(address_of(C_TYPE, tensors->c, tensors->c_at + result_offset(args->c, row, column)));
+    if (args->bias.present && row == tile->row)
+        prefetch_line(address_of(BIAS_TYPE, tensors->bias, result_offset(args->bias, tensors->batch, column)));
+}
+
 /// The 16 x SUBTILE_N results from `row` and `column` on.
 INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column,
                              const scalar_t* acc, const vec* biases, local scalar_t* staging) {

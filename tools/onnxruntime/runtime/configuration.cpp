@@ -148,6 +148,8 @@ void Configuration::run_staged(Engine& engine, std::span<std::byte* const> memor
         enqueue(engine, run_context, std::move(pack), host);
         for (std::size_t blob = input_buffers_; blob < pieces.size(); ++blob)
             run_context.staging[blob].fetch(run_context.queue, pieces[blob], host.parallel_for);
+        if (input_buffers_ == pieces.size()) // After a fetch, it would still take microseconds.
+            run_context.queue.finish();
     });
 }
 
@@ -181,6 +183,7 @@ void Configuration::run_mapped(Engine& engine, std::span<std::byte* const> memor
             if (const std::size_t size = staged_[i].info.bytes(); size > 0)
                 queue.enqueueUnmapMemObject(buffers[i],
                                             queue.enqueueMapBuffer(buffers[i], CL_FALSE, CL_MAP_READ, 0, size));
+        queue.finish();
     });
 }
 

@@ -18,12 +18,11 @@ Engine::Engine(std::shared_ptr<const tools::Runtime> runtime, Options options, D
       transfers_{memory != nullptr ? runtime_->make_queue() : cl::CommandQueue{}}, idle_(options_.workspaces) {}
 
 void Engine::run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
-                 const std::function<void(const RunContext&)>& enqueue) {
+                 const std::function<void(const RunContext&)>& work) {
     RunContext run_context = acquire();
     try {
         reserve_buffers(run_context, staging, temporaries);
-        enqueue(run_context);
-        run_context.queue.finish();
+        work(run_context);
     } catch (...) {
         if (run_context.queue() != nullptr)
             clFinish(run_context.queue()); // Transfers under way still use the caller's memory.

@@ -47,9 +47,10 @@ public:
 
     [[nodiscard]] BufferPool& pool() { return *pool_; }
 
-    /// Waits for a RunContext, gives it buffers of at least these sizes, lends it to `enqueue`, and waits for its work.
+    /// Waits for a RunContext, gives it buffers of at least these sizes, and lends it to `work`, which waits for all
+    /// that it enqueues.
     void run(std::span<const std::size_t> staging, std::span<const std::size_t> temporaries,
-             const std::function<void(const RunContext&)>& enqueue);
+             const std::function<void(const RunContext&)>& work);
 
 private:
     RunContext acquire();

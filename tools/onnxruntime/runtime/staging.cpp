@@ -11,11 +11,15 @@ namespace cleat::onnx {
 
 namespace {
 
-/// One transfer, which takes several times as long as its enqueue, and one thread's share of copying it.
-constexpr std::size_t chunk_bytes = 2 << 20, share_bytes = 128 << 10;
+/// One transfer, which takes several times as long as its enqueue.
+constexpr std::size_t chunk_bytes = 2 << 20;
+/// One thread's share of copying it, and the least that is shared out.
+struct Sharing {
+    std::size_t share, least;
+};
 /// Threads that have been woken go on spinning, which slows the enqueues by more than a smaller copy would gain.
 /// Results are slower to copy, as the device has just put them past the caches.
-constexpr std::size_t least_shared_to_send = 1 << 20, least_shared_to_fetch = 2 * share_bytes;
+constexpr Sharing to_send{128 << 10, 1 << 20}, to_fetch{64 << 10, 128 << 10};
 constexpr std::size_t most_pinned_bytes = 256 << 20;
 
 struct Chunk {
@@ -36,9 +40,9 @@ std::vector<Chunk> chunks_of(std::span<const Piece> pieces) {
 /// Calls `copy(host, offset, size)` for what each piece has in a chunk. These threads must not call OpenCL: they would
 /// spend far longer on the driver's locks than on copying.
 template <class Copy>
-void copy_chunk(std::span<const Piece> pieces, Chunk chunk, std::size_t least_shared, const ParallelFor& parallel_for,
+void copy_chunk(std::span<const Piece> pieces, Chunk chunk, Sharing sharing, const ParallelFor& parallel_for,
                 const Copy& copy) {
-    const std::size_t size = chunk.offset + chunk.size < least_shared ? chunk.size : share_bytes;
+    const std::size_t size = chunk.offset + chunk.size < sharing.least ? chunk.size : sharing.share;
     parallel_for((chunk.size + size - 1) / size, [&](std::size_t share) {
         const std::size_t start = chunk.offset + share * size;
         for (const Piece& piece : pieces) {
@@ -84,7 +88,7 @@ void StagingBuffer::send(const cl::CommandQueue& queue, std::span<const Piece> p
         return;
     }
     for (const Chunk& chunk : chunks_of(pieces)) {
-        copy_chunk(pieces, chunk, least_shared_to_send, parallel_for,
+        copy_chunk(pieces, chunk, to_send, parallel_for,
                    [&](const std::byte* host, std::size_t offset, std::size_t size) {
                        copy_for_device(mirror_.get() + offset, host, size);
                    });
@@ -98,18 +102,20 @@ void StagingBuffer::fetch(const cl::CommandQueue& queue, std::span<const Piece> 
         for (const auto& [host, offset, size] : pieces)
             if (size > 0)
                 queue.enqueueReadBuffer(buffer_, CL_TRUE, offset, size, host);
+        queue.finish();
         return;
     }
     std::vector<std::pair<Chunk, cl::Event>> arrivals;
     for (const Chunk& chunk : chunks_of(pieces))
         queue.enqueueReadBuffer(buffer_, CL_FALSE, chunk.offset, chunk.size, mirror_.get() + chunk.offset, nullptr,
                                 &arrivals.emplace_back(chunk, cl::Event{}).second);
+    if (arrivals.empty())
+        queue.finish();
     for (const auto& [chunk, arrival] : arrivals) {
         arrival.wait();
-        copy_chunk(pieces, chunk, least_shared_to_fetch, parallel_for,
-                   [&](std::byte* host, std::size_t offset, std::size_t size) {
-                       std::memcpy(host, mirror_.get() + offset, size);
-                   });
+        copy_chunk(pieces, chunk, to_fetch, parallel_for, [&](std::byte* host, std::size_t offset, std::size_t size) {
+            std::memcpy(host, mirror_.get() + offset, size);
+        });
     }
 }
 

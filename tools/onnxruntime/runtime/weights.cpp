@@ -53,8 +53,10 @@ private:
 } // namespace
 
 Weights::Weights(Engine& engine, const Assembly& assembly, std::span<const Weights* const> others) {
-    engine.run({}, {},
-               [&](const RunContext& run_context) { prepared_ = load(engine, run_context.queue, assembly, others); });
+    engine.run({}, {}, [&](const RunContext& run_context) {
+        prepared_ = load(engine, run_context.queue, assembly, others);
+        run_context.queue.finish();
+    });
 }
 
 Tensor Weights::find(Slot slot) const { return find_in(resident_, slot); }
