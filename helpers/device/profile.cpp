@@ -29,7 +29,7 @@ constexpr GpuProfile hopper{
                           {"wgmma-64x256", 64, 256, 16, 256, 5, true, 0.345, 0.35},
                           {"wgmma-64x128", 64, 128, 16, 128, 3, false, 0.34, 0.235},
                           {"wgmma-64x128-deep", 64, 128, 16, 128, 4, true, 0.32, 0.25},
-                          {"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.22},
+                          {"wgmma-64x64", 64, 64, 16, 64, 6, true, 0.20, 0.21},
                           {"wgmma-64x32", 64, 32, 16, 32, 8, true, 0.16, 0.15},
                           {"wgmma-128x256-cooperative", 128, 256, 16, 256, 4, true, 0.66, 0.64, Schedule::cooperative},
                           {"wgmma-256x128-cooperative", 256, 128, 32, 128, 4, true, 0.67, 0.66, Schedule::cooperative},

@@ -166,12 +166,14 @@ TEST_CASE("launches that read only inputs go first, and run at once", "[random_g
     if (!runtime().context.has(Capability::wgmma))
         return;
     Network network;
-    std::string sum = network.input("f32[6,40]");
+    std::string chain = network.input("f32[6,40]");
     for (int i = 0; i < 18; ++i) {
-        const std::string term = i % 6 == 5 ? network.step("softmax axis=0", {network.input("f32[6,40]")}) : sum;
-        sum = network.step("softmax axis=1", {network.step("binary kind=add", {sum, term})});
+        chain = network.step(i % 2 == 0 ? "softmax axis=1" : "softmax axis=0", {chain});
+        if (i % 6 == 5) // Through a temporary each, which must not share memory.
+            network.sequence.output(
+                network.step("softmax axis=1", {network.step("softmax axis=0", {network.input("f32[6,40]")})}));
     }
-    network.sequence.output(sum);
+    network.sequence.output(chain);
     const Operator op = network.sequence.build();
     const std::string launches = op.describe();
     CHECK_THAT(launches.substr(launches.find("the next")),
