@@ -113,8 +113,6 @@ std::vector<const Kernel*> kernels_of(Parts parts) {
 /// it gains too where most are persistent, and fetch weights while the part before ends. Unless it `reads_ptx`, it
 /// assumes the best of each kernel.
 std::vector<Parts> choose_runs(const Recipe& recipe, Parts launches, bool reads_ptx) {
-    if (launches.size() < fewest_launches)
-        return {};
     std::vector<Parts> runs;
     std::size_t remaining = 0;
     for (Parts rest = launches; !rest.empty(); ++remaining) {
@@ -240,7 +238,8 @@ void form_parallel_megakernel(Recipe& recipe, std::size_t independent, bool may_
 void form_megakernels(Recipe& recipe, std::size_t independent, std::size_t counters, bool may_compile) {
     const std::vector<Launch*> all = launches_of_run(recipe);
     const Parts launches = Parts{all}.subspan(independent);
-    if (choose_runs(recipe, launches, false).empty()) // Reading the PTX would add milliseconds to a warm start.
+    // Reading the PTX would add milliseconds to a warm start.
+    if (all.size() < fewest_launches || choose_runs(recipe, launches, false).empty())
         return;
     if (may_compile)
         read_side_by_side(ContextState::of(recipe.context).device, launches);

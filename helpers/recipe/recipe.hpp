@@ -35,7 +35,7 @@ struct Storage {
     bool operator==(const Storage&) const = default;
 };
 
-/// The most buffer arguments that the tensors of a launch may share, and the most of those. See cl_kernels/common.h.
+/// The most buffer arguments that a launch shares, and the most tensors that share them. See cl_kernels/common.h.
 inline constexpr std::size_t most_shared_buffers = 6, most_sharing_tensors = 32;
 
 /// One tensor argument of a kernel: a buffer and a byte offset, or a null buffer for `no_storage`.

@@ -15,7 +15,7 @@ MaybeRejection check_stem(const Device& device, const MatMul& job) {
         return cannot("anything but f16 or bf16, under any math");
     const auto fits_mask = [](const WindowAxis& axis) { return axis.kernel_size <= STEM_SIDE && axis.dilation == 1; };
     if (!job.window || job.batches() != 1 || !fits_mask(job.window->y) || !fits_mask(job.window->x))
-        return cannot("groups, dilations, and windows of one pixel or with too long a side");
+        return cannot("groups, phases, dilations, and windows of one pixel or with too long a side");
     if (job.k() == 0 || job.k() > 256 || job.n() > 128)
         return cannot("more than 128 filters, or filters that are empty or have over 256 weights");
     if (!device.has_wgmma) // With the largest weights, which take 64 KB.

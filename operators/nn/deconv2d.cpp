@@ -200,7 +200,7 @@ const Declaration& Deconv2d::declaration() {
         .types = convolution_types,
         .workspace = "The weights, flipped and packed; Persistent if they are constant. Copies of src and dst, "
                      "unless they are channels-last.",
-        .limits = "The product of strides is at most 4096: each phase of them is a convolution of its own.",
+        .limits = "The product of strides is at most 4096: each phase of them may take a launch.",
         .inputs = {{Slot::src, "[N,IC,H,W]"},
                    {.slot = Slot::weights,
                     .help = "[IC,OC/group,kh,kw]; may be quantized along axis 1",

@@ -107,7 +107,7 @@ INLINE void add_c_first(const EpilogueArgs* args, const EpilogueTensors* tensors
 
 /// A small tile would wait for the bias and for c as long as it multiplies. Two work-items ask for each row.
 INLINE void prefetch_addends(const EpilogueArgs* args, const EpilogueTensors* tensors, const Tile* tile) {
-    const uint row = tile->row + get_local_id(0) / 2, column = tile->column + get_local_id(0) % 2 * TILE_N / 2;
+    const uint row = tile->row + get_local_id(0) / 2, column = tile->column + get_local_id(0) % 2 * (TILE_N / 2);
     if (TILE_M * TILE_N > 64 * 64 || lanes_inside(args, row, column) == 0)
         return;
     if (has_c(args))

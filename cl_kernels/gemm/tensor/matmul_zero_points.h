@@ -7,6 +7,8 @@
 /// The sums start from `c`, as the epilogue has no registers to spare for it.
 INLINE void start_sums(const EpilogueArgs* args, SrcPtr c, const Tile* tile, Accumulators* acc) {
 #ifdef HAS_INTEGER_C
+    if (tile->split > 0)
+        return;
     EACH_ACC (fragment, i, 1) {
         const uint line = acc_coord(i).y;
         const uint column = tile->column + warp_line(B) + (STAGE_IS_INTERLEAVED ? INTERLEAVED(line) : line);
