@@ -6,9 +6,10 @@ namespace cleat::bench {
 Peer plain_peer(const Device& device) {
     return {"cleat's product without its activation or zero points",
             [&device](Workload workload, const Problem& fused) -> std::optional<Measurement> {
-                if (workload.fields.erase("activation") + workload.fields.erase("a_zero_point") +
-                        workload.fields.erase("b_zero_point") ==
-                    0)
+                std::size_t removed = 0;
+                for (const char* field : {"activation", "a_zero_point", "b_zero_point"})
+                    removed += workload.fields.erase(field);
+                if (removed == 0)
                     return std::nullopt;
                 const Problem problem = make_problem(workload);
                 Rotation<Runner> runners{fused.sets, [&] { return problem.build(device, ""); }};
