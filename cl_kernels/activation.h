@@ -6,10 +6,10 @@
 
 #define UNARY(name) INLINE vec unary_##name(vec x, float alpha, float beta)
 
-/// erfc(t / sqrt(2)) for t >= 0, without the branches and divisions of the built-in. Its logarithm is nearly a
+/// erfc(t / sqrt(2)) / 2 for t >= 0, without the branches and divisions of the built-in. Its logarithm is nearly a
 /// parabola, so a minimax fit over [0, 6] needs few terms. That holds the error within both 4 2^-23 erf(t / sqrt(2)), a
 /// quarter of what OpenCL allows erf, and 0.03% of the result. Beyond 6 it falls steadily to 0.
-INLINE vec normal_tails(vec t) {
+INLINE vec normal_tail(vec t) {
     vec p = -9.5096334e-7f * t + 1.72991713e-5f;
     p = p * t - 8.96941638e-5f;
     p = p * t - 3.31291551e-4f;
@@ -17,19 +17,32 @@ INLINE vec normal_tails(vec t) {
     p = p * t - 5.2565407e-2f;
     p = p * t - 0.459202588f;
     p = p * t - 1.15110457f;
-    return exp2_ftz(p * t);
+    return exp2_ftz(p * t - 1);
+}
+
+/// A NaN stays one.
+INLINE vec at_least(vec x, float least) {
+#ifdef HAS_SM_80
+    Lanes values = {x};
+    EACH (i, VEC) {
+        values.lanes[i] = max_nan(values.lanes[i], least);
+    }
+    return values.whole;
+#else
+    return x < least ? (vec)least : x;
+#endif
 }
 
 /// Also identity, relu and relu6, which so share one program.
 UNARY(clip) {
+    x = at_least(x, alpha);
 #ifdef HAS_SM_80
     Lanes values = {x};
     EACH (i, VEC) {
-        values.lanes[i] = min_nan(max_nan(values.lanes[i], alpha), beta);
+        values.lanes[i] = min_nan(values.lanes[i], beta);
     }
     return values.whole;
 #else
-    x = x < alpha ? (vec)alpha : x;
     return x > beta ? (vec)beta : x;
 #endif
 }
@@ -54,7 +67,7 @@ UNARY(silu) { return times_sigmoid(x, x); }
 // These two avoid the textbook's 1 + erf and 1 + tanh, which cancel for negative x.
 UNARY(gelu) {
     const vec t = fmin(fabs(x), (vec)16); // By then the tail is 0, which must not meet an infinity.
-    return (x < 0 ? (vec)0 : x) - 0.5f * t * normal_tails(t);
+    return at_least(x, 0) - t * normal_tail(t);
 }
 UNARY(gelu_tanh) { return x * unary_sigmoid(M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x), 0, 0); }
 UNARY(softplus) { return unary_clip(x, 0, INFINITY) + log1p(exp(-fabs(x))); }
@@ -85,7 +98,7 @@ UNARY(log) { return log(x); }
 UNARY(erf) {
     const vec xx = x * x;
     const vec series = M_2_SQRTPI_F * x * (1 + xx * (-1.0f / 3 + xx * (1.0f / 10 + xx * (-1.0f / 42))));
-    return fabs(x) < 0.25f ? series : copysign(1 - normal_tails(M_SQRT2_F * fabs(x)), x);
+    return fabs(x) < 0.25f ? series : copysign(1 - 2 * normal_tail(M_SQRT2_F * fabs(x)), x);
 }
 enum { sine, cosine, tangent };
 INLINE vec of_angle(int function, vec x) { return function == sine ? sin(x) : function == cosine ? cos(x) : tan(x); }

@@ -92,6 +92,8 @@ KERNEL void conv_stem(MATMUL_PARAMETERS) {
         wgmma_commit_group();
         mma_wait(&acc, true);
         EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);
-        epilogue_tile(&args.epilogue, &tensors, &tile, &acc, shared.bytes);
+        Addends addends;
+        load_addends(&args.epilogue, &tensors, &tile, &addends);
+        epilogue_tile(&args.epilogue, &tensors, &tile, &addends, &acc, shared.bytes);
     }
 }

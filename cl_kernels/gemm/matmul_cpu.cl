@@ -128,7 +128,7 @@ INLINE void epilogue_strip(const EpilogueArgs* args, EpilogueTensors tensors, ui
         EACH (j, PANEL_VECS) {
             if (j >= whole)
                 continue; // A break would leave a loop of unknown length.
-            vec value = add_bias(args, c_tile[i][j], bias[j]);
+            vec value = add_bias(args->alpha, c_tile[i][j], bias[j]);
             if (has_c(args))
                 value += (scalar_t)args->beta * load_vec(C_TYPE, tensors.c, c_at + j * VEC);
             const uint table_at = result_offset(table, tensors.batch, column + j * VEC);

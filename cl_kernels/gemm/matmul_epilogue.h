@@ -54,9 +54,7 @@ INLINE vec load_bias(const EpilogueArgs* args, EpilogueTensors tensors, uint col
 }
 
 /// Integers wait for `with_late_bias`.
-INLINE vec add_bias(const EpilogueArgs* args, vec sum, vec bias) {
-    return QUANTIZED ? sum : (scalar_t)args->alpha * sum + bias;
-}
+INLINE vec add_bias(scalar_t alpha, vec sum, vec bias) { return QUANTIZED ? sum : alpha * sum + bias; }
 
 INLINE bool has_c(const EpilogueArgs* args) { return !QUANTIZED && args->c.present; }
 
@@ -89,7 +87,7 @@ INLINE void store_result(const EpilogueArgs* args, EpilogueTensors tensors, uint
 /// All the steps above, for one vector.
 INLINE void apply_epilogue(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column, vec sum) {
     const vec bias = load_bias(args, tensors, column);
-    vec value = add_bias(args, sum, bias);
+    vec value = add_bias(args->alpha, sum, bias);
     if (has_c(args))
         value = add_c(args, tensors, row, column, value);
     store_result(args, tensors, row, column, final_value(args, tensors, row, column, with_late_bias(value, bias)));

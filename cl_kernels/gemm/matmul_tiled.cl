@@ -113,7 +113,7 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors tensors, uin
     for (int j = 0; j < ITEM_N / 4; ++j)
         bias[j] = load_bias(args, tensors, COLUMN(j));
     EACH_ACC (i, j) {
-        acc[i][j] = add_bias(args, acc[i][j], bias[j]);
+        acc[i][j] = add_bias(args->alpha, acc[i][j], bias[j]);
     }
     if (has_c(args))
         EACH_ACC (i, j) {

@@ -106,7 +106,7 @@ cl::Program Compiler::from_source(const cl::Context& context, const ProgramSourc
     check(status, "clCreateProgramWithSource");
     program = built(std::move(program), source);
     if (source.needs_sm_90a)
-        return from_binary(context, source, bytes_of(for_sm_90a(binary_of(program))));
+        return from_binary(context, source, bytes_of(for_sm_90a(binary_of(program), source.groups_per_unit)));
     return program;
 }
 

@@ -18,6 +18,8 @@ struct ProgramSource {
     /// It has instructions that NVIDIA's compiler must not see; see cl_kernels/arch/ptx.h. The options tell it apart
     /// too.
     bool needs_sm_90a = false;
+    /// With that, and unless 0: how many of its work-groups a compute unit must hold. The options decide it.
+    std::size_t groups_per_unit = 0;
     /// It has no registers to spare for finding its tensors in shared buffer arguments.
     bool needs_own_buffers = false;
     /// Unless 0, its work-groups are tiles, and a work-item takes about this many on NVIDIA's cards.

@@ -156,15 +156,14 @@ arrive:
 
 } // namespace
 
-std::string for_sm_90a(std::string module) {
+std::string for_sm_90a(std::string module, std::size_t groups_per_unit) {
     if (!contains(module, ".target sm_90") || !contains(module, "//sm_90a "))
         fail(ErrorCode::build_failed, "the driver's binary is not PTX for sm_90 with its comments kept");
     replace_all(module, ".target sm_90", ".target sm_90a");
     replace_all(module, "//sm_90a ", "");
     drop_formatting(module);
-    // It ignores these unless it is told how many registers there are to share.
-    if (contains(module, "setmaxnreg"))
-        replace_all(module, ".reqntid", ".minnctapersm 1 .reqntid");
+    if (groups_per_unit > 0)
+        replace_all(module, ".reqntid", text(".minnctapersm {} .reqntid", groups_per_unit));
     return module;
 }
 

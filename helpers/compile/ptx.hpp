@@ -9,8 +9,9 @@
 
 namespace cleat::detail {
 
-/// The compiler always targets sm_90 on Hopper, but the assembler also takes sm_90a.
-std::string for_sm_90a(std::string module);
+/// The compiler always targets sm_90 on Hopper, but the assembler also takes sm_90a. Unless `groups_per_unit` is 0,
+/// it leaves registers for that many work-groups at once. It ignores `setmaxnreg` without that.
+std::string for_sm_90a(std::string module, std::size_t groups_per_unit);
 
 /// One kernel of a module.
 struct PtxEntry {

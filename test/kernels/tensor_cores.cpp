@@ -143,6 +143,7 @@ TEST_CASE("specialized warps go round their ring, and through many tiles", "[ten
                  "gemm_lowp a=s8[70,656]:q[0.01,0] b=s8[656,136]:const:q[0.02,0] bias=s32[136] dst=s8[70,136]:q[1,-3]",
                  "gemm_lowp a=u8[70,656]:q[0.01,131] b=s8[656,136]:const:q[0.02,0] bias=s32[136] "
                  "dst=s8[70,136]:q[1,-3]",
+                 "gemm_lowp a=u8[70,656]:q[0.01,131] b=u8[656,136]:const:q[0.02,120] dst=s32[70,136]",
              })
             check_takes(tile, line);
     }

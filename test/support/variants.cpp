@@ -34,14 +34,14 @@ Case with_single_zero_points(Case test_case) {
     return test_case;
 }
 
-/// What specialized warps need.
-Case without_zero_points(Case test_case) {
-    for (auto [slot, info] : Operands{test_case.operands})
-        if (slot != Slot::dst && !info.quantization.zero_points.empty()) {
-            info.quantization.zero_points = {0};
-            test_case.operands.add(slot, info);
-            test_case.values.erase(Slot::dst);
-        }
+/// Specialized warps take one only with constant weights.
+Case without_first_zero_point(Case test_case) {
+    auto [slot, info] = *test_case.operands.begin();
+    if (!info.quantization.zero_points.empty()) {
+        info.quantization.zero_points = {0};
+        test_case.operands.add(slot, info);
+        test_case.values.erase(Slot::dst);
+    }
     return test_case;
 }
 
@@ -82,7 +82,7 @@ std::vector<std::string_view> tested_variants(const Declaration& declaration) {
 }
 
 std::vector<Case> forms_for(std::string_view variant, const Case& given) {
-    const Case test_case = find_variant(variant).family == "specialized" ? without_zero_points(given) : given;
+    const Case test_case = find_variant(variant).family == "specialized" ? without_first_zero_point(given) : given;
     const bool has_math = std::ranges::count(test_case.options, "math", &OptionTexts::value_type::first) > 0;
     if (is_winograd(variant) && !has_math)
         return {test_case, with_math(test_case, "winograd")};

@@ -66,11 +66,12 @@ INLINE void produce_step(Producer* producer, uint k) {
 }
 
 /// Its multiplies run on into the next step.
-INLINE void consume_step(SharedMemory shared, PipelineState* state, Accumulators* acc, bool is_first) {
+INLINE void consume_step(SharedMemory shared, PipelineState* state, Accumulators* acc, SumsOfA* of_a, bool is_first) {
     mbarrier_wait(shared, FULL_AT + 8 * state->stage, state->phase);
     EACH (iter, MMA_ITERS) {
         mma_step(shared, state->stage * STAGE_BYTES, iter, acc, true);
     }
+    sum_a(shared, state->stage * STAGE_BYTES, of_a);
     mma_wait(acc, false);
     release_previous(shared, EMPTY_AT, *state, STAGES, !is_first);
     advance(state, STAGES);
@@ -94,6 +95,10 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
     for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
         producer.loader.tile = tile_at(&args, index, GROUP_M);
         const Tile* const tile = &producer.loader.tile;
+        EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile->at);
+        Addends addends;
+        load_addends(&args.epilogue, &tensors, tile, &addends);
+        SumsOfA of_a = {0};
         Accumulators acc = {0};
         start_sums(&args.epilogue, TENSOR(c), tile, &acc);
         for (uint k = tile->k_begin; k < tile->k_end; k += TILE_K) {
@@ -101,11 +106,11 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
             if (get_local_id(0) < 32)
                 produce_step(&producer, k);
             barrier(CLK_LOCAL_MEM_FENCE);
-            consume_step(shared, &state, &acc, k == tile->k_begin);
+            consume_step(shared, &state, &acc, &of_a, k == tile->k_begin);
         }
         release_previous(shared, EMPTY_AT, state, STAGES, true);
-        EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile->at);
-        epilogue_tile(&args.epilogue, &tensors, tile, &acc, shared.bytes + STAGING_AT);
+        subtract_zero_point_of_b(&producer.loader, of_a, &acc);
+        epilogue_tile(&args.epilogue, &tensors, tile, &addends, &acc, shared.bytes + STAGING_AT);
     }
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -136,6 +141,10 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
                 state.phase ^= end / STAGES % 2;
                 continue;
             }
+            EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);
+            Addends addends;
+            load_addends(&args.epilogue, &tensors, &tile, &addends);
+            SumsOfA of_a = {0};
             Accumulators acc = {0};
             start_sums(&args.epilogue, TENSOR(c), &tile, &acc);
             // Each consumer has a named barrier, at which the other gives it the turn.
@@ -143,13 +152,13 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
                 bar_sync(1 + consumer, 256);
             NO_UNROLL
             for (uint k = tile.k_begin; k < tile.k_end; k += TILE_K)
-                consume_step(shared, &state, &acc, k == tile.k_begin);
+                consume_step(shared, &state, &acc, &of_a, k == tile.k_begin);
             if (PINGPONG && index + get_num_groups(0) < args.tiles)
                 bar_arrive(2 - consumer, 256);
             mma_wait(&acc, true);
             release_previous(shared, EMPTY_AT, state, STAGES, true);
-            EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);
-            epilogue_tile(&args.epilogue, &tensors, &tile, &acc, shared.bytes + STAGING_AT);
+            subtract_zero_point_of_b(&producer.loader, of_a, &acc);
+            epilogue_tile(&args.epilogue, &tensors, &tile, &addends, &acc, shared.bytes + STAGING_AT);
         }
     }
 #endif

@@ -17,7 +17,8 @@ typedef struct {
     uint k;
     uint read_stage, write_stage;
     Accumulators acc, latest;
-    int row_sums[OWN_LINES];
+    SumsOfA of_a;
+    SumsOfB of_b;
 } MainloopState;
 
 /// Copies of B alone are committed with the first of A.
@@ -66,8 +67,8 @@ INLINE void mainloop_step(const Loader* loader, MainloopState* state, uint* pari
     if (loads && PADS_WITH_ZERO_POINT) // It branches, which must not happen within a group of multiplies.
         load_stage(loader, A_AND_B, state->k + PREFETCH_DEPTH * TILE_K, state->write_stage, 0, 1);
     cp_async_commit_group();
-    if (SUMS_A || SUMS_B)
-        accumulate_row_sums(loader, state->read_stage * STAGE_BYTES, state->row_sums);
+    sum_a(loader->shared, state->read_stage * STAGE_BYTES, &state->of_a);
+    sum_b(loader->shared, state->read_stage * STAGE_BYTES, &state->of_b);
     mma_wait(acc, !MMA_IN_FLIGHT);
     if (TF32X3)
         EACH_ACC (fragment, i, 1) {
@@ -116,8 +117,9 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
         if (MMA_IN_FLIGHT)
             mma_wait(&state.acc, true);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (SUMS_A || SUMS_B) {
-            subtract_zero_points(&loader, &state.acc, state.row_sums, tile.k_end - tile.k_begin);
+        subtract_zero_point_of_b(&loader, state.of_a, &state.acc);
+        if (SUMS_B) {
+            subtract_zero_point_of_a(&loader, state.of_b, tile.k_end - tile.k_begin, &state.acc);
             sync_group();
         }
 
@@ -127,7 +129,10 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
             prologue(&loader, A_AND_B);
         }
         EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);
-        if (SUM_SPLITS(&tile, &state.acc, M_FRAGMENTS * FRAGMENT_ACCS, (local uint*)(shared.bytes + ARRIVALS_AT)))
-            epilogue_tile(&args.epilogue, &tensors, &tile, &state.acc, shared.bytes + EPILOGUE_AT);
+        if (SUM_SPLITS(&tile, &state.acc, M_FRAGMENTS * FRAGMENT_ACCS, (local uint*)(shared.bytes + ARRIVALS_AT))) {
+            Addends addends;
+            load_addends(&args.epilogue, &tensors, &tile, &addends);
+            epilogue_tile(&args.epilogue, &tensors, &tile, &addends, &state.acc, shared.bytes + EPILOGUE_AT);
+        }
     }
 }

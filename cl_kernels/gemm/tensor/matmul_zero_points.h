@@ -17,52 +17,70 @@ INLINE void start_sums(const EpilogueArgs* args, SrcPtr c, const Tile* tile, Acc
 #endif
 }
 
-// The work-items share out the lines, or their halves if there are few.
-#define FIRST_SUMMED (SUMS_B && !SUMS_A ? TILE_M : 0)
-#define SUMMED_LINES ((SUMS_B ? LINES : TILE_M) - FIRST_SUMMED)
-#define LINE_PARTS (2 * SUMMED_LINES <= GROUP_SIZE ? 2 : 1)
-#define OWN_LINES ((SUMMED_LINES * LINE_PARTS + GROUP_SIZE - 1) / GROUP_SIZE)
-
-/// Its row of the stage, or one past LINES, and its part of that.
-INLINE uint2 own_line(int i) {
-    const uint index = get_local_id(0) + i * GROUP_SIZE, part = index / SUMMED_LINES;
-    return (uint2)(part < LINE_PARTS ? FIRST_SUMMED + index % SUMMED_LINES : LINES, part);
+INLINE int add_chunk(int operand, SharedMemory shared, uint at, int sum) {
+    const uint4 words = *(local const uint4*)(shared.bytes + at);
+    const int type = type_of(operand);
+    return dp4a_sum(type, words.x, dp4a_sum(type, words.y, dp4a_sum(type, words.z, dp4a_sum(type, words.w, sum))));
 }
 
-INLINE void accumulate_row_sums(const Loader* loader, uint stage, int row_sums[OWN_LINES]) {
-    EACH (i, OWN_LINES) {
-        const uint2 line = own_line(i);
-        const int type = type_of(!SUMS_B || (SUMS_A && line.x < TILE_M) ? A : B);
-        if (line.x >= LINES)
-            continue;
-        EACH (chunk, 8 / LINE_PARTS) {
-            const uint at = stage + chunk_offset(A, line.x, line.y * 8 / LINE_PARTS + chunk);
-            const uint4 words = *(local const uint4*)(loader->shared.bytes + at);
-            row_sums[i] = dp4a_sum(type, words.x, dp4a_sum(type, words.y, row_sums[i]));
-            row_sums[i] = dp4a_sum(type, words.z, dp4a_sum(type, words.w, row_sums[i]));
+/// A work-item's quarter of each row of A that it has accumulators of.
+typedef struct {
+    int rows[M_FRAGMENTS][2];
+} SumsOfA;
+
+INLINE void sum_a(SharedMemory shared, uint stage, SumsOfA* sums) {
+    EACH (fragment, SUMS_A * M_FRAGMENTS)
+        EACH (i, 4) {
+            const uint row = warp_line(A) + fragment * M_FRAGMENT_STRIDE + acc_coord(i).x;
+            int* const sum = &sums->rows[fragment][i / 2];
+            *sum = add_chunk(A, shared, stage + chunk_offset(A, row, acc_coord(i).y), *sum);
         }
+}
+
+/// (a - za) (b - zb) is a b, less zb a, less za (b - zb). This is the first correction.
+INLINE void subtract_zero_point_of_b(const Loader* loader, SumsOfA sums, Accumulators* acc) {
+    if (!SUMS_A)
+        return;
+    NO_UNROLL
+    for (uint mask = 1; mask < 4; mask *= 2)
+        EACH (i, 2 * M_FRAGMENTS) {
+            int* const sum = &sums.rows[i / 2][i % 2];
+            *sum += as_int(shfl_sync_bfly(loader->shared, as_float(*sum), mask));
+        }
+    EACH_ACC (fragment, i, 1) {
+        acc->fragments[fragment][i] -= (uint)zero_point_of(B, loader->args) * sums.rows[fragment][i / 2 % 2];
     }
 }
 
-INLINE uint sum_of_line(local const uint* sums, uint row) {
-    return sums[row] + (LINE_PARTS > 1 ? sums[LINES + row] : 0);
+// The work-items share out the lines of B, or their halves if there are few.
+#define LINE_PARTS (2 * TILE_N <= GROUP_SIZE ? 2 : 1)
+#define OWN_LINES ((TILE_N * LINE_PARTS + GROUP_SIZE - 1) / GROUP_SIZE)
+
+typedef struct {
+    int lines[OWN_LINES];
+} SumsOfB;
+
+INLINE void sum_b(SharedMemory shared, uint stage, SumsOfB* sums) {
+    EACH (i, SUMS_B * OWN_LINES) {
+        const uint index = get_local_id(0) + i * GROUP_SIZE, line = index % TILE_N, part = index / TILE_N;
+        if (part < LINE_PARTS)
+            EACH (chunk, 8 / LINE_PARTS) {
+                const uint at = stage + chunk_offset(B, line, part * 8 / LINE_PARTS + chunk);
+                sums->lines[i] = add_chunk(B, shared, at, sums->lines[i]);
+            }
+    }
 }
 
-/// (a - za) (b - zb) is a b, less zb (a - za), less za b. Without SUMS_B, `c` has all that comes of za. The stages must
-/// be idle.
-INLINE void subtract_zero_points(const Loader* loader, Accumulators* acc, const int row_sums[OWN_LINES],
-                                 uint products) {
-    local uint* const sums = (local uint*)loader->shared.bytes;
-    const uint za = SUMS_B ? zero_point_of(A, loader->args) : 0, zb = zero_point_of(B, loader->args);
+/// The second correction. The stages must be idle.
+INLINE void subtract_zero_point_of_a(const Loader* loader, SumsOfB sums, uint products, Accumulators* acc) {
+    local uint* const all = (local uint*)loader->shared.bytes;
+    const uint za = zero_point_of(A, loader->args), zb = zero_point_of(B, loader->args);
     EACH (i, OWN_LINES) {
-        const uint2 line = own_line(i);
-        if (line.x < LINES)
-            sums[line.y * LINES + line.x] = row_sums[i];
+        all[get_local_id(0) + i * GROUP_SIZE] = sums.lines[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_ACC (fragment, i, 1) {
-        const uint2 coord = acc_coord(i) + (uint2)(warp_line(A) + fragment * M_FRAGMENT_STRIDE, warp_line(B));
-        acc->fragments[fragment][i] -= (SUMS_A ? zb * (sum_of_line(sums, coord.x) - products * za) : 0) +
-                                       (SUMS_B ? za * sum_of_line(sums, TILE_M + coord.y) : 0);
+        const uint line = warp_line(B) + acc_coord(i).y;
+        acc->fragments[fragment][i] -= za * (all[line] + (LINE_PARTS > 1 ? all[TILE_N + line] : 0) - products * zb);
     }
 }

@@ -10,9 +10,9 @@
 
 INLINE void store_vectors(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column, vec* values,
                           const vec* gates, const vec* biases) {
+    const scalar_t alpha = ADDS_C_FIRST && has_c(args) ? 1 : args->alpha;
     EACH (i, OWN_VECTORS) {
-        const vec bias = biases[i % OWN_COLUMNS];
-        values[i] = ADDS_C_FIRST && has_c(args) ? values[i] + bias : add_bias(args, values[i], bias);
+        values[i] = add_bias(alpha, values[i], biases[i % OWN_COLUMNS]);
     }
 
     // All loads come before the first store, because c may be dst.
@@ -26,6 +26,9 @@ INLINE void store_vectors(const EpilogueArgs* args, EpilogueTensors* tensors, ui
 #endif
         values[i] =
             final_value(args, *tensors, ROW_OF(i), COLUMN_OF(i), with_late_bias(values[i], biases[i % OWN_COLUMNS]));
+        EACH (lane, VEC) { // Or each vector's arithmetic would sink into the branch of its store, and not overlap.
+            fence_operand((scalar_t*)&values[i] + lane);
+        }
     }
     EACH (i, OWN_VECTORS) {
         store_result(args, *tensors, ROW_OF(i), COLUMN_OF(i), values[i]);

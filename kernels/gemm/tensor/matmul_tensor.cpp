@@ -90,8 +90,10 @@ void build_tile(Builder& builder, const MatMul& given, const MmaTile& tile, bool
     const auto [file, kernel] = source_of(job, tile);
     ProgramSource program = tile_program(device, job, tile, config, file, leaves_partials);
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
-    if (tile.uses_wgmma())
+    if (tile.uses_wgmma()) {
+        program.groups_per_unit = groups_per_unit(device.gpu->unit, job, tile);
         tiling.max_groups = groups_per_unit(device.gpu->unit, job, tile) * device.compute_units;
+    }
     if (job.blocks)
         program.define("CODE_STAGES", MmaTile::code_stages);
     if (tile.is_specialized()) {
@@ -112,8 +114,8 @@ bool can_map_a(const MatMul& job, const Packing& packing) {
 }
 
 MaybeRejection check_specialized(const Device& device, const MatMul& job, const Packing& packing) {
-    if (job.uses_3xtf32() || job.b.info.quantization.zero_point() != 0 || sums_b(job))
-        return cannot("split factors, or a zero point that is not made up for ahead");
+    if (job.uses_3xtf32() || sums_b(job))
+        return cannot("split factors, or a zero point of a that is not made up for ahead");
     if (!can_map_a(job, packing) || !(job.blocks || can_arrange_in_stages(job)))
         return cannot("anything but one matrix, contiguous along K");
     return device.has_wgmma && !device.has_tensor_maps ? cannot("a driver before 560") : MaybeRejection{};

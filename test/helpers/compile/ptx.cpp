@@ -66,8 +66,9 @@ TEST_CASE("a module for sm_90a has no formatting left, and its kernels can still
     const std::string module =
         detail::for_sm_90a(module_with("\t.shared .align 4 .u32 sum_$_a;\n\t// begin inline asm\n\t{\n\t//sm_90a "
                                        "wgmma.fence;\n\n\t}\n\t// end inline asm\n"
-                                       "\tadd.s32 \t%r1, %r2, 1;\n\tmov.b32\t%r3, %r1;\n\t@%p1 ret;"));
-    CHECK_THAT(module, Contains(".target sm_90a,"));
+                                       "\tadd.s32 \t%r1, %r2, 1;\n\tmov.b32\t%r3, %r1;\n\t@%p1 ret;"),
+                           2);
+    CHECK_THAT(module, Contains(".target sm_90a,") && Contains(".minnctapersm 2 .reqntid"));
     CHECK_THAT(PtxEntry::find(module, "sum").value().body,
                Catch::EndsWith("\t{\nwgmma.fence;\n\n\t}\nadd.s32 %r1,%r2,1;\nmov.b32\t%r3,%r1;\n@%p1 bra arrive;\n"
                                "bra arrive;"));

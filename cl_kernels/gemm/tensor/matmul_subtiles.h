@@ -1,0 +1,86 @@
+// How the accumulators of tensor cores become vectors of neighbouring results.
+#pragma once
+
+#include "gemm/tensor/matmul_tensor_load.h"
+
+// A warp takes its accumulators a subtile at a time, as whole vectors.
+#define SUBTILE_N (VEC == 8 && WARP_N % 64 == 0 ? 64 : 32)
+// With HAS_GATE, each subtile of B is followed by that of the gate.
+#define SUBTILE_LINES (SUBTILE_N * (1 + HAS_GATE))
+#define SUBTILES (WARP_N / SUBTILE_LINES)
+#define OWN_VECTORS (16 * SUBTILE_N / VEC / 32)
+
+// Where B is interleaved, the accumulator that is so many columns on, among a work-item's eight.
+#define NEIGHBOUR(columns) ((columns) / 2 * 4 + (columns) % 2)
+
+INLINE vec neighbours(const scalar_t* first) {
+    Lanes vector;
+    EACH (lane, VEC) {
+        vector.lanes[lane] = first[NEIGHBOUR(lane)];
+    }
+    return vector.whole;
+}
+
+#if STAGE_IS_INTERLEAVED && VEC == 8
+
+// A work-item has such vectors already, in two rows. Shorter ones would be stored half a sector at a time.
+#define STAGING_BYTES 0
+#define ROW_STEP 8
+#define OWN_COLUMNS (OWN_VECTORS / 2)
+#define COLUMN_STEP INTERLEAVED_GROUP
+
+INLINE uint own_column(void) { return get_local_id(0) % 4 * 8; }
+
+INLINE uint own_row(void) { return get_local_id(0) % 32 / 4; }
+
+INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vectors[OWN_VECTORS]) {
+    EACH (i, OWN_VECTORS) {
+        vectors[i] = neighbours(acc + i % OWN_COLUMNS * 2 * VEC + i / OWN_COLUMNS * 2);
+    }
+}
+
+#else
+
+// They pass through a staging tile of the warp's own, so that neighbouring work-items store neighbouring vectors.
+#define STAGING_BYTES (16 * SUBTILE_N * 4)
+#define SUBTILE_VECTORS (SUBTILE_N / VEC)
+#define ROW_STEP (32 / SUBTILE_VECTORS)
+#define OWN_COLUMNS 1
+#define COLUMN_STEP 0
+
+typedef CONCAT(SCALAR, 2) ScalarPair;
+typedef CONCAT(SCALAR, 4) ScalarQuad;
+
+/// Quads are swizzled within their rows, so that the reads do not meet in a bank, and the writes as little as can be.
+INLINE local scalar_t* staging_at(local scalar_t* staging, uint row, uint column) {
+    return staging + row * SUBTILE_N + (column ^ (STAGE_IS_INTERLEAVED ? row % 2 * 4 : row % 4 * 8 ^ column / 32 * 4));
+}
+
+INLINE vec load_staged(local scalar_t* staging, uint row, uint column) {
+#if VEC == 8
+    return (vec)(*(local ScalarQuad*)staging_at(staging, row, column),
+                 *(local ScalarQuad*)staging_at(staging, row, column + 4));
+#else
+    return *(local vec*)staging_at(staging, row, column);
+#endif
+}
+
+INLINE uint own_column(void) { return get_local_id(0) % SUBTILE_VECTORS * VEC; }
+
+INLINE uint own_row(void) { return get_local_id(0) % 32 / SUBTILE_VECTORS; }
+
+INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vectors[OWN_VECTORS]) {
+    UNROLL
+    for (int i = 0; i < SUBTILE_N / 2; i += 2) {
+        const uint2 at = acc_coord(i);
+        *(local ScalarPair*)staging_at(staging, at.x, STAGE_IS_INTERLEAVED ? INTERLEAVED(at.y) : at.y) =
+            (ScalarPair)(acc[i], acc[i + 1]);
+    }
+    bar_warp_sync();
+    EACH (i, OWN_VECTORS) {
+        vectors[i] = load_staged(staging, own_row() + i * ROW_STEP, own_column());
+    }
+    bar_warp_sync();
+}
+
+#endif
