@@ -27,7 +27,10 @@ typedef struct {
 INLINE uint smem_address(SharedMemory shared, uint offset) { return (uint)(size_t)shared.bytes + offset; }
 
 INLINE SrcPtr opaque_pointer(SrcPtr pointer) {
-    __asm__("" : "+l"(pointer));
+    // The assembler does not see through this permutation, which changes nothing.
+    __asm__("{ .reg .b32 low, high; mov.b64 {low, high}, %0; prmt.b32 low, low, high, 0x3210;"
+            "  mov.b64 %0, {low, high}; }"
+            : "+l"(pointer));
     return pointer;
 }
 
@@ -109,6 +112,15 @@ INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
 }
 
 // Ampere and later: a warp multiplies fragments in its registers.
+
+INLINE uint4 ld_evict_first(SrcPtr from) {
+    uint x, y, z, w;
+    __asm__ volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+                     "  ld.global.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], policy; }"
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                     : "l"(from));
+    return (uint4)(x, y, z, w);
+}
 
 #define LDMATRIX(form)                                                                                                 \
     __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];"                        \

@@ -25,7 +25,7 @@ typedef struct {
 
 INLINE uint smem_address(SharedMemory shared, uint offset) { return offset; }
 
-/// Keeps the compiler from taking a sum of addresses apart again.
+/// Keeps the compiler from taking a sum of addresses apart, or working it out anew at each use.
 INLINE SrcPtr opaque_pointer(SrcPtr pointer) { return pointer; }
 
 /// 16 bytes, or zeros in their place. `cache_l1` is for what will be read again.
@@ -178,6 +178,9 @@ INLINE uint lop3_and_or(uint bits, uint mask, uint others) { return bits & mask 
 INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return in_bounds ? *(global const uint4*)from : (uint4)0;
 }
+
+/// 16 bytes that the cache may drop before others.
+INLINE uint4 ld_evict_first(SrcPtr from) { return *(global const uint4*)from; }
 
 /// A work-item's accumulator `i` is of this row and column of the 16 rows that its warp has.
 INLINE uint2 emulated_acc_coord(uint i) {

@@ -14,6 +14,7 @@ typedef VECTOR_OF(uint) StoredVector;
 
 typedef union {
     StoredVector stored;
+    uint4 words;
     SHORTS narrow;
     vec wide;
 } StoredViews;
@@ -22,10 +23,12 @@ typedef struct {
     StoredVector biases[BIAS_VECTORS], c[M_FRAGMENTS][FRAGMENT_VECTORS];
 } Addends;
 
-INLINE StoredVector load_addend(int type, SrcPtr tensor, uint at, int count) {
+INLINE StoredVector load_addend(int type, SrcPtr tensor, uint at, int count, bool is_reused) {
     const SrcPtr first = address_of(type, tensor, count > 0 ? at : 0);
     StoredViews addend = {(StoredVector)0};
-    if (element_size(type) == 2)
+    if (!is_reused && VEC * element_size(type) == sizeof(uint4))
+        addend.words = ld_evict_first(first);
+    else if (element_size(type) == 2)
         addend.narrow = *(global const SHORTS*)first;
     else
         addend.wide = load_vec(type, first, 0);
@@ -44,12 +47,13 @@ INLINE vec addend_value(int type, StoredVector stored) {
 /// The first accumulator of a fragment's `i`th vector.
 INLINE int first_acc(int i) { return i / 2 * 2 * VEC + i % 2 * 2; }
 
+/// As a rule it is a residual, which is read for the last time.
 INLINE StoredVector load_c(const EpilogueArgs* args, const EpilogueTensors* tensors, const Tile* tile, int fragment,
                            int i) {
     const uint row = tile->row + warp_line(A) + fragment * M_FRAGMENT_STRIDE + acc_coord(first_acc(i)).x;
     const uint column = tile->column + warp_line(B) + INTERLEAVED(acc_coord(first_acc(i)).y);
     return load_addend(C_TYPE, tensors->c, tensors->c_at + result_offset(args->c, row, column),
-                       lanes_inside(args, row, column));
+                       lanes_inside(args, row, column), false);
 }
 
 /// A consumer holds as much of c through its mainloop as its sums and its biases leave registers for.
@@ -73,7 +77,7 @@ INLINE void load_addends(const EpilogueArgs* args, const EpilogueTensors* tensor
                                 i % OWN_COLUMNS * COLUMN_STEP;
             addends->biases[i] =
                 load_addend(BIAS_TYPE, tensors->bias, result_offset(args->bias, tensors->batch, column),
-                            lanes_inside(args, 0, column));
+                            lanes_inside(args, 0, column), true);
         }
     if (ADDS_C_FIRST && has_c(args))
         EACH (fragment, M_FRAGMENTS)

@@ -40,6 +40,7 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, co
                           Accumulators* acc, local uchar* staging_tiles) {
     if (ADDS_C_FIRST && has_c(args))
         add_c_first(args, tensors, tile, addends, acc);
+    tensors->dst = (DstPtr)opaque_pointer(tensors->dst);
     StoredVector biases[OWN_COLUMNS];
     EACH (i, OWN_COLUMNS) {
         biases[i] = addends->biases[i];

@@ -20,6 +20,8 @@ public:
             stored_ *= profile_.direct_store;
         if (job.stage.is_heavy(job.dst.info.type))
             heavy_ = own_results_ * profile_.heavy_epilogue / (job.gate ? 2 : 1);
+        if (tile.n > 64 && tile.n % 64 != 0) // Its subtiles are half as wide, so less overlaps.
+            heavy_ *= 1.5;
     }
 
     [[nodiscard]] double of(std::int64_t tiles, std::int64_t steps) const {
