@@ -16,8 +16,8 @@ constexpr GpuProfile hopper{
              .registers = {16, 8, 8, 8},
              .tiles = {{{"gpu-128x128", 128, 128, 16, 8, 8, 1.0, 0.9},
                         {"gpu-128x64", 128, 64, 16, 8, 8, 0.96, 0.88},
-                        {"gpu-64x64", 64, 64, 16, 8, 4, 0.85, 0.78}}},
-             .full_occupancy = 384,
+                        {"gpu-64x64", 64, 64, 16, 8, 4, 0.85, 0.78},
+                        {"gpu-32x64-sliced", 32, 64, 32, 8, 8, 0.7, 0.65, 4, 192}}},
              .ramp = 0.53,
              .tile_steps = 24,
              .partial_macs = 40,
@@ -82,7 +82,8 @@ constexpr GpuProfile portable(Costs costs, Sharing floats, Sharing bytes, Regist
         profile.unit.item_registers = 64;
         profile.simt.tiles = {{{"gpu-128x128", 128, 128, 8, 8, 8, 0.7, 0.4},
                                {"gpu-128x64", 128, 64, 16, 8, 4, 1.0, 1.0},
-                               {"gpu-64x64", 64, 64, 16, 4, 4, 0.8, 0.8}}};
+                               {"gpu-64x64", 64, 64, 16, 4, 4, 0.8, 0.8},
+                               {"gpu-32x64-sliced", 32, 64, 32, 4, 4, 0.5, 0.5, 2}}};
     }
     return profile;
 }

@@ -55,8 +55,10 @@ struct SimtTile {
     std::int64_t item_m, item_n;
     /// Its share of `macs_per_us` on a full device: plain, and under im2col, whose addressing takes registers.
     double efficiency, im2col_efficiency;
+    std::int64_t partitions_k = 1;
+    double full_occupancy = 384; ///< The work-items that keep a compute unit busy.
 
-    [[nodiscard]] std::int64_t group_size() const { return (m / item_m) * (n / item_n); }
+    [[nodiscard]] std::int64_t group_size() const { return (m / item_m) * (n / item_n) * partitions_k; }
 };
 
 /// Of gemm/matmul_registers.cl: the results of a work-item, and the work-items of a group, down and across.
@@ -71,8 +73,7 @@ enum class Sharing { local_memory, cache, sub_groups };
 struct SimtProfile {
     Sharing floats, bytes; ///< The default for each kind of factor.
     RegisterTile registers;
-    std::array<SimtTile, 3> tiles;
-    double full_occupancy; ///< The work-items that keep a compute unit busy.
+    std::array<SimtTile, 4> tiles;
     double ramp;           ///< Until a kernel's first loads arrive.
     double tile_steps;     ///< A tile's prologue and epilogue, in steps of one k.
     double partial_macs;   ///< Writing one partial result and reading it back.

@@ -17,9 +17,11 @@ std::size_t slice_bytes(const SimtTile& tile) { return 2 * tile.k * (tile.m + ti
 /// Halved until the device takes its work-group and its slices.
 SimtTile fitted(SimtTile tile, const Device& device) {
     while (tile.group_size() > largest_group(device, warp_size))
-        (tile.n / tile.item_n > warp_columns ? tile.n : tile.m) /= 2;
-    if (slice_bytes(tile) > device.local_memory)
+        (tile.partitions_k > 1 ? tile.partitions_k : tile.n / tile.item_n > warp_columns ? tile.n : tile.m) /= 2;
+    if (slice_bytes(tile) > device.local_memory) {
         tile.k /= 2;
+        tile.partitions_k = ceil_div(tile.partitions_k, 2); // Their sums must fit where the slices were.
+    }
     return tile;
 }
 
@@ -41,7 +43,7 @@ SplitKEstimate estimate_simt_tile(const Device& device, const MatMul& job, const
     const double efficiency = job.window ? tile.im2col_efficiency : tile.efficiency;
     const auto time_of = [&](std::int64_t split_k, std::int64_t splits) {
         const auto waves = static_cast<double>(ceil_div(count * splits, device.compute_units));
-        const double occupancy = std::min(1.0, waves * static_cast<double>(tile.group_size()) / simt.full_occupancy);
+        const double occupancy = std::min(1.0, waves * static_cast<double>(tile.group_size()) / tile.full_occupancy);
         const double each = static_cast<double>(tile.m * tile.n) * (static_cast<double>(split_k) + simt.tile_steps);
         return costs.of_macs(waves * each / (efficiency * (0.5 + 0.5 * occupancy)));
     };
@@ -77,7 +79,8 @@ void build_tiled(Builder& builder, MatMul job, std::size_t member) {
         .define("TILE_N", tile.n)
         .define("TILE_K", tile.k)
         .define("ITEM_M", tile.item_m)
-        .define("ITEM_N", tile.item_n);
+        .define("ITEM_N", tile.item_n)
+        .define("PARTITIONS_K", tile.partitions_k);
     if (builder.device().has_ptx && tile.m * tile.n <= 64 * 64) // Larger ones have longer steps.
         program.define("FEW_TILES", 2 * builder.device().compute_units);
     program.registers = tile.item_m * tile.item_n + 64;

@@ -39,6 +39,8 @@ TEST_CASE("kernels shrink to one warp of work-items", "[device_limits]") {
     const Context context = fresh_context();
     check_within(32, context, "unary src=f32[5757] kind=neg");
     check_within(32, context.with_variant("gpu-64x64"), "gemm a=f32[70,40] b=f32[40,72]");
+    for (const std::size_t most : {32, 64})
+        check_within(most, context.with_variant("gpu-32x64-sliced"), "gemm a=f32[70,40] b=f32[40,72]");
     if (!is_unsafe("gpu-chained"))
         check_within(32, context.with_variant("gpu-chained"), lstm);
 }
