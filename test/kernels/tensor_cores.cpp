@@ -140,6 +140,10 @@ TEST_CASE("specialized warps go round their ring, and through many tiles", "[ten
         for (const char* line : {
                  "gemm a=bf16[67,131]:align[2] b=bf16[131,69]:const c=bf16[69] activation=gelu", // a is packed.
                  "gemm a=f32[9,4100] b=f32[4100,24]:const math=tf32",                            // K is split.
+                 // A consumer holds the bias and some or all of the residual, in either width.
+                 "conv2d src=f16[1,64,12,12]:last weights=f16[200,64,1,1]:const bias=f16[200] "
+                 "residual=f16[1,200,12,12]:last dst=f16[1,200,12,12]:last activation=gelu",
+                 "gemm a=f32[140,64] b=f32[64,200]:const c=f32[140,200] alpha=0.5 beta=-2 math=tf32",
                  "gemm_lowp a=s8[70,656]:q[0.01,0] b=s8[656,136]:const:q[0.02,0] bias=s32[136] dst=s8[70,136]:q[1,-3]",
                  "gemm_lowp a=u8[70,656]:q[0.01,131] b=s8[656,136]:const:q[0.02,0] bias=s32[136] "
                  "dst=s8[70,136]:q[1,-3]",
