@@ -83,7 +83,7 @@ constexpr GpuProfile portable(Costs costs, Sharing floats, Sharing bytes, Regist
         profile.simt.tiles = {{{"gpu-128x128", 128, 128, 8, 8, 8, 0.7, 0.4},
                                {"gpu-128x64", 128, 64, 16, 8, 4, 1.0, 1.0},
                                {"gpu-64x64", 64, 64, 16, 4, 4, 0.8, 0.8},
-                               {"gpu-32x64-sliced", 32, 64, 32, 4, 4, 0.5, 0.5, 2}}};
+                               {"gpu-32x64-sliced", 32, 64, 32, 4, 4, 0.3, 0.3, 2}}};
     }
     return profile;
 }

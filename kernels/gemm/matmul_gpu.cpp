@@ -18,10 +18,9 @@ std::size_t slice_bytes(const SimtTile& tile) { return 2 * tile.k * (tile.m + ti
 SimtTile fitted(SimtTile tile, const Device& device) {
     while (tile.group_size() > largest_group(device, warp_size))
         (tile.partitions_k > 1 ? tile.partitions_k : tile.n / tile.item_n > warp_columns ? tile.n : tile.m) /= 2;
-    if (slice_bytes(tile) > device.local_memory) {
+    // The sums of several partitions need all the memory of the slices.
+    if (slice_bytes(tile) > device.local_memory && tile.partitions_k == 1)
         tile.k /= 2;
-        tile.partitions_k = ceil_div(tile.partitions_k, 2); // Their sums must fit where the slices were.
-    }
     return tile;
 }
 
