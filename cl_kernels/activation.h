@@ -20,32 +20,23 @@ INLINE vec normal_tail(vec t) {
     return exp2_ftz(p * t - 1);
 }
 
+enum { at_least, at_most };
+
 /// A NaN stays one.
-INLINE vec at_least(vec x, float least) {
+INLINE vec bounded(vec x, int side, float bound) {
 #ifdef HAS_SM_80
     Lanes values = {x};
     EACH (i, VEC) {
-        values.lanes[i] = max_nan(values.lanes[i], least);
+        values.lanes[i] = side == at_least ? max_nan(values.lanes[i], bound) : min_nan(values.lanes[i], bound);
     }
     return values.whole;
 #else
-    return x < least ? (vec)least : x;
+    return (side == at_least ? x < bound : x > bound) ? (vec)bound : x;
 #endif
 }
 
 /// Also identity, relu and relu6, which so share one program.
-UNARY(clip) {
-    x = at_least(x, alpha);
-#ifdef HAS_SM_80
-    Lanes values = {x};
-    EACH (i, VEC) {
-        values.lanes[i] = min_nan(values.lanes[i], beta);
-    }
-    return values.whole;
-#else
-    return x > beta ? (vec)beta : x;
-#endif
-}
+UNARY(clip) { return bounded(bounded(x, at_least, alpha), at_most, beta); }
 UNARY(leaky_relu) { return x < 0 ? alpha * x : x; }
 UNARY(thresholded_relu) { return x > alpha ? x : (vec)0; }
 UNARY(elu) { return x < 0 ? alpha * expm1(x) : x; }
@@ -67,7 +58,7 @@ UNARY(silu) { return times_sigmoid(x, x); }
 // These two avoid the textbook's 1 + erf and 1 + tanh, which cancel for negative x.
 UNARY(gelu) {
     const vec t = fmin(fabs(x), (vec)16); // By then the tail is 0, which must not meet an infinity.
-    return at_least(x, 0) - t * normal_tail(t);
+    return bounded(x, at_least, 0) - t * normal_tail(t);
 }
 UNARY(gelu_tanh) { return x * unary_sigmoid(M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x), 0, 0); }
 UNARY(softplus) { return unary_clip(x, 0, INFINITY) + log1p(exp(-fabs(x))); }

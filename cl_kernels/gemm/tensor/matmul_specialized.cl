@@ -109,7 +109,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
             consume_step(shared, &state, &acc, &of_a, k == tile->k_begin);
         }
         release_previous(shared, EMPTY_AT, state, STAGES, true);
-        subtract_zero_point_of_b(&producer.loader, of_a, &acc);
+        subtract_zero_point_of_b(&producer.loader, &of_a, &acc);
         epilogue_tile(&args.epilogue, &tensors, tile, &addends, &acc, shared.bytes + STAGING_AT);
     }
 #else
@@ -157,7 +157,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
                 bar_arrive(2 - consumer, 256);
             mma_wait(&acc, true);
             release_previous(shared, EMPTY_AT, state, STAGES, true);
-            subtract_zero_point_of_b(&producer.loader, of_a, &acc);
+            subtract_zero_point_of_b(&producer.loader, &of_a, &acc);
             epilogue_tile(&args.epilogue, &tensors, &tile, &addends, &acc, shared.bytes + STAGING_AT);
         }
     }

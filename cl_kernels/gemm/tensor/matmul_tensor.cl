@@ -117,7 +117,7 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
         if (MMA_IN_FLIGHT)
             mma_wait(&state.acc, true);
         barrier(CLK_LOCAL_MEM_FENCE);
-        subtract_zero_point_of_b(&loader, state.of_a, &state.acc);
+        subtract_zero_point_of_b(&loader, &state.of_a, &state.acc);
         if (SUMS_B) {
             subtract_zero_point_of_a(&loader, state.of_b, tile.k_end - tile.k_begin, &state.acc);
             sync_group();

@@ -38,17 +38,17 @@ INLINE void sum_a(SharedMemory shared, uint stage, SumsOfA* sums) {
 }
 
 /// (a - za) (b - zb) is a b, less zb a, less za (b - zb). This is the first correction.
-INLINE void subtract_zero_point_of_b(const Loader* loader, SumsOfA sums, Accumulators* acc) {
+INLINE void subtract_zero_point_of_b(const Loader* loader, SumsOfA* sums, Accumulators* acc) {
     if (!SUMS_A)
         return;
     NO_UNROLL
     for (uint mask = 1; mask < 4; mask *= 2)
         EACH (i, 2 * M_FRAGMENTS) {
-            int* const sum = &sums.rows[i / 2][i % 2];
+            int* const sum = &sums->rows[i / 2][i % 2];
             *sum += as_int(shfl_sync_bfly(loader->shared, as_float(*sum), mask));
         }
     EACH_ACC (fragment, i, 1) {
-        acc->fragments[fragment][i] -= (uint)zero_point_of(B, loader->args) * sums.rows[fragment][i / 2 % 2];
+        acc->fragments[fragment][i] -= (uint)zero_point_of(B, loader->args) * sums->rows[fragment][i / 2 % 2];
     }
 }
 

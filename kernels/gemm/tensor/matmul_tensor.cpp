@@ -91,8 +91,9 @@ void build_tile(Builder& builder, const MatMul& given, const MmaTile& tile, bool
     ProgramSource program = tile_program(device, job, tile, config, file, leaves_partials);
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
     if (tile.uses_wgmma()) {
-        program.groups_per_unit = groups_per_unit(device.gpu->unit, job, tile);
-        tiling.max_groups = groups_per_unit(device.gpu->unit, job, tile) * device.compute_units;
+        const std::int64_t at_once = groups_per_unit(device.gpu->unit, job, tile);
+        program.groups_per_unit = at_once;
+        tiling.max_groups = at_once * device.compute_units;
     }
     if (job.blocks)
         program.define("CODE_STAGES", MmaTile::code_stages);
