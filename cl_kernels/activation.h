@@ -60,7 +60,15 @@ UNARY(gelu) {
     const vec t = fmin(fabs(x), (vec)16); // By then the tail is 0, which must not meet an infinity.
     return bounded(x, at_least, 0) - t * normal_tail(t);
 }
-UNARY(gelu_tanh) { return x * unary_sigmoid(M_2_SQRTPI_F * M_SQRT2_F * (x + 0.044715f * x * x * x), 0, 0); }
+UNARY(gelu_tanh) {
+    const float slope = M_2_SQRTPI_F * M_SQRT2_F;
+#if HAS_PTX
+    // The exponent has been rounded anyway, so the care that exp takes over it would gain nothing.
+    return x / (1 + exp2_ftz(x * (-M_LOG2E_F * slope - M_LOG2E_F * slope * 0.044715f * (x * x))));
+#else
+    return x * unary_sigmoid(slope * (x + 0.044715f * x * x * x), 0, 0);
+#endif
+}
 UNARY(softplus) { return unary_clip(x, 0, INFINITY) + log1p(exp(-fabs(x))); }
 UNARY(tanh) {
 #if CPU_DEVICE || HAS_PTX

@@ -56,8 +56,28 @@ MaybeValue gated_by_erf(const Expression& e, Expression::Value gate) {
     return x ? x : other_than(e, scaled, BinaryKind::mul, 1 / std::numbers::sqrt2);
 }
 
+/// The one factor of a product whose other is `factor`.
+MaybeValue cofactor(const Expression& e, MaybeValue product, Expression::Value factor) {
+    const MaybeValue a = e.argument_of(product, BinaryKind::mul, 0), b = e.argument_of(product, BinaryKind::mul, 1);
+    return a == factor ? b : b == factor ? a : std::nullopt;
+}
+
+/// `x`, if the value is `1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))`.
+MaybeValue gated_by_tanh(const Expression& e, Expression::Value gate) {
+    const MaybeValue scaled = e.argument_of(other_than(e, gate, BinaryKind::add, 1), Activation{UnaryKind::tanh});
+    const MaybeValue sum = other_than(e, scaled, BinaryKind::mul, std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
+    for (std::size_t side = 0; side < 2; ++side) {
+        const MaybeValue x = e.argument_of(sum, BinaryKind::add, side);
+        const MaybeValue cube = other_than(e, e.argument_of(sum, BinaryKind::add, 1 - side), BinaryKind::mul, 0.044715);
+        if (x && cofactor(e, cofactor(e, cube, *x), *x) == x)
+            return x;
+    }
+    return std::nullopt;
+}
+
 /// `x`, if the node is the product of `x`, its gate and a half, in any order.
-MaybeValue gelu_input(const Expression& e, const Expression::Node& node) {
+MaybeValue gelu_input(const Expression& e, const Expression::Node& node,
+                      MaybeValue (*gated_by)(const Expression&, Expression::Value)) {
     for (std::size_t side = 0; side < 2 && node.operation == Expression::Operation{BinaryKind::mul}; ++side) {
         if (!e.argument_of(node.arguments[side], BinaryKind::mul))
             continue;
@@ -65,7 +85,7 @@ MaybeValue gelu_input(const Expression& e, const Expression::Node& node) {
         std::array factors{inner[0], inner[1], node.arguments[1 - side]};
         std::ranges::sort(factors);
         do
-            if (is_about(e, factors[0], 0.5) && gated_by_erf(e, factors[1]) == factors[2])
+            if (is_about(e, factors[0], 0.5) && gated_by(e, factors[1]) == factors[2])
                 return factors[2];
         while (std::ranges::next_permutation(factors).found);
     }
@@ -75,8 +95,10 @@ MaybeValue gelu_input(const Expression& e, const Expression::Node& node) {
 Expression::Value add_simplest(Expression& e, const Expression::Node& node) {
     if (const std::optional<float> number = evaluate(e, node))
         return e.constant(*number);
-    if (const MaybeValue x = gelu_input(e, node))
+    if (const MaybeValue x = gelu_input(e, node, gated_by_erf))
         return e.unary({UnaryKind::gelu}, *x);
+    if (const MaybeValue x = gelu_input(e, node, gated_by_tanh))
+        return e.unary({UnaryKind::gelu_tanh}, *x);
     if (node.operation == Expression::Operation{BinaryKind::pow})
         if (const std::optional<float> exponent = e.number(node.arguments[1]); exponent == 2 || exponent == 3) {
             const Expression::Value x = node.arguments[0], square = e.binary(BinaryKind::mul, x, x);

@@ -6,9 +6,10 @@ import pytest
 
 from graphs import noise, parse
 from logs import Log
-from sessions import INFO, check
+from sessions import INFO, check, open_session
 
 NUMBERS = {"half": 0.5, "one": 1, "two": 2, "four": 4, "root": np.sqrt(2), "epsilon": 1e-5}
+NUMBERS |= {"three": 3, "cubic": 0.044715, "slope": np.sqrt(2 / np.pi)}
 CONSTANTS = {name: np.array(value, np.float32) for name, value in NUMBERS.items()}
 CONSTANTS |= {"scale": noise(8), "bias": noise(8, seed=1), "column": noise(8, 1)}
 
@@ -19,6 +20,10 @@ LAYER_NORM = """
 """
 GATE = "z = Div(x, root)  erf = Erf(z)  gate = Add(erf, one)"
 GELU = f"{GATE}  gated = Mul(x, gate)  y = Mul(gated, half)"
+TANH_GELU = """
+    halved = Mul(x, half)  cube = Pow(x, three)  term = Mul(cube, cubic)  sum = Add(x, term)  z = Mul(sum, slope)
+    tanh = Tanh(z)  gate = Add(tanh, one)  y = Mul(halved, gate)
+"""
 SILU = "gate = Sigmoid(x)  y = Mul(x, gate)"
 
 
@@ -55,12 +60,32 @@ def test_it_takes_one_launch(nodes: str, log: Log) -> None:
         LAYER_NORM.replace("Div(centred", "Div(x"),
         GELU.replace("root", "two"),
         GELU.replace("Mul(x, gate)", "Mul(z, gate)"),
+        TANH_GELU.replace("three", "two"),
+        TANH_GELU.replace("Pow(x", "Pow(halved"),
         f"other = Neg(x)  {SILU.replace('Sigmoid(x)', 'Sigmoid(other)')}",
     ],
-    ids=["other axis", "other power", "scale by column", "not centred", "other divisor", "other factor", "other gate"],
+    ids=[
+        "other axis",
+        "other power",
+        "scale by column",
+        "not centred",
+        "other divisor",
+        "other factor",
+        "a square",
+        "other cube",
+        "other gate",
+    ],
 )
 def test_a_near_miss_keeps_its_meaning(nodes: str) -> None:
     check(model_of(nodes), {"x": noise(2, 8, 8, limit=3)})
+
+
+def test_gpt2s_gelu_keeps_its_tail() -> None:
+    """As it is spelled, 1 + tanh would cancel."""
+    x = np.linspace(-8, 3, 64, dtype=np.float32).reshape(1, 8, 8)
+    (y,) = open_session(model_of(TANH_GELU), whole=True).run(None, {"x": x})
+    wide = x.astype(np.float64)
+    np.testing.assert_allclose(y, wide / (1 + np.exp(-2 * NUMBERS["slope"] * (wide + 0.044715 * wide**3))), rtol=1e-4)
 
 
 def test_rows_of_one_element_broadcast_to_the_scale() -> None:
