@@ -94,10 +94,16 @@ GemvTile tile_for_rows(const Device& device, const MatMul& job) {
             std::clamp<std::int64_t>(std::bit_floor(to_uint(turns_of(job, steps))), 2, most_warps)};
 }
 
+/// Of the row, in local memory.
+constexpr std::int64_t most_k_per_warp = 1024;
+
 GemvTile tile_for_one_row(const Device& device, const MatMul& job) {
     const std::int64_t steps = job.blocks ? 1 : 4;
-    return {1, 1, steps,
-            std::clamp<std::int64_t>(std::bit_ceil(to_uint(turns_of(job, steps))), 2, device.has_mma ? 16 : 2)};
+    // With two work-groups on a unit, one loads while the other starts or ends. In a fused sequence the product before
+    // does that, if all have work-groups of one size.
+    const bool takes_two = !job.blocks && !job.stage.counters && job.k() <= 8 * most_k_per_warp;
+    const std::int64_t most_warps = !device.has_mma ? 2 : takes_two ? 8 : 16;
+    return {1, 1, steps, std::clamp<std::int64_t>(std::bit_ceil(to_uint(turns_of(job, steps))), 2, most_warps)};
 }
 
 /// Its producer has been launched, unless it can share the launch.
@@ -127,9 +133,6 @@ bool has_constant_weights(const MatMul& job) {
            (!job.blocks || (is_constant(job.blocks->scales) && is_constant(job.blocks->zero_points))) &&
            (!job.gate || has_constant_weights(*job.gate));
 }
-
-/// Of the row, in local memory.
-constexpr std::int64_t most_k_per_warp = 1024;
 
 void build_one_row(Builder& builder, const MatMul& plain, const GemvTile& tile) {
     constexpr std::int64_t own_tiles = 8;

@@ -4,18 +4,37 @@
 #include "kernels/gemm/matmul_producer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
 namespace cleat::detail {
 namespace {
 
+/// Of two limits that are at work together, and hinder each other a little where they are close.
+double smooth_max(double left, double right) {
+    const auto fourth_power = [](double x) { return x * x * x * x; };
+    return std::sqrt(std::sqrt(fourth_power(left) + fourth_power(right)));
+}
+
+/// Whether every other row of A starts within a sector, which makes the rows twice as slow to load.
+bool has_misaligned_rows(const MatMul& job, const Packing& packing) {
+    constexpr std::size_t sector_bytes = 32;
+    const std::int64_t pitch = packing.copies_a ? packing.k : job.a.info.strides[job.batch_rank()];
+    return !job.window && pitch > step_of(job) && pitch * size_of(job.a.info.type) % sector_bytes != 0;
+}
+
 /// The times of one tile's parts on one compute unit.
 class TileCost {
 public:
-    TileCost(const GpuProfile& gpu, const MatMul& job, const MmaTile& tile, bool stores_directly)
+    TileCost(const GpuProfile& gpu, const MatMul& job, const Packing& packing, const MmaTile& tile,
+             bool stores_directly)
         : unit_{gpu.unit}, profile_{gpu.tensor}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
-          own_results_{area_ / static_cast<double>(tile.threads())}, stored_{area_} {
+          own_results_{area_ / static_cast<double>(tile.threads())}, stored_{area_},
+          reading_b_{gpu.costs.of_bytes(static_cast<double>(job.b.info.bytes()))} {
+        if (has_misaligned_rows(job, packing))
+            for (double* step : {&tile_.lone_step, &tile_.shared_step})
+                *step = smooth_max(*step, static_cast<double>(std::min(tile.m, job.m())) * profile_.misaligned_row);
         if (stores_directly)
             stored_ *= profile_.direct_store;
         if (job.stage.is_heavy(job.dst.info.type))
@@ -26,8 +45,12 @@ public:
 
     [[nodiscard]] double of(std::int64_t tiles, std::int64_t steps) const {
         const double step = !job_.uses_3xtf32() ? 1 : tile_.m < 128 ? profile_.short_3xtf32 : profile_.tall_3xtf32;
-        return tile_.is_specialized() ? specialized(static_cast<double>(tiles), static_cast<double>(steps))
-                                      : multistage(tiles, static_cast<double>(steps) * step);
+        const double all = tile_.is_specialized() ? specialized(static_cast<double>(tiles), static_cast<double>(steps))
+                                                  : multistage(tiles, static_cast<double>(steps) * step);
+        // No cache is likely to hold B. Its reading starts with the first prologue, and ends before the last stores.
+        const double start = own_results_ * profile_.start / (tile_.is_specialized() ? 2 : 1);
+        const double ends = std::min(all, start + profile_.prologue + area_ * profile_.lone_store);
+        return ends + smooth_max(all - ends, std::max(reading_b_ - profile_.prologue, 0.0));
     }
 
 private:
@@ -45,7 +68,8 @@ private:
     [[nodiscard]] double specialized(double tiles, double steps) const {
         const double mainloop = steps * (tiles > 1 ? tile_.shared_step : tile_.lone_step);
         const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
-        const double in_turn = std::max(mainloop, (mainloop + stored_ * profile_.hidden_store + heavy_ / 2) / 2);
+        const double in_turn =
+            std::max(mainloop, (mainloop + profile_.turn + stored_ * profile_.hidden_store + heavy_ / 2) / 2);
         const double together = alone + std::max(profile_.prologue - mainloop, 0.0); // A short loop hides little.
         return profile_.prologue + own_results_ * profile_.start / 2 + alone +
                (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : together);
@@ -54,8 +78,8 @@ private:
     const ComputeUnit& unit_;
     const TensorProfile& profile_;
     const MatMul& job_;
-    const MmaTile& tile_;
-    double area_, own_results_, stored_, heavy_ = 0;
+    MmaTile tile_;
+    double area_, own_results_, stored_, reading_b_, heavy_ = 0;
 };
 
 } // namespace
@@ -86,7 +110,8 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
 
     // As a rule: the epilogue's lanes are not known yet.
     const bool is_interleaved = !job.blocks && (!packing.transposes_b || job.b.info.constant || tile.is_specialized());
-    const TileCost cost{*device.gpu, job, tile, is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0};
+    const TileCost cost{*device.gpu, job, packing, tile,
+                        is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0};
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.columns(job));
     const std::int64_t at_once = groups_per_unit(device.gpu->unit, job, tile), results = job.dst.info.elements();
