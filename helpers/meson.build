@@ -14,7 +14,7 @@ foreach folder, names : {
   'helpers/declaration': ['declaration', 'option_text'],
   'helpers/graph': ['compile', 'graph', 'local_step', 'megakernels', 'sequence', 'splice'],
   'helpers/graph/passes': [
-    'attention', 'chains', 'constants', 'epilogues', 'gathers', 'layout', 'norms', 'producers', 'products', 'promotion',
+    'attention', 'batch', 'chains', 'constants', 'epilogues', 'gathers', 'layout', 'norms', 'producers', 'products', 'promotion',
     'quantized', 'repeats', 'rotations', 'views',
   ],
 }

@@ -17,10 +17,18 @@ enum class FactorType {
     f32,
 };
 
+/// An input that is still on its way to the device as a run starts. See `RunOptions::before_reading`.
+struct StreamedInput {
+    Slot slot{};
+    /// Where they can, the first steps take its batch, which is its first axis, in so many parts.
+    std::int64_t parts = 1;
+};
+
 struct BuildOptions {
     /// Otherwise each step keeps its own launches, which helps to find a fault.
     bool fuse = true;
     FactorType factors = FactorType::model;
+    StreamedInput streamed{};
 };
 
 /// Joins operators into one, by wiring their slots to named tensors.

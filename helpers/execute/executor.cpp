@@ -81,7 +81,7 @@ void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done, const
 
     // Launches form a chain, which the planner's overlays rely on. Only an out-of-order queue needs events for it.
     cl::Event previous;
-    for (std::size_t next = 0, repeats = 0; next < pass_.launches.size();) {
+    for (std::size_t next = 0, repeats = 0, arrived = 0; next < pass_.launches.size();) {
         const std::size_t place = next++;
         const Launch& launch = plan_.recipe.launches[pass_.launches[place]];
         if (launch.loop.launches > 0) {
@@ -92,6 +92,11 @@ void Executor::enqueue(std::span<const cl_event> wait_for, cl_event* done, const
         const bool is_megakernel = launch.megakernel && !options.on_launch;
         const std::span parts = std::span{pass_.launches}.subspan(place, is_megakernel ? launch.megakernel.parts : 0);
         next += is_megakernel ? parts.size() - 1 : 0;
+        std::size_t needed = launch.streamed_bytes;
+        for (const std::size_t part : parts)
+            needed = std::max(needed, plan_.recipe.launches[part].streamed_bytes);
+        if (needed > arrived && options.before_reading)
+            options.before_reading(arrived = needed);
         cl::Event current;
         const bool is_last = next == pass_.launches.size();
         cl_event* const event = is_last && done != nullptr                         ? done

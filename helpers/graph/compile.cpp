@@ -47,6 +47,8 @@ Recipe compile(Graph graph, const BuildOptions& options) {
         remove_concatenations(graph);
         merge_rotations(graph);
         gather_rows(graph);
+        if (options.streamed.parts > 1)
+            split_batch(graph, options.streamed);
         fuse_gates(graph);
         fuse_producers(graph);
     }

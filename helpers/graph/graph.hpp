@@ -33,6 +33,8 @@ struct Step {
     bool rounds_input = false;
     /// A pass made it, so a variant that is forced on the caller's steps does not apply.
     bool is_derived = false;
+    /// See Launch.
+    std::size_t streamed_bytes = 0;
 
     template <class Op>
     static Step of(const typename Op::Options& options, Arguments inputs, View dst) {
@@ -101,6 +103,7 @@ public:
     [[nodiscard]] bool is_before(Index left, Index right) const { return places_[left] < places_[right]; }
 
     [[nodiscard]] const Indices& readers(std::size_t storage) const { return uses_[storage].readers; }
+    [[nodiscard]] const Indices& writers(std::size_t storage) const { return uses_[storage].writers; }
     /// Whether no slot has the storage, so that passes may do with it as they like.
     [[nodiscard]] bool is_private(std::size_t storage) const { return !recipe_.storages[storage].slot; }
     /// The step that is alone in writing a view's storage, unless that is pinned or writes more.

@@ -315,13 +315,15 @@ TensorInfo Sequence::info(const std::string& name) const {
 
 Operator Sequence::build(const BuildOptions& options) const {
     const auto build_with = [&](bool fuse) {
-        Recipe whole = compile({state_->recipe, state_->steps}, {fuse, options.factors});
+        Recipe whole = compile({state_->recipe, state_->steps}, {fuse, options.factors, options.streamed});
         if (state_->loading.valid())
             state_->loading.get();
         return Plan::to_operator(std::move(whole));
     };
     return with_error_prefix(state_->recipe.name, [&] {
         check_not_forked();
+        if (const auto [slot, parts] = options.streamed; parts > 1 && state_->recipe.inputs.find(slot) == nullptr)
+            refuse("slot '{}' cannot be streamed: it is no input", slot.name());
         try {
             return build_with(options.fuse);
         } catch (const Error& error) {

@@ -20,12 +20,12 @@ constexpr std::int64_t counter_count = 1024;
 /// How many different steps a layer may have, for its repeats to be found.
 constexpr std::ptrdiff_t longest_period = 64;
 
-void splice(Recipe& whole, const Recipe& part, Targets targets, const std::string& label, bool is_constant) {
+void splice(Recipe& whole, const Recipe& part, Targets targets, const std::string& label, const Step& step) {
     targets.resize(part.storages.size());
     for (std::size_t index = 0; index < targets.size(); ++index)
         if (const Storage& storage = part.storages[index]; !storage.slot) {
             targets[index] = {whole.storages.size()};
-            whole.storages.emplace_back(storage).constant |= is_constant;
+            whole.storages.emplace_back(storage).constant |= step.is_constant;
         }
     for (Launch launch : part.launches) {
         for (Binding& binding : launch.tensors)
@@ -34,11 +34,12 @@ void splice(Recipe& whole, const Recipe& part, Targets targets, const std::strin
                 binding.storage = targets[binding.storage].storage;
             }
         launch.megakernel = {};
+        launch.streamed_bytes = step.streamed_bytes;
         launch.label = text("{}: {}", label, launch.label);
         whole.launches.push_back(std::move(launch));
     }
     // With two variants, an operator has one for each kind of device.
-    if (!is_constant && !part.signature.empty() && part.kind->variants.size() > 2)
+    if (!step.is_constant && !part.signature.empty() && part.kind->variants.size() > 2)
         whole.calls.insert(part.signature);
     whole.calls.insert(part.calls.begin(), part.calls.end());
     for (Choice choice : part.choices) {
@@ -61,7 +62,7 @@ std::size_t clear_counters(Recipe& whole, std::size_t storage) {
     const auto others = std::ssize(whole.launches);
     LocalStep fill{Step::of<Fill>({}, {}, counters)};
     const Targets targets = fill.localize(whole, true);
-    splice(whole, write_step(whole.context, std::move(fill)), targets, "counters = fill", false);
+    splice(whole, write_step(whole.context, std::move(fill)), targets, "counters = fill", {});
     std::rotate(whole.launches.begin(), whole.launches.begin() + others, whole.launches.end());
     return whole.launches.size() - others;
 }
@@ -97,7 +98,7 @@ public:
                 parts.push_back(
                     with_error_prefix(making, [&] { return write_step(whole.context, different_[next], making); }));
             }
-            splice(whole, parts[part], targets, result + " = " + step->name, step->is_constant);
+            splice(whole, parts[part], targets, result + " = " + step->name, *step);
         }
     }
 
@@ -133,7 +134,8 @@ Recipe spliced(Graph&& graph, bool cooperate) {
     // A build that has not had to wait for the compiler, as for most new shapes, does not start to for this.
     const bool may_compile = whole.context.program_count() > known_programs;
     const bool has_megakernels = cooperate && ContextState::of(whole.context).device.has_megakernels;
-    const std::size_t independent = has_megakernels ? hoist_independent_launches(whole, counters.storage) : 0;
+    const std::size_t independent =
+        has_megakernels && !whole.streams_input() ? hoist_independent_launches(whole, counters.storage) : 0;
     if (has_megakernels)
         form_megakernels(whole, independent, counters.storage, may_compile);
     const std::size_t fills = clear_counters(whole, counters.storage);

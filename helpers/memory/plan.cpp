@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 
 namespace cleat::detail {
 namespace {
@@ -182,7 +183,7 @@ void append_launch(std::string& signature, const Launch& launch) {
 }
 
 /// A storage's key is a hash of the launches that have written it, and of the keys of what they read.
-void list_segments(Plan& plan, const LiveRanges& lives) {
+std::vector<std::size_t> keys_of_storages(const Plan& plan) {
     const Recipe& recipe = plan.recipe;
     constexpr std::hash<std::string> hash;
     std::vector<std::size_t> keys;
@@ -203,8 +204,21 @@ void list_segments(Plan& plan, const LiveRanges& lives) {
                 keys[binding.storage] = hash(signature += '+');
         });
     }
+    return keys;
+}
+
+/// Steps with the same weights, such as the parts of a batch or tied layers, then keep one packed copy.
+void read_first_of_equal_constants(Plan& plan, std::span<const std::size_t> keys) {
+    std::unordered_map<std::size_t, std::size_t> first_with_key;
+    for (const std::size_t index : plan.run_prepared.launches)
+        for (Binding& binding : plan.recipe.launches[index].tensors)
+            if (binding.storage != no_storage && plan.recipe.storages[binding.storage].constant)
+                binding.storage = first_with_key.try_emplace(keys[binding.storage], binding.storage).first->second;
+}
+
+void list_segments(Plan& plan, const LiveRanges& lives, std::span<const std::size_t> keys) {
     for (std::size_t index = 0; index < lives.size(); ++index)
-        if (const Storage& storage = recipe.storages[index];
+        if (const Storage& storage = plan.recipe.storages[index];
             !storage.slot && lives[index] && lifetime_of(plan, storage, *lives[index]) == MemoryLifetime::Persistent) {
             plan.addresses[index].segment = plan.segments.size();
             plan.segments.push_back({index, keys[index]});
@@ -244,6 +258,8 @@ std::size_t take_fingerprint(const Plan& plan) {
 
 Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages.size()) {
     split_into_passes(*this);
+    const std::vector<std::size_t> keys = keys_of_storages(*this);
+    read_first_of_equal_constants(*this, keys);
     const LiveRanges lives = compute_live_ranges(*this);
     place_operands(*this, lives);
     place_scratch(*this, lives, MemoryLifetime::Temporary, Slot{"temporary"});
@@ -251,13 +267,14 @@ Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages
     place_scratch(*this, lives, MemoryLifetime::Persistent, Slot{"persistent"});
 
     unshare_split_buffers(*this);
-    list_segments(*this, lives);
+    list_segments(*this, lives, keys);
     list_uses(*this, prepare, false);
     list_uses(*this, run_prepared, true);
     list_uses(*this, run_unprepared, true);
 
     stats.run_launches = count_launches(*this, run_prepared);
     stats.prepare_launches = count_launches(*this, prepare);
+    stats.streams_input = recipe.streams_input();
     fingerprint = take_fingerprint(*this);
 }
 

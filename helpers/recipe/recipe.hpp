@@ -86,6 +86,8 @@ struct Launch {
     /// If they share any, the program in which they do not.
     std::shared_ptr<const ProgramSource> unshared{};
     Megakernel megakernel{};
+    /// So much of a sequence's StreamedInput must have arrived, unless an earlier launch needed more.
+    std::size_t streamed_bytes = 0;
     /// Only in a draft, in place of the kernel.
     std::shared_ptr<const PendingKernel> pending{};
 };
@@ -119,6 +121,9 @@ struct Recipe {
     /// Unless empty, the step that it is a draft of: its launches do not wait for programs that are missing.
     std::string draft_of{};
 
+    [[nodiscard]] bool streams_input() const {
+        return std::ranges::any_of(launches, [](const Launch& launch) { return launch.streamed_bytes > 0; });
+    }
     [[nodiscard]] bool is_in_prepare(const Launch& launch) const {
         return std::ranges::any_of(launch.tensors, [&](const Binding& binding) {
             return binding.storage != no_storage && binding.writes && storages[binding.storage].constant;

@@ -78,12 +78,11 @@ Network::Name Network::rolled(const Name& of, std::size_t axis, std::int64_t by)
                 {sliced(of, axis, by, shape(of)[axis] - by), sliced(of, axis, 0, by)});
 }
 
-Operator check_fusion(const Network& network) { return check_fusion(network, network); }
+namespace {
 
-Operator check_fusion(const Network& network, const Network& twin) {
-    const Operator fused = network.sequence.build(), plain = twin.sequence.build({.fuse = false});
-    const HostTensors inputs = random_inputs(fused), expected = Fixture{plain, inputs}.run(queue());
-    const HostTensors actual = Fixture{fused, inputs}.run(queue(), {.allocate = false});
+void check_results(const Network& network, const Network& twin, const Operator& fused, const HostTensors& inputs,
+                   const HostTensors& actual) {
+    const HostTensors expected = Fixture{twin.sequence.build({.fuse = false}), inputs}.run(queue());
     const bool is_narrow = network.text.find("f16") != std::string::npos;
     for (const auto& [slot, tensor] : expected) {
         double largest = 1e-3;
@@ -97,7 +96,32 @@ Operator check_fusion(const Network& network, const Network& twin) {
     }
     if (!identical(run_prepared(fused, inputs, {.poison = std::byte{0x7B}, .separate = true}), actual))
         throw std::runtime_error{"prepared, and in buffers of their own, they give other bits:\n" + network.text};
+}
+
+} // namespace
+
+Operator check_fusion(const Network& network) { return check_fusion(network, network); }
+
+Operator check_fusion(const Network& network, const Network& twin) {
+    const Operator fused = network.sequence.build();
+    const HostTensors inputs = random_inputs(fused);
+    check_results(network, twin, fused, inputs, Fixture{fused, inputs}.run(queue(), {.allocate = false}));
     return fused;
+}
+
+Operator check_streaming(const Network& network, std::int64_t parts) {
+    const Slot slot = Slot{"input"}[0];
+    const Operator op = network.sequence.build({.streamed = {slot, parts}});
+    const HostTensors inputs = random_inputs(op);
+    const Fixture fixture{op, inputs};
+    const cl::Buffer buffer{fixture.pack().find(slot).buffer, true};
+    const std::size_t offset = fixture.pack().find(slot).offset, size = op.inputs().at(slot).bytes();
+    const std::vector<std::byte> bytes = tools::download(queue(), buffer, size, offset);
+    if (op.stats().streams_input)
+        queue().enqueueFillBuffer(buffer, FixtureOptions{}.poison, offset, size);
+    const auto send = [&](std::size_t end) { queue().enqueueWriteBuffer(buffer, CL_TRUE, offset, end, bytes.data()); };
+    check_results(network, network, op, inputs, fixture.run(queue(), {.before_reading = send}));
+    return op;
 }
 
 } // namespace cleat::test

@@ -43,5 +43,7 @@ private:
 Operator check_fusion(const Network& network);
 /// The same, where the one that is not fused comes from a twin.
 Operator check_fusion(const Network& network, const Network& twin);
+/// The same for one that streams the first input in parts, each of which arrives only when it is asked for.
+Operator check_streaming(const Network& network, std::int64_t parts);
 
 } // namespace cleat::test

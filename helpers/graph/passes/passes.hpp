@@ -54,6 +54,9 @@ void merge_rotations(Graph& graph);
 /// Makes one product of several that multiply the same matrix by weights.
 void merge_products(Graph& graph);
 
+/// Repeats the first steps that depend on the input for each part of its batch.
+void split_batch(Graph& graph, const StreamedInput& input);
+
 /// Notes the casts that ask for rounding, and the clips that do not. It comes before any pass that would hide them.
 void mark_roundings(Graph& graph);
 /// Makes f32 of each narrow float that rounding would change, and that a later step computes with.

@@ -109,6 +109,14 @@ TEST_CASE("long random graphs give the same results fused and unfused", "[random
         CHECK_NOTHROW(check_fusion(RandomGraph{static_cast<std::uint64_t>(2 * index + 1), 12}));
 }
 
+TEST_CASE("random graphs give the same results with their input streamed", "[random_graphs][streaming]") {
+    int streamed = 0;
+    for (int index = 0; index < 6 * effort(); ++index) // Those of the short ones, which have many of the programs.
+        streamed +=
+            check_streaming(RandomGraph{static_cast<std::uint64_t>(2 * index), 4}, 3).stats().streams_input ? 1 : 0;
+    CHECK(streamed > 0);
+}
+
 /// Mostly of steps that rearrange rows, with rows of several lengths.
 Network random_moves(std::uint64_t index) {
     Random random{"moves", index};
