@@ -45,6 +45,7 @@ def open_session(
     optimize: bool = True,
     log: int = FATAL,
     provider: str = PROVIDER,
+    threads: int = 1,
     **options: object,
 ) -> ort.InferenceSession:
     """With `whole`, it fails unless cleat takes every node. `options` are the provider's."""
@@ -52,7 +53,7 @@ def open_session(
     if not optimize:
         settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     settings.log_severity_level = log
-    settings.intra_op_num_threads = 1
+    settings.intra_op_num_threads = threads
     settings.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     settings.add_session_config_entry("session.disable_cpu_ep_fallback", str(int(whole)))
     device = next(device for device in ort.get_ep_devices() if device.ep_name == provider)

@@ -21,6 +21,7 @@ MODEL = parse(
 )
 EPILOGUE = """
 assert "CleatExecutionProvider" in session.get_providers()
+np.testing.assert_allclose(scores.numpy(), y, atol=1e-4)
 np.testing.assert_allclose(result.numpy(), y, atol=1e-4)
 """
 

@@ -1,15 +1,17 @@
-"""Forks, a cap on memory, and a home folder that cannot be written to."""
+"""Forks, a cap on memory, the memory that sessions share, and a home folder that cannot be written to."""
 
 import os
+import resource
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import onnxruntime as ort
 import pytest
 
 from graphs import integers, noise, parse
 from processes import cap_memory, homeless, in_child, in_new_process
-from sessions import ERRORS, check, open_session
+from sessions import ERRORS, PROVIDER, check, open_session
 
 RELU = parse("(float[N] x) => (float[N] y) { y = Relu(x) }")
 FEED = {"x": noise(4)}
@@ -70,3 +72,35 @@ def test_a_lack_of_memory_is_an_error() -> None:
 
 def test_it_needs_no_home(tmp_path: Path) -> None:
     in_new_process(relu, **homeless(tmp_path))
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+
+def run_sessions_in_turn() -> None:
+    model = parse("(float[4096,1] x, float[1,4096] z) => (float[1,4096] y) { a = MatMul(x, z)  y = MatMul(z, a) }")
+    feed, workspace = {"x": noise(4096, 1), "z": noise(1, 4096)}, 4 * 4096 * 4096
+    first, *others = [open_session(model, whole=True) for _ in range(4)]
+    first.run(None, feed)
+    before = resident_bytes()
+    for session in others:
+        session.run(None, feed)
+    assert resident_bytes() - before < workspace
+
+
+def test_sessions_that_run_in_turn_share_a_workspace() -> None:
+    in_new_process(run_sessions_in_turn)
+
+
+def pin_more_than_a_buffer_holds() -> None:
+    memory = next(device for device in ort.get_ep_devices() if device.ep_name == PROVIDER).memory_info
+    host_accessible = memory(ort.OrtDeviceMemoryType.HOST_ACCESSIBLE)
+    value = ort.OrtValue.ortvalue_from_shape_and_type([2**27], np.float32, memory_info=host_accessible)
+    value.numpy()[-4:] = [1, -2, 3, -4]
+    session = open_session(RELU, whole=True)
+    np.testing.assert_array_equal(session.run(None, {"x": value.numpy()[-4:]})[0], [1, 0, 3, 0])
+
+
+def test_what_cannot_be_pinned_is_ordinary_memory() -> None:
+    in_new_process(pin_more_than_a_buffer_holds, POCL_MEMORY_LIMIT="1")

@@ -5,6 +5,9 @@
 namespace cleat::onnx {
 namespace {
 
+/// With the id of the device's memory, ONNX Runtime would pass it off as that, whose addresses only stand for buffers.
+constexpr std::int32_t pinned_device_id = 1;
+
 bool is_on_host(const OrtMemoryDevice* device) {
     return Ort::GetEpApi().MemoryDevice_GetDeviceType(device) == OrtMemoryInfoDeviceType_CPU ||
            Ort::GetEpApi().MemoryDevice_GetMemoryType(device) == OrtDeviceMemoryType_HOST_ACCESSIBLE;
@@ -58,6 +61,19 @@ void Allocator::copy(const OrtValue* from, OrtValue* to) {
         return memory_.read(source, const_cast<std::byte*>(target.data()));
     memory_.fetch(source);
     memory_.write(source.data(), target);
+}
+
+PinnedAllocator::PinnedAllocator(PinnedMemory::RuntimeSource runtime)
+    : OrtAllocator{}, info_{"cleat pinned",    OrtMemoryInfoDeviceType_GPU,         vendor_id,
+                            pinned_device_id,  OrtDeviceMemoryType_HOST_ACCESSIBLE, 0,
+                            OrtDeviceAllocator},
+      memory_{std::move(runtime)} {
+    version = ORT_API_VERSION;
+    Alloc = Reserve = [](OrtAllocator* self, std::size_t size) {
+        return static_cast<PinnedAllocator*>(self)->memory_.allocate(size);
+    };
+    Free = [](OrtAllocator* self, void* block) { static_cast<PinnedAllocator*>(self)->memory_.release(block); };
+    Info = [](const OrtAllocator* self) { return static_cast<const PinnedAllocator*>(self)->info(); };
 }
 
 } // namespace cleat::onnx

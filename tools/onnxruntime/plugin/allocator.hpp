@@ -1,8 +1,9 @@
-// The device's memory, as ONNX Runtime allocates it and copies to and from it.
+// The device's memory and pinned memory, as ONNX Runtime allocates them and copies to and from them.
 #pragma once
 
 #include "onnxruntime/plugin/ort.hpp"
 #include "onnxruntime/runtime/device_memory.hpp"
+#include "onnxruntime/runtime/pinned_memory.hpp"
 
 namespace cleat::onnx {
 
@@ -23,6 +24,19 @@ private:
 
     Ort::MemoryInfo info_;
     DeviceMemory memory_;
+};
+
+/// What ONNX Runtime calls host-accessible memory. One serves all sessions.
+class PinnedAllocator : public OrtAllocator {
+public:
+    explicit PinnedAllocator(PinnedMemory::RuntimeSource runtime);
+
+    [[nodiscard]] const OrtMemoryInfo* info() const { return info_; }
+    [[nodiscard]] const PinnedMemory& memory() const { return memory_; }
+
+private:
+    Ort::MemoryInfo info_;
+    PinnedMemory memory_;
 };
 
 } // namespace cleat::onnx

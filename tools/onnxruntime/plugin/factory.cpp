@@ -23,21 +23,37 @@ OptionTexts provider_options(const OrtSessionOptions* session, std::string name)
     return texts;
 }
 
-/// Sessions that live at the same time share their compiled programs.
+/// Sessions that live at the same time share their compiled programs, and the memory of their runs.
 class Runtimes {
 public:
-    std::shared_ptr<const tools::Runtime> on(const cl::Device& device) {
+    std::shared_ptr<const SharedRuntime> on(const cl::Device& device) {
         const std::lock_guard lock{mutex_};
-        std::shared_ptr<const tools::Runtime> runtime = runtimes_[device()].lock();
+        latest_ = device;
+        std::shared_ptr<const SharedRuntime> runtime = runtimes_[device()].lock();
         if (runtime == nullptr)
             runtimes_[device()] = runtime =
-                std::make_shared<const tools::Runtime>(device, ProgramStore::in_user_cache());
+                std::make_shared<const SharedRuntime>(device, ProgramStore::in_user_cache());
         return runtime;
+    }
+
+    /// That on the device of the latest session, or else on the default one.
+    std::shared_ptr<const SharedRuntime> latest() {
+        std::unique_lock lock{mutex_};
+        const cl::Device device = latest_;
+        lock.unlock();
+        return on(device() != nullptr ? device : tools::select_device());
     }
 
 private:
     std::mutex mutex_;
-    std::map<cl_device_id, std::weak_ptr<const tools::Runtime>> runtimes_;
+    cl::Device latest_;
+    std::map<cl_device_id, std::weak_ptr<const SharedRuntime>> runtimes_;
+};
+
+/// What the two factories share.
+struct Shared {
+    Runtimes runtimes;
+    PinnedAllocator pinned{[this] { return runtimes.latest(); }};
 };
 
 /// ONNX Runtime puts all tensors of a provider that has an allocator in its memory, and copies them there on one thread
@@ -45,8 +61,8 @@ private:
 /// kind.
 class Factory : public OrtEpFactory {
 public:
-    Factory(std::shared_ptr<Runtimes> runtimes, std::unique_ptr<Allocator> allocator)
-        : OrtEpFactory{}, runtimes_{std::move(runtimes)}, allocator_{std::move(allocator)} {
+    Factory(std::shared_ptr<Shared> shared, std::unique_ptr<Allocator> allocator)
+        : OrtEpFactory{}, shared_{std::move(shared)}, allocator_{std::move(allocator)} {
         ort_version_supported = ORT_API_VERSION;
         GetName = [](const OrtEpFactory* self) noexcept {
             return provider_name(static_cast<const Factory*>(self)->allocator_ != nullptr);
@@ -65,7 +81,9 @@ public:
         IsStreamAware = [](const OrtEpFactory* /*self*/) noexcept { return false; };
         CreateAllocator = [](OrtEpFactory* self, const OrtMemoryInfo* /*info*/, const OrtKeyValuePairs* /*options*/,
                              OrtAllocator** result) noexcept -> OrtStatus* {
-            *result = static_cast<Factory*>(self)->allocator_.get();
+            const Factory& factory = *static_cast<Factory*>(self);
+            *result =
+                factory.allocator_ ? static_cast<OrtAllocator*>(factory.allocator_.get()) : &factory.shared_->pinned;
             return nullptr;
         };
         ReleaseAllocator = [](OrtEpFactory* /*self*/, OrtAllocator* /*allocator*/) noexcept {};
@@ -81,7 +99,8 @@ private:
     static OrtStatus* offer(OrtEpFactory* self, const OrtHardwareDevice* const* hardware, std::size_t count,
                             OrtEpDevice** offered, std::size_t room, std::size_t* offered_count) noexcept {
         return status_of([&] {
-            const Allocator* const allocator = static_cast<Factory*>(self)->allocator_.get();
+            const Factory& factory = *static_cast<Factory*>(self);
+            const Allocator* const allocator = factory.allocator_.get();
             const std::span all{hardware, count};
             auto chosen = std::ranges::find(all, OrtHardwareDeviceType_GPU, Ort::GetApi().HardwareDevice_Type);
             if (chosen == all.end() || allocator == nullptr)
@@ -90,8 +109,9 @@ private:
             if (*offered_count == 0)
                 return;
             Ort::ThrowOnError(Ort::GetEpApi().CreateEpDevice(self, *chosen, nullptr, nullptr, offered));
-            if (allocator != nullptr)
-                Ort::ThrowOnError(Ort::GetEpApi().EpDevice_AddAllocatorInfo(*offered, allocator->info()));
+            const OrtMemoryInfo* const memory =
+                allocator != nullptr ? allocator->info() : factory.shared_->pinned.info();
+            Ort::ThrowOnError(Ort::GetEpApi().EpDevice_AddAllocatorInfo(*offered, memory));
         });
     }
 
@@ -105,12 +125,13 @@ private:
                 refuse("ep.context_enable is not supported: a compiled model would hold for one shape and one driver. "
                        "Leave it off; compiled kernels are kept on disk anyway");
             const Options options = parse_options(provider_options(session, self->GetName(self)));
-            *provider = new Provider{factory.runtimes_->on(options.device), options,
-                                     factory.allocator_ ? &factory.allocator_->memory() : nullptr, logger};
+            *provider = new Provider{factory.shared_->runtimes.on(options.device), options,
+                                     factory.allocator_ ? &factory.allocator_->memory() : nullptr,
+                                     factory.shared_->pinned.memory(), logger};
         });
     }
 
-    std::shared_ptr<Runtimes> runtimes_;
+    std::shared_ptr<Shared> shared_;
     std::unique_ptr<Allocator> allocator_;
 };
 
@@ -130,9 +151,9 @@ extern "C" {
     return status_of([&] {
         if (room < 2)
             refuse("there is no room for two factories");
-        const auto runtimes = std::make_shared<Runtimes>();
-        factories[0] = new Factory{runtimes, nullptr};
-        factories[1] = new Factory{runtimes, std::make_unique<Allocator>()};
+        const auto shared = std::make_shared<Shared>();
+        factories[0] = new Factory{shared, nullptr};
+        factories[1] = new Factory{shared, std::make_unique<Allocator>()};
         *count = 2;
     });
 }

@@ -76,9 +76,9 @@ struct FusedNode : OrtNodeComputeInfo {
     std::function<void(const std::string&)> log;
 };
 
-Provider::Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory,
-                   const OrtLogger* logger)
-    : OrtEp{}, engine_{std::move(runtime), std::move(options), memory}, logger_{logger} {
+Provider::Provider(std::shared_ptr<const SharedRuntime> runtime, Options options, DeviceMemory* memory,
+                   const PinnedMemory& pinned, const OrtLogger* logger)
+    : OrtEp{}, engine_{std::move(runtime), std::move(options), memory, pinned}, logger_{logger} {
     ort_version_supported = ORT_API_VERSION;
     GetName = [](const OrtEp* self) noexcept {
         return provider_name(static_cast<const Provider*>(self)->engine_.memory() != nullptr);

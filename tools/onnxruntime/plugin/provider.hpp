@@ -11,8 +11,8 @@ namespace cleat::onnx {
 class Provider : public OrtEp {
 public:
     /// Its inputs and outputs are in `memory`, or if that is null in the host's.
-    Provider(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory,
-             const OrtLogger* logger);
+    Provider(std::shared_ptr<const SharedRuntime> runtime, Options options, DeviceMemory* memory,
+             const PinnedMemory& pinned, const OrtLogger* logger);
 
     [[nodiscard]] const Context& context() const { return engine_.context(); }
 

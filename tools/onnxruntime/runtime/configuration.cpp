@@ -26,11 +26,31 @@ private:
 /// Such an input, as a token or a mask, mostly comes from the host just before the run. All then share one transfer.
 constexpr std::size_t most_staged_bytes = 64 << 10;
 
+/// A smaller one is copied sooner than it gets a transfer of its own.
+constexpr std::size_t least_pinned_bytes = 32 << 10;
+/// A smaller input is on the bus for less time than the launches that its second half would add.
+constexpr std::size_t least_streamed_bytes = 4 << 20;
+
 struct alignas(16) StatusMemory {
     tools::StatusWords words{-1, 0};
 };
 
 } // namespace
+
+StreamedInput streamed_input(const Engine& engine, const Program& program) {
+    if (!engine.overlaps_transfers() || engine.memory() != nullptr)
+        return {};
+    StreamedInput largest;
+    const std::vector<std::size_t> readers = program.count_readers();
+    for (std::size_t index = 0, bytes = least_streamed_bytes; index < program.storages.size(); ++index)
+        if (const Storage& storage = program.storages[index];
+            storage.origin == Storage::Origin::input && !storage.info.constant && !storage.is_on_device &&
+            !storage.is_state && readers[index] > 0 && storage.info.bytes() >= bytes) {
+            bytes = storage.info.bytes();
+            largest = {slot_of(index), 2}; // With more parts, the device would wait for their enqueues.
+        }
+    return largest;
+}
 
 Configuration::Configuration(Engine& engine, const Program& program, const Assembly& assembly,
                              std::span<const Weights* const> others)
@@ -54,7 +74,12 @@ Configuration::Configuration(Engine& engine, const Program& program, const Assem
                              {storage.data(), storage.data() + (storage.was_read ? storage.info.bytes() : 0)}});
     }
     input_count_ = staged_.size();
-    place(staged_, engine.max_allocation());
+    const std::size_t streamed = sequence_.stats().streams_input ? 1 : 0;
+    if (streamed > 0)
+        std::iter_swap(staged_.begin(),
+                       std::ranges::find(staged_, streamed_input(engine, program).slot, &Staged::slot));
+    place(std::span{staged_}.first(streamed), engine.max_allocation());
+    place(std::span{staged_}.subspan(streamed), engine.max_allocation());
     input_buffers_ = staging_sizes_.size();
 
     for (std::size_t index = 0; index < program.outputs.size(); ++index)
@@ -141,11 +166,29 @@ void Configuration::run_staged(Engine& engine, std::span<std::byte* const> memor
         for (std::size_t i = 0; i < staged_.size(); ++i) {
             const auto [blob, offset] = staged_[i].place;
             pack.add(staged_[i].slot, {run_context.staging[blob].buffer()(), offset});
-            pieces[blob].push_back({memory[i], offset, staged_[i].info.bytes()});
+            const std::size_t size = staged_[i].info.bytes();
+            pieces[blob].push_back(
+                {memory[i], offset, size, size >= least_pinned_bytes && engine.is_pinned({memory[i], size})});
         }
-        for (std::size_t blob = 0; blob < input_buffers_; ++blob)
+        for (std::vector<Piece>& of_blob : pieces)
+            std::ranges::sort(of_blob, {}, &Piece::offset);
+
+        const bool streams = sequence_.stats().streams_input;
+        for (std::size_t blob = streams ? 1 : 0; blob < input_buffers_; ++blob)
             run_context.staging[blob].send(run_context.queue, pieces[blob], host.parallel_for);
-        enqueue(engine, run_context, std::move(pack), host);
+        const auto enqueue_in_parts = [&](const StagingBuffer::SendUpTo& send_up_to) {
+            enqueue(engine, run_context, std::move(pack), host, [&](std::size_t bytes) {
+                run_context.queue.flush();
+                std::vector<cl::Event> arrival(1);
+                send_up_to(bytes, arrival.data());
+                run_context.streaming.flush();
+                run_context.queue.enqueueBarrierWithWaitList(&arrival);
+            });
+        };
+        if (streams)
+            run_context.staging[0].stream(run_context.streaming, pieces[0], host.parallel_for, enqueue_in_parts);
+        else
+            enqueue(engine, run_context, std::move(pack), host);
         for (std::size_t blob = input_buffers_; blob < pieces.size(); ++blob)
             run_context.staging[blob].fetch(run_context.queue, pieces[blob], host.parallel_for);
         if (input_buffers_ == pieces.size()) // After a fetch, it would still take microseconds.
@@ -187,12 +230,13 @@ void Configuration::run_mapped(Engine& engine, std::span<std::byte* const> memor
     });
 }
 
-void Configuration::enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors,
-                            const Host& host) const {
+void Configuration::enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors, const Host& host,
+                            std::function<void(std::size_t bytes)> before_reading) const {
     for (std::size_t i = 0; i < temporaries_.size(); ++i)
         tensors.add(temporaries_[i], {run_context.temporaries[i].second()});
     Profile profile;
-    RunOptions options{.prepared = &weights_.prepared(), .allocate = false};
+    RunOptions options{
+        .prepared = &weights_.prepared(), .allocate = false, .before_reading = std::move(before_reading)};
     if (engine.options().profile)
         options.on_launch = [&](std::size_t launch, cl_event event) { profile.record(launch, event); };
     sequence_.run(run_context.queue(), EitherPack{weights_, tensors}, options);

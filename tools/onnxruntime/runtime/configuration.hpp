@@ -18,6 +18,9 @@ struct Host {
     std::function<void(const std::string&)> log;
 };
 
+/// The largest input from the host, if the device could start on one part of it while the next is sent.
+StreamedInput streamed_input(const Engine& engine, const Program& program);
+
 /// Immutable, so any number of threads may run it.
 class Configuration {
 public:
@@ -64,13 +67,15 @@ private:
     void run_staged(Engine& engine, std::span<std::byte* const> memory, TensorPack pack, const Host& host) const;
     void run_mapped(Engine& engine, std::span<std::byte* const> memory, TensorPack pack, const Host& host) const;
     [[nodiscard]] bool can_map(std::span<std::byte* const> memory) const;
-    void enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors, const Host& host) const;
+    void enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors, const Host& host,
+                 std::function<void(std::size_t bytes)> before_reading = {}) const;
 
     Operator sequence_;
     Weights weights_;
     std::vector<Expected> expected_;
     std::vector<Check> checks_;
-    /// The inputs that it reads, then the outputs, and then the statuses. Each way has buffers of its own.
+    /// The inputs that it reads, then the outputs, and then the statuses. Each way has buffers of its own, and a
+    /// streamed input has the first to itself.
     std::vector<Staged> staged_;
     /// The outputs come last.
     std::vector<Bound> bound_;

@@ -1,11 +1,12 @@
-// What the subgraphs of one session share: the device, and the memory and queues for concurrent runs.
+// What the subgraphs of one session share: the device, and the turns of concurrent runs.
 #pragma once
 
 #include "common/device.hpp"
 #include "onnxruntime/runtime/device_memory.hpp"
 #include "onnxruntime/runtime/options.hpp"
+#include "onnxruntime/runtime/pinned_memory.hpp"
 #include "onnxruntime/runtime/pool.hpp"
-#include "onnxruntime/runtime/staging.hpp"
+#include "onnxruntime/runtime/run_context.hpp"
 
 #include <condition_variable>
 #include <functional>
@@ -13,18 +14,13 @@
 
 namespace cleat::onnx {
 
-/// What one run has to itself.
-struct RunContext {
-    cl::CommandQueue queue;
-    /// Each grows to the most that a run has needed.
-    std::vector<StagingBuffer> staging;
-    std::vector<std::pair<std::size_t, cl::Buffer>> temporaries;
-};
-
-/// Thread-safe. It has as many RunContexts as there have been runs at once, up to the option `workspaces`.
+/// Thread-safe. It lets as many runs have a RunContext at once as the option `workspaces` says.
 class Engine {
 public:
-    Engine(std::shared_ptr<const tools::Runtime> runtime, Options options, DeviceMemory* memory);
+    Engine(std::shared_ptr<const SharedRuntime> runtime, Options options, DeviceMemory* memory,
+           const PinnedMemory& pinned);
+    /// The other sessions may need less memory than this one has made them hold.
+    ~Engine() { idle_.clear(); }
 
     [[nodiscard]] const tools::Runtime& runtime() const { return *runtime_; }
     [[nodiscard]] const Context& context() const { return context_; }
@@ -33,6 +29,10 @@ public:
 
     /// Whether the device can work on the host's memory where it lies.
     [[nodiscard]] bool shares_memory() const { return shares_memory_; }
+
+    /// Whether its kernels may read one part of a buffer while another queue writes the next.
+    [[nodiscard]] bool overlaps_transfers() const { return overlaps_transfers_; }
+    [[nodiscard]] bool is_pinned(std::span<const std::byte> bytes) const { return pinned_.holds(*runtime_, bytes); }
 
     /// Where the inputs and outputs are. Null for the host's memory.
     [[nodiscard]] DeviceMemory* memory() const { return memory_; }
@@ -53,25 +53,24 @@ public:
              const std::function<void(const RunContext&)>& work);
 
 private:
-    RunContext acquire();
-    void reserve_buffers(RunContext& run_context, std::span<const std::size_t> staging,
-                         std::span<const std::size_t> temporaries) const;
-    void release(RunContext run_context) noexcept;
+    void wait_for_turn();
+    void end_turn();
 
-    std::shared_ptr<const tools::Runtime> runtime_;
+    std::shared_ptr<const SharedRuntime> runtime_;
     Options options_;
     Context context_;
-    bool shares_memory_;
+    bool shares_memory_, overlaps_transfers_;
     DeviceMemory* memory_;
+    const PinnedMemory& pinned_;
     cl::CommandQueue transfers_;
     /// For what one stage leaves to the next, and for outputs, which may outlive the engine.
     std::shared_ptr<BufferPool> pool_ = std::make_shared<BufferPool>(runtime_),
                                 outputs_ = std::make_shared<BufferPool>(runtime_);
 
+    IdleContexts& idle_;
     std::mutex mutex_;
-    std::condition_variable released_;
-    /// The last is taken first, so the others, which start with no queue and no memory, wait until runs overlap.
-    std::vector<RunContext> idle_;
+    std::condition_variable turn_ended_;
+    std::size_t running_ = 0;
 };
 
 } // namespace cleat::onnx

@@ -96,7 +96,9 @@ Stage::Shared Stage::add(Cut made) {
     std::vector<const Weights*> weights;
     for (const Shared& other : others)
         weights.push_back(&other->configuration.weights());
-    const Assembly assembly = assemble(engine_.context(), name_, made.program, engine_.options().build);
+    BuildOptions options = engine_.options().build;
+    options.streamed = streamed_input(engine_, made.program);
+    const Assembly assembly = assemble(engine_.context(), name_, made.program, options);
     const Shared entry{new Entry{{engine_, made.program, assembly, weights}, made.handover, stage_for(made, others)}};
     listener_(entry->configuration);
     lock.lock();

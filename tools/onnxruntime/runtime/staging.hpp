@@ -1,4 +1,4 @@
-// Moving a run's tensors between ONNX Runtime's memory, which is pageable, and a device's own.
+// Moving a run's tensors between the host's memory and a device's own.
 #pragma once
 
 #include "common/device.hpp"
@@ -15,20 +15,28 @@ using ParallelFor = std::function<void(std::size_t count, const std::function<vo
 struct Piece {
     std::byte* host;
     std::size_t offset, size;
+    bool is_pinned;
 };
 
-/// A device's buffer with a mirror in pinned memory, which a driver transfers several times as fast. A large transfer
-/// goes in chunks, so that threads copy some to or from the mirror while others are on the bus.
+/// A device's buffer with a mirror in pinned memory, which a driver transfers several times as fast as pageable memory.
+/// A large transfer goes in chunks, so that threads copy some to or from the mirror while others are on the bus. The
+/// pieces are in the order of their offsets.
 class StagingBuffer {
 public:
+    /// Enqueues the transfers up to an offset in the buffer. The last gives its event, if that is asked for.
+    using SendUpTo = std::function<void(std::size_t end, cl::Event* event)>;
+
     StagingBuffer() = default;
     StagingBuffer(const tools::Runtime& runtime, const cl::CommandQueue& queue, std::size_t size);
 
     [[nodiscard]] const cl::Buffer& buffer() const { return buffer_; }
     [[nodiscard]] std::size_t size() const { return size_; }
 
-    /// Once it returns, the pieces are no longer read.
+    /// The pieces are read until the queue has finished.
     void send(const cl::CommandQueue& queue, std::span<const Piece> pieces, const ParallelFor& parallel_for) const;
+    /// The same, as far as `meanwhile` asks, which runs on this thread while the others copy.
+    void stream(const cl::CommandQueue& queue, std::span<const Piece> pieces, const ParallelFor& parallel_for,
+                const std::function<void(const SendUpTo&)>& meanwhile) const;
     /// Waits for the queue's work, and for the pieces.
     void fetch(const cl::CommandQueue& queue, std::span<const Piece> pieces, const ParallelFor& parallel_for) const;
 
