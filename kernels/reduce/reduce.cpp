@@ -88,6 +88,11 @@ private:
             lines.largest_team = std::min(
                 lines.largest_team,
                 std::max<std::int64_t>(team_across, config.group_size / std::bit_ceil(lines.args.starts.count)));
+        // But where that leaves compute units idle, larger ones take fewer turns, down to reads of one sector.
+        const std::int64_t sector_vectors = ceil_div(32, lines.config.lanes * size_of(src.info.type));
+        while (!lines.lanes_along && 2 * lines.largest_team * sector_vectors <= config.group_size &&
+               lines.groups_for(2 * lines.largest_team) <= builder_.device().compute_units)
+            lines.largest_team *= 2;
         const std::int64_t team = lines.team_for(8);
         const std::int64_t wanted_groups = builder_.device().compute_units * target_groups_per_unit;
         const std::int64_t shortest = config.cpu ? 1024 : 16 * team;
