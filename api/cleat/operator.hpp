@@ -47,8 +47,8 @@ struct RunOptions {
     /// not made again, and the pack is not asked for inputs that only that needs. The caller vouches that constant
     /// inputs in equal slots are the same.
     std::span<const Prepared> share_with{};
-    /// If `OperatorStats::streams_input`, it is called before the first launch of each part. It must have the queue
-    /// wait until the first `bytes` of that input are there.
+    /// For a sequence with a `StreamedInput`: it is called before each launch that needs more of that than the ones
+    /// before, and must have the queue wait until its first `bytes` are there.
     std::function<void(std::size_t bytes)> before_reading{};
 };
 
@@ -61,8 +61,6 @@ struct OperatorStats {
     std::size_t intermediate_bytes = 0;
     /// The largest total of those live at any one launch: the least that their size could be.
     std::size_t peak_live_bytes = 0;
-    /// Whether a sequence takes its `StreamedInput` in parts. If not, all of that must be there when a run starts.
-    bool streams_input = false;
 };
 
 /// One kernel launch. Names and labels may change in any release.

@@ -5,6 +5,7 @@
 #include <any>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,7 +20,7 @@ enum class FactorType {
 
 /// An input that is still on its way to the device as a run starts. See `RunOptions::before_reading`.
 struct StreamedInput {
-    Slot slot{};
+    Slot slot;
     /// Where they can, the first steps take its batch, which is its first axis, in so many parts.
     std::int64_t parts = 1;
 };
@@ -28,7 +29,7 @@ struct BuildOptions {
     /// Otherwise each step keeps its own launches, which helps to find a fault.
     bool fuse = true;
     FactorType factors = FactorType::model;
-    StreamedInput streamed{};
+    std::optional<StreamedInput> streamed{};
 };
 
 /// Joins operators into one, by wiring their slots to named tensors.

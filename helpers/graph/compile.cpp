@@ -27,6 +27,16 @@ void fuse(Graph& graph) {
     fuse_prologues(graph);
 }
 
+/// A launch that reads the input, and belongs to no part, needs all of it.
+void await_whole_input(Recipe& recipe, Slot input) {
+    const auto storage = std::ranges::find(recipe.storages, input, &Storage::slot);
+    for (Launch& launch : recipe.launches)
+        if (launch.streamed_bytes == 0 &&
+            std::ranges::count(launch.tensors, static_cast<std::size_t>(storage - recipe.storages.begin()),
+                               &Binding::storage) > 0)
+            launch.streamed_bytes = storage->size;
+}
+
 } // namespace
 
 Recipe compile(Graph graph, const BuildOptions& options) {
@@ -47,12 +57,15 @@ Recipe compile(Graph graph, const BuildOptions& options) {
         remove_concatenations(graph);
         merge_rotations(graph);
         gather_rows(graph);
-        if (options.streamed.parts > 1)
-            split_batch(graph, options.streamed);
+        if (options.streamed)
+            split_batch(graph, *options.streamed);
         fuse_gates(graph);
         fuse_producers(graph);
     }
-    return spliced(std::move(graph), options.fuse);
+    Recipe recipe = spliced(std::move(graph), options.fuse);
+    if (options.streamed)
+        await_whole_input(recipe, options.streamed->slot);
+    return recipe;
 }
 
 } // namespace cleat::detail

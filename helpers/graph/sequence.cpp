@@ -140,6 +140,11 @@ struct Sequence::State {
         return slot && recipe.inputs.find(*slot) != nullptr;
     }
 
+    bool is_variable_input(Slot slot) const {
+        const TensorInfo* const info = recipe.inputs.find(slot);
+        return info != nullptr && !info->constant;
+    }
+
     Slot free_slot(Slot wanted, Slot otherwise) const {
         const Slot slot = wanted == Slot{} ? otherwise : wanted;
         if (recipe.inputs.find(slot) != nullptr || recipe.outputs.find(slot) != nullptr)
@@ -322,8 +327,8 @@ Operator Sequence::build(const BuildOptions& options) const {
     };
     return with_error_prefix(state_->recipe.name, [&] {
         check_not_forked();
-        if (const auto [slot, parts] = options.streamed; parts > 1 && state_->recipe.inputs.find(slot) == nullptr)
-            refuse("slot '{}' cannot be streamed: it is no input", slot.name());
+        if (options.streamed && !state_->is_variable_input(options.streamed->slot))
+            refuse("slot '{}' cannot be streamed: it is no input, or a constant one", options.streamed->slot.name());
         try {
             return build_with(options.fuse);
         } catch (const Error& error) {

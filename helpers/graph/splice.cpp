@@ -134,8 +134,10 @@ Recipe spliced(Graph&& graph, bool cooperate) {
     // A build that has not had to wait for the compiler, as for most new shapes, does not start to for this.
     const bool may_compile = whole.context.program_count() > known_programs;
     const bool has_megakernels = cooperate && ContextState::of(whole.context).device.has_megakernels;
+    const bool has_parts =
+        std::ranges::any_of(whole.launches, [](const Launch& one) { return one.streamed_bytes > 0; });
     const std::size_t independent =
-        has_megakernels && !whole.streams_input() ? hoist_independent_launches(whole, counters.storage) : 0;
+        has_megakernels && !has_parts ? hoist_independent_launches(whole, counters.storage) : 0;
     if (has_megakernels)
         form_megakernels(whole, independent, counters.storage, may_compile);
     const std::size_t fills = clear_counters(whole, counters.storage);

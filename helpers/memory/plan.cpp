@@ -274,7 +274,6 @@ Plan::Plan(Recipe source) : recipe{std::move(source)}, addresses(recipe.storages
 
     stats.run_launches = count_launches(*this, run_prepared);
     stats.prepare_launches = count_launches(*this, prepare);
-    stats.streams_input = recipe.streams_input();
     fingerprint = take_fingerprint(*this);
 }
 

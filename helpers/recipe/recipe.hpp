@@ -121,9 +121,6 @@ struct Recipe {
     /// Unless empty, the step that it is a draft of: its launches do not wait for programs that are missing.
     std::string draft_of{};
 
-    [[nodiscard]] bool streams_input() const {
-        return std::ranges::any_of(launches, [](const Launch& launch) { return launch.streamed_bytes > 0; });
-    }
     [[nodiscard]] bool is_in_prepare(const Launch& launch) const {
         return std::ranges::any_of(launch.tensors, [&](const Binding& binding) {
             return binding.storage != no_storage && binding.writes && storages[binding.storage].constant;

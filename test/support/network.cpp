@@ -109,19 +109,22 @@ Operator check_fusion(const Network& network, const Network& twin) {
     return fused;
 }
 
-Operator check_streaming(const Network& network, std::int64_t parts) {
+Streamed check_streaming(const Network& network, std::int64_t parts) {
     const Slot slot = Slot{"input"}[0];
-    const Operator op = network.sequence.build({.streamed = {slot, parts}});
+    const Operator op = network.sequence.build({.streamed = StreamedInput{slot, parts}});
     const HostTensors inputs = random_inputs(op);
     const Fixture fixture{op, inputs};
     const cl::Buffer buffer{fixture.pack().find(slot).buffer, true};
     const std::size_t offset = fixture.pack().find(slot).offset, size = op.inputs().at(slot).bytes();
     const std::vector<std::byte> bytes = tools::download(queue(), buffer, size, offset);
-    if (op.stats().streams_input)
-        queue().enqueueFillBuffer(buffer, FixtureOptions{}.poison, offset, size);
-    const auto send = [&](std::size_t end) { queue().enqueueWriteBuffer(buffer, CL_TRUE, offset, end, bytes.data()); };
+    queue().enqueueFillBuffer(buffer, FixtureOptions{}.poison, offset, size);
+    std::int64_t sent = 0;
+    const auto send = [&](std::size_t end) {
+        queue().enqueueWriteBuffer(buffer, CL_TRUE, offset, end, bytes.data());
+        ++sent;
+    };
     check_results(network, network, op, inputs, fixture.run(queue(), {.before_reading = send}));
-    return op;
+    return {op, sent};
 }
 
 } // namespace cleat::test

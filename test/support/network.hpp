@@ -43,7 +43,13 @@ private:
 Operator check_fusion(const Network& network);
 /// The same, where the one that is not fused comes from a twin.
 Operator check_fusion(const Network& network, const Network& twin);
-/// The same for one that streams the first input in parts, each of which arrives only when it is asked for.
-Operator check_streaming(const Network& network, std::int64_t parts);
+
+struct Streamed {
+    Operator op;
+    std::int64_t parts; ///< That it asked for.
+};
+/// The same for one that streams the first input in up to so many parts, each of which arrives only when it is asked
+/// for.
+Streamed check_streaming(const Network& network, std::int64_t parts);
 
 } // namespace cleat::test

@@ -167,7 +167,7 @@ void split_batch(Graph& graph, const StreamedInput& input) {
     const Dims& shape = graph.recipe().inputs.at(input.slot).shape;
     const std::vector<Storage>& storages = graph.recipe().storages;
     const auto storage = std::ranges::find(storages, input.slot, &Storage::slot);
-    if (shape.empty() || shape[0] < 2 || storage->constant || storage->size == 0)
+    if (shape.empty() || std::min(shape[0], input.parts) < 2 || storage->size == 0)
         return;
     Splitter splitter{graph, static_cast<std::size_t>(storage - storages.begin()), shape[0]};
     splitter.choose_steps();

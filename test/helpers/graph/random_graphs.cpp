@@ -112,8 +112,7 @@ TEST_CASE("long random graphs give the same results fused and unfused", "[random
 TEST_CASE("random graphs give the same results with their input streamed", "[random_graphs][streaming]") {
     int streamed = 0;
     for (int index = 0; index < 6 * effort(); ++index) // Those of the short ones, which have many of the programs.
-        streamed +=
-            check_streaming(RandomGraph{static_cast<std::uint64_t>(2 * index), 4}, 3).stats().streams_input ? 1 : 0;
+        streamed += check_streaming(RandomGraph{static_cast<std::uint64_t>(2 * index), 4}, 3).parts > 1 ? 1 : 0;
     CHECK(streamed > 0);
 }
 

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import onnx
+import pytest
 
-from graphs import noise, parse
+from graphs import integers, noise, parse
 from logs import Log
-from sessions import INFO, check
+from sessions import DEVICE_PROVIDER, INFO, PROVIDER, check
 
 LAYERS = """{ a = Conv<pads=[1,1,1,1]>(x, w, b)  c = Relu(a)  rows = Flatten(c)  y = MatMul(rows, m) }"""
 FROM_INITIALIZERS = f"(float[N,4,6,5] x) => (float[N,7] y) {LAYERS}"
@@ -62,3 +63,18 @@ def test_one_initializer_serves_two_subgraphs_and_the_cpu() -> None:
     check(
         model, {"x": noise(8, 8)}, {"x": noise(8, 8, seed=2)}, on_cpu=2 * ["MeanVarianceNormalization"], optimize=False
     )
+
+
+@pytest.mark.parametrize("provider", [PROVIDER, DEVICE_PROVIDER])
+def test_a_model_of_fixed_shapes_outlives_its_initializers(provider: str) -> None:
+    check(parse(FROM_INITIALIZERS.replace("N,", "2,"), **weights()), X, X, provider=provider)
+
+
+def test_a_model_of_fixed_shapes_keeps_initializers_for_a_parameter_that_a_run_brings() -> None:
+    model = parse(
+        """(float[4,4] x, int64[1] first, int64[1] end) => (float[2,7] y) <float[2,4] rows> {
+            rows = Slice(x, first, end)  y = MatMul(rows, m)
+        }""",
+        m=noise(4, 7),
+    )
+    check(model, *({"x": noise(4, 4), "first": integers(row), "end": integers(row + 2)} for row in range(3)))

@@ -7,6 +7,8 @@
 
 #include <cleat/host.hpp>
 
+#include <unordered_set>
+
 namespace cleat::onnx {
 
 namespace {
@@ -26,6 +28,14 @@ bool leaves_body_alone(Ort::ConstNode parent, std::size_t max_allocation) {
         return parent.GetOperatorType() == "SequenceMap";
     const Model model = read_nodes({parent});
     return claim(model.graph, model.initializers, max_allocation).declined.empty();
+}
+
+/// Whether one configuration is likely to serve every run. Only a model's own inputs are sure to have their declared
+/// shapes, and a decoder's caches may be bound in several ways.
+bool has_one_shape(Ort::ConstGraph whole, const Graph& graph, const Claims& claims) {
+    return whole.GetParentNode() == nullptr && claims.declined.empty() && claims.subgraphs.size() == 1 &&
+           std::ranges::all_of(graph.values, [](const auto& value) { return value.second.has_fixed_shape(); }) &&
+           std::ranges::count(graph.nodes, "com.microsoft.GroupQueryAttention", &Node::type) == 0;
 }
 
 /// ONNX Runtime asks again after it has inlined functions. Nodes that have a provider by then do not count.
@@ -61,7 +71,7 @@ struct FusedNode : OrtNodeComputeInfo {
     void run(const Ort::KernelContext& context) const {
         check_not_inherited(device); // Before any lock, which a thread of the parent may have held.
         subgraph->run({
-            .input = [&](std::size_t index) { return read_tensor(context.GetInput(index)).value(); },
+            .input = [&](std::size_t index) { return input(context, index); },
             .output =
                 [&](std::size_t index, const Dims& shape) {
                     return static_cast<std::byte*>(context.GetOutput(index, shape).GetTensorMutableRawData());
@@ -71,9 +81,19 @@ struct FusedNode : OrtNodeComputeInfo {
         });
     }
 
+    [[nodiscard]] HostTensor input(const Ort::KernelContext& context, std::size_t index) const {
+        const std::size_t given = context.GetInputCount();
+        if (index < given)
+            return read_tensor(context.GetInput(index)).value();
+        const TensorAttribute& copy = dropped.at(index - given);
+        return {copy.info, copy.bytes.data()};
+    }
+
     Context device;
     std::unique_ptr<Subgraph> subgraph;
     std::function<void(const std::string&)> log;
+    /// The subgraph's last inputs: the initializers that ONNX Runtime has dropped, if a run may still need them.
+    std::vector<TensorAttribute> dropped;
 };
 
 Provider::Provider(std::shared_ptr<const SharedRuntime> runtime, Options options, DeviceMemory* memory,
@@ -116,8 +136,10 @@ void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support
     log(ORT_LOGGING_LEVEL_INFO,
         [&] { return summary(model.graph, claims, engine_.options().device.getInfo<CL_DEVICE_NAME>()); });
 
-    // ONNX Runtime keeps the initializers, from which a later shape may need them packed another way.
-    const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION, .drop_constant_initializers = false};
+    // A later shape may need the initializers packed another way. Without one, ONNX Runtime can free them, and need
+    // not go through them all in each run.
+    const OrtNodeFusionOptions options{.ort_version_supported = ORT_API_VERSION,
+                                       .drop_constant_initializers = has_one_shape(graph, model.graph, claims)};
     for (const std::vector<std::size_t>& subgraph : claims.subgraphs) {
         std::vector<const OrtNode*> members;
         for (const std::size_t index : subgraph)
@@ -130,6 +152,12 @@ void Provider::claim_nodes(Ort::ConstGraph graph, OrtEpGraphSupportInfo* support
 std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNode fused) {
     Model model = read_nodes(graph.GetNodes());
     model.graph.inputs = names_of(fused.GetInputs());
+    std::vector<std::string> dropped;
+    const std::unordered_set<std::string> given{model.graph.inputs.begin(), model.graph.inputs.end()};
+    for (const auto& [name, initializer] : model.initializers)
+        if (!given.contains(name))
+            dropped.push_back(name);
+    model.graph.inputs.insert(model.graph.inputs.end(), dropped.begin(), dropped.end());
     model.graph.outputs = names_of(fused.GetOutputs());
     const auto report = [this](const Configuration& configuration) {
         const Operator& sequence = configuration.sequence();
@@ -142,10 +170,16 @@ std::unique_ptr<FusedNode> Provider::compile(Ort::ConstGraph graph, Ort::ConstNo
         if (const std::string& file = engine_.options().calls; !file.empty())
             append_calls(file, sequence.calls());
     };
-    return std::make_unique<FusedNode>(
+    auto node = std::make_unique<FusedNode>(
         context(),
         std::make_unique<Subgraph>(engine_, fused.GetName(), std::move(model.graph), model.initializers, report),
         [this](const std::string& message) { log(ORT_LOGGING_LEVEL_INFO, [&] { return message; }); });
+    if (!node->subgraph->is_fully_configured())
+        for (const std::string& name : dropped) {
+            const HostTensor& tensor = model.initializers.at(name);
+            node->dropped.push_back({tensor.info, {tensor.bytes().begin(), tensor.bytes().end()}});
+        }
+    return node;
 }
 
 void Provider::log(OrtLoggingLevel level, const std::function<std::string()>& message) const {

@@ -5,22 +5,29 @@
 #include "onnxruntime/text.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cleat::onnx {
 
 namespace {
 
-class EitherPack final : public ITensorPack {
+/// A run asks for the weights in the order of the sequence's inputs. To go along that list spares it a hundred
+/// lookups, each of which would miss the cache.
+class RunPack final : public ITensorPack {
 public:
-    EitherPack(const ITensorPack& first, const ITensorPack& second) : first_{first}, second_{second} {}
+    RunPack(const Weights& weights, const TensorPack& others) : weights_{weights}, others_{others} {}
 
     [[nodiscard]] Tensor find(Slot slot) const override {
-        const Tensor tensor = first_.find(slot);
-        return tensor.buffer != nullptr ? tensor : second_.find(slot);
+        if (!ahead_.empty() && ahead_.front().first == slot)
+            return std::exchange(ahead_, ahead_.subspan(1)).front().second;
+        const Tensor tensor = others_.find(slot);
+        return tensor.buffer != nullptr ? tensor : weights_.find(slot);
     }
 
 private:
-    const ITensorPack &first_, &second_;
+    const Weights& weights_;
+    const TensorPack& others_;
+    mutable std::span<const TensorPack::Entry> ahead_ = weights_.in_order();
 };
 
 /// Such an input, as a token or a mask, mostly comes from the host just before the run. All then share one transfer.
@@ -28,8 +35,10 @@ constexpr std::size_t most_staged_bytes = 64 << 10;
 
 /// A smaller one is copied sooner than it gets a transfer of its own.
 constexpr std::size_t least_pinned_bytes = 32 << 10;
-/// A smaller input is on the bus for less time than the launches that its second half would add.
-constexpr std::size_t least_streamed_bytes = 4 << 20;
+/// A smaller input is copied by one thread.
+constexpr std::size_t least_streamed_bytes = 128 << 10;
+/// A smaller one is on the bus for less time than the launches that its second half would add.
+constexpr std::size_t least_halved_bytes = 4 << 20;
 
 struct alignas(16) StatusMemory {
     tools::StatusWords words{-1, 0};
@@ -37,17 +46,18 @@ struct alignas(16) StatusMemory {
 
 } // namespace
 
-StreamedInput streamed_input(const Engine& engine, const Program& program) {
-    if (!engine.overlaps_transfers() || engine.memory() != nullptr)
-        return {};
-    StreamedInput largest;
+std::optional<StreamedInput> streamed_input(const Engine& engine, const Program& program) {
+    if (engine.memory() != nullptr)
+        return std::nullopt;
+    std::optional<StreamedInput> largest;
     const std::vector<std::size_t> readers = program.count_readers();
     for (std::size_t index = 0, bytes = least_streamed_bytes; index < program.storages.size(); ++index)
         if (const Storage& storage = program.storages[index];
             storage.origin == Storage::Origin::input && !storage.info.constant && !storage.is_on_device &&
             !storage.is_state && readers[index] > 0 && storage.info.bytes() >= bytes) {
             bytes = storage.info.bytes();
-            largest = {slot_of(index), 2}; // With more parts, the device would wait for their enqueues.
+            // With more parts, the device would wait for their enqueues.
+            largest = {slot_of(index), engine.overlaps_transfers() && bytes >= least_halved_bytes ? 2 : 1};
         }
     return largest;
 }
@@ -74,12 +84,12 @@ Configuration::Configuration(Engine& engine, const Program& program, const Assem
                              {storage.data(), storage.data() + (storage.was_read ? storage.info.bytes() : 0)}});
     }
     input_count_ = staged_.size();
-    const std::size_t streamed = sequence_.stats().streams_input ? 1 : 0;
-    if (streamed > 0)
-        std::iter_swap(staged_.begin(),
-                       std::ranges::find(staged_, streamed_input(engine, program).slot, &Staged::slot));
-    place(std::span{staged_}.first(streamed), engine.max_allocation());
-    place(std::span{staged_}.subspan(streamed), engine.max_allocation());
+    if (const std::optional<StreamedInput> streamed = streamed_input(engine, program)) {
+        std::iter_swap(staged_.begin(), std::ranges::find(staged_, streamed->slot, &Staged::slot));
+        place(std::span{staged_}.first(1), engine.max_allocation());
+        streams_ = true;
+    }
+    place(std::span{staged_}.subspan(streams_ ? 1 : 0), engine.max_allocation());
     input_buffers_ = staging_sizes_.size();
 
     for (std::size_t index = 0; index < program.outputs.size(); ++index)
@@ -173,26 +183,33 @@ void Configuration::run_staged(Engine& engine, std::span<std::byte* const> memor
         for (std::vector<Piece>& of_blob : pieces)
             std::ranges::sort(of_blob, {}, &Piece::offset);
 
-        const bool streams = sequence_.stats().streams_input;
-        for (std::size_t blob = streams ? 1 : 0; blob < input_buffers_; ++blob)
+        for (std::size_t blob = streams_ ? 1 : 0; blob < input_buffers_; ++blob)
             run_context.staging[blob].send(run_context.queue, pieces[blob], host.parallel_for);
-        const auto enqueue_in_parts = [&](const StagingBuffer::SendUpTo& send_up_to) {
-            enqueue(engine, run_context, std::move(pack), host, [&](std::size_t bytes) {
-                run_context.queue.flush();
-                std::vector<cl::Event> arrival(1);
-                send_up_to(bytes, arrival.data());
-                run_context.streaming.flush();
-                run_context.queue.enqueueBarrierWithWaitList(&arrival);
-            });
-        };
-        if (streams)
-            run_context.staging[0].stream(run_context.streaming, pieces[0], host.parallel_for, enqueue_in_parts);
+        if (streams_)
+            enqueue_streaming(engine, run_context, std::move(pack), host, pieces[0][0]);
         else
             enqueue(engine, run_context, std::move(pack), host);
         for (std::size_t blob = input_buffers_; blob < pieces.size(); ++blob)
             run_context.staging[blob].fetch(run_context.queue, pieces[blob], host.parallel_for);
         if (input_buffers_ == pieces.size()) // After a fetch, it would still take microseconds.
             run_context.queue.finish();
+    });
+}
+
+void Configuration::enqueue_streaming(const Engine& engine, const RunContext& run_context, TensorPack tensors,
+                                      const Host& host, const Piece& input) const {
+    run_context.staging[0].stream({&input, 1}, host.parallel_for, [&](const StagingBuffer::SendUpTo& send_up_to) {
+        bool has_parts = false;
+        enqueue(engine, run_context, std::move(tensors), host, [&](std::size_t bytes) {
+            has_parts |= bytes < input.size;
+            if (!has_parts)
+                return send_up_to(run_context.queue, bytes, nullptr);
+            run_context.queue.flush();
+            std::vector<cl::Event> arrival(1);
+            send_up_to(run_context.streaming, bytes, arrival.data());
+            run_context.streaming.flush();
+            run_context.queue.enqueueBarrierWithWaitList(&arrival);
+        });
     });
 }
 
@@ -239,7 +256,7 @@ void Configuration::enqueue(const Engine& engine, const RunContext& run_context,
         .prepared = &weights_.prepared(), .allocate = false, .before_reading = std::move(before_reading)};
     if (engine.options().profile)
         options.on_launch = [&](std::size_t launch, cl_event event) { profile.record(launch, event); };
-    sequence_.run(run_context.queue(), EitherPack{weights_, tensors}, options);
+    sequence_.run(run_context.queue(), RunPack{weights_, tensors}, options);
     if (engine.options().profile) {
         run_context.queue.finish();
         host.log(profile.table(sequence_));

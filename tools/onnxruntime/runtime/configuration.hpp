@@ -18,8 +18,8 @@ struct Host {
     std::function<void(const std::string&)> log;
 };
 
-/// The largest input from the host, if the device could start on one part of it while the next is sent.
-StreamedInput streamed_input(const Engine& engine, const Program& program);
+/// The largest input from the host, if it takes long enough to send that the run should start meanwhile.
+std::optional<StreamedInput> streamed_input(const Engine& engine, const Program& program);
 
 /// Immutable, so any number of threads may run it.
 class Configuration {
@@ -66,6 +66,8 @@ private:
     /// `memory` is the host's for each of `staged_`, and `pack` has the bound tensors.
     void run_staged(Engine& engine, std::span<std::byte* const> memory, TensorPack pack, const Host& host) const;
     void run_mapped(Engine& engine, std::span<std::byte* const> memory, TensorPack pack, const Host& host) const;
+    void enqueue_streaming(const Engine& engine, const RunContext& run_context, TensorPack tensors, const Host& host,
+                           const Piece& input) const;
     [[nodiscard]] bool can_map(std::span<std::byte* const> memory) const;
     void enqueue(const Engine& engine, const RunContext& run_context, TensorPack tensors, const Host& host,
                  std::function<void(std::size_t bytes)> before_reading = {}) const;
@@ -81,6 +83,7 @@ private:
     std::vector<Bound> bound_;
     /// What stages leave to one another on the device. An output has its index among the carried ones.
     std::vector<Bound> handed_;
+    bool streams_ = false;
     std::size_t own_outputs_, input_count_ = 0, input_buffers_ = 0;
     std::vector<std::size_t> staging_sizes_, temporary_sizes_;
     std::vector<Slot> temporaries_;

@@ -58,7 +58,7 @@ void Stage::run_with_rest(const Entry& entry, std::span<const HostTensor> inputs
     entry.rest->run(part);
 }
 
-void Stage::configure_ahead(const Initializers& initializers) {
+bool Stage::configure_ahead(const Initializers& initializers) {
     std::vector<HostTensor> inputs;
     for (const std::string& name : graph_.inputs) {
         const Declared& declared = graph_.values.at(name);
@@ -67,16 +67,15 @@ void Stage::configure_ahead(const Initializers& initializers) {
         else if (declared.type && declared.has_fixed_shape())
             inputs.push_back({{declared.shape.value(), *declared.type}});
         else
-            return;
+            return false;
     }
     std::optional<Cut> made;
     try {
         made = cut(graph_, inputs, engine_.options().math);
     } catch (const Error&) {
-        return; // It may rest on guessed parameters. If not, the first run reports it.
+        return false; // It may rest on guessed parameters. If not, the first run reports it.
     }
-    if (made->program.guesses == 0)
-        add(*std::move(made));
+    return made->program.guesses == 0 && add(*std::move(made))->rest == nullptr;
 }
 
 Stage::Shared Stage::find(std::span<const HostTensor> inputs) {

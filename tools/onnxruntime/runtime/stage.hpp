@@ -17,8 +17,8 @@ public:
     Stage(Engine& engine, std::string name, Graph graph, std::vector<std::size_t> variables, Listener listener);
 
     void run(const Host& host);
-    /// Does so if the model fixes all shapes.
-    void configure_ahead(const Initializers& initializers);
+    /// Does so if the model fixes all shapes. Returns whether that one configuration does all the work.
+    bool configure_ahead(const Initializers& initializers);
 
 private:
     struct Entry {

@@ -113,11 +113,10 @@ StagingBuffer::StagingBuffer(const tools::Runtime& runtime, const cl::CommandQue
 
 void StagingBuffer::send(const cl::CommandQueue& queue, std::span<const Piece> pieces,
                          const ParallelFor& parallel_for) const {
-    stream(queue, pieces, parallel_for, [&](const SendUpTo& send_up_to) { send_up_to(size_, nullptr); });
+    stream(pieces, parallel_for, [&](const SendUpTo& send_up_to) { send_up_to(queue, size_, nullptr); });
 }
 
-void StagingBuffer::stream(const cl::CommandQueue& queue, std::span<const Piece> pieces,
-                           const ParallelFor& parallel_for,
+void StagingBuffer::stream(std::span<const Piece> pieces, const ParallelFor& parallel_for,
                            const std::function<void(const SendUpTo&)>& meanwhile) const {
     Transfer transfer{pieces, mirror_.get()};
     std::vector<std::atomic<std::size_t>> copied(transfer.chunks().size());
@@ -130,7 +129,7 @@ void StagingBuffer::stream(const cl::CommandQueue& queue, std::span<const Piece>
         return share != nullptr;
     };
     std::size_t next = 0, sent = 0;
-    const auto send_up_to = [&](std::size_t end, cl::Event* event) {
+    const auto send_up_to = [&](const cl::CommandQueue& queue, std::size_t end, cl::Event* event) {
         while (next < transfer.chunks().size() && std::max(sent, transfer.chunks()[next].offset) < end) {
             const auto& [host, offset, size, shares] = transfer.chunks()[next];
             while (copied[next] < shares)

@@ -24,7 +24,7 @@ struct Piece {
 class StagingBuffer {
 public:
     /// Enqueues the transfers up to an offset in the buffer. The last gives its event, if that is asked for.
-    using SendUpTo = std::function<void(std::size_t end, cl::Event* event)>;
+    using SendUpTo = std::function<void(const cl::CommandQueue& queue, std::size_t end, cl::Event* event)>;
 
     StagingBuffer() = default;
     StagingBuffer(const tools::Runtime& runtime, const cl::CommandQueue& queue, std::size_t size);
@@ -35,7 +35,7 @@ public:
     /// The pieces are read until the queue has finished.
     void send(const cl::CommandQueue& queue, std::span<const Piece> pieces, const ParallelFor& parallel_for) const;
     /// The same, as far as `meanwhile` asks, which runs on this thread while the others copy.
-    void stream(const cl::CommandQueue& queue, std::span<const Piece> pieces, const ParallelFor& parallel_for,
+    void stream(std::span<const Piece> pieces, const ParallelFor& parallel_for,
                 const std::function<void(const SendUpTo&)>& meanwhile) const;
     /// Waits for the queue's work, and for the pieces.
     void fetch(const cl::CommandQueue& queue, std::span<const Piece> pieces, const ParallelFor& parallel_for) const;

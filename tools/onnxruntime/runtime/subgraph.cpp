@@ -19,7 +19,7 @@ Subgraph::Subgraph(Engine& engine, std::string name, Graph graph, const Initiali
         if (!initializers.contains(graph.inputs[index]))
             variables.push_back(index);
     first_ = std::make_unique<Stage>(engine, std::move(name), std::move(graph), variables, std::move(listener));
-    first_->configure_ahead(initializers);
+    is_fully_configured_ = first_->configure_ahead(initializers) && !caches_;
 }
 
 void Subgraph::run(const Host& host) {

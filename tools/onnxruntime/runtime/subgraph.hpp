@@ -14,6 +14,9 @@ public:
     /// If the model fixes all shapes, configures for them at once.
     Subgraph(Engine& engine, std::string name, Graph graph, const Initializers& initializers, Stage::Listener listener);
 
+    /// Whether runs at the declared shapes never ask their host for an initializer.
+    [[nodiscard]] bool is_fully_configured() const { return is_fully_configured_; }
+
     void run(const Host& host);
 
 private:
@@ -26,6 +29,7 @@ private:
     std::int64_t random_key_ = 0;
     std::atomic<std::int64_t> runs_ = 0;
     std::unique_ptr<Stage> first_;
+    bool is_fully_configured_;
 };
 
 } // namespace cleat::onnx

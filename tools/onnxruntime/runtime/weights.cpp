@@ -57,6 +57,9 @@ Weights::Weights(Engine& engine, const Assembly& assembly, std::span<const Weigh
         prepared_ = load(engine, run_context.queue, assembly, others);
         run_context.queue.finish();
     });
+    for (const Operand& input : assembly.sequence.inputs())
+        if (const Tensor tensor = find_in(resident_, input.slot); tensor.buffer != nullptr && input.info.bytes() > 0)
+            in_order_.emplace_back(input.slot, tensor);
 }
 
 Tensor Weights::find(Slot slot) const { return find_in(resident_, slot); }

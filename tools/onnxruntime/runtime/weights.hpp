@@ -19,6 +19,8 @@ public:
     Weights(Engine& engine, const Assembly& assembly, std::span<const Weights* const> others);
 
     [[nodiscard]] Tensor find(Slot slot) const override;
+    /// All that `find` has, as the sequence lists its inputs.
+    [[nodiscard]] std::span<const TensorPack::Entry> in_order() const { return in_order_; }
     [[nodiscard]] const Prepared& prepared() const { return prepared_.value(); }
     /// How much it had to send to the device.
     [[nodiscard]] std::size_t uploaded_bytes() const { return uploaded_bytes_; }
@@ -30,6 +32,7 @@ private:
                      std::span<const Slot> slots);
 
     Residents resident_;
+    std::vector<TensorPack::Entry> in_order_;
     std::size_t uploaded_bytes_ = 0;
     std::optional<Prepared> prepared_;
 };
