@@ -99,8 +99,8 @@ constexpr std::int64_t most_k_per_warp = 1024;
 
 GemvTile tile_for_one_row(const Device& device, const MatMul& job) {
     const std::int64_t steps = job.blocks ? 1 : 4;
-    // With two work-groups on a unit, one loads while the other starts or ends. In a fused sequence the product before
-    // does that, if all have work-groups of one size.
+    // With two work-groups on a unit, one loads while the other starts or ends. In a megakernel the next product does
+    // that, and all its parts should have work-groups of one size.
     const bool takes_two = !job.blocks && !job.stage.counters && job.k() <= 8 * most_k_per_warp;
     const std::int64_t most_warps = !device.has_mma ? 2 : takes_two ? 8 : 16;
     return {1, 1, steps, std::clamp<std::int64_t>(std::bit_ceil(to_uint(turns_of(job, steps))), 2, most_warps)};

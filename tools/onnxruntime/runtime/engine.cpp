@@ -6,7 +6,7 @@ namespace cleat::onnx {
 
 namespace {
 
-/// OpenCL leaves that undefined, so only a driver that says so is trusted.
+/// OpenCL leaves two queues' use of one buffer undefined, so only a driver that reports such overlap is trusted.
 bool has_copy_engine(const cl::Device& device) {
     return device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute_query") != std::string::npos &&
            device.getInfo<CL_DEVICE_GPU_OVERLAP_NV>() == CL_TRUE;
