@@ -40,7 +40,9 @@ public:
             sequence_.output(tensor_of(storage), slot_of(storage));
     }
 
-    Assembly finish(const BuildOptions& options) && { return {sequence_.build(options), std::move(constants_)}; }
+    Assembly finish(const BuildOptions& options) && {
+        return {sequence_.build(options), std::move(constants_), options.streamed};
+    }
 
 private:
     /// Declares it, if it is an input or a literal that no call has read yet.

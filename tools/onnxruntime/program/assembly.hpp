@@ -15,6 +15,7 @@ using Constants = std::unordered_map<Slot, std::span<const std::byte>>;
 struct Assembly {
     Operator sequence;
     Constants constants;
+    std::optional<StreamedInput> streamed; ///< As it was built with.
 };
 
 /// One Sequence of the calls that lead to an output. It has slots only for the inputs and literals that they read.

@@ -35,32 +35,12 @@ constexpr std::size_t most_staged_bytes = 64 << 10;
 
 /// A smaller one is copied sooner than it gets a transfer of its own.
 constexpr std::size_t least_pinned_bytes = 32 << 10;
-/// A smaller input is copied by one thread.
-constexpr std::size_t least_streamed_bytes = 128 << 10;
-/// A smaller one is on the bus for less time than the launches that its second half would add.
-constexpr std::size_t least_halved_bytes = 4 << 20;
 
 struct alignas(16) StatusMemory {
     tools::StatusWords words{-1, 0};
 };
 
 } // namespace
-
-std::optional<StreamedInput> streamed_input(const Engine& engine, const Program& program) {
-    if (engine.memory() != nullptr)
-        return std::nullopt;
-    std::optional<StreamedInput> largest;
-    const std::vector<std::size_t> readers = program.count_readers();
-    for (std::size_t index = 0, bytes = least_streamed_bytes; index < program.storages.size(); ++index)
-        if (const Storage& storage = program.storages[index];
-            storage.origin == Storage::Origin::input && !storage.info.constant && !storage.is_on_device &&
-            !storage.is_state && readers[index] > 0 && storage.info.bytes() >= bytes) {
-            bytes = storage.info.bytes();
-            // With more parts, the device would wait for their enqueues.
-            largest = {slot_of(index), engine.overlaps_transfers() && bytes >= least_halved_bytes ? 2 : 1};
-        }
-    return largest;
-}
 
 Configuration::Configuration(Engine& engine, const Program& program, const Assembly& assembly,
                              std::span<const Weights* const> others)
@@ -84,8 +64,8 @@ Configuration::Configuration(Engine& engine, const Program& program, const Assem
                              {storage.data(), storage.data() + (storage.was_read ? storage.info.bytes() : 0)}});
     }
     input_count_ = staged_.size();
-    if (const std::optional<StreamedInput> streamed = streamed_input(engine, program)) {
-        std::iter_swap(staged_.begin(), std::ranges::find(staged_, streamed->slot, &Staged::slot));
+    if (assembly.streamed) {
+        std::iter_swap(staged_.begin(), std::ranges::find(staged_, assembly.streamed->slot, &Staged::slot));
         place(std::span{staged_}.first(1), engine.max_allocation());
         streams_ = true;
     }

@@ -18,9 +18,6 @@ struct Host {
     std::function<void(const std::string&)> log;
 };
 
-/// The largest input from the host, if it takes long enough to send that the run should start meanwhile.
-std::optional<StreamedInput> streamed_input(const Engine& engine, const Program& program);
-
 /// Immutable, so any number of threads may run it.
 class Configuration {
 public:

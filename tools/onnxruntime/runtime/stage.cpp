@@ -4,6 +4,32 @@
 
 namespace cleat::onnx {
 
+namespace {
+
+/// A smaller input is copied by one thread.
+constexpr std::size_t least_streamed_bytes = 128 << 10;
+/// A smaller one is on the bus for less time than the launches that its second half would add.
+constexpr std::size_t least_halved_bytes = 4 << 20;
+
+/// The largest input from the host, if it takes long enough to send that the run should start meanwhile.
+std::optional<StreamedInput> streamed_input(const Engine& engine, const Program& program) {
+    if (engine.memory() != nullptr)
+        return std::nullopt;
+    std::optional<StreamedInput> largest;
+    const std::vector<std::size_t> readers = program.count_readers();
+    for (std::size_t index = 0, bytes = least_streamed_bytes; index < program.storages.size(); ++index)
+        if (const Storage& storage = program.storages[index];
+            storage.origin == Storage::Origin::input && !storage.info.constant && !storage.is_on_device &&
+            !storage.is_state && readers[index] > 0 && storage.info.bytes() >= bytes) {
+            bytes = storage.info.bytes();
+            // With more parts, the device would wait for their enqueues.
+            largest = {slot_of(index), engine.overlaps_transfers() && bytes >= least_halved_bytes ? 2 : 1};
+        }
+    return largest;
+}
+
+} // namespace
+
 Stage::Stage(Engine& engine, std::string name, Graph graph, std::vector<std::size_t> variables, Listener listener)
     : engine_{engine}, name_{std::move(name)}, graph_{std::move(graph)},
       variables_{std::move(variables)}, listener_{std::move(listener)} {}
