@@ -61,6 +61,12 @@ def open_session(
     return _open(model, settings)
 
 
+def pinned_value(shape: Sequence[int], dtype: type) -> ort.OrtValue:
+    device = next(device for device in ort.get_ep_devices() if device.ep_name == PROVIDER)
+    memory = device.memory_info(ort.OrtDeviceMemoryType.HOST_ACCESSIBLE)
+    return ort.OrtValue.ortvalue_from_shape_and_type(shape, dtype, memory_info=memory)
+
+
 def cpu_session(model: Model, *, u8s8: bool = False) -> ort.InferenceSession:
     """It runs each node as written, so that no rewriting of the graph is common to both sides of a comparison.
 

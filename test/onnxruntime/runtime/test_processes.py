@@ -6,12 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime as ort
 import pytest
 
 from graphs import integers, noise, parse
 from processes import cap_memory, homeless, in_child, in_new_process
-from sessions import ERRORS, PROVIDER, check, open_session
+from sessions import ERRORS, check, open_session, pinned_value
 
 RELU = parse("(float[N] x) => (float[N] y) { y = Relu(x) }")
 FEED = {"x": noise(4)}
@@ -94,9 +93,7 @@ def test_sessions_that_run_in_turn_share_a_workspace() -> None:
 
 
 def pin_more_than_a_buffer_holds() -> None:
-    memory = next(device for device in ort.get_ep_devices() if device.ep_name == PROVIDER).memory_info
-    host_accessible = memory(ort.OrtDeviceMemoryType.HOST_ACCESSIBLE)
-    value = ort.OrtValue.ortvalue_from_shape_and_type([2**27], np.float32, memory_info=host_accessible)
+    value = pinned_value([2**27], np.float32)
     value.numpy()[-4:] = [1, -2, 3, -4]
     session = open_session(RELU, whole=True)
     np.testing.assert_array_equal(session.run(None, {"x": value.numpy()[-4:]})[0], [1, 0, 3, 0])

@@ -5,7 +5,7 @@ import onnxruntime as ort
 import pytest
 
 from graphs import noise, parse
-from sessions import DEVICE_PROVIDER, PROVIDER, assert_close, cpu_session, open_session
+from sessions import DEVICE_PROVIDER, PROVIDER, assert_close, cpu_session, open_session, pinned_value
 
 MODEL = parse("(float[N] a, float[M] b) => (float[N] y, float[M] z) { y = Neg(a)  z = Abs(b) }")
 
@@ -28,9 +28,7 @@ def test_every_element_arrives(first: int, second: int, place, threads: int) -> 
 
 
 def pinned(array: np.ndarray) -> ort.OrtValue:
-    device = next(device for device in ort.get_ep_devices() if device.ep_name == PROVIDER)
-    memory = device.memory_info(ort.OrtDeviceMemoryType.HOST_ACCESSIBLE)
-    value = ort.OrtValue.ortvalue_from_shape_and_type(array.shape, array.dtype.type, memory_info=memory)
+    value = pinned_value(array.shape, array.dtype.type)
     value.numpy()[...] = array
     return value
 
