@@ -97,12 +97,18 @@ GemvTile tile_for_rows(const Device& device, const MatMul& job) {
 /// Of the row, in local memory.
 constexpr std::int64_t most_k_per_warp = 1024;
 
+/// In a megakernel the next product loads while one ends, and all the parts should have work-groups of one size.
+/// Elsewhere a unit's other work-groups must do that.
+bool runs_alone(const MatMul& job) { return !job.blocks && !job.stage.counters && job.k() <= 8 * most_k_per_warp; }
+
+/// With that many, the card balances the units better than equal shares do.
+bool takes_group_for_each_tile(const Device& device, const MatMul& job) {
+    return runs_alone(job) && job.n() > 6 * gemv_columns * device.compute_units;
+}
+
 GemvTile tile_for_one_row(const Device& device, const MatMul& job) {
-    const std::int64_t steps = job.blocks ? 1 : 4;
-    // With two work-groups on a unit, one loads while the other starts or ends. In a megakernel the next product does
-    // that, and all its parts should have work-groups of one size.
-    const bool takes_two = !job.blocks && !job.stage.counters && job.k() <= 8 * most_k_per_warp;
-    const std::int64_t most_warps = !device.has_mma ? 2 : takes_two ? 8 : 16;
+    const std::int64_t steps = job.blocks ? 1 : takes_group_for_each_tile(device, job) ? 2 : 4;
+    const std::int64_t most_warps = !device.has_mma ? 2 : runs_alone(job) ? 8 : 16;
     return {1, 1, steps, std::clamp<std::int64_t>(std::bit_ceil(to_uint(turns_of(job, steps))), 2, most_warps)};
 }
 
@@ -148,7 +154,9 @@ void build_one_row(Builder& builder, const MatMul& plain, const GemvTile& tile) 
     // Whole waves of work-groups, so that the compute units get equal shares.
     const std::int64_t wave =
         device.compute_units * (device.gpu->unit.registers / (32 * tile.warps * registers_of(job)));
-    const std::int64_t groups = round_up(ceil_div(job.n(), tile.columns(job) * own_tiles), wave);
+    const std::int64_t groups = takes_group_for_each_tile(device, job)
+                                    ? max_elements
+                                    : round_up(ceil_div(job.n(), tile.columns(job) * own_tiles), wave);
     launch_matmul_kernel(builder, job, tile.config(), std::move(program), "matmul_gemv_row",
                          {.m = 1, .n = tile.columns(job), .max_groups = groups});
 }
