@@ -111,6 +111,11 @@ INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return (uint4)(x, y, z, w);
 }
 
+INLINE void st_no_allocate(DstPtr to, uint4 value) {
+    __asm__ volatile("st.global.L1::no_allocate.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(value.x), "r"(value.y),
+                     "r"(value.z), "r"(value.w));
+}
+
 // Ampere and later: a warp multiplies fragments in its registers.
 
 INLINE uint4 ld_evict_first(SrcPtr from) {
@@ -167,44 +172,40 @@ INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, 
                      : "memory");
 }
 
-typedef struct {
-    DstPtr address;
-    uint rows;
-} TensorMap;
-
 #define REPLACE(field, operands) "tensormap.replace.tile." field ".shared::cta.b1024." operands ";"
 
-INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch,
-                                 uint rows) {
+INLINE void write_tensor_map(SharedMemory shared, uint at, const TensorMap* map) {
     const uint lane = get_local_id(0) % 32, draft = smem_address(shared, at);
     ((local uint*)(shared.bytes + at))[lane] = 0;
     bar_warp_sync();
     // clang-format off
     if (lane == 0)
-        __asm__ volatile(SM_90A REPLACE("global_address", "b64 [%0], %1") REPLACE("rank", "b32 [%0], 1")
+        __asm__ volatile(SM_90A REPLACE("global_address", "b64 [%0], %1") REPLACE("rank", "b32 [%0], 2")
                          REPLACE("global_dim", "b32 [%0], 0, %2") REPLACE("global_dim", "b32 [%0], 1, %3")
-                         REPLACE("global_stride", "b64 [%0], 0, %4")
+                         REPLACE("global_dim", "b32 [%0], 2, 0x7FFFFFFF") REPLACE("global_stride", "b64 [%0], 0, %4")
+                         REPLACE("global_stride", "b64 [%0], 1, " STRINGIFY(MAP_ALIGNMENT))
                          REPLACE("box_dim", "b32 [%0], 0, 128") REPLACE("box_dim", "b32 [%0], 1, %5")
-                         REPLACE("element_stride", "b32 [%0], 0, 1") REPLACE("element_stride", "b32 [%0], 1, 1")
+                         REPLACE("box_dim", "b32 [%0], 2, 1") REPLACE("element_stride", "b32 [%0], 0, 1")
+                         REPLACE("element_stride", "b32 [%0], 1, 1") REPLACE("element_stride", "b32 [%0], 2, 1")
                          REPLACE("elemtype", "b32 [%0], 0") REPLACE("interleave_layout", "b32 [%0], 0")
                          REPLACE("swizzle_mode", "b32 [%0], 3") REPLACE("fill_mode", "b32 [%0], 0")
-                         ::"r"(draft), "l"(matrix), "r"(size.x), "r"(size.y), "l"(pitch), "r"(rows) : "memory");
+                         ::"r"(draft), "l"(map->matrix), "r"(map->size.x), "r"(map->size.y), "l"(map->pitch),
+                         "r"(map->rows) : "memory");
     // clang-format on
     bar_warp_sync();
     __asm__ volatile("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned"
                      " [%0], [%1], 128; fence.proxy.tensormap::generic.acquire.gpu [%0], 128;"
-                     "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::"l"(map),
+                     "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::"l"(map->address),
                      "r"(draft)
                      : "memory");
-    const TensorMap made = {map, rows};
-    return made;
 }
 
-INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint2 from, uint mbarrier) {
-    __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%4], %5;"
-                     "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     " [%0], [%1, {%2, %3}], [%4];" ::"r"(smem_address(to, offset)),
-                     "l"(map->address), "r"(from.x), "r"(from.y), "r"(smem_address(to, mbarrier)), "r"(map->rows * 128)
+INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint3 from, uint mbarrier) {
+    __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%5], %6;"
+                     "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(smem_address(to, offset)),
+                     "l"(map->address), "r"(from.x), "r"(from.y), "r"(from.z), "r"(smem_address(to, mbarrier)),
+                     "r"(map->rows * 128)
                      : "memory");
 }
 
@@ -240,6 +241,7 @@ INLINE void bar_arrive(uint name, uint threads) {
 #define ACCS_OF_96(s) ACCS_OF_64(s), ACCS_OF_32(s + 32)
 #define ACCS_OF_160(s) ACCS_OF_128(s), ACCS_OF_32(s + 64)
 #define ACCS_OF_192(s) ACCS_OF_128(s), ACCS_OF_64(s + 64)
+#define ACCS_OF_224(s) ACCS_OF_128(s), ACCS_OF_96(s + 64)
 #define ACCS_OF_256(s) ACCS_OF_128(s), ACCS_OF_128(s + 64)
 #define LIST_OF_32 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15}"
 #define LIST_OF_64 "{" FIRST_30 ",%30,%31}"
@@ -247,6 +249,7 @@ INLINE void bar_arrive(uint name, uint threads) {
 #define LIST_OF_96 "{" FIRST_30 TEN(3) ",%40,%41,%42,%43,%44,%45,%46,%47}"
 #define LIST_OF_160 "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) "}"
 #define LIST_OF_192 "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) ",%90,%91,%92,%93,%94,%95}"
+#define LIST_OF_224 "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10) ",%110,%111}"
 #define LIST_OF_256                                                                                                    \
     "{" FIRST_30 TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                                              \
         TEN(11) ",%120,%121,%122,%123,%124,%125,%126,%127}"
@@ -256,6 +259,7 @@ INLINE void bar_arrive(uint name, uint threads) {
 #define OPERANDS_OF_96 LIST_OF_96 ", %48, %49"
 #define OPERANDS_OF_160 LIST_OF_160 ", %80, %81"
 #define OPERANDS_OF_192 LIST_OF_192 ", %96, %97"
+#define OPERANDS_OF_224 LIST_OF_224 ", %112, %113"
 #define OPERANDS_OF_256 LIST_OF_256 ", %128, %129"
 
 #if QUANTIZED

@@ -63,26 +63,15 @@ INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, 
     mbarrier_arrive(to, mbarrier, true);
 }
 
-/// A matrix of bytes, `size.x` across and `size.y` down, to be copied in boxes of 128 across and `rows` down.
-typedef struct {
-    SrcPtr matrix;
-    uint2 size;
-    ulong pitch;
-    uint rows;
-} TensorMap;
+/// A whole warp drafts it in the 128 bytes `at`, and leaves it at its address.
+INLINE void write_tensor_map(SharedMemory shared, uint at, const TensorMap* map) {}
 
-/// A whole warp drafts it in the 128 bytes `at`, and leaves it in the 128 of `map`.
-INLINE TensorMap make_tensor_map(SharedMemory shared, uint at, DstPtr map, SrcPtr matrix, uint2 size, ulong pitch,
-                                 uint rows) {
-    const TensorMap made = {matrix, size, pitch, rows};
-    return made;
-}
-
-/// A box, with its chunks swizzled and zeros past the edges. It announces its bytes likewise.
-INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint2 from, uint mbarrier) {
+/// A box of the matrix `from.z`, with its chunks swizzled and zeros past the edges. It announces its bytes likewise.
+INLINE void cp_async_bulk_tensor(SharedMemory to, uint offset, const TensorMap* map, uint3 from, uint mbarrier) {
+    const SrcPtr matrix = map->matrix + (ulong)from.z * MAP_ALIGNMENT;
     for (uint i = 0; i < map->rows * 8; ++i) {
-        const uint2 at = from + (uint2)(i % 8 * 16, i / 8);
-        cp_async(to, offset + (i ^ i / 8 % 8) * 16, map->matrix + at.y * map->pitch + at.x, all(at < map->size), false);
+        const uint2 at = from.xy + (uint2)(i % 8 * 16, i / 8);
+        cp_async(to, offset + (i ^ i / 8 % 8) * 16, matrix + at.y * map->pitch + at.x, all(at < map->size), false);
     }
     mbarrier_arrive(to, mbarrier, true);
 }
@@ -178,6 +167,9 @@ INLINE uint lop3_and_or(uint bits, uint mask, uint others) { return bits & mask 
 INLINE uint4 ld_nc_no_allocate(SrcPtr from, bool in_bounds) {
     return in_bounds ? *(global const uint4*)from : (uint4)0;
 }
+
+/// 16 bytes that take no line of the first-level cache.
+INLINE void st_no_allocate(DstPtr to, uint4 value) { *(global uint4*)to = value; }
 
 /// 16 bytes that the cache may drop before others.
 INLINE uint4 ld_evict_first(SrcPtr from) { return *(global const uint4*)from; }

@@ -100,11 +100,12 @@ struct TensorTile {
 };
 
 struct TensorProfile {
-    std::array<TensorTile, 15> wgmma_tiles;
+    std::array<TensorTile, 18> wgmma_tiles;
     std::array<TensorTile, 4> mixed_tiles; ///< Of floats by codes.
     std::array<TensorTile, 2> mma_tiles;
     double prologue;        ///< Until a tile's first stage arrives.
-    double shared_prologue; ///< What of that is not hidden where several tiles share a compute unit.
+    double tensor_map;      ///< What a specialized tile adds to the first one.
+    double shared_prologue; ///< What of a prologue is not hidden where several tiles share a compute unit.
     double start;           ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
     double lone_store;      ///< Of one result, by a tile that is alone on its compute unit.
     double shared_store;    ///< Of one byte, by each of several.

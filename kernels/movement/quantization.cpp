@@ -149,8 +149,8 @@ OutputStageArgs OutputStage::bind(ProgramSource& program, KernelCall& call, cons
     if (quantized)
         return requantization;
 
-    Fused identity; // As a clamp, it shares the program of a ReLU.
-    if (!epilogue)
+    Fused identity;
+    if (!epilogue && clamps_identity)
         identity.expression.add({Activation{}, false, {identity.expression.input()}});
     OutputStageArgs args{};
     args.expression = (epilogue ? epilogue : identity).bind(program, call.operands, "EPILOGUE", config, dst, axis);

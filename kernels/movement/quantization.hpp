@@ -28,6 +28,8 @@ struct OutputStage {
     View multipliers{};
     /// As in Fusion. With them, the parts of a product that is split along K are added up in the same launch.
     View counters{};
+    /// So that it shares the program of a ReLU, at the price of two instructions for each result.
+    bool clamps_identity = true;
 
     /// The activation, and then whatever has been fused to the operator's `dst`.
     static OutputStage of(const Builder& builder, const Activation& activation);

@@ -52,7 +52,7 @@ std::vector<Tile> bulk_tiles() {
 /// Under emulation, one of each schedule.
 std::vector<Tile> specialized_tiles(const Declaration& kind) {
     std::vector<Tile> tiles = all_tiles(kind, true);
-    std::erase_if(tiles, [](const Tile& tile) { return runs_emulated(tile.name) && tile.m == 128; });
+    std::erase_if(tiles, [](const Tile& tile) { return runs_emulated(tile.name) && (tile.m == 128 || tile.n != 128); });
     return tiles;
 }
 
@@ -150,6 +150,23 @@ TEST_CASE("specialized warps go round their ring, and through many tiles", "[ten
                  "gemm_lowp a=u8[70,656]:q[0.01,131] b=u8[656,136]:const:q[0.02,120] dst=s32[70,136]",
              })
             check_takes(tile, line);
+    }
+}
+
+TEST_CASE("specialized warps read batches and either layout in place", "[tensor_cores]") {
+    const auto check_in_place = [](const Subject& subject) {
+        CHECK(subject.op.stats().run_launches == 1);
+        check_result(subject);
+    };
+    for (const Tile& tile : specialized_tiles(Gemm::declaration())) {
+        if (runs_emulated(tile.name) && tile.m > 64)
+            continue;
+        // A matrix must not take the end of K from the next one.
+        check_takes(tile, "gemm a=f16[2,3,70,72] b=f16[3,136,72] c=f16[2,1,70,136] trans_b=1", check_in_place);
+        check_takes(tile, "gemm a=f16[2,70,72] b=f16[2,232,72] trans_b=1 alpha=-0.5", check_in_place);
+        check_takes(tile, "gemm_lowp a=s8[2,70,144] b=s8[2,72,144]:q[1,7] trans_b=1", check_in_place);
+        if (tile.n % 64 == 0)
+            check_takes(tile, "gemm a=bf16[3,1,88,136] b=bf16[2,88,72] trans_a=1", check_in_place);
     }
 }
 

@@ -45,13 +45,15 @@ INLINE uint producer_warp(void) { return get_local_id(0) / 32 % 4; }
 INLINE void start_producer(const MatMulArgs* args, SharedMemory shared, SrcPtr a, const Blocks* both, DstPtr maps,
                            Producer* producer) {
     const uint warp = producer_warp(), line_bytes = code_offset(both[0], 1, 0);
-    producer->map = make_tensor_map(
-        shared, MAPS_AT + 128 * warp, maps + 128 * (PRODUCER_WARPS * get_group_id(0) + warp),
-        warp == 0   ? a
-        : warp == 1 ? both[0].codes
-                    : both[1].codes,
-        warp == 0 ? (uint2)(2 * args->k, args->a.lines) : (uint2)(line_bytes, args->b.lines),
-        warp == 0 ? 2 * (ulong)args->a.line_stride : line_bytes, warp == 0 ? TILE_M : TILE_N / (1 + HAS_GATE));
+    const TensorMap map = {maps + 128 * (PRODUCER_WARPS * get_group_id(0) + warp),
+                           warp == 0   ? a
+                           : warp == 1 ? both[0].codes
+                                       : both[1].codes,
+                           warp == 0 ? (uint2)(2 * args->k, args->a.lines) : (uint2)(line_bytes, args->b.lines),
+                           warp == 0 ? 2 * (ulong)args->a.line_stride : line_bytes,
+                           warp == 0 ? TILE_M : TILE_N / (1 + HAS_GATE)};
+    write_tensor_map(shared, MAPS_AT + 128 * warp, &map);
+    producer->map = map;
     producer->state.stage = producer->state.phase = 0;
 }
 
@@ -66,7 +68,7 @@ INLINE void produce(SharedMemory shared, const Tile* tile, Producer* producer, u
     mbarrier_wait(shared, EMPTY_AT + mbarrier, producer->state.phase ^ 1);
     if (get_local_id(0) % 32 == 0)
         cp_async_bulk_tensor(shared, to, &producer->map,
-                             is_a ? (uint2)(2 * k, tile->row) : (uint2)(k / (8 / BITS), tile->column),
+                             is_a ? (uint3)(2 * k, tile->row, 0) : (uint3)(k / (8 / BITS), tile->column, 0),
                              FULL_AT + mbarrier);
     advance(&producer->state, is_a ? STAGES : CODE_STAGES);
 }

@@ -21,6 +21,9 @@ INLINE vec neighbours(const scalar_t* first) {
     return vector.whole;
 }
 
+// Whether results may need nothing more once they are rounded to 16 bits, as in most products of two activations.
+#define STAGES_ROUNDED (!STAGE_IS_INTERLEAVED && VEC == 8 && MMA_K == 16 && !HAS_EPILOGUE)
+
 #if STAGE_IS_INTERLEAVED && VEC == 8
 
 // A work-item has such vectors already, in two rows. Shorter ones would be stored half a sector at a time.
@@ -82,5 +85,27 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
     }
     bar_warp_sync();
 }
+
+#if STAGES_ROUNDED
+/// Vectors are swizzled within their rows, so that eight rows of one lie in different banks.
+INLINE local uint4* rounded_at(local scalar_t* staging, uint row, uint column) {
+    return (local uint4*)staging + row * SUBTILE_VECTORS + (column / VEC ^ row * SUBTILE_VECTORS / 8 % SUBTILE_VECTORS);
+}
+
+/// As `take_vectors`, but scaled and rounded first, which halves what passes through the staging tile.
+INLINE void take_rounded(const scalar_t* acc, float alpha, local scalar_t* staging, uint4 vectors[OWN_VECTORS]) {
+    UNROLL
+    for (int i = 0; i < SUBTILE_N / 2; i += 2) {
+        const uint2 at = acc_coord(i);
+        ((local uint*)rounded_at(staging, at.x, at.y))[at.y % VEC / 2] =
+            cvt_pack(alpha * acc[i] + 0.0f, alpha * acc[i + 1] + 0.0f); // As with a bias of 0, none is -0.
+    }
+    bar_warp_sync();
+    EACH (i, OWN_VECTORS) {
+        vectors[i] = *rounded_at(staging, own_row() + i * ROW_STEP, own_column());
+    }
+    bar_warp_sync();
+}
+#endif
 
 #endif

@@ -18,8 +18,8 @@
 #define CHUNK (MMA_K / 2)
 #define ELEMENT_SIZE (32 / MMA_K)
 
-// Whether a stage has the lines of B in INTERLEAVED order. Staged weights keep theirs, and other lines are loaded so.
-#define STAGE_IS_INTERLEAVED (B_STAGE_K > 0 ? B_INTERLEAVED : !B_TRANSPOSED)
+// Whether a stage has the lines of B in INTERLEAVED order. Staged weights keep theirs, and cp.async loads lines so.
+#define STAGE_IS_INTERLEAVED (B_STAGE_K > 0 ? B_INTERLEAVED : !B_TRANSPOSED && !IS_SPECIALIZED)
 
 // A warp has WARP_M x WARP_N results, in fragments of 16 rows that are spread evenly over the tile.
 #define M_FRAGMENTS (WARP_M / 16)

@@ -35,12 +35,36 @@ INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors,
     store_vectors(args, tensors, row + own_row(), column + own_column(), values, gates, biases);
 }
 
+#if STAGES_ROUNDED
+/// The epilogue of a tile that has nothing to add.
+INLINE void store_rounded(const EpilogueArgs* args, const EpilogueTensors* tensors, const Tile* tile,
+                          const Accumulators* acc, local scalar_t* staging) {
+    EACH (index, M_FRAGMENTS * SUBTILES) {
+        uint4 vectors[OWN_VECTORS];
+        take_rounded(acc->fragments[index / SUBTILES] + index % SUBTILES * SUBTILE_ACCS, args->alpha, staging, vectors);
+        EACH (i, OWN_VECTORS) {
+            const uint column = tile->column + warp_line(B) + index % SUBTILES * SUBTILE_N + own_column();
+            const uint row = tile->row + warp_line(A) + index / SUBTILES * M_FRAGMENT_STRIDE + own_row() + i * ROW_STEP;
+            if (lanes_inside(args, row, column) > 0)
+                st_no_allocate(tensors->dst + (size_t)dst_at(args, *tensors, row, column) * ELEMENT_SIZE, vectors[i]);
+        }
+    }
+}
+#endif
+
 /// Each subtile is taken from the front, so that a heavy epilogue needs only one copy. Unrolled, the moves vanish.
 INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, const Tile* tile, const Addends* addends,
                           Accumulators* acc, local uchar* staging_tiles) {
     if (ADDS_C_FIRST && has_c(args))
         add_c_first(args, tensors, tile, addends, acc);
     tensors->dst = (DstPtr)opaque_pointer(tensors->dst);
+    local scalar_t* const staging = (local scalar_t*)(staging_tiles + get_local_id(0) / 32 * STAGING_BYTES);
+#if STAGES_ROUNDED
+    if (DST_TYPE == A_TYPE && !args->bias.present && !has_c(args)) {
+        store_rounded(args, tensors, tile, acc, staging);
+        return;
+    }
+#endif
     StoredVector biases[OWN_COLUMNS];
     EACH (i, OWN_COLUMNS) {
         biases[i] = addends->biases[i];
@@ -53,7 +77,7 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, co
     for (uint index = 0, next = 2; index < M_FRAGMENTS * SUBTILES; ++index, next *= 2) {
         epilogue_subtile(args, tensors, tile->row + warp_line(A) + index / SUBTILES * M_FRAGMENT_STRIDE,
                          tile->column + warp_line(B) + index % SUBTILES * SUBTILE_N, acc->fragments[0], biases,
-                         (local scalar_t*)(staging_tiles + get_local_id(0) / 32 * STAGING_BYTES));
+                         staging);
         move_to_front(next, addends, acc, biases);
     }
 }

@@ -44,7 +44,7 @@ void define_operands(ProgramSource& program, const MatMul& job, const MmaTile& t
     // Pixels with less than a step of channels are read by several rows in one step. Small tiles keep to one program.
     const bool a_cache_l1 = job.window && (a.shape[first + 1] < step_of(job) || tile.is_small());
     // Waiting for a bulk copy lengthens every step, which a small tile is there to keep short.
-    const bool b_bulk_copy = job.b_stage_k > 0 && !tile.is_small();
+    const bool b_bulk_copy = job.b_stage_k > 0 && (tile.is_specialized() || !tile.is_small());
     program.define("MMA_K", step_of(job) / 4)
         .define("MMA_TYPES", text("{}.{}.{}", is_float(a.type) ? "f32" : "s32", ptx_name(a.type),
                                   ptx_name(job.blocks ? a.type : b.type)))
@@ -80,7 +80,7 @@ void build_tile(Builder& builder, const MatMul& given, const MmaTile& tile, bool
                                 shares_launch_with_producer(device, plain, config);
     MatMul job =
         with_packed_operands(builder, takes_producer ? plain : with_producer_launched(builder, plain), packing);
-    if (tile.is_specialized() ? !job.blocks : tile.uses_wgmma() && stages_its_weights(job))
+    if (reads_staged_weights(job, tile))
         arrange_in_stages(builder, job);
     if (job.gate && !job.blocks) {
         MatMul gate = with_packed_operands(builder, *job.gate, packing);
@@ -100,25 +100,37 @@ void build_tile(Builder& builder, const MatMul& given, const MmaTile& tile, bool
     if (tile.is_specialized()) {
         program.define("PINGPONG", tile.schedule == Schedule::pingpong ? 1 : 0);
         job.stage.counters = {};
-        const std::int64_t maps = !job.blocks ? 1 : job.gate ? 3 : 2;
+        job.stage.clamps_identity = false;
+        const std::int64_t maps = job.blocks && !job.gate ? 2 : 3;
         tiling.tensor_maps = builder.scratch({{tiling.max_groups * maps, 128}, DataType::u8});
     }
     launch_matmul_kernel(builder, job, config, std::move(program), kernel, tiling);
 }
 
-/// A tensor map has one matrix, whose rows do not overlap.
-bool can_map_a(const MatMul& job, const Packing& packing) {
-    const std::size_t rows = job.batch_rank();
-    return !job.window && job.batches() == 1 && packing.k < max_elements / 8 &&
-           (packing.copies_a || is_vector_aligned(job.a.info, rows + 1, step_of(job) / 8)) &&
-           job.a.info.strides[rows] >= (packing.copies_a ? 1 : job.k());
+/// The rows of a tensor map must not overlap.
+bool can_map(const TensorInfo& matrix, std::size_t k_axis, std::size_t line_axis, std::int64_t chunk) {
+    const auto [across, down] =
+        is_vector_aligned(matrix, k_axis, chunk) ? std::pair{k_axis, line_axis} : std::pair{line_axis, k_axis};
+    return matrix.strides[down] >= matrix.shape[across];
 }
 
-MaybeRejection check_specialized(const Device& device, const MatMul& job, const Packing& packing) {
+MaybeRejection check_specialized(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
     if (job.uses_3xtf32() || sums_b(job))
         return cannot("split factors, or a zero point of a that is not made up for ahead");
-    if (!can_map_a(job, packing) || !(job.blocks || can_arrange_in_stages(job)))
-        return cannot("anything but one matrix, contiguous along K");
+    if (job.window || std::max({packing.k, job.m(), job.n()}) >= max_elements / 8)
+        return cannot("a window, or a line of a gigabyte");
+    const std::size_t first = job.batch_rank();
+    const std::int64_t chunk = step_of(job) / 8;
+    if ((job.blocks || job.gate) && (job.batches() > 1 || !can_arrange_in_stages(job)))
+        return cannot("a batch of codes or of gates");
+    if (job.blocks && !packing.copies_a && !is_vector_aligned(job.a.info, first + 1, chunk))
+        return cannot("codes with an a that is not contiguous along K");
+    const bool maps_b = !job.blocks && !reads_staged_weights(job, tile);
+    if ((!packing.copies_a && !can_map(job.a.info, first + 1, first, chunk)) ||
+        (maps_b && !packing.copies_b && !can_map(flat_b(job).value().info, first, first + 1, chunk)))
+        return cannot("rows that overlap");
+    if (maps_b && packing.transposes_b && tile.n % 64 != 0)
+        return cannot("a transposed b needs multiples of 64 columns");
     return device.has_wgmma && !device.has_tensor_maps ? cannot("a driver before 560") : MaybeRejection{};
 }
 
@@ -131,7 +143,7 @@ MaybeRejection check_multistage(const Device& device, const MatMul& job, const P
 
 /// All but what the cost model has to say.
 MaybeRejection check_tile(const Device& device, const MatMul& job, const Packing& packing, const MmaTile& tile) {
-    if (const MaybeRejection rejection = tile.is_specialized() ? check_specialized(device, job, packing)
+    if (const MaybeRejection rejection = tile.is_specialized() ? check_specialized(device, job, packing, tile)
                                                                : check_multistage(device, job, packing, tile))
         return rejection;
     if (device.has(tile.instruction))

@@ -30,8 +30,11 @@ public:
     TileCost(const GpuProfile& gpu, const MatMul& job, const Packing& packing, const MmaTile& tile,
              bool stores_directly)
         : unit_{gpu.unit}, profile_{gpu.tensor}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
-          own_results_{area_ / static_cast<double>(tile.threads())}, stored_{area_},
-          reading_b_{gpu.costs.of_bytes(static_cast<double>(job.b.info.bytes()))} {
+          own_results_{area_ / static_cast<double>(tile.threads())}, start_{tile.is_specialized()
+                                                                                ? profile_.tensor_map +
+                                                                                      own_results_ * profile_.start / 2
+                                                                                : own_results_ * profile_.start},
+          stored_{area_}, reading_b_{gpu.costs.of_bytes(static_cast<double>(job.b.info.bytes()))} {
         if (has_misaligned_rows(job, packing))
             for (double* step : {&tile_.lone_step, &tile_.shared_step})
                 *step = smooth_max(*step, static_cast<double>(std::min(tile.m, job.m())) * profile_.misaligned_row);
@@ -48,8 +51,7 @@ public:
         const double all = tile_.is_specialized() ? specialized(static_cast<double>(tiles), static_cast<double>(steps))
                                                   : multistage(tiles, static_cast<double>(steps) * step);
         // No cache is likely to hold B. Its reading starts with the first prologue, and ends before the last stores.
-        const double start = own_results_ * profile_.start / (tile_.is_specialized() ? 2 : 1);
-        const double ends = std::min(all, start + profile_.prologue + area_ * profile_.lone_store);
+        const double ends = std::min(all, start_ + profile_.prologue + area_ * profile_.lone_store);
         return ends + smooth_max(all - ends, std::max(reading_b_ - profile_.prologue, 0.0));
     }
 
@@ -61,7 +63,7 @@ private:
         const double stores = stored_ * static_cast<double>(size_of(job_.dst.info.type)) * profile_.shared_store;
         const double together =
             profile_.shared_prologue + static_cast<double>(tiles) * (steps * tile_.shared_step + stores);
-        return own_results_ * profile_.start + std::max(in_turn, together);
+        return start_ + std::max(in_turn, together);
     }
 
     /// The producer runs ahead, so only the first tile has a prologue.
@@ -71,7 +73,7 @@ private:
         const double in_turn =
             std::max(mainloop, (mainloop + profile_.turn + stored_ * profile_.hidden_store + heavy_ / 2) / 2);
         const double together = alone + std::max(profile_.prologue - mainloop, 0.0); // A short loop hides little.
-        return profile_.prologue + own_results_ * profile_.start / 2 + alone +
+        return start_ + profile_.prologue + alone +
                (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : together);
     }
 
@@ -79,13 +81,17 @@ private:
     const TensorProfile& profile_;
     const MatMul& job_;
     MmaTile tile_;
-    double area_, own_results_, stored_, reading_b_, heavy_ = 0;
+    double area_, own_results_, start_, stored_, reading_b_, heavy_ = 0;
 };
 
 } // namespace
 
 std::int64_t step_of(const MatMul& job) {
     return MmaTile::row_bytes / static_cast<std::int64_t>(size_of(job.a.info.type));
+}
+
+bool reads_staged_weights(const MatMul& job, const MmaTile& tile) {
+    return !job.blocks && tile.uses_wgmma() && (job.gate || stages_its_weights(job));
 }
 
 std::int64_t groups_per_unit(const ComputeUnit& unit, const MatMul& job, const MmaTile& tile) {
@@ -99,7 +105,7 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
     double launches = 1, copying = 0;
     for (const auto& [copies, info] : {std::pair{packing.copies_a, &job.a.info},
                                        {packing.copies_b, &job.b.info},
-                                       {tile.is_specialized() && !job.blocks, &job.b.info}})
+                                       {reads_staged_weights(job, tile), &job.b.info}})
         if (copies && !info->constant) {
             launches += 1;
             copying += costs.of_bytes((1 + growth) * static_cast<double>(info->bytes()));
@@ -109,7 +115,8 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         launches += 1; // Which other tiles would save.
 
     // As a rule: the epilogue's lanes are not known yet.
-    const bool is_interleaved = !job.blocks && (!packing.transposes_b || job.b.info.constant || tile.is_specialized());
+    const bool is_interleaved =
+        reads_staged_weights(job, tile) || (!tile.is_specialized() && (!packing.transposes_b || job.b.info.constant));
     const TileCost cost{*device.gpu, job, packing, tile,
                         is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0};
     const std::int64_t steps = ceil_div(packing.k, step_of(job));

@@ -35,6 +35,9 @@ struct MmaTile : TensorTile {
 /// The products of one step.
 std::int64_t step_of(const MatMul& job);
 
+/// Whether B is arranged in stages for the tile. A gate always is.
+bool reads_staged_weights(const MatMul& job, const MmaTile& tile);
+
 std::int64_t groups_per_unit(const ComputeUnit& unit, const MatMul& job, const MmaTile& tile);
 
 /// By a model of the busiest compute unit.
