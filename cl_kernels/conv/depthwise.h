@@ -22,9 +22,17 @@ INLINE Strip strip_at(const DepthwiseArgs* args, uint index) {
     return strip;
 }
 
+#if CPU_VARIANT
+/// In terms as wide as a pointer, of which all but the channel's leave the loop over the channels.
+INLINE size_t output_offset(ImageStrides strides, Strip strip, int i) {
+    return image_offset(strides, strip.image, 0, strip.y, strip.x) + (size_t)strip.channel * strides.channel +
+           (size_t)i * strides.x;
+}
+#else
 INLINE uint output_offset(ImageStrides strides, Strip strip, int i) {
     return image_offset(strides, strip.image, strip.channel, strip.y, strip.x + i);
 }
+#endif
 
 INLINE vec bias_of_strip(const DepthwiseArgs* args, SrcPtr bias, Strip strip) {
     return args->has_bias ? load_vec(BIAS_TYPE, bias, strip.channel * args->bias_stride) : (vec)0;

@@ -1,11 +1,28 @@
 // A depthwise convolution on a CPU, where a work-item takes all the strips of a row.
 #include "conv/depthwise.h"
 
-/// The columns that a strip reads, which all its rows and channels share.
+/// What a strip reads, which all its channels share. Offsets are as wide as pointers, so that the loops only add them.
 typedef struct {
-    size_t offsets[SPAN];
-    ulong inside; ///< A bit for each that is no padding.
-} Columns;
+    SrcPtr corner; ///< Which may lie in the padding.
+    int top;
+    size_t row_step, columns[SPAN];
+    ulong inside; ///< A bit for each column that is no padding.
+} Patch;
+
+INLINE Patch patch_of(const DepthwiseArgs* args, SrcPtr src, Strip strip) {
+    Patch patch;
+    const int left = window_start(args->x, strip.x);
+    patch.top = window_start(args->y, strip.y);
+    patch.corner = address_of(A_TYPE, src,
+                              strip.image * args->src.image + (long)patch.top * args->src.y + (long)left * args->src.x);
+    patch.row_step = (size_t)args->y.dilation * args->src.y;
+    patch.inside = 0;
+    EACH (i, SPAN) {
+        patch.columns[i] = (size_t)i * args->x.dilation * args->src.x;
+        patch.inside |= (ulong)is_inside(args->x, left + i * args->x.dilation) << i;
+    }
+    return patch;
+}
 
 /// Whether its windows meet no padding, and all of its outputs exist.
 INLINE bool is_interior(const DepthwiseArgs* args, Strip strip) {
@@ -17,16 +34,15 @@ INLINE bool is_interior(const DepthwiseArgs* args, Strip strip) {
 
 /// One vector's share of what it reads that the rows above have not, and of what it writes. A CPU cannot foresee so
 /// many short runs.
-INLINE void prefetch_next_strip(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip,
+INLINE void prefetch_next_strip(const DepthwiseArgs* args, DstPtr dst, Strip strip, const Patch* patch,
                                 size_t channel) {
-    const uint y = window_start(args->y, strip.y) + (KERNEL_HEIGHT - 1) * args->y.dilation;
-    const uint x = window_start(args->x, strip.x) + SPAN;
-    EACH (i, STRIDE) {
-        const size_t from = image_offset(args->src, strip.image, 0, y - i, x) + channel * STRIP * STRIDE;
-        PREFETCH_ELEMENTS(A_TYPE, address_of(A_TYPE, tensors->src, from), STRIP * STRIDE * VEC);
-    }
-    const size_t to = output_offset(args->dst, strip, STRIP) + channel * STRIP;
-    PREFETCH_ELEMENTS(DST_TYPE, address_of(DST_TYPE, tensors->dst, to), STRIP * VEC);
+    const SrcPtr next =
+        address_of(A_TYPE, patch->corner, (KERNEL_HEIGHT - 1) * patch->row_step + (size_t)SPAN * args->src.x);
+    EACH (i, STRIDE)
+        PREFETCH_ELEMENTS(A_TYPE, address_of(A_TYPE, next, channel * STRIP * STRIDE - (size_t)i * args->src.y),
+                          STRIP * STRIDE * VEC);
+    PREFETCH_ELEMENTS(DST_TYPE, address_of(DST_TYPE, dst, output_offset(args->dst, strip, STRIP) + channel * STRIP),
+                      STRIP * VEC);
 }
 
 /// Each input goes to all its sums at once, so it needs a register only briefly.
@@ -44,19 +60,20 @@ INLINE void sum_row(const DepthwiseArgs* args, SrcPtr row, SrcPtr weights, const
 }
 
 /// `interior` is a constant.
-INLINE void make_vector(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, const Columns* columns,
+INLINE void make_vector(const DepthwiseArgs* args, const DepthwiseTensors* tensors, Strip strip, const Patch* patch,
                         bool interior) {
     const vec bias = bias_of_strip(args, tensors->bias, strip);
     vec acc[STRIP];
     EACH (i, STRIP)
         acc[i] = QUANTIZED ? (vec)0 : bias;
+    SrcPtr row = address_of(A_TYPE, patch->corner, (size_t)strip.channel * args->src.channel);
+    SrcPtr weights = address_of(B_TYPE, tensors->weights, (size_t)strip.channel * args->weights.channel);
     NO_UNROLL
     for (int ky = 0; ky < KERNEL_HEIGHT; ++ky) {
-        const uint y = window_start(args->y, strip.y) + ky * args->y.dilation;
-        const ulong inside = is_inside(args->y, y) ? columns->inside : 0;
-        sum_row(args, address_of(A_TYPE, tensors->src, image_offset(args->src, strip.image, strip.channel, y, 0)),
-                address_of(B_TYPE, tensors->weights, image_offset(args->weights, 0, strip.channel, ky, 0)),
-                columns->offsets, interior ? ULONG_MAX : inside, acc);
+        const ulong inside = is_inside(args->y, patch->top + ky * args->y.dilation) ? patch->inside : 0;
+        sum_row(args, row, weights, patch->columns, interior ? ULONG_MAX : inside, acc);
+        row = address_of(A_TYPE, row, patch->row_step);
+        weights = address_of(B_TYPE, weights, args->weights.y);
     }
     store_strip(args, tensors, strip, interior ? STRIP : args->x.output - strip.x, bias, acc);
 }
@@ -65,17 +82,12 @@ INLINE void make_vector(const DepthwiseArgs* args, const DepthwiseTensors* tenso
 INLINE void make_all_channels(const DepthwiseCpuArgs* all, const DepthwiseTensors* tensors, Strip origin,
                               bool interior) {
     const DepthwiseArgs* const args = &all->common;
-    Columns columns;
-    columns.inside = 0;
-    EACH (i, SPAN) {
-        const uint x = window_start(args->x, origin.x) + i * args->x.dilation;
-        columns.offsets[i] = x * args->src.x;
-        columns.inside |= (ulong)is_inside(args->x, x) << i;
-    }
-    for (uint channel = 0; channel < all->channels; channel += VEC) {
-        prefetch_next_strip(args, tensors, origin, channel);
-        const Strip strip = {origin.image, min(channel, all->channels - VEC), origin.y, origin.x};
-        make_vector(args, tensors, strip, &columns, interior);
+    const Patch patch = patch_of(args, tensors->src, origin);
+    for (size_t channel = 0; channel < all->channels; channel += VEC) {
+        prefetch_next_strip(args, tensors->dst, origin, &patch, channel);
+        Strip strip = origin;
+        strip.channel = min((uint)channel, all->channels - VEC);
+        make_vector(args, tensors, strip, &patch, interior);
     }
 }
 
