@@ -2,28 +2,13 @@
 // A slice's part of A is staged in the second-level cache. B is packed as [panel][k][NR]: one panel at a time stays
 // in the first-level cache and meets each strip of MR rows, whose sums are in registers. Meanwhile the next panel
 // and the strip's results are fetched, so that the multiplications hide the wait for memory.
-#include "gemm/matmul_cpu_panel.h"
+#include "gemm/matmul_cpu_epilogue.h"
 
 #define MOST_STEPS (BLOCK_K / STEP)
 #define STAGE_PITCH (BLOCK_K + 2 * VEC)
 // The inner loop takes this many steps a turn, and fetches so many lines.
 #define K_UNROLL 4
 #define TURN_LINES (PANEL_VECS / 2)
-// The loops have constant bounds, because they are unrolled before `rows` and `vectors` are known.
-#define EACH_ACC(i, j)                                                                                                 \
-    UNROLL                                                                                                             \
-    for (int i = 0; i < MR; ++i)                                                                                       \
-        UNROLL                                                                                                         \
-    for (int j = 0; j < PANEL_VECS; ++j)                                                                               \
-        if (i < rows && j < vectors)
-
-typedef vec PanelRow[PANEL_VECS];
-
-INLINE void prefetch_c(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint column) {
-    EACH (i, MR)
-        PREFETCH_ELEMENTS(C_TYPE, address_of(C_TYPE, tensors.c, tensors.c_at + result_offset(args->c, row + i, column)),
-                          NR);
-}
 
 /// At most BLOCK_K products of a block. Each row has them in `runs` stretches of `length`, which lie `pitch` apart.
 typedef struct {
@@ -58,16 +43,16 @@ INLINE void multiply_step(int rows, int vectors, bool is_converted, const MatMul
         columns[j] =
             is_converted || DOT_BYTES ? panel->converted[vector] : load_columns(args, panel->stored, vector, STEP);
     }
-    EACH_ACC (i, j) {
+    EACH_ACC (i, j, rows, vectors) {
         acc[i][j] = multiply_add(factor_at(strip[i], k), columns[j], acc[i][j]);
     }
 }
 
-/// `c_tile = earlier + strip panel`, for the strip from `row` on. `earlier` may be null.
+/// `sums = strip panel`, for the strip from `row` on.
 INLINE void microkernel(int rows, int vectors, bool is_converted, const MatMulArgs* args, const Slice* slice,
-                        size_t row, const Panel* panel, Ahead ahead, const PanelRow* earlier, PanelRow* c_tile) {
+                        size_t row, const Panel* panel, Ahead ahead, PanelRow sums[MR]) {
     Sums acc[MR][PANEL_VECS];
-    EACH_ACC (i, j) {
+    EACH_ACC (i, j, rows, vectors) {
 #if DOT_BYTES
         acc[i][j] = panel->column_terms[j] + slice->row_terms[row + i];
 #else
@@ -99,43 +84,8 @@ INLINE void microkernel(int rows, int vectors, bool is_converted, const MatMulAr
         for (; k < length; ++k)
             multiply_step(rows, vectors, is_converted, args, strip, panel, first, k, acc);
     }
-    EACH_ACC (i, j) {
-        c_tile[i][j] = earlier ? earlier[i][j] + TO_VEC(acc[i][j]) : TO_VEC(acc[i][j]);
-    }
-}
-
-INLINE bool is_dense(ResultLayout layout) { return !layout.present || layout.column.dense; }
-
-/// Whole vectors of dense results need none of the tests that `apply_epilogue` makes.
-INLINE void epilogue_strip(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint rows, uint column,
-                           const PanelRow* c_tile) {
-    const uint columns = min(args->n - column, (uint)NR);
-    const int whole = is_dense(args->c) && is_dense(args->dst) ? columns / VEC : 0;
-    NO_UNROLL
-    for (uint j = whole; j * VEC < columns; ++j) {
-        NO_UNROLL
-        for (uint i = 0; i < rows; ++i)
-            apply_epilogue(args, tensors, row + i, column + j * VEC, c_tile[i][j]);
-    }
-    const ResultLayout table = args->multipliers;
-    PanelRow bias;
-    EACH (j, PANEL_VECS)
-        bias[j] = load_bias(args, tensors, column + j * VEC);
-    NO_UNROLL
-    for (uint i = 0; i < rows; ++i) {
-        const size_t c_at = tensors.c_at + (row + i) * args->c.row_stride + column;
-        const size_t row_at = dst_row_at(args, tensors, row + i) + column;
-        EACH (j, PANEL_VECS) {
-            if (j >= whole)
-                continue; // A break would leave a loop of unknown length.
-            vec value = add_bias(args->alpha, c_tile[i][j], bias[j]);
-            if (has_c(args))
-                value += (scalar_t)args->beta * load_vec(C_TYPE, tensors.c, c_at + j * VEC);
-            const uint table_at = result_offset(table, tensors.batch, column + j * VEC);
-            store_vec(DST_TYPE, tensors.dst, row_at + j * VEC,
-                      output_stage(&args->stage, &tensors.operands, row_at + j * VEC, with_late_bias(value, bias[j]),
-                                   tensors.multipliers, table_at, table.column.stride, VEC));
-        }
+    EACH_ACC (i, j, rows, vectors) {
+        sums[i][j] = TO_VEC(acc[i][j]);
     }
 }
 
@@ -143,15 +93,36 @@ INLINE uint strip_height(uint rows_left) {
     return rows_left <= MR_TAIL || (rows_left > MR && rows_left <= 2 * MR_TAIL) ? MR_TAIL : MR;
 }
 
-/// Takes one panel down the block. Its sums wait in `partial` until the last slice, which finishes them.
+/// A strip's sums wait in `partial` until the last slice, which finishes them. Where K is short, even their way through
+/// memory to the epilogue counts, so a light one takes a whole strip from its registers.
+INLINE void end_strip(const EpilogueArgs* args, EpilogueTensors tensors, uint row, uint rows, const Columns* columns,
+                      const Slice* slice, PanelRow sums[MR], PanelRow* partial) {
+    const uint height = rows > MR_TAIL ? MR : MR_TAIL;
+    if (!slice->is_first)
+        EACH_ACC (i, j, height, PANEL_VECS) {
+            sums[i][j] += partial[i][j];
+        }
+    if (!HEAVY_EPILOGUE && slice->is_last && rows == MR && columns->whole_vectors == PANEL_VECS) {
+        epilogue_vectors(args, tensors, row, MR, columns, PANEL_VECS, sums);
+        return;
+    }
+    EACH_ACC (i, j, height, PANEL_VECS) {
+        partial[i][j] = sums[i][j];
+    }
+    if (slice->is_last)
+        epilogue_strip(args, tensors, row, rows, columns, partial);
+}
+
+/// Takes one panel down the block. Meanwhile it fetches what it can of the bytes from `next` on.
 INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint top, uint column, const Slice* slice,
-                           SrcPtr stored, SrcPtr next_panel, PanelRow* partial) {
+                           SrcPtr stored, SrcPtr next, size_t next_bytes, PanelRow* partial) {
     const bool converts = B_TYPE != f32 && slice->rows > 3 * MR; // Floats repay it only over many strips.
     Sums converted[B_TYPE != f32 ? MOST_STEPS * PANEL_VECS : 1];
     Panel panel = {stored, converted};
     if (converts || DOT_BYTES)
         convert_panel(args, runs_of(slice), slice->length, &panel);
-    Ahead ahead = {next_panel, 0, 0, args->epilogue.dst.row_stride * element_size(DST_TYPE)};
+    const Columns columns = columns_from(&args->epilogue, tensors, column);
+    Ahead ahead = {next, 0, 0, args->epilogue.dst.row_stride * element_size(DST_TYPE)};
     for (uint row = 0, height; row < slice->rows; row += height) {
         height = strip_height(slice->rows - row);
         if (slice->is_last) {
@@ -161,23 +132,22 @@ INLINE void multiply_panel(const MatMulArgs* args, EpilogueTensors tensors, uint
                 prefetch_c(&args->epilogue, tensors, top + row, column);
         }
 
-        PanelRow finished[MR];
-        const PanelRow* const earlier = slice->is_first ? 0 : partial + row;
-        PanelRow* const c_tile = slice->is_last ? finished : partial + row;
+        PanelRow sums[MR] = {{(vec)0}};
         if (height == MR && converts && !DOT_BYTES)
-            microkernel(MR, PANEL_VECS, true, args, slice, row, &panel, ahead, earlier, c_tile);
-        else if (height == MR && column + NR / 2 >= args->epilogue.n)
-            microkernel(MR, PANEL_VECS / 2, false, args, slice, row, &panel, ahead, earlier, c_tile);
+            microkernel(MR, PANEL_VECS, true, args, slice, row, &panel, ahead, sums);
+        else if (height == MR && columns.count <= NR / 2)
+            microkernel(MR, PANEL_VECS / 2, false, args, slice, row, &panel, ahead, sums);
         else if (height == MR)
-            microkernel(MR, PANEL_VECS, false, args, slice, row, &panel, ahead, earlier, c_tile);
+            microkernel(MR, PANEL_VECS, false, args, slice, row, &panel, ahead, sums);
         else
-            microkernel(MR_TAIL, PANEL_VECS, false, args, slice, row, &panel, ahead, earlier, c_tile);
-        if (slice->is_last)
-            epilogue_strip(&args->epilogue, tensors, top + row, min(height, slice->rows - row), column, finished);
+            microkernel(MR_TAIL, PANEL_VECS, false, args, slice, row, &panel, ahead, sums);
+        // With one slice, all strips pass through the same few lines.
+        end_strip(&args->epilogue, tensors, top + row, min(height, slice->rows - row), &columns, slice, sums,
+                  slice->is_first && slice->is_last ? partial : partial + row);
 
         ahead.lines += count_of(slice) / STEP * (TURN_LINES * CACHE_LINE / K_UNROLL);
-        if (ahead.lines >= address_of(B_TYPE, next_panel, count_of(slice) * NR))
-            ahead.lines = next_panel;
+        if (ahead.lines >= next + next_bytes)
+            ahead.lines = next;
     }
 }
 
@@ -267,12 +237,13 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
             const uint next = column + NR < columns ? at + NR * args.k
                               : slice.is_last       ? at + NR * count
                                                     : (k + count) * NR;
+            const bool fetches_a = slice.is_last && column + NR >= columns && args.tiles_n.value == 1;
             const SrcPtr ahead =
-                slice.is_last && column + NR >= columns && args.tiles_n.value == 1
-                    ? address_of(A_TYPE, TENSOR(a), locate(A, &args, &tile, tile.row + rows, args.k - 1).at)
-                    : address_of(B_TYPE, panels, next);
+                fetches_a ? address_of(A_TYPE, TENSOR(a), locate(A, &args, &tile, tile.row + rows, args.k - 1).at)
+                          : address_of(B_TYPE, panels, next);
+            const size_t bytes = count * (fetches_a ? rows * element_size(A_TYPE) : NR * element_size(B_TYPE));
             multiply_panel(&args, tensors, tile.row, tile.column + column, &slice, address_of(B_TYPE, panels, at),
-                           ahead, partial[column / NR]);
+                           ahead, bytes, partial[column / NR]);
         }
         k += count;
     } while (k < tile.k_end);

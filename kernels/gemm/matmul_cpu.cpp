@@ -47,6 +47,7 @@ void build_blocked(Builder& builder, MatMul job, Blocking blocking) {
                                       .define("BLOCK_M", blocking.mc)
                                       .define("BLOCK_N", blocking.nc)
                                       .define("BLOCK_K", blocking.kc * (dot_bytes ? quad : 1))
+                                      .define("HEAVY_EPILOGUE", job.stage.is_heavy(job.dst.info.type) ? 1 : 0)
                                       .define("DOT_BYTES", dot_bytes ? 1 : 0)
                                       .define("HAS_VNNI", dot_bytes && builder.device().has_vnni ? 1 : 0);
     launch_matmul_kernel(builder, job, config_of(blocking), program, "matmul_cpu",
