@@ -1,16 +1,16 @@
 // The CPU product of ROWS rows with weights that are quantized in blocks. One work-item owns BLOCK_N columns, and takes
-// NR of them at a time along K. A lane reads 16 bits of codes, and A is staged as floats in the order that gives.
+// NR of them at a time along K. A lane reads one LANE_TYPE of codes, and A is staged as floats in that order.
 #include "gemm/matmul.h"
 #include "lane_sums.h"
 #include "movement/blockwise.h"
 
-#define LANE_CODES (16 / BITS)
+#define LANE_CODES ((int)sizeof(LANE_TYPE) * 8 / BITS)
 #define STEP (LANE_CODES * VEC)
 #define BLOCK_BYTES (BLOCK_SIZE * BITS / 8)
 #define PREFETCH_BYTES 4096
 
 typedef VECTOR_OF(uint) words;
-typedef VECTOR_OF(ushort) __attribute__((aligned(1))) UnalignedCodes;
+typedef VECTOR_OF(LANE_TYPE) __attribute__((aligned(1))) UnalignedCodes;
 
 /// Up to BLOCK_K products, in whole blocks.
 typedef struct {

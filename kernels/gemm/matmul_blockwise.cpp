@@ -60,11 +60,12 @@ void build_few_rows_cpu(Builder& builder, const MatMul& given) {
     MatMul job = with_producer_launched(builder, given);
     const Blocking& blocking = builder.device().cpu->blocking;
     const std::int64_t block_size = job.blocks.value().block_size, rows = rows_at_once(job);
-    const KernelConfig config{
-        .cpu = true, .group_size = 1, .lanes = std::min(blocking.lanes, block_size * job.blocks.value().bits / 16)};
+    const std::int64_t block_bytes = block_size * job.blocks.value().bits / 8;
+    const KernelConfig config{.cpu = true, .group_size = 1, .lanes = std::min(blocking.lanes, block_bytes)};
     job.a = in_whole_blocks(builder, job, config);
     ProgramSource program = config.program("gemm/matmul_blockwise_cpu.cl");
     program.define("ROWS", rows)
+        .define("LANE_TYPE", block_bytes > config.lanes ? "ushort" : "uchar") // A vector has one scale.
         .define("NR", rows == 1 ? 2 : 1)
         .define("BLOCK_N", columns)
         .define("BLOCK_K", round_up(64 * blocking.kc / rows, block_size));
