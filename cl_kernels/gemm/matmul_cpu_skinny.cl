@@ -5,6 +5,7 @@
 #define STAGE_PITCH (BLOCK_K + VEC)
 // Several streams keep more reads in flight than one.
 #define STREAMS 4
+#define PREFETCH_BYTES 1024
 
 typedef struct {
     SrcPtr tensor;
@@ -38,7 +39,7 @@ INLINE void add_panels(const float* staged, int rows, Slab b, size_t length, Lan
                 const scalar_t factor = staged[row * STAGE_PITCH + k];
                 EACH (i, STREAMS) {
                     const size_t at = b.at + min(first + i * NR, (b.columns - 1) / NR * NR) * length + k * NR;
-                    PREFETCH_ELEMENTS(B_TYPE, address_of(B_TYPE, b.tensor, at) + 512, NR);
+                    PREFETCH_ELEMENTS(B_TYPE, address_of(B_TYPE, b.tensor, at) + PREFETCH_BYTES, NR);
                     EACH (j, NR / VEC)
                         sums[i][j] += factor * centered(load_vec(B_TYPE, b.tensor, at + j * VEC), b.layout.zero_point);
                 }
@@ -61,6 +62,8 @@ INLINE void add_dots(const float* staged, int rows, Slab b, Lanes acc[][BLOCK_N 
             for (size_t k = 0; k < whole; k += VEC)
                 EACH (i, STREAMS) {
                     const size_t at = b.at + min(first + i, b.columns - 1) * b.layout.line_stride;
+                    // Short columns end before a CPU would foresee them.
+                    prefetch_line(address_of(B_TYPE, b.tensor, at + k + (size_t)STREAMS * b.layout.line_stride));
                     sums[i] += TO_VEC(*(const unaligned_float*)(factors + k)) *
                                centered(load_vec(B_TYPE, b.tensor, at + k), b.layout.zero_point);
                 }
