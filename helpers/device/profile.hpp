@@ -8,6 +8,9 @@
 
 namespace cleat::detail {
 
+/// The least that a GPU reads from its second-level cache.
+constexpr std::int64_t sector_bytes = 32;
+
 /// The terms that every estimate is made of.
 struct Costs {
     double enqueue;      ///< What the host spends on a launch.

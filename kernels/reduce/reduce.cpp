@@ -89,7 +89,7 @@ private:
                 lines.largest_team,
                 std::max<std::int64_t>(team_across, config.group_size / std::bit_ceil(lines.args.starts.count)));
         // But where that leaves compute units idle, larger ones take fewer turns, down to reads of one sector.
-        const std::int64_t sector_vectors = ceil_div(32, lines.config.lanes * size_of(src.info.type));
+        const std::int64_t sector_vectors = ceil_div(sector_bytes, lines.config.lanes * size_of(src.info.type));
         while (!lines.lanes_along && 2 * lines.largest_team * sector_vectors <= config.group_size &&
                lines.groups_for(2 * lines.largest_team) <= builder_.device().compute_units)
             lines.largest_team *= 2;

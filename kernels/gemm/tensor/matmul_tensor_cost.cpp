@@ -19,7 +19,6 @@ double smooth_max(double left, double right) {
 
 /// Whether every other row of A starts within a sector, which makes the rows twice as slow to load.
 bool has_misaligned_rows(const MatMul& job, const Packing& packing) {
-    constexpr std::size_t sector_bytes = 32;
     const std::int64_t pitch = packing.copies_a ? packing.k : job.a.info.strides[job.batch_rank()];
     return !job.window && pitch > step_of(job) && pitch * size_of(job.a.info.type) % sector_bytes != 0;
 }
