@@ -89,6 +89,7 @@ const RegisteredSuite suite{{
             "src=f32[1,8,2,2]:last weights=f32[16,8,3,3] residual=f32[1,16,2,2]:last pads=1,1,1,1 activation=relu",
             "src=f32[1,5,4,7]:last weights=f32[5,1,3,3] bias=f32[5] residual=f32[1,5,4,7]:last group=5 pads=1,1,1,1",
             "src=f32[1,24,2,3]:last weights=f32[16,24,1,1] activation=relu",
+            "src=f32[1,24,2,3]:last weights=f32[16,24,1,1] residual=f32[1,16,2,3]:last activation=relu",
             "src=u8[1,5,2,2]:last:q[0.02,131] weights=s8[5,1,3,3]:scales[0,0.01,0.03,0.02]:zeros[0,-7] "
             "bias=s32[5]:in[-9000,9000] dst=u8[1,5,2,2]:last:q[0.1,120] group=5 pads=1,1,1,1",
         },

@@ -56,6 +56,7 @@ const RegisteredSuite suite{{
         {
             "a=f32[2,7,13] b=f32[13,19] c=f32[2,7,19] alpha=0.5 beta=2",
             "a=f32[4,24] b=f32[24,16] c=f32[16] activation=relu",
+            "a=f32[4,24] b=f32[24,16] c=f32[4,16] activation=relu",
             "a=f32[3,263] b=f32[263,5]", // deep enough to be split
         },
     .edges =
