@@ -1,6 +1,7 @@
 #include "kernels/conv/stem.hpp"
 
 #include "helpers/arithmetic.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/gemm/matmul_producer.hpp"
 #include "kernels/gemm/tensor/matmul_tensor.hpp"
 #include "kernels/mma.hpp"

@@ -1,6 +1,7 @@
 #include <cleat/tensor/where.hpp>
 
 #include "helpers/declaration/definition.hpp"
+#include "helpers/tensor/layout.hpp"
 #include "kernels/elementwise/elementwise.hpp"
 #include "operators/checks.hpp"
 #include "operators/elementwise.hpp"
