@@ -14,7 +14,8 @@ foreach group, names : operators
 endforeach
 foreach folder, names : {
   'test/random': ['mutation', 'random', 'random_product', 'random_vision', 'waves'],
-  'test/reference': ['activation', 'array', 'gated_unit', 'indexing', 'lines', 'output_stage', 'quantization', 'real', 'winograd'],
+  'test/reference': ['activation', 'array', 'gated_unit', 'indexing', 'lines', 'real', 'winograd'],
+  'test/reference/quantized': ['output_stage', 'quantization'],
   'test/reference/vision': ['detections', 'gradient', 'hog', 'picture', 'tracker'],
   'test/support': ['case', 'device', 'errors', 'fixture', 'image', 'layouts', 'network', 'oracle', 'suite', 'variants'],
 }

@@ -1,6 +1,6 @@
 // An output depends only on the inputs that define it, whatever else shares its tile, its vector or its batch.
 #include "contract/contract.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 // The right numbers, for any size and layout.
 #include "contract/contract.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 #include "support/layouts.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "reference/indexing.hpp"
 
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 namespace cleat::test {
 namespace {

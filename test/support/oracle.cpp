@@ -2,7 +2,7 @@
 
 #include "common/elements.hpp"
 #include "random/waves.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 #include "support/fixture.hpp"
 #include "support/image.hpp"
 

@@ -25,7 +25,8 @@ foreach folder, names : {
     'windows',
   ],
   'tools/onnxruntime/import': ['claim', 'cut', 'dry_run', 'open_sizes'],
-  'tools/onnxruntime/runtime': ['caches', 'configuration', 'device_memory', 'engine', 'options', 'pinned_memory', 'pool', 'profile', 'run_context', 'stage', 'staging', 'subgraph', 'weights'],
+  'tools/onnxruntime/memory': ['device_memory', 'pinned_memory', 'pool', 'run_context', 'staging'],
+  'tools/onnxruntime/runtime': ['caches', 'configuration', 'engine', 'options', 'profile', 'stage', 'subgraph', 'weights'],
   'tools/onnxruntime/plugin': ['allocator', 'factory', 'ort', 'provider', 'reading'],
 }
   provider_sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

@@ -24,7 +24,7 @@ ROOMS = {
     ],
     "kernels/": FAMILIES,
     "cl_kernels/": FAMILIES,
-    "tools/onnxruntime/": ["program", "import", "runtime", "plugin"],
+    "tools/onnxruntime/": ["program", "import", "memory", "runtime", "plugin"],
 }
 # What the files under each key may include of the project.
 LAYERS = {

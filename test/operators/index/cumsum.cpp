@@ -1,5 +1,5 @@
 #include "reference/axes.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 #include "support/suite.hpp"
 
 #include <cleat/index/cumsum.hpp>

@@ -1,5 +1,5 @@
 #include "reference/indexing.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 #include <cleat/index/gather_nd.hpp>
 

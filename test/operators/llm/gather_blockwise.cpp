@@ -1,4 +1,4 @@
-#include "reference/blockwise.hpp"
+#include "reference/quantized/blockwise.hpp"
 #include "reference/status.hpp"
 
 #include <cleat/llm/gather_blockwise.hpp>

@@ -1,5 +1,5 @@
 #include "reference/activation.hpp"
-#include "reference/blockwise.hpp"
+#include "reference/quantized/blockwise.hpp"
 
 #include <cleat/llm/gemm_blockwise.hpp>
 

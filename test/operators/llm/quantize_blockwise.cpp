@@ -1,4 +1,4 @@
-#include "reference/blockwise.hpp"
+#include "reference/quantized/blockwise.hpp"
 #include "support/oracle.hpp"
 
 #include <cleat/llm/quantize_blockwise.hpp>

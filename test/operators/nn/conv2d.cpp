@@ -1,5 +1,5 @@
 #include "random/random_product.hpp"
-#include "reference/output_stage.hpp"
+#include "reference/quantized/output_stage.hpp"
 #include "reference/window.hpp"
 #include "reference/winograd.hpp"
 

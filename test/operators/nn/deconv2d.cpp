@@ -1,5 +1,5 @@
 #include "random/random_product.hpp"
-#include "reference/output_stage.hpp"
+#include "reference/quantized/output_stage.hpp"
 #include "reference/winograd.hpp"
 
 #include <cleat/nn/deconv2d.hpp>

@@ -1,6 +1,6 @@
 #include "random/random_product.hpp"
 #include "reference/matrix.hpp"
-#include "reference/output_stage.hpp"
+#include "reference/quantized/output_stage.hpp"
 
 #include <cleat/nn/gemm_lowp.hpp>
 

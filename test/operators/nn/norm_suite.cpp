@@ -1,7 +1,7 @@
 #include "operators/nn/norm_suite.hpp"
 
 #include "reference/axes.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 #include <cleat/nn/layer_norm.hpp>
 

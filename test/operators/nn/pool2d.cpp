@@ -1,4 +1,4 @@
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 #include "reference/window.hpp"
 
 #include <cleat/nn/pool2d.hpp>

@@ -1,5 +1,5 @@
 #include "reference/activation.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 #include "reference/status.hpp"
 
 #include <cleat/tensor/binary.hpp>

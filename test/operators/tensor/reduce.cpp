@@ -1,6 +1,6 @@
 #include "reference/axes.hpp"
 #include "reference/lines.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 #include <cleat/tensor/reduce.hpp>
 

@@ -1,6 +1,6 @@
 #include "reference/axes.hpp"
 #include "reference/interpolation.hpp"
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 #include <cleat/tensor/resize.hpp>
 

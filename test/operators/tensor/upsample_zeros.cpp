@@ -1,4 +1,4 @@
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 #include <cleat/tensor/upsample_zeros.hpp>
 

@@ -1,4 +1,4 @@
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 #include "reference/vision/picture.hpp"
 
 #include <cleat/vision/fill_border.hpp>

@@ -1,9 +1,9 @@
 // The device's memory and pinned memory, as ONNX Runtime allocates them and copies to and from them.
 #pragma once
 
+#include "onnxruntime/memory/device_memory.hpp"
+#include "onnxruntime/memory/pinned_memory.hpp"
 #include "onnxruntime/plugin/ort.hpp"
-#include "onnxruntime/runtime/device_memory.hpp"
-#include "onnxruntime/runtime/pinned_memory.hpp"
 
 namespace cleat::onnx {
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "common/device.hpp"
-#include "onnxruntime/runtime/device_memory.hpp"
+#include "onnxruntime/memory/device_memory.hpp"
+#include "onnxruntime/memory/pinned_memory.hpp"
+#include "onnxruntime/memory/pool.hpp"
+#include "onnxruntime/memory/run_context.hpp"
 #include "onnxruntime/runtime/options.hpp"
-#include "onnxruntime/runtime/pinned_memory.hpp"
-#include "onnxruntime/runtime/pool.hpp"
-#include "onnxruntime/runtime/run_context.hpp"
 
 #include <condition_variable>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "onnxruntime/runtime/pool.hpp"
+#include "onnxruntime/memory/pool.hpp"
 
 namespace cleat::onnx {
 

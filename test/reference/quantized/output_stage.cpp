@@ -1,4 +1,4 @@
-#include "reference/output_stage.hpp"
+#include "reference/quantized/output_stage.hpp"
 
 #include "reference/activation.hpp"
 

@@ -1,7 +1,7 @@
 // The tensors that ONNX Runtime keeps on the device between runs.
 #pragma once
 
-#include "onnxruntime/runtime/pool.hpp"
+#include "onnxruntime/memory/pool.hpp"
 
 #include <map>
 #include <memory>

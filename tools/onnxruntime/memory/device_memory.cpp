@@ -1,4 +1,4 @@
-#include "onnxruntime/runtime/device_memory.hpp"
+#include "onnxruntime/memory/device_memory.hpp"
 
 #include <cleat/host.hpp>
 

@@ -1,4 +1,4 @@
-#include "onnxruntime/runtime/pinned_memory.hpp"
+#include "onnxruntime/memory/pinned_memory.hpp"
 
 #include <cleat/host.hpp>
 

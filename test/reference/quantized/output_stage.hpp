@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference/quantization.hpp"
+#include "reference/quantized/quantization.hpp"
 
 #include <cleat/activation.hpp>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/device.hpp"
-#include "onnxruntime/runtime/staging.hpp"
+#include "onnxruntime/memory/staging.hpp"
 
 #include <mutex>
 

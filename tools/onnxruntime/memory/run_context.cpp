@@ -1,4 +1,4 @@
-#include "onnxruntime/runtime/run_context.hpp"
+#include "onnxruntime/memory/run_context.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "onnxruntime/runtime/staging.hpp"
+#include "onnxruntime/memory/staging.hpp"
 
 #include <algorithm>
 #include <atomic>
