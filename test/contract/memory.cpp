@@ -5,13 +5,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <set>
 
 namespace cleat::test {
 namespace {
 
-bool may_take_over(const Subject& subject, const Operand& output, const Operand& input) {
-    return std::ranges::count(subject.test_case.declared(output.slot).in_place_of, input.slot) > 0 &&
+bool may_take_over(const Case& test_case, const Operand& output, const Operand& input) {
+    return std::ranges::count(test_case.declared(output.slot).in_place_of, input.slot) > 0 &&
            output.info.shape == input.info.shape && output.info.strides == input.info.strides &&
            size_of(output.info.type) == size_of(input.info.type);
 }
@@ -53,22 +54,64 @@ void allocates_only_what_is_absent(const Declaration& declaration) {
     });
 }
 
+std::string pair_name(Slot output, Slot input) { return to_string(output) + " over " + to_string(input); }
+
+/// Each output with each input that it may take over.
+std::vector<std::pair<Slot, Slot>> in_place_pairs(const Case& whole) {
+    std::vector<std::pair<Slot, Slot>> pairs;
+    for (const Operand& output : whole.operands)
+        for (const Operand& input : whole.operands)
+            if (whole.is_output(output.slot) && may_take_over(whole, output, input))
+                pairs.emplace_back(output.slot, input.slot);
+    return pairs;
+}
+
 void works_in_place(const Declaration& declaration) {
-    std::set<std::string> declared, tried;
+    for_each_contract_case(declaration, [&](const Subject& subject) {
+        for (const auto& [output, input] : in_place_pairs(subject.test_case)) {
+            INFO(pair_name(output, input));
+            check_run(subject.op, Oracle{subject.test_case}, {.in_place = {{output, input}}});
+        }
+    });
+}
+
+/// An emulated kernel would take seconds to compile, and to have come that far is answer enough.
+bool would_take(const Case& whole, std::string_view variant) {
+    Spy spy;
+    spy.builds_to_refuse = std::numeric_limits<int>::max();
+    spy.refused_option = "EMULATE_PTX=1";
+    spy.refusal = CL_COMPILER_NOT_AVAILABLE;
+    try {
+        static_cast<void>(whole.configure(runtime().context.with_variant(std::string{variant})));
+        return true;
+    } catch (const Error& error) {
+        return error.code() == ErrorCode::opencl;
+    }
+}
+
+/// Each must take some case, and one for each way of working in place. So must those that are emulated here.
+void has_cases_for_each_variant(const Declaration& declaration) {
+    std::set<std::string> needed{"any"};
     for (const SlotInfo& output : declaration.outputs)
         for (const Slot& input : output.in_place_of)
-            declared.insert(to_string(output.slot) + " over " + to_string(input));
-    for_each_contract_case(declaration, [&](const Subject& subject) {
-        for (const Operand& output : subject.op.outputs())
-            for (const Operand& input : subject.op.inputs())
-                if (may_take_over(subject, output, input)) {
-                    const std::string pair =
-                        *tried.insert(to_string(output.slot) + " over " + to_string(input.slot)).first;
-                    INFO(pair);
-                    check_run(subject.op, Oracle{subject.test_case}, {.in_place = {{output.slot, input.slot}}});
-                }
-    });
-    CHECK(tried == declared);
+            needed.insert(pair_name(output.slot, input));
+    for (const std::string_view variant : selected_variants(declaration)) {
+        if (is_unsafe(variant) || (runs_emulated(variant) && !has_room_to_emulate()))
+            continue;
+        std::set<std::string> missing = needed;
+        for (const std::string& text : suite_of(declaration).contract)
+            for (const Case& form : forms_for(variant, parse_case(declaration, text))) {
+                const Case whole = form.completed();
+                std::set<std::string> left = missing;
+                left.erase("any");
+                for (const auto& [output, input] : in_place_pairs(whole))
+                    left.erase(pair_name(output, input));
+                if (left != missing && would_take(whole, variant))
+                    missing = left;
+            }
+        CAPTURE(variant, missing);
+        CHECK(missing.empty());
+    }
 }
 
 void refuses_bad_packs(const Subject& subject) {
@@ -111,7 +154,7 @@ void refuses_bad_packs(const Subject& subject) {
             const TensorInfo* const input = op.inputs().find(other.slot);
             // Taking an input over is all or nothing.
             const bool in_place =
-                output && input && may_take_over(subject, {written.slot, *output}, {other.slot, *input});
+                output && input && may_take_over(subject.test_case, {written.slot, *output}, {other.slot, *input});
             const std::size_t shift = in_place ? written.alignment : 0;
             if (shift < other.size)
                 check_refuses(with(other.slot, {roomy(), 0}).add(written.slot, {roomy(), shift}),
@@ -123,6 +166,7 @@ const ContractTest memory_tests[]{
     {"remembers nothing and ignores what memory held", "", remembers_nothing},
     {"only enqueues and allocates only what is absent", "", allocates_only_what_is_absent},
     {"works in place where it says so", "", works_in_place},
+    {"has contract cases for each variant", "[coverage]", has_cases_for_each_variant},
     {"refuses bad packs", "", [](const Declaration& d) { for_each_contract_case(d, refuses_bad_packs); }},
 };
 

@@ -228,7 +228,9 @@ cl_int clReleaseEvent(cl_event event) { FORWARD(clReleaseEvent, adds(&Spy::event
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
-    if (cleat::test::Spy* const spy = cleat::test::current; spy && spy->builds_to_refuse > 0) {
+    if (cleat::test::Spy* const spy = cleat::test::current;
+        spy && spy->builds_to_refuse > 0 &&
+        std::string_view{options ? options : ""}.find(spy->refused_option) != std::string_view::npos) {
         --spy->builds_to_refuse;
         return spy->refusal;
     }

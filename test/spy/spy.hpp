@@ -39,6 +39,8 @@ struct Spy {
     int buffers_held = 0;
     /// So many of the next programs fail to build, as if the compiler had refused them.
     int builds_to_refuse = 0;
+    /// Only those count whose options have this.
+    std::string_view refused_option;
     /// What they fail with. A context remembers this status, and no other.
     cl_int refusal = CL_BUILD_PROGRAM_FAILURE;
     /// No kernel reports that it may have larger work-groups.

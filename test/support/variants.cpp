@@ -57,6 +57,8 @@ bool uses_tensor_cores(std::string_view variant) { return find_variant(variant).
 
 bool runs_emulated(std::string_view variant) { return uses_tensor_cores(variant) && lacks_capability(variant); }
 
+bool has_room_to_emulate() { return runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() >= cl_ulong{256} << 10; }
+
 bool is_unsafe(std::string_view variant) { return !uses_tensor_cores(variant) && lacks_capability(variant); }
 
 std::vector<std::string_view> selected_variants(const Declaration& declaration) {

@@ -10,6 +10,9 @@ namespace cleat::test {
 /// Whether it is for tensor cores that this device lacks. Their emulation takes many seconds to compile.
 [[nodiscard]] bool runs_emulated(std::string_view variant);
 
+/// Whether its local memory holds the largest tile for tensor cores.
+[[nodiscard]] bool has_room_to_emulate();
+
 /// Whether this device could hang or go wrong on it, so that it declines every job.
 [[nodiscard]] bool is_unsafe(std::string_view variant);
 

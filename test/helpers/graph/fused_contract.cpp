@@ -173,8 +173,7 @@ TEST_CASE("each work-group of a product of one row repeats its norm", "[fused][t
 }
 
 TEST_CASE("both products of a gated unit take one launch for many rows", "[fused][tensor_cores]") {
-    if (runs_emulated("wgmma-64x128-pingpong") && runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() < cl_ulong{256}
-                                                                                                             << 10)
+    if (runs_emulated("wgmma-64x128-pingpong") && !has_room_to_emulate())
         return;
     const bool in_blocks = GENERATE(false, true);
     const auto network = [&](const Context& context) {
