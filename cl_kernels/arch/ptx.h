@@ -34,15 +34,11 @@ INLINE SrcPtr opaque_pointer(SrcPtr pointer) {
     return pointer;
 }
 
-#define CP_ASYNC(caches)                                                                                               \
-    __asm__ volatile("cp.async." caches ".shared.global [%0], [%1], 16, %2;" ::"r"(smem_address(to, offset)),          \
-                     "l"(from), "r"(in_bounds ? 16 : 0))
-
 INLINE void cp_async(SharedMemory to, uint offset, SrcPtr from, bool in_bounds, bool cache_l1) {
-    if (cache_l1)
-        CP_ASYNC("ca");
-    else
-        CP_ASYNC("cg");
+    __asm__ volatile("{ .reg .pred caches; setp.ne.u32 caches, %3, 0;"
+                     "  @caches cp.async.ca.shared.global [%0], [%1], 16, %2;"
+                     "  @!caches cp.async.cg.shared.global [%0], [%1], 16, %2; }" ::"r"(smem_address(to, offset)),
+                     "l"(from), "r"(in_bounds ? 16 : 0), "r"((uint)cache_l1));
 }
 
 INLINE void cp_async_or_fill(SharedMemory to, uint offset, SrcPtr from, bool in_bounds, uchar fill) {
@@ -161,6 +157,11 @@ INLINE void mbarrier_arrive(SharedMemory shared, uint mbarrier, bool arrives) {
     __asm__ volatile("{ .reg .pred arrives; setp.ne.u32 arrives, %1, 0;"
                      "  @arrives mbarrier.arrive.shared::cta.b64 _, [%0]; }" ::"r"(smem_address(shared, mbarrier)),
                      "r"((uint)arrives)
+                     : "memory");
+}
+
+INLINE void cp_async_mbarrier_arrive_noinc(SharedMemory shared, uint mbarrier) {
+    __asm__ volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(smem_address(shared, mbarrier))
                      : "memory");
 }
 

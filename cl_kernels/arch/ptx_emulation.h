@@ -56,6 +56,11 @@ INLINE void mbarrier_arrive(SharedMemory shared, uint mbarrier, bool arrives) {
         atomic_inc(mbarrier_at(shared, mbarrier));
 }
 
+/// Arrives once the copies that this work-item has started by `cp_async` are done.
+INLINE void cp_async_mbarrier_arrive_noinc(SharedMemory shared, uint mbarrier) {
+    mbarrier_arrive(shared, mbarrier, true);
+}
+
 /// With the `arrive.expect_tx` that announces its bytes to the mbarrier.
 INLINE void cp_async_bulk(SharedMemory to, uint offset, SrcPtr from, uint size, uint mbarrier) {
     for (uint i = 0; i < size; i += 16)

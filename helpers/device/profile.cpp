@@ -58,6 +58,7 @@ constexpr GpuProfile hopper{
          .turn = 0.3,
          .direct_store = 0.55,
          .misaligned_row = 0.004,
+         .cached_row = 0.0027,
          .partial_sum = 1.2e-6,
          .preference = 2,
          .tall_3xtf32 = 1.5,

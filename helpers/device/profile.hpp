@@ -117,6 +117,7 @@ struct TensorProfile {
     double turn;            ///< What else that consumer spends on a tile.
     double direct_store;    ///< What is left of `shared_store` and `hidden_store` where results need no staging.
     double misaligned_row;  ///< Loading a step of one row of A, where rows start within sectors.
+    double cached_row;      ///< The same, where those rows pass through L1.
     double partial_sum;     ///< Adding one partial result of a split K.
     double preference;      ///< A portable kernel must be faster by this much.
     /// A step of 3xTF32 over a plain one. B is twice as long, which a tile of under 128 rows feels more.

@@ -82,9 +82,9 @@ std::string product(std::int64_t m, std::int64_t n, std::int64_t k, std::string_
 }
 
 /// With more tiles than run at once, so that work-groups take several. Its five steps leave a ring at another stage.
-std::string tall_product(const Tile& tile, std::string_view b_terms = "") {
+std::string tall_product(const Tile& tile, std::string_view b_terms = "", std::int64_t k = 272) {
     const std::int64_t units = runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
-    return product(tile.m * (3 * units + 1) + 5, 8, 264, b_terms);
+    return product(tile.m * (3 * units + 1) + 5, 8, k, b_terms);
 }
 
 /// Its codes are 7 to 9. One of 0, as past the end of K, would overflow.
@@ -132,7 +132,7 @@ TEST_CASE("tensor cores copy a constant b in bulk", "[tensor_cores]") {
 
 TEST_CASE("specialized warps go round their ring, and through many tiles", "[tensor_cores]") {
     for (const Tile& tile : all_tiles(Gemm::declaration(), true))
-        check_takes(tile, product(tile.m + 9, tile.n + 24, 584, ":const"));
+        check_takes(tile, product(tile.m + 9, tile.n + 24, 592, ":const"));
     for (const Tile& tile : specialized_tiles(Gemm::declaration())) {
         check_takes(tile, tall_product(tile, ":const"));
         if (runs_emulated(tile.name) && tile.m > 64)
@@ -153,6 +153,23 @@ TEST_CASE("specialized warps go round their ring, and through many tiles", "[ten
     }
 }
 
+TEST_CASE("tensor cores take rows that start within sectors", "[tensor_cores]") {
+    for (const Tile& tile : specialized_tiles(Gemm::declaration())) {
+        const auto check_rotated = [&](const Subject& subject) {
+            CHECK(has_define(subject.op, "DST_MISALIGNED=1"));
+            CHECK(has_define(subject.op, "A_MISALIGNED=1") == (tile.n <= 192));
+            check_result(subject);
+        };
+        check_takes(tile, product(tile.m + 9, 2 * tile.n - 8, 200, ":const"), check_rotated); // Too short to be split.
+        check_takes(tile, tall_product(tile, ":const", 264));
+        if (!runs_emulated(tile.name) || tile.m == 64)
+            check_takes(tile,
+                        "conv2d src=bf16[1,72,9,9]:last weights=bf16[296,72,1,1]:const bias=bf16[296] "
+                        "residual=bf16[1,296,9,9]:last dst=bf16[1,296,9,9]:last activation=gelu",
+                        check_rotated);
+    }
+}
+
 TEST_CASE("specialized warps read batches and either layout in place", "[tensor_cores]") {
     const auto check_in_place = [](const Subject& subject) {
         CHECK(subject.op.stats().run_launches == 1);
@@ -163,7 +180,7 @@ TEST_CASE("specialized warps read batches and either layout in place", "[tensor_
             continue;
         // A matrix must not take the end of K from the next one.
         check_takes(tile, "gemm a=f16[2,3,70,72] b=f16[3,136,72] c=f16[2,1,70,136] trans_b=1", check_in_place);
-        check_takes(tile, "gemm a=f16[2,70,72] b=f16[2,232,72] trans_b=1 alpha=-0.5", check_in_place);
+        check_takes(tile, "gemm a=f16[2,70,80] b=f16[2,232,80] trans_b=1 alpha=-0.5", check_in_place);
         check_takes(tile, "gemm_lowp a=s8[2,70,144] b=s8[2,72,144]:q[1,7] trans_b=1", check_in_place);
         if (tile.n % 64 == 0)
             check_takes(tile, "gemm a=bf16[3,1,88,136] b=bf16[2,88,72] trans_a=1", check_in_place);

@@ -51,7 +51,8 @@ INLINE int first_acc(int i) { return i / 2 * 2 * VEC + i % 2 * 2; }
 INLINE StoredVector load_c(const EpilogueArgs* args, const EpilogueTensors* tensors, const Tile* tile, int fragment,
                            int i) {
     const uint row = tile->row + warp_line(A) + fragment * M_FRAGMENT_STRIDE + acc_coord(first_acc(i)).x;
-    const uint column = tile->column + warp_line(B) + INTERLEAVED(acc_coord(first_acc(i)).y);
+    const uint column =
+        tile->column + warp_line(B) + (VEC == 8 ? own_column(0, i / 2) : INTERLEAVED(acc_coord(first_acc(i)).y));
     return load_addend(C_TYPE, tensors->c, tensors->c_at + result_offset(args->c, row, column),
                        lanes_inside(args, row, column), false);
 }
@@ -73,8 +74,7 @@ INLINE void load_addends(const EpilogueArgs* args, const EpilogueTensors* tensor
         }
     if (args->bias.present)
         EACH (i, BIAS_VECTORS) {
-            const uint column = tile->column + warp_line(B) + own_column() + i / OWN_COLUMNS * SUBTILE_N +
-                                i % OWN_COLUMNS * COLUMN_STEP;
+            const uint column = tile->column + warp_line(B) + own_column(i / OWN_COLUMNS, i % OWN_COLUMNS);
             addends->biases[i] =
                 load_addend(BIAS_TYPE, tensors->bias, result_offset(args->bias, tensors->batch, column),
                             lanes_inside(args, 0, column), true);

@@ -20,7 +20,6 @@
 #define ROW_STEP (32 * VEC / WARP_COLUMNS)
 #define OWN_VECTORS (SUBTILE_M / ROW_STEP)
 #define OWN_COLUMNS 1
-#define COLUMN_STEP 0
 #define ADDS_C_FIRST 0
 #include "gemm/tensor/store_vectors.h"
 
@@ -130,7 +129,7 @@ INLINE void store_tile(const EpilogueArgs* args, EpilogueTensors* tensors, uint2
             gates[i] = *(local const vec*)staging_at(shared, row, i * ROW_STEP, line + HAS_GATE * 8);
         }
         bar_warp_sync();
-        store_vectors(args, tensors, corner.x + first + row, column, values, gates, &bias);
+        store_vectors(args, tensors, corner.x + first + row, &column, values, gates, &bias);
         EACH (i, SUMS - SUBTILE_M / 2) {
             sums[i] = sums[i + SUBTILE_M / 2];
         }

@@ -1,5 +1,6 @@
 // The product on Hopper's tensor cores, with specialized warps. The first two warpgroups are consumers, which
-// multiply and store. One warp of the third produces: it fills a ring of STAGES stages, tile after tile.
+// multiply and store. One warp of the third produces: it fills a ring of STAGES stages, tile after tile. With
+// A_MISALIGNED all four do, since then A comes by `cp.async`.
 //
 // Either both consumers cooperate on each tile, or with PINGPONG they take turns with whole tiles, so that one stores
 // while the other multiplies.
@@ -21,15 +22,23 @@
 #define FULL_AT (MAPS_AT + MAPS * 128)
 #define EMPTY_AT (FULL_AT + 8 * STAGES)
 
-/// The producer follows the two consumers, or under emulation is the first warp.
+#define PRODUCER_ITEMS (A_MISALIGNED ? COPYING_ITEMS : 32)
+#define STAGE_ARRIVALS (COPIES_OF(B) + (A_MISALIGNED ? COPYING_ITEMS : COPIES_OF(A)))
+
+/// The producer follows the two consumers, or under emulation comes first.
 INLINE uint producer_item(void) { return get_local_id(0) % 256; }
 
 /// B goes first, as it is the less likely to be in a cache.
 INLINE void produce_step(const Sources* sources, PipelineState* state, uint k) {
+    const uint full = FULL_AT + 8 * state->stage;
     mbarrier_wait(sources->loader.shared, EMPTY_AT + 8 * state->stage, state->phase ^ 1);
-    if (producer_item() == 0) {
-        load_operand(sources, B, k, state->stage, FULL_AT + 8 * state->stage);
-        load_operand(sources, A, k, state->stage, FULL_AT + 8 * state->stage);
+    if (producer_item() == 0)
+        load_operand(sources, B, k, state->stage, full);
+    if (A_MISALIGNED) {
+        load_stage(&sources->loader, ONLY_A, k, state->stage, 0, 1);
+        cp_async_mbarrier_arrive_noinc(sources->loader.shared, full);
+    } else if (producer_item() == 0) {
+        load_operand(sources, A, k, state->stage, full);
     }
     advance(state, STAGES);
 }
@@ -37,6 +46,8 @@ INLINE void produce_step(const Sources* sources, PipelineState* state, uint k) {
 /// Its multiplies run on into the next step.
 INLINE void consume_step(SharedMemory shared, PipelineState* state, Accumulators* acc, SumsOfA* of_a, bool is_first) {
     mbarrier_wait(shared, FULL_AT + 8 * state->stage, state->phase);
+    if (A_MISALIGNED)
+        fence_proxy_async();
     EACH (iter, MMA_ITERS) {
         mma_step(shared, state->stage * STAGE_BYTES, iter, acc, true);
     }
@@ -50,7 +61,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
     DECLARE_SHARED(shared, EMPTY_AT + 8 * STAGES);
     if (get_local_id(0) == 0) {
         EACH (stage, STAGES) {
-            mbarrier_init(shared, FULL_AT + 8 * stage, COPIES);
+            mbarrier_init(shared, FULL_AT + 8 * stage, STAGE_ARRIVALS);
             mbarrier_init(shared, EMPTY_AT + 8 * stage, TILE_THREADS / 32);
         }
         fence_proxy_async();
@@ -72,7 +83,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
         start_sums(&args.epilogue, TENSOR(c), tile, &acc);
         for (uint k = tile->k_begin; k < tile->k_end; k += TILE_K) {
             barrier(CLK_LOCAL_MEM_FENCE);
-            if (get_local_id(0) < 32)
+            if (get_local_id(0) < PRODUCER_ITEMS)
                 produce_step(&sources, &produced, k);
             barrier(CLK_LOCAL_MEM_FENCE);
             consume_step(shared, &state, &acc, &of_a, k == tile->k_begin);
@@ -90,21 +101,26 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
         if (producer_item() >= 32) {
             const uint which = producer_item() / 32 - 1;
             const TensorMap map = tensor_map(&sources, which);
-            if (which != MAP_OF_B || !B_BULK_COPY)
+            if (which == MAP_OF_B ? !B_BULK_COPY : !A_MISALIGNED)
                 write_tensor_map(shared, MAPS_AT + 128 * which, &map);
             bar_arrive(MAPS_BARRIER, 128);
-            return;
+            if (!A_MISALIGNED)
+                return;
         }
         NO_UNROLL
         for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
             sources.loader.tile = tile_at(&args, index, GROUP_M);
-            if (index < get_num_groups(0))
+            if (index < get_num_groups(0) && (!A_MISALIGNED || producer_item() < 32))
                 bar_sync(MAPS_BARRIER, 128);
             NO_UNROLL
             for (uint k = sources.loader.tile.k_begin; k < sources.loader.tile.k_end; k += TILE_K) {
                 produce_step(&sources, &state, k);
                 bar_warp_sync(); // A lane that fell two phases behind would wait for ever.
             }
+        }
+        if (A_MISALIGNED) { // A work-item must outlive its copies.
+            cp_async_commit_group();
+            cp_async_wait_group(0);
         }
     } else {
         setmaxnreg(inc, CONSUMER_REGISTERS);

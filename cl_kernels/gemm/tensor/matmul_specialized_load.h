@@ -9,7 +9,6 @@
 #define COPY_LINES(operand)                                                                                            \
     ((operand) == A ? (A_TRANSPOSED ? 64 : TILE_M) : HAS_GATE ? SUBTILE_N : B_TRANSPOSED ? 64 : TILE_N)
 #define COPIES_OF(operand) (((operand) == A ? TILE_M : TILE_N) / COPY_LINES(operand))
-#define COPIES (COPIES_OF(A) + COPIES_OF(B))
 
 /// Zeros from past the edge come four times as slowly as rows do, so the last rows of A have a box of their own.
 enum { MAP_OF_A, MAP_OF_LAST_ROWS, MAP_OF_B, MAPS };

@@ -30,9 +30,23 @@ INLINE vec neighbours(const scalar_t* first) {
 #define STAGING_BYTES 0
 #define ROW_STEP 8
 #define OWN_COLUMNS (OWN_VECTORS / 2)
-#define COLUMN_STEP INTERLEAVED_GROUP
 
-INLINE uint own_column(void) { return get_local_id(0) % 4 * 8; }
+/// With DST_MISALIGNED, odd rows start halfway through a sector, and to store half of one is slow. So in those rows
+/// the first of the four work-items takes each vector from the next group, and the last from the first.
+INLINE bool rotates(void) { return DST_MISALIGNED && get_local_id(0) % 8 == 4; }
+
+INLINE void rotate_groups(Accumulators* acc) {
+    const Accumulators before = *acc;
+    EACH_ACC (fragment, i, 1) {
+        if (rotates())
+            acc->fragments[fragment][i] = before.fragments[fragment][(i + 2 * VEC) % FRAGMENT_ACCS];
+    }
+}
+
+INLINE uint own_column(uint subtile, int i) {
+    const uint group = subtile * OWN_COLUMNS + i, next = group + 1 < WARP_N / INTERLEAVED_GROUP ? group + 1 : 0;
+    return (rotates() ? next : group) * INTERLEAVED_GROUP + get_local_id(0) % 4 * 8;
+}
 
 INLINE uint own_row(void) { return get_local_id(0) % 32 / 4; }
 
@@ -49,7 +63,6 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
 #define SUBTILE_VECTORS (SUBTILE_N / VEC)
 #define ROW_STEP (32 / SUBTILE_VECTORS)
 #define OWN_COLUMNS 1
-#define COLUMN_STEP 0
 
 typedef CONCAT(SCALAR, 2) ScalarPair;
 typedef CONCAT(SCALAR, 4) ScalarQuad;
@@ -68,7 +81,9 @@ INLINE vec load_staged(local scalar_t* staging, uint row, uint column) {
 #endif
 }
 
-INLINE uint own_column(void) { return get_local_id(0) % SUBTILE_VECTORS * VEC; }
+INLINE void rotate_groups(Accumulators* acc) {}
+
+INLINE uint own_column(uint subtile, int i) { return subtile * SUBTILE_N + get_local_id(0) % SUBTILE_VECTORS * VEC; }
 
 INLINE uint own_row(void) { return get_local_id(0) % 32 / SUBTILE_VECTORS; }
 
@@ -81,7 +96,7 @@ INLINE void take_vectors(const scalar_t* acc, local scalar_t* staging, vec vecto
     }
     bar_warp_sync();
     EACH (i, OWN_VECTORS) {
-        vectors[i] = load_staged(staging, own_row() + i * ROW_STEP, own_column());
+        vectors[i] = load_staged(staging, own_row() + i * ROW_STEP, own_column(0, 0));
     }
     bar_warp_sync();
 }
@@ -102,7 +117,7 @@ INLINE void take_rounded(const scalar_t* acc, float alpha, local scalar_t* stagi
     }
     bar_warp_sync();
     EACH (i, OWN_VECTORS) {
-        vectors[i] = *rounded_at(staging, own_row() + i * ROW_STEP, own_column());
+        vectors[i] = *rounded_at(staging, own_row() + i * ROW_STEP, own_column(0, 0));
     }
     bar_warp_sync();
 }

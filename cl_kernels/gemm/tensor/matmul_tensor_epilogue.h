@@ -22,17 +22,20 @@ INLINE void move_to_front(uint mask, const Addends* addends, Accumulators* acc, 
         }
 }
 
-/// The 16 x SUBTILE_N results from `row` and `column` on.
-INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column,
+/// The warp's `index`th 16 x SUBTILE_N results.
+INLINE void epilogue_subtile(const EpilogueArgs* args, EpilogueTensors* tensors, const Tile* tile, uint index,
                              const scalar_t* acc, const StoredVector* stored_biases, local scalar_t* staging) {
     vec values[OWN_VECTORS], gates[OWN_VECTORS], biases[OWN_COLUMNS];
+    uint columns[OWN_COLUMNS];
     take_vectors(acc, staging, values);
     if (HAS_GATE)
         take_vectors(acc + SUBTILE_N / 2, staging, gates);
     EACH (i, OWN_COLUMNS) {
         biases[i] = addend_value(BIAS_TYPE, stored_biases[i]);
+        columns[i] = tile->column + warp_line(B) + own_column(index % SUBTILES, i);
     }
-    store_vectors(args, tensors, row + own_row(), column + own_column(), values, gates, biases);
+    const uint row = tile->row + warp_line(A) + index / SUBTILES * M_FRAGMENT_STRIDE + own_row();
+    store_vectors(args, tensors, row, columns, values, gates, biases);
 }
 
 #if STAGES_ROUNDED
@@ -43,7 +46,7 @@ INLINE void store_rounded(const EpilogueArgs* args, const EpilogueTensors* tenso
         uint4 vectors[OWN_VECTORS];
         take_rounded(acc->fragments[index / SUBTILES] + index % SUBTILES * SUBTILE_ACCS, args->alpha, staging, vectors);
         EACH (i, OWN_VECTORS) {
-            const uint column = tile->column + warp_line(B) + index % SUBTILES * SUBTILE_N + own_column();
+            const uint column = tile->column + warp_line(B) + own_column(index % SUBTILES, 0);
             const uint row = tile->row + warp_line(A) + index / SUBTILES * M_FRAGMENT_STRIDE + own_row() + i * ROW_STEP;
             if (lanes_inside(args, row, column) > 0)
                 st_no_allocate(tensors->dst + (size_t)dst_at(args, *tensors, row, column) * ELEMENT_SIZE, vectors[i]);
@@ -55,6 +58,8 @@ INLINE void store_rounded(const EpilogueArgs* args, const EpilogueTensors* tenso
 /// Each subtile is taken from the front, so that a heavy epilogue needs only one copy. Unrolled, the moves vanish.
 INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, const Tile* tile, const Addends* addends,
                           Accumulators* acc, local uchar* staging_tiles) {
+    if (DST_MISALIGNED)
+        rotate_groups(acc);
     if (ADDS_C_FIRST && has_c(args))
         add_c_first(args, tensors, tile, addends, acc);
     tensors->dst = (DstPtr)opaque_pointer(tensors->dst);
@@ -75,9 +80,7 @@ INLINE void epilogue_tile(const EpilogueArgs* args, EpilogueTensors* tensors, co
     UNROLL
 #endif
     for (uint index = 0, next = 2; index < M_FRAGMENTS * SUBTILES; ++index, next *= 2) {
-        epilogue_subtile(args, tensors, tile->row + warp_line(A) + index / SUBTILES * M_FRAGMENT_STRIDE,
-                         tile->column + warp_line(B) + index % SUBTILES * SUBTILE_N, acc->fragments[0], biases,
-                         staging);
+        epilogue_subtile(args, tensors, tile, index, acc->fragments[0], biases, staging);
         move_to_front(next, addends, acc, biases);
     }
 }

@@ -12,8 +12,9 @@ typedef struct {
     uint mbarriers; ///< One for each stage.
 } Loader;
 
-// The work-group copies this many rows at once, and takes as many rounds for a stage.
-#define ROUND_ROWS (GROUP_SIZE / 8)
+// So many work-items copy so many rows at once, and take so many rounds for a stage.
+#define COPYING_ITEMS (IS_SPECIALIZED ? 128 : GROUP_SIZE)
+#define ROUND_ROWS (COPYING_ITEMS / 8)
 #define ROUNDS ((B_BULK_COPY ? TILE_M : LINES) / ROUND_ROWS)
 
 INLINE int zero_point_of(int operand, const MatMulArgs* args) {
@@ -24,8 +25,13 @@ enum { ONLY_A = 1 << A, ONLY_B = 1 << B, A_AND_B = ONLY_A | ONLY_B };
 
 /// One of several parts of the step from `k` on. What does not exist becomes 0, but for an image's padding with
 /// PADS_WITH_ZERO_POINT.
+///
+/// With A_MISALIGNED, odd rows start halfway through a sector, and only L1 fetches such rows at full speed. It has no
+/// room for the others too, so warps take even rows and odd ones by turns.
 INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, int part, int parts) {
-    const uint chunk = get_local_id(0) % 8, own_row = get_local_id(0) / 8;
+    const uint chunk = get_local_id(0) % 8, octet = (IS_SPECIALIZED ? get_local_id(0) % 128 : get_local_id(0)) / 8;
+    const uint own_row = A_MISALIGNED ? octet / 8 * 8 + octet % 4 * 2 + octet / 4 % 2 : octet;
+    const bool cache_l1 = A_MISALIGNED ? own_row % 2 == 1 : A_CACHE_L1;
     const int rounds = (ROUNDS + parts - 1) / parts;
     UNROLL
     for (int i = 0; i < rounds; ++i) {
@@ -45,7 +51,7 @@ INLINE void load_stage(const Loader* loader, int operands, uint k, uint stage, i
             cp_async_or_fill(loader->shared, to, from, element.in_bounds,
                              k + coord.y < loader->tile.k_end ? zero_point_of(A, loader->args) : 0);
         else
-            cp_async(loader->shared, to, from, element.in_bounds, operand == A && A_CACHE_L1);
+            cp_async(loader->shared, to, from, element.in_bounds, operand == A && cache_l1);
     }
 }
 

@@ -1,15 +1,15 @@
 // The epilogue of a work-item's OWN_VECTORS vectors of sums. They lie in rows that are ROW_STEP apart, each of which
-// has OWN_COLUMNS of them, COLUMN_STEP apart. Define those first; and ADDS_C_FIRST, as 1 if `add_c` has been
-// applied to the scaled sums already.
+// has OWN_COLUMNS of them. Define those first; and ADDS_C_FIRST, as 1 if `add_c` has been applied to the scaled sums
+// already.
 #pragma once
 
 #include "gemm/matmul.h"
 
 #define ROW_OF(i) (row + (i) / OWN_COLUMNS * ROW_STEP)
-#define COLUMN_OF(i) (column + (i) % OWN_COLUMNS * COLUMN_STEP)
+#define COLUMN_OF(i) columns[(i) % OWN_COLUMNS]
 
-INLINE void store_vectors(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, uint column, vec* values,
-                          const vec* gates, const vec* biases) {
+INLINE void store_vectors(const EpilogueArgs* args, EpilogueTensors* tensors, uint row, const uint* columns,
+                          vec* values, const vec* gates, const vec* biases) {
     const scalar_t alpha = ADDS_C_FIRST && has_c(args) ? 1 : args->alpha;
     EACH (i, OWN_VECTORS) {
         values[i] = add_bias(alpha, values[i], biases[i % OWN_COLUMNS]);

@@ -50,12 +50,20 @@ void define_operands(ProgramSource& program, const MatMul& job, const MmaTile& t
                                   ptx_name(job.blocks ? a.type : b.type)))
         .define("A_TRANSPOSED", is_transposed(a, first + 1) ? 1 : 0)
         .define("B_TRANSPOSED", job.b_stage_k == 0 && !job.blocks && is_transposed(b, first) ? 1 : 0)
+        .define("A_MISALIGNED", has_misaligned_rows(job, a.strides[first]) && tile.caches_odd_rows(job) ? 1 : 0)
         .define("A_CACHE_L1", a_cache_l1 ? 1 : 0)
         .define("B_BULK_COPY", b_bulk_copy ? 1 : 0)
         .define("TF32X3", job.uses_3xtf32() ? 1 : 0)
         .define("PADS_WITH_ZERO_POINT", job.window && a.quantization.zero_point() != 0 ? 1 : 0)
         .define("SUMS_A", b.quantization.zero_point() != 0 ? 1 : 0)
         .define("SUMS_B", sums_b(job) ? 1 : 0);
+}
+
+/// Whether every other row of dst starts within a sector, and matmul_subtiles.h can make up for it.
+bool rotates_results(const MatMul& job, const MmaTile& tile, const KernelConfig& config) {
+    const bool stores_directly = job.b_is_interleaved && config.lanes == 8 && size_of(job.dst.info.type) == 2;
+    return stores_directly && !job.gate && !tile.is_small() && job.n() > INTERLEAVED_GROUP &&
+           job.dst.info.strides[job.batch_rank()] * 2 % sector_bytes != 0;
 }
 
 /// A file and its kernel.
@@ -229,6 +237,7 @@ ProgramSource tile_program(const Device& device, const MatMul& job, const MmaTil
         .define("STAGES", tile.stages)
         .define("MMA_IN_FLIGHT", tile.mma_in_flight && !job.uses_3xtf32() ? 1 : 0)
         .define("WHOLE_VECTORS", 1)
+        .define("DST_MISALIGNED", rotates_results(job, tile, config) ? 1 : 0)
         .define("HEAVY_EPILOGUE",
                 config.lanes == 1 || (!leaves_partials && job.stage.is_heavy(job.dst.info.type)) ? 1 : 0);
     program.registers = tile.registers(job);

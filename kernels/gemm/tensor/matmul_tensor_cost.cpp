@@ -17,12 +17,6 @@ double smooth_max(double left, double right) {
     return std::sqrt(std::sqrt(fourth_power(left) + fourth_power(right)));
 }
 
-/// Whether every other row of A starts within a sector, which makes the rows twice as slow to load.
-bool has_misaligned_rows(const MatMul& job, const Packing& packing) {
-    const std::int64_t pitch = packing.copies_a ? packing.k : job.a.info.strides[job.batch_rank()];
-    return !job.window && pitch > step_of(job) && pitch * size_of(job.a.info.type) % sector_bytes != 0;
-}
-
 /// The times of one tile's parts on one compute unit.
 class TileCost {
 public:
@@ -34,9 +28,11 @@ public:
                                                                                       own_results_ * profile_.start / 2
                                                                                 : own_results_ * profile_.start},
           stored_{area_}, reading_b_{gpu.costs.of_bytes(static_cast<double>(job.b.info.bytes()))} {
-        if (has_misaligned_rows(job, packing))
+        if (has_misaligned_rows(job, packing.copies_a ? packing.k : job.a.info.strides[job.batch_rank()])) {
+            const double row = tile.is_small() || job.blocks ? profile_.misaligned_row : profile_.cached_row;
             for (double* step : {&tile_.lone_step, &tile_.shared_step})
-                *step = smooth_max(*step, static_cast<double>(std::min(tile.m, job.m())) * profile_.misaligned_row);
+                *step = smooth_max(*step, static_cast<double>(std::min(tile.m, job.m())) * row);
+        }
         if (stores_directly)
             stored_ *= profile_.direct_store;
         if (job.stage.is_heavy(job.dst.info.type))
@@ -87,6 +83,10 @@ private:
 
 std::int64_t step_of(const MatMul& job) {
     return MmaTile::row_bytes / static_cast<std::int64_t>(size_of(job.a.info.type));
+}
+
+bool has_misaligned_rows(const MatMul& job, std::int64_t pitch) {
+    return !job.window && pitch > step_of(job) && pitch * size_of(job.a.info.type) % sector_bytes != 0;
 }
 
 bool reads_staged_weights(const MatMul& job, const MmaTile& tile) {

@@ -27,6 +27,10 @@ struct MmaTile : TensorTile {
     }
     /// Of dst. A gate takes half of the lines.
     [[nodiscard]] std::int64_t columns(const MatMul& job) const { return job.gate ? n / 2 : n; }
+    /// Where rows of A are misaligned. Small tiles keep to one program, and the widest hide a tensor map's slowness.
+    [[nodiscard]] bool caches_odd_rows(const MatMul& job) const {
+        return uses_wgmma() && !is_small() && !job.blocks && !(is_specialized() && n > 192);
+    }
     [[nodiscard]] bool sums_splits_itself(const MatMul& job) const {
         return !is_specialized() && sums_splits_in_launch(job, m, n);
     }
@@ -34,6 +38,9 @@ struct MmaTile : TensorTile {
 
 /// The products of one step.
 std::int64_t step_of(const MatMul& job);
+
+/// Whether every other row of A starts within a sector, with `pitch` elements from each to the next.
+bool has_misaligned_rows(const MatMul& job, std::int64_t pitch);
 
 /// Whether B is arranged in stages for the tile. A gate always is.
 bool reads_staged_weights(const MatMul& job, const MmaTile& tile);
