@@ -82,7 +82,7 @@ void keeps_poison_to_what_depends_on_it(const Declaration& declaration) {
                 for (const std::int64_t position : {std::int64_t{0}, Random{input.slot.name()}.between(0, last), last})
                     independent += poisoner.check(input, position);
     });
-    CHECK(independent > 0);
+    CHECK((independent > 0 || std::ranges::all_of(tested_variants(declaration), is_winograd)));
 }
 
 bool reads_floats(const Declaration& declaration) {

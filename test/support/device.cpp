@@ -19,6 +19,10 @@ const Context& shared_context() { return runtime().context; }
 
 const cl::CommandQueue& queue() { return shared->queue; }
 
+Context fresh_context(std::shared_ptr<ProgramStore> store) {
+    return {runtime().opencl(), runtime().device(), std::move(store)};
+}
+
 Operator configured(std::string_view line, const Context& context) {
     return parse_case(line).completed().configure(context);
 }

@@ -18,6 +18,8 @@ struct SharedDevice {
 [[nodiscard]] const tools::Runtime& runtime();
 /// An in-order queue for the main thread.
 [[nodiscard]] const cl::CommandQueue& queue();
+/// Of the same OpenCL context, with no programs yet.
+[[nodiscard]] Context fresh_context(std::shared_ptr<ProgramStore> store = nullptr);
 
 /// The operator that a line of case.hpp describes, such as `softmax src=f32[2,3] axis=0`.
 [[nodiscard]] Operator configured(std::string_view line, const Context& context = runtime().context);

@@ -17,8 +17,6 @@ bool lacks_capability(std::string_view variant) {
     return needs && !runtime().context.has(*needs);
 }
 
-bool is_winograd(std::string_view variant) { return find_variant(variant).family == "winograd"; }
-
 Case with_math(Case test_case, const char* math) {
     test_case.options.emplace_back("math", math);
     return test_case;
@@ -54,6 +52,8 @@ bool has_infinity(const Case& test_case) {
 } // namespace
 
 bool uses_tensor_cores(std::string_view variant) { return find_variant(variant).uses_tensor_cores(); }
+
+bool is_winograd(std::string_view variant) { return find_variant(variant).family == "winograd"; }
 
 bool runs_emulated(std::string_view variant) { return uses_tensor_cores(variant) && lacks_capability(variant); }
 

@@ -6,6 +6,7 @@
 namespace cleat::test {
 
 [[nodiscard]] bool uses_tensor_cores(std::string_view variant);
+[[nodiscard]] bool is_winograd(std::string_view variant);
 
 /// Whether it is for tensor cores that this device lacks. Their emulation takes many seconds to compile.
 [[nodiscard]] bool runs_emulated(std::string_view variant);

@@ -5,6 +5,7 @@
 #include "support/fixture.hpp"
 #include "support/oracle.hpp"
 #include "support/threads.hpp"
+#include "support/variants.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -12,9 +13,6 @@
 
 namespace cleat::test::context_test {
 namespace {
-
-/// The shared OpenCL context, with an empty cache.
-Context fresh_context() { return {runtime().opencl(), runtime().device()}; }
 
 float read_float(const cl::CommandQueue& queue, const cl::Buffer& buffer) {
     float value = 0;
@@ -80,10 +78,13 @@ TEST_CASE("a new batch size or scalar compiles nothing", "[context]") {
           "unary src=f32[{0},16] kind=linear alpha={0}", "binary a=f32[{0},16] b=f32[16] kind=sub",
           "fill dst=f32[{0},16] value={0}"}) {
         INFO(pattern);
-        static_cast<void>(configured(fmt::format(fmt::runtime(pattern), 2)));
+        const Operator first = configured(fmt::format(fmt::runtime(pattern), 2));
+        // On a GPU, another size may suit another tile.
+        const Variant& variant = find_variant(variants_in(first).at(0));
+        const Context context = runtime().context.with_variant(std::string{variant.tile_m > 0 ? variant.name : ""});
         const Spy spy;
         for (const int batch : {3, 8, 757})
-            static_cast<void>(configured(fmt::format(fmt::runtime(pattern), batch)));
+            static_cast<void>(configured(fmt::format(fmt::runtime(pattern), batch), context));
         CHECK(spy.slow_calls.empty());
     }
 }

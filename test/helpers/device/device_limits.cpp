@@ -8,9 +8,6 @@
 namespace cleat::test::device_limits_test {
 namespace {
 
-/// With an empty cache, so that the library asks the driver everything anew.
-Context fresh_context() { return {runtime().opencl(), runtime().device()}; }
-
 void check_within(std::size_t limit, const Context& context, std::string_view line) {
     INFO(line << " under '" << context.variant() << "' in groups of " << limit);
     Spy spy;

@@ -45,10 +45,6 @@ struct Sample {
     HostTensors expected = Fixture{op, inputs}.run(queue());
 };
 
-Context fresh_context(std::shared_ptr<ProgramStore> store = nullptr) {
-    return {runtime().opencl(), runtime().device(), std::move(store)};
-}
-
 /// One of the ways to call `prepare` or `run`. A plain call has its whole workspace in the pack, and no events.
 struct Call {
     const Sample& sample;
@@ -114,8 +110,9 @@ public:
 };
 
 TEST_CASE("making a context survives each fault", "[faults]") {
-    for_each_fault([](Faults& faults) { faults.inject([] { fresh_context(); }); });
-    for_each_fault([](Faults& faults) { faults.inject([] { fresh_context(std::make_shared<OneEntryStore>()); }); });
+    for_each_fault([](Faults& faults) { faults.inject([] { std::ignore = fresh_context(); }); });
+    for_each_fault(
+        [](Faults& faults) { faults.inject([] { std::ignore = fresh_context(std::make_shared<OneEntryStore>()); }); });
 }
 
 void check_configure(Maker make) {

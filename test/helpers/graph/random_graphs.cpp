@@ -172,7 +172,7 @@ TEST_CASE("megakernels give the bits of their parts", "[random_graphs][megakerne
 TEST_CASE("launches that read only inputs go first, and run at once", "[random_graphs][megakernels]") {
     if (!runtime().context.has(Capability::wgmma))
         return;
-    Network network;
+    Network network{fresh_context()}; // Only a build that compiles makes new megakernels.
     std::string chain = network.input("f32[6,40]");
     for (int i = 0; i < 18; ++i) {
         chain = network.step(i % 2 == 0 ? "softmax axis=1" : "softmax axis=0", {chain});

@@ -10,9 +10,6 @@ namespace {
 
 constexpr const char* line = "gemm a=f16[256,256] b=f16[256,256]";
 
-/// With an empty cache, so that every program reaches the driver.
-Context fresh_context() { return {runtime().opencl(), runtime().device()}; }
-
 Operator configured_despite(int refusals, const Context& context) {
     Spy spy;
     spy.builds_to_refuse = refusals;

@@ -14,8 +14,6 @@ namespace {
 constexpr const char* deep = "gemm a=f32[8,8192] b=f32[8192,8] activation=tanh";
 constexpr const char* shallow = "gemm a=f32[8,40] b=f32[40,8] activation=tanh";
 
-Context fresh_context() { return {runtime().opencl(), runtime().device()}; }
-
 /// Configures without a call to the compiler, and checks the results.
 Operator checked(std::string_view line, const Context& context) {
     Case test_case = parse_case(line).completed();
@@ -99,8 +97,7 @@ TEST_CASE("a form that another call compiles takes nothing away", "[without_comp
 
 TEST_CASE("an operator may use the programs of another", "[without_compiling]") {
     const Context context = fresh_context();
-    std::ignore = configured("gemm a=f32[64,32] b=f32[32,32]:const", context);
-    std::ignore = configured("permute src=f32[32,32] perm=1,0", context);
+    std::ignore = configured("gemm a=f32[64,32] b=f32[32,32]:const trans_b=1", context);
     checked("conv2d src=f32[1,32,8,8]:last weights=f32[32,32,1,1]:const", context);
 }
 

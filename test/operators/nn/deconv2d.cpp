@@ -99,7 +99,7 @@ const RegisteredSuite suite{{
     .contract =
         {
             "src=f32[2,3,3,4] weights=f32[3,7,3,2] bias=f32[7] strides=2,3 pads=1,0,0,1 output_padding=1,0",
-            "src=f32[1,8,2,3]:last weights=f32[8,8,1,2] dst=f32[1,8,2,6]:last strides=1,2",
+            "src=f32[1,8,2,2]:last weights=f32[8,8,1,2] dst=f32[1,8,2,4]:last strides=1,2",
             "src=f32[1,3,2,3] weights=f32[3,7,3,6] bias=f32[7] strides=1,2 pads=1,2,1,2",
             "src=f32[1,3,2,3] weights=f32[3,7,3,3] bias=f32[7] pads=1,1,1,1", // one phase, which a stem takes
             "src=u8[1,5,1,2]:last:q[0.02,131] weights=s8[5,3,2,2]:scales[1,0.01,0.03,0.02]:zeros[0,-7,3] "
