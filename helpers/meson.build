@@ -14,8 +14,8 @@ foreach folder, names : {
   'helpers/declaration': ['declaration', 'option_text'],
   'helpers/graph': ['compile', 'graph', 'local_step', 'megakernels', 'sequence', 'splice'],
   'helpers/graph/passes': [
-    'attention', 'batch', 'chains', 'constants', 'epilogues', 'gathers', 'layout', 'norms', 'producers', 'products', 'promotion',
-    'quantized', 'repeats', 'rotations', 'views',
+    'attention', 'batch', 'chains', 'constants', 'epilogues', 'gathers', 'layout', 'norms', 'producers', 'products',
+    'promotion', 'quantized', 'repeats', 'rotations', 'shortcuts', 'views',
   ],
 }
   sources += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)

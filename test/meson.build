@@ -61,7 +61,7 @@ foreach folder, names : {
   'test/helpers/execute': ['prepared', 'run'],
   'test/helpers/select': ['fallback', 'tuning', 'without_compiling'],
   'test/helpers/declaration': ['limits', 'numbered_slots'],
-  'test/helpers/graph': ['declared_steps', 'fused_contract', 'passes', 'random_graphs', 'sequence', 'streaming'],
+  'test/helpers/graph': ['declared_steps', 'fused_contract', 'passes', 'random_graphs', 'sequence', 'shortcuts', 'streaming'],
 }
   checks += configure_file(output: folder.underscorify() + '.cpp', command: [unity, folder, names], capture: true)
 endforeach

@@ -55,6 +55,7 @@ Recipe compile(Graph graph, const BuildOptions& options) {
     if (options.fuse) {
         remove_copies(graph); // Some casts have become copies.
         remove_concatenations(graph);
+        merge_shortcuts(graph);
         merge_rotations(graph);
         gather_rows(graph);
         if (options.streamed)

@@ -53,6 +53,9 @@ void fuse_producers(Graph& graph);
 void merge_rotations(Graph& graph);
 /// Makes one product of several that multiply the same matrix by weights.
 void merge_products(Graph& graph);
+/// Makes one pointwise convolution of two that are added. It may overwrite a tensor once that has been read, so no pass
+/// that moves a dense convolution may follow.
+void merge_shortcuts(Graph& graph);
 
 /// Repeats the first steps that depend on the input for each part of its batch.
 void split_batch(Graph& graph, const StreamedInput& input);
@@ -68,6 +71,10 @@ void promote_to_f32(Graph& graph, FactorType factors);
 std::optional<View> moved_operand(const Graph& graph, Graph::Index index);
 /// Whether it is a layer norm or an RMS norm along the last axis, with no epilogue.
 bool is_row_norm(const Step& step);
+/// Whether it is a convolution of one group, whose kernel is 1 x 1.
+bool is_pointwise_conv(const Step& step);
+/// Has `prepare` concatenate constants, for the step at `before`.
+View joined(Graph& graph, Graph::Index before, const std::vector<View>& parts, std::int64_t axis);
 /// Whether the step's kernel has room for both expressions.
 bool fits_in(const Step& step, const Expression& prologue, const Expression& epilogue);
 /// Whether a step's vectors are as good with `after` as with `before`.

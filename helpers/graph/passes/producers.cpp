@@ -26,11 +26,6 @@ bool is_depthwise(const Step& step) {
            step.inputs[Slot::weights].info.shape[1] == 1 && step.fusion.epilogue.operands.empty();
 }
 
-bool is_pointwise_conv(const Step& step) {
-    const std::optional<Conv2dOptions> conv = step.as<Conv2d>();
-    return conv && conv->group == 1 && select_axes(step.inputs[Slot::weights].info, {2, 3}).elements() == 1;
-}
-
 /// Inside a product, it would be configured under the product's.
 bool has_exclusions(const Context& context, const Step& step) {
     return context.tuning() != nullptr && TunedChoice::narrowed(context, step.kind->name).tuning() != context.tuning();
@@ -63,6 +58,11 @@ bool is_gate_of(const Step& gate, const Step& reader) {
 }
 
 } // namespace
+
+bool is_pointwise_conv(const Step& step) {
+    const std::optional<Conv2dOptions> conv = step.as<Conv2d>();
+    return conv && conv->group == 1 && select_axes(step.inputs[Slot::weights].info, {2, 3}).elements() == 1;
+}
 
 void fuse_gates(Graph& graph) {
     for (const Graph::Index index : graph.order()) {

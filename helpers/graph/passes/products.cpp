@@ -95,14 +95,6 @@ View add_constant(Graph& graph, Graph::Index before, Step step) {
     return result;
 }
 
-View joined(Graph& graph, Graph::Index before, const std::vector<View>& parts, std::int64_t axis) {
-    Arguments inputs;
-    for (const View& part : parts)
-        inputs.emplace_back(Slot::src[inputs.size()], part);
-    const TensorInfo info = Concatenate::infer(inputs.descriptors(), {axis}).at(Slot::dst);
-    return add_constant(graph, before, Step::of<Concatenate>({axis}, inputs, {no_storage, 0, info}));
-}
-
 /// Whether its readers could have it as columns of a wider tensor.
 bool can_widen(const Graph& graph, const View& dst) {
     Dims shape = dst.info.shape;
@@ -169,6 +161,14 @@ void merge(Graph& graph, const std::vector<Linear>& parts) {
 }
 
 } // namespace
+
+View joined(Graph& graph, Graph::Index before, const std::vector<View>& parts, std::int64_t axis) {
+    Arguments inputs;
+    for (const View& part : parts)
+        inputs.emplace_back(Slot::src[inputs.size()], part);
+    const TensorInfo info = Concatenate::infer(inputs.descriptors(), {axis}).at(Slot::dst);
+    return add_constant(graph, before, Step::of<Concatenate>({axis}, inputs, {no_storage, 0, info}));
+}
 
 void merge_products(Graph& graph) {
     // Only the latest group of each matrix takes more, so that many readers of one take linear time.

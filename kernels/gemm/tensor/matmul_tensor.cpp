@@ -95,6 +95,8 @@ void build_tile(Builder& builder, const MatMul& given, const MmaTile& tile, bool
         arrange_in_stages(builder, gate);
         job.gate = std::make_shared<const MatMul>(std::move(gate));
     }
+    if (tiling.has_one_program && job.window && !job.dst_gaps) // Gaps of nothing, so that one program serves.
+        job.dst_gaps = PixelGaps{1, 1, 0, 0};
     const auto [file, kernel] = source_of(job, tile);
     ProgramSource program = tile_program(device, job, tile, config, file, leaves_partials);
     // Only on Hopper is it known how many work-groups run at once. Elsewhere each takes one tile.
