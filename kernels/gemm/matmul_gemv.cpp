@@ -31,8 +31,10 @@ MaybeRejection check_floats(const Device& device, const MatMul& job) {
     const std::optional<Packing> packing = plan_packing(job);
     if (!have_one_format(job) || !packing)
         return cannot("factors of different formats, or an empty K");
-    if (job.m() > gemv_rows / 2 || job.n() * job.k() < 1 << 18)
-        return would_be_slow("more than 8 rows, or few weights");
+    // With more than 8 rows, it beats only tiles that are too few to fill the device.
+    const bool is_narrow = job.batches() * job.n() * (job.gate ? 2 : 1) <= std::int64_t{64} * device.compute_units;
+    if (job.m() > (is_narrow ? gemv_rows : gemv_rows / 2) || job.n() * job.k() < 1 << 18)
+        return would_be_slow("many rows, or few weights");
     const bool reads_b = has_staged_weights(device, job) || !(packing->copies_b || packing->transposes_b);
     return reads_b && reads_rows_of_a(job) ? MaybeRejection{}
                                            : would_be_slow("factors that are not contiguous along K");

@@ -124,7 +124,7 @@ TEST_CASE("an expression shares the launch of a product on tensor cores", "[fuse
 
 TEST_CASE("a norm and both products of a gated unit take one launch for a few rows", "[fused][tensor_cores]") {
     const bool in_blocks = GENERATE(false, true);
-    const int rows = GENERATE(1, 3);
+    const int rows = GENERATE(1, 3, 12);
     // So many columns give each work-group two fragments.
     const std::int64_t columns = 16 * runtime().device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() + 4;
     const auto network = [&](const Context& context) {
