@@ -17,11 +17,11 @@ double smooth_max(double left, double right) {
     return std::sqrt(std::sqrt(fourth_power(left) + fourth_power(right)));
 }
 
-/// The times of one tile's parts on one compute unit.
+/// The times of one tile's parts on one compute unit, where the part `busy` of all units has work.
 class TileCost {
 public:
     TileCost(const GpuProfile& gpu, const MatMul& job, const Packing& packing, const MmaTile& tile,
-             bool stores_directly)
+             bool stores_directly, double busy)
         : unit_{gpu.unit}, profile_{gpu.tensor}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
           own_results_{area_ / static_cast<double>(tile.threads())}, start_{tile.is_specialized()
                                                                                 ? profile_.tensor_map +
@@ -29,7 +29,10 @@ public:
                                                                                 : own_results_ * profile_.start},
           stored_{area_}, reading_b_{gpu.costs.of_bytes(static_cast<double>(job.b.info.bytes()))} {
         if (has_misaligned_rows(job, packing.copies_a ? packing.k : job.a.info.strides[job.batch_rank()])) {
-            const double row = tile.is_small() || job.blocks ? profile_.misaligned_row : profile_.cached_row;
+            // Past L1 they double the traffic to L2, which a few units do not feel.
+            const double row = tile.is_small() ? profile_.misaligned_row * std::min(1.0, 1.5 * busy)
+                               : job.blocks    ? profile_.misaligned_row
+                                               : profile_.cached_row;
             for (double* step : {&tile_.lone_step, &tile_.shared_step})
                 *step = smooth_max(*step, static_cast<double>(std::min(tile.m, job.m())) * row);
         }
@@ -116,11 +119,13 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
     // As a rule: the epilogue's lanes are not known yet.
     const bool is_interleaved =
         reads_staged_weights(job, tile) || (!tile.is_specialized() && (!packing.transposes_b || job.b.info.constant));
-    const TileCost cost{*device.gpu, job, packing, tile,
-                        is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0};
+    const bool stores_directly = is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0;
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.columns(job));
     const std::int64_t at_once = groups_per_unit(device.gpu->unit, job, tile), results = job.dst.info.elements();
+    const double busy = static_cast<double>(count) / static_cast<double>(device.compute_units);
+    const TileCost whole{*device.gpu, job, packing, tile, stores_directly, busy},
+        split{*device.gpu, job, packing, tile, stores_directly, 1};
     const bool in_launch = tile.sums_splits_itself(job);
     const auto time_of = [&](std::int64_t own_steps) {
         const std::int64_t splits = ceil_div(steps, own_steps);
@@ -128,8 +133,8 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
         const double sum =
             in_launch ? static_cast<double>(ceil_div(per_unit, at_once)) * costs.of_split_sum(splits * tile.m * tile.n)
                       : costs.launch + profile.partial_sum * static_cast<double>(splits * results);
-        const double on_device =
-            copying + launches * costs.launch + cost.of(per_unit, own_steps) + (splits > 1 ? sum : 0);
+        const double on_device = copying + launches * costs.launch +
+                                 (splits > 1 ? split.of(per_unit, own_steps) + sum : whole.of(per_unit, own_steps));
         return costs.with_host(launches + (splits > 1 && !in_launch ? 1 : 0), on_device);
     };
 
