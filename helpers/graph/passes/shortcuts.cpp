@@ -45,20 +45,20 @@ std::optional<Graph::Index> movable_writer(const Graph& graph, const View& src) 
 }
 
 /// Whether the input of `branch` can follow the channels of each pixel that `shortcut` reads. Where that skips pixels,
-/// it takes their place, so they must have been read by then.
+/// it takes their place, so they must have been written and read by then.
 bool can_lie_beside(const Graph& graph, const Step& branch, const Step& shortcut) {
     const View &own = src_of(branch), &shared = src_of(shortcut);
-    const std::optional<Graph::Index> writer = movable_writer(graph, own);
-    if (!writer || !movable_writer(graph, shared) || graph.readers(own.storage).size() > 1 ||
-        options_of(branch).strides != Dims{1, 1} || own.info.type != shared.info.type)
+    const std::optional<Graph::Index> writer = movable_writer(graph, own), other = movable_writer(graph, shared);
+    if (!writer || !other || graph.readers(own.storage).size() > 1 || options_of(branch).strides != Dims{1, 1} ||
+        own.info.type != shared.info.type)
         return false;
     const bool overwrites = options_of(shortcut).strides[1] > 1;
-    return std::ranges::all_of(graph.readers(shared.storage), [&](Graph::Index index) {
-        const Step& reader = graph[index];
-        return &reader == &shortcut ||
-               (is_dense_conv(reader) && same_elements(src_of(reader), shared) &&
-                reader.views_of(shared.storage) == 1 && (!overwrites || graph.is_before(index, *writer)));
-    });
+    const auto is_in_time = [&](Graph::Index index) { return !overwrites || graph.is_before(index, *writer); };
+    return is_in_time(*other) && std::ranges::all_of(graph.readers(shared.storage), [&](Graph::Index index) {
+               const Step& reader = graph[index];
+               return &reader == &shortcut || (is_dense_conv(reader) && same_elements(src_of(reader), shared) &&
+                                               reader.views_of(shared.storage) == 1 && is_in_time(index));
+           });
 }
 
 /// Moves both inputs, and returns the pixels that the convolutions read, with the channels of `shortcut` first.

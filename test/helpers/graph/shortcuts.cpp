@@ -1,4 +1,5 @@
 // Pointwise convolutions that are added, as in a residual block with a projection shortcut.
+#include "random/random.hpp"
 #include "support/catch.hpp"
 #include "support/network.hpp"
 
@@ -77,6 +78,9 @@ TEST_CASE("a shortcut stays apart where joining it would change a result", "[pas
         CHECK(!block.merges(
             block.conv(block.conv(block.x, 8, 3, halves), 24, 1, "", block.conv(block.x, 24, 1, halves))));
     }
+    SECTION("they are written later") {
+        CHECK(!block.merges(ending_with(block.conv(block.conv(block.x, 16, 3), 24, 1, halves))));
+    }
     SECTION("the caller takes them") {
         block.sequence.output(block.x);
         CHECK(!block.merges(ending_with(block.conv(block.x, 24, 1, halves))));
@@ -92,6 +96,33 @@ TEST_CASE("a shortcut stays apart where joining it would change a result", "[pas
         const auto shortcut = block.conv(block.x, 24, 1, halves);
         CHECK(!block.merges(block.step("binary kind=mul", {ending_with(shortcut), shortcut})));
     }
+}
+
+TEST_CASE("random sums of convolutions give the same results fused and unfused", "[passes]") {
+    int merged = 0;
+    for (int index = 0; index < 100 * effort(); ++index) {
+        Random random{"shortcuts", static_cast<std::uint64_t>(index)};
+        Block block{fmt::format("2,8,{},{}", random.between(2, 5), random.between(2, 5))};
+        std::vector<Network::Name> large{block.x}, small;
+        const auto recent = [&](const std::vector<Network::Name>& names) {
+            return names[random.between(std::max<std::int64_t>(std::ssize(names) - 3, 0), std::ssize(names) - 1)];
+        };
+        // It gives a small image, from one of either size.
+        const auto conv = [&](int size, const std::string& options, const Network::Name& residual = {}) {
+            const bool halves = small.empty() || random.between(0, 1) == 0;
+            return block.conv(recent(halves ? large : small), 16, size, options + (halves ? " strides=2,2" : ""),
+                              residual);
+        };
+        for (int i = 0; i < 7; ++i)
+            switch (random.between(0, 2)) {
+            case 0: large.push_back(block.conv(recent(large), 16, 1, "activation=relu")); break;
+            case 1: small.push_back(conv(3, "activation=relu")); break;
+            default: small.push_back(conv(1, "activation=relu", conv(1, "")));
+            }
+        merged += block.merges(conv(1, "", conv(1, ""))) ? 1 : 0;
+        check_streaming(block, 2);
+    }
+    CHECK(merged > 10);
 }
 
 } // namespace
