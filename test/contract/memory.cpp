@@ -66,13 +66,24 @@ std::vector<std::pair<Slot, Slot>> in_place_pairs(const Case& whole) {
     return pairs;
 }
 
+std::set<std::string> declared_pairs(const Declaration& declaration) {
+    std::set<std::string> declared;
+    for (const SlotInfo& output : declaration.outputs)
+        for (const Slot& input : output.in_place_of)
+            declared.insert(pair_name(output.slot, input));
+    return declared;
+}
+
 void works_in_place(const Declaration& declaration) {
+    std::set<std::string> tried;
     for_each_contract_case(declaration, [&](const Subject& subject) {
         for (const auto& [output, input] : in_place_pairs(subject.test_case)) {
+            tried.insert(pair_name(output, input));
             INFO(pair_name(output, input));
             check_run(subject.op, Oracle{subject.test_case}, {.in_place = {{output, input}}});
         }
     });
+    CHECK(tried == declared_pairs(declaration));
 }
 
 /// An emulated kernel would take seconds to compile, and to have come that far is answer enough.
@@ -91,10 +102,8 @@ bool would_take(const Case& whole, std::string_view variant) {
 
 /// Each must take some case, and one for each way of working in place. So must those that are emulated here.
 void has_cases_for_each_variant(const Declaration& declaration) {
-    std::set<std::string> needed{"any"};
-    for (const SlotInfo& output : declaration.outputs)
-        for (const Slot& input : output.in_place_of)
-            needed.insert(pair_name(output.slot, input));
+    std::set<std::string> needed = declared_pairs(declaration);
+    needed.insert("any");
     for (const std::string_view variant : selected_variants(declaration)) {
         if (is_unsafe(variant) || (runs_emulated(variant) && !has_room_to_emulate()))
             continue;
