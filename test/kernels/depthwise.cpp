@@ -9,7 +9,7 @@ namespace {
 Context with_two_compute_units() {
     Spy spy;
     spy.device_says[CL_DEVICE_MAX_COMPUTE_UNITS] = 2;
-    return {runtime().opencl(), runtime().device()};
+    return fresh_context();
 }
 
 TEST_CASE("a sliding strip goes down bands of many rows", "[depthwise]") {

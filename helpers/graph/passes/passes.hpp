@@ -67,6 +67,7 @@ void promote_to_f32(Graph& graph, FactorType factors);
 
 // What several of them ask.
 
+inline bool is_narrow_float(DataType type) { return type == DataType::f16 || type == DataType::bf16; }
 /// The operand that the step only moves, within one type.
 std::optional<View> moved_operand(const Graph& graph, Graph::Index index);
 /// Whether it is a layer norm or an RMS norm along the last axis, with no epilogue.

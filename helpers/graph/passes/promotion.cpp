@@ -30,8 +30,6 @@ namespace cleat::detail {
 
 namespace {
 
-bool is_narrow_float(DataType type) { return type == DataType::f16 || type == DataType::bf16; }
-
 bool is_cast(const Step& step) { return step.is<Copy>() && step.inputs[Slot::src].info.type != step.dst().info.type; }
 
 /// Whether each result is one of the inputs' elements, so that it may as well be rounded before the step as after.

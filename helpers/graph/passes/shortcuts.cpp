@@ -30,9 +30,9 @@ bool is_projection(const Step& step) {
         return false;
     const TensorInfo &src = src_of(step).info, &weights = step.inputs[Slot::weights].info;
     return options_of(step).pads == Dims{0, 0, 0, 0} && weights.constant &&
-           std::max(src.elements(), weights.elements()) <= max_elements / 8 && is_float(src.type) &&
-           size_of(src.type) == 2 && src.strides[1] == 1 && src.shape[1] % channel_multiple == 0 &&
-           step.dst().info.elements() > 0 && step.views_of(src_of(step).storage) == 1;
+           std::max(src.elements(), weights.elements()) <= max_elements / 8 && is_narrow_float(src.type) &&
+           src.strides[1] == 1 && src.shape[1] % channel_multiple == 0 && step.dst().info.elements() > 0 &&
+           step.views_of(src_of(step).storage) == 1;
 }
 
 /// The step that writes all of a convolution's input and no more, if it may as well write it elsewhere.
@@ -91,7 +91,7 @@ View take_residual(Step& step) {
 }
 
 void merge_with_residual(Graph& graph, Graph::Index index) {
-    const Step outer = graph[index];
+    const Step& outer = graph[index];
     Step sum = outer;
     const View residual = take_residual(sum);
     const std::optional<Graph::Index> earlier = graph.producer_for(index, residual);
@@ -102,8 +102,8 @@ void merge_with_residual(Graph& graph, Graph::Index index) {
         options_of(inner).activation.kind != UnaryKind::identity || options_of(inner).math != options_of(outer).math ||
         inner.inputs[Slot::weights].info.type != outer.inputs[Slot::weights].info.type)
         return;
-    const bool is_inner_shortcut = can_lie_beside(graph, graph[index], inner);
-    if (!is_inner_shortcut && !can_lie_beside(graph, inner, graph[index]))
+    const bool is_inner_shortcut = can_lie_beside(graph, outer, inner);
+    if (!is_inner_shortcut && !can_lie_beside(graph, inner, outer))
         return;
 
     // As a residual, the second bias needs no program to add it, and is not rounded.
@@ -115,6 +115,7 @@ void merge_with_residual(Graph& graph, Graph::Index index) {
     options.strides = {1, 1};
     sum.options = options;
     sum.name = inner.name + " + " + outer.name;
+    // Copies, since to move their inputs is to replace both steps.
     const Step shortcut = is_inner_shortcut ? inner : outer, branch = is_inner_shortcut ? outer : inner;
     const std::optional<View> both = laid_side_by_side(graph, branch, shortcut);
     if (!both)

@@ -59,7 +59,7 @@ std::vector<Softmaxer> long_runs() {
 }
 
 TEST_CASE("a context launches a wider grid of a kernel that another is running", "[.][drivers]") {
-    const Context other{runtime().opencl(), runtime().device()};
+    const Context other = fresh_context();
     std::vector<Softmaxer> all = long_runs();
     for (int rows = 2; rows < 10; ++rows) {
         all.emplace_back(rows, 64, other);

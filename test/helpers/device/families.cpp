@@ -25,7 +25,7 @@ Context presented_as(std::string_view name, cl_ulong most_local_bytes = 1 << 20)
     spy.device_says[CL_DEVICE_LOCAL_MEM_SIZE] =
         std::min({gpu.local_bytes, most_local_bytes, runtime().device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()});
     spy.device_writes[CL_DEVICE_EXTENSIONS] = extensions;
-    return {runtime().opencl(), runtime().device()};
+    return fresh_context();
 }
 
 void check_choice(const Context& context, std::string_view line, std::string_view family) {

@@ -323,7 +323,7 @@ TEST_CASE("a build that ran out of memory may be tried again", "[sequence]") {
 
 TEST_CASE("a step whose program the driver refuses or limits chooses anew", "[sequence]") {
     const bool refuses = GENERATE(true, false);
-    const Context fresh{runtime().opencl(), runtime().device()};
+    const Context fresh = fresh_context();
     Started started{refuses ? fresh : fresh.with_variant("gpu")};
     started.sequence.append<Softmax>(from_to("x", "y"));
     Spy spy;

@@ -103,7 +103,7 @@ TEST_CASE("an entry that cannot be used leaves the choice to the rule, and says 
 }
 
 TEST_CASE("an entry whose program the driver refuses leaves the choice to the rule", "[tuning]") {
-    const Context uncached{runtime().opencl(), runtime().device()};
+    const Context uncached = fresh_context();
     Spy spy;
     spy.builds_to_refuse = 1;
     const Tuning tuning = Tuning::parse(file_of(entry("gemm a=f32[3,9] b=f32[9,5] dst=f32[3,5]", "gpu-64x64")));
