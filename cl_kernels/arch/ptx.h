@@ -149,6 +149,13 @@ INLINE void mma_sync(SharedMemory shared, scalar_t* acc, uint4 a, uint2 b) {
 
 #define SM_90A "//sm_90a "
 
+INLINE bool elect_sync(void) {
+    uint is_elected;
+    __asm__ volatile("{ .reg .pred elected; elect.sync _|elected, 0xFFFFFFFF; selp.u32 %0, 1, 0, elected; }"
+                     : "=r"(is_elected));
+    return is_elected;
+}
+
 INLINE void mbarrier_init(SharedMemory shared, uint mbarrier, uint arrivals) {
     __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(smem_address(shared, mbarrier)), "r"(arrivals));
 }
@@ -218,9 +225,21 @@ INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
                      : "memory");
 }
 
-// These serve only warps that run side by side, so they have no emulation.
+// These serve only warps that run side by side, or only speed, so they have no emulation.
 
 #define setmaxnreg(way, count) __asm__ volatile(SM_90A "setmaxnreg." #way ".sync.aligned.u32 %0;" ::"n"(count))
+
+INLINE void cp_async_bulk_prefetch(SrcPtr from, uint size, bool prefetches) {
+    __asm__ volatile("{ .reg .pred prefetches; setp.ne.u32 prefetches, %2, 0;"
+                     "  @prefetches cp.async.bulk.prefetch.L2.global [%0], %1; }" ::"l"(from),
+                     "r"(size), "r"((uint)prefetches));
+}
+
+INLINE void prefetch_l2(SrcPtr from, bool prefetches) {
+    __asm__ volatile(
+        "{ .reg .pred prefetches; setp.ne.u32 prefetches, %1, 0; @prefetches prefetch.global.L2 [%0]; }" ::"l"(from),
+        "r"((uint)prefetches));
+}
 
 INLINE void bar_sync(uint name, uint threads) {
     __asm__ volatile("bar.sync %0, %1;" ::"r"(name), "r"(threads) : "memory");

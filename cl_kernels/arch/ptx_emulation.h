@@ -44,6 +44,9 @@ INLINE void cp_async_commit_group(void) {}
 /// Waits for all of this work-item's groups but the latest few.
 INLINE void cp_async_wait_group(int pending) {}
 
+/// True in one work-item of the warp.
+INLINE bool elect_sync(void) { return get_local_id(0) % 32 == 0; }
+
 /// An mbarrier is eight bytes. Here they hold the arrivals so far, and those that complete a phase.
 INLINE local uint* mbarrier_at(SharedMemory shared, uint mbarrier) { return (local uint*)(shared.bytes + mbarrier); }
 

@@ -39,18 +39,20 @@ typedef struct {
     FastDivisor output_height, output_width, kernel_width, channels;
 } Im2colLayout;
 
+/// What a work-group needs for its first load comes first, in few cache lines.
 typedef struct {
     int k;
     OperandLayout a, b;
-    Im2colLayout image;
-    OffsetCalculator batch; ///< Over a, b, c and dst.
-    unsigned tiles;         ///< Of all batch items and splits.
+    unsigned tiles; ///< Of all batch items and splits.
     int tile_m, tile_n;
-    FastDivisor tiles_m, tiles_n;
+    unsigned group_m;                      ///< The rows of tiles that make a group; see `tile_at`.
+    FastDivisor matrix_tiles, group_tiles; ///< Of one matrix of dst, and of one group.
     /// Each of `splits` work-groups sums `split_k` products, into results `split_stride` apart.
     FastDivisor splits;
     int split_k;
     unsigned split_stride;
+    OffsetCalculator batch; ///< Over a, b, c and dst.
+    Im2colLayout image;
     EpilogueArgs epilogue;
 } MatMulArgs;
 

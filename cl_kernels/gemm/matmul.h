@@ -37,24 +37,23 @@ typedef struct {
     uint4 at;   ///< Where this batch item starts in a, b, c and dst.
 } Tile;
 
-// The `group_m` of tiles on tensor cores.
-#define GROUP_M 8
-
-/// Grouped rasterization: tiles are numbered `group_m` down before they go across, so that they share more in the
+/// With grouped rasterization, tiles are numbered `group_m` down before they go across, so that they share more in the
 /// cache.
-INLINE Tile tile_at(const MatMulArgs* args, uint index, uint group_m) {
+INLINE Tile tile_at(const MatMulArgs* args, uint index, bool is_grouped) {
     Tile tile;
-    uint across = divmod(&index, args->tiles_n), down = divmod(&index, args->tiles_m);
-    if (group_m > 1) {
-        const uint top = down / group_m * group_m, height = min(group_m, args->tiles_m.value - top);
-        const uint in_group = (down - top) * args->tiles_n.value + across;
-        across = in_group / height;
-        down = top + in_group % height;
+    const uint in_matrix = divmod(&index, args->matrix_tiles);
+    uint down = in_matrix, across = divmod(&down, args->group_tiles);
+    if (is_grouped) {
+        // The last group may have fewer rows, in proportion to its tiles.
+        uint height = min(args->group_tiles.value, args->matrix_tiles.value - (in_matrix - across)) * args->group_m;
+        divmod(&height, args->group_tiles);
+        down = down * args->group_m + across % height;
+        across /= height;
     }
     tile.column = across * args->tile_n;
     tile.row = down * args->tile_m;
     tile.split = divmod(&index, args->splits);
-    tile.index = (index * args->tiles_m.value + down) * args->tiles_n.value + across;
+    tile.index = index * args->matrix_tiles.value + in_matrix;
     tile.k_begin = tile.split * args->split_k;
     tile.k_end = min(tile.k_begin + args->split_k, (uint)args->k);
     tile.batch = index;
@@ -63,7 +62,7 @@ INLINE Tile tile_at(const MatMulArgs* args, uint index, uint group_m) {
     return tile;
 }
 
-INLINE Tile own_tile(const MatMulArgs* args) { return tile_at(args, get_group_id(0), 1); }
+INLINE Tile own_tile(const MatMulArgs* args) { return tile_at(args, get_group_id(0), false); }
 
 /// An element that does not exist, being padding or past an edge, counts as 0.
 typedef struct {

@@ -237,7 +237,7 @@ KERNEL void matmul_cpu(MATMUL_PARAMETERS) {
             const uint next = column + NR < columns ? at + NR * args.k
                               : slice.is_last       ? at + NR * count
                                                     : (k + count) * NR;
-            const bool fetches_a = slice.is_last && column + NR >= columns && args.tiles_n.value == 1;
+            const bool fetches_a = slice.is_last && column + NR >= columns && args.group_tiles.value == 1;
             const SrcPtr ahead =
                 fetches_a ? address_of(A_TYPE, TENSOR(a), locate(A, &args, &tile, tile.row + rows, args.k - 1).at)
                           : address_of(B_TYPE, panels, next);

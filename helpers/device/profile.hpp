@@ -103,11 +103,12 @@ struct TensorTile {
 };
 
 struct TensorProfile {
-    std::array<TensorTile, 18> wgmma_tiles;
+    std::array<TensorTile, 23> wgmma_tiles;
     std::array<TensorTile, 4> mixed_tiles; ///< Of floats by codes.
     std::array<TensorTile, 2> mma_tiles;
     double prologue;        ///< Until a tile's first stage arrives.
     double tensor_map;      ///< What a specialized tile adds to the first one.
+    double maps_buffer;     ///< In launches: what the host spends to pass its workspace, outside a sequence.
     double shared_prologue; ///< What of a prologue is not hidden where several tiles share a compute unit.
     double start;           ///< Once in a launch, for each of a work-item's sums: among other kernels, code runs cold.
     double lone_store;      ///< Of one result, by a tile that is alone on its compute unit.
@@ -115,11 +116,13 @@ struct TensorProfile {
     double heavy_epilogue;  ///< Of each of a work-item's results, where it is more than a clamp.
     double hidden_store;    ///< Of one result, by a consumer whose partner multiplies meanwhile.
     double turn;            ///< What else that consumer spends on a tile.
-    double direct_store;    ///< What is left of `shared_store` and `hidden_store` where results need no staging.
-    double misaligned_row;  ///< Loading a step of one row of A, where rows start within sectors.
-    double cached_row;      ///< The same, where those rows pass through L1.
-    double partial_sum;     ///< Adding one partial result of a split K.
-    double preference;      ///< A portable kernel must be faster by this much.
+    double drift;        ///< Loading a line of B, for each step of a tile: over long ones, units cease to share loads.
+    double direct_store; ///< What is left of `shared_store` and `hidden_store` where results need no staging.
+    double misaligned_row; ///< Loading a step of one row of A, where rows start within sectors.
+    double cached_row;     ///< The same by a specialized tile, which passes those rows through L1 or hides them.
+    double straddling_row; ///< The same where rows start at sectors, but a step of most lies in two cache lines.
+    double partial_sum;    ///< Adding one partial result of a split K.
+    double preference;     ///< A portable kernel must be faster by this much.
     /// A step of 3xTF32 over a plain one. B is twice as long, which a tile of under 128 rows feels more.
     double tall_3xtf32, short_3xtf32;
 };

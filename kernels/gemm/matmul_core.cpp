@@ -74,6 +74,7 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
     const TensorInfo& b = job.b.info;
     const std::int64_t tiles_m = ceil_div(job.m(), tiling.m);
     const std::int64_t tiles_n = ceil_div(job.n(), tiling.n);
+    const std::int64_t group_m = std::min(tiling.group_m, tiles_m);
     const std::int64_t splits = tiling.k == 0 ? 1 : ceil_div(job.k(), tiling.k);
     const std::int64_t tiles = job.batches() * tiles_m * tiles_n * splits;
     KernelCall call{kernel, std::min(tiles, tiling.max_groups), {job.a}, {job.dst}};
@@ -108,16 +109,17 @@ void launch_tiles(Builder& builder, const MatMul& job, const KernelConfig& confi
         .a = {to_int(job.m()), to_uint(a.strides[first]), to_uint(a.strides[first + 1]), a.quantization.zero_point()},
         .b = {to_int(b.shape[first + 1]), to_uint(b.strides[first + 1]), to_uint(b.strides[first]),
               b.quantization.zero_point()},
-        .image = im2col_layout(job),
-        .batch = batch_offsets(job),
         .tiles = to_uint(tiles),
         .tile_m = to_int(tiling.m),
         .tile_n = to_int(tiling.n),
-        .tiles_m = fast_divisor(tiles_m),
-        .tiles_n = fast_divisor(tiles_n),
+        .group_m = to_uint(group_m),
+        .matrix_tiles = fast_divisor(tiles_m * tiles_n),
+        .group_tiles = fast_divisor(group_m * tiles_n),
         .splits = fast_divisor(splits),
         .split_k = to_int(tiling.k == 0 ? job.k() : tiling.k),
         .split_stride = to_uint(split_stride),
+        .batch = batch_offsets(job),
+        .image = im2col_layout(job),
         .epilogue = bind_epilogue(program, call, job, config),
     };
     if (job.gate) {

@@ -61,6 +61,8 @@ struct Tiling {
     std::int64_t k = 0;
     /// For a kernel whose work-groups take tile after tile.
     std::int64_t max_groups = max_elements;
+    /// For a kernel with grouped rasterization: the rows of tiles in a group.
+    std::int64_t group_m = 1;
     /// The kernel has registers to spare, so one program serves K whole and K split.
     bool has_one_program = false;
     /// Optional: room for those of each work-group, which is the last tensor of a kernel that makes them.

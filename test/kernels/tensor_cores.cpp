@@ -108,7 +108,7 @@ TEST_CASE("every tensor-core tile covers a ragged product", "[tensor_cores]") {
 
 TEST_CASE("tensor cores find their way through many tiles", "[tensor_cores]") {
     for (const Tile& tile : main_tiles()) {
-        check_takes(tile, product(9 * tile.m + 5, tile.n + 8, 24)); // More rows of tiles than GROUP_M.
+        check_takes(tile, product(9 * tile.m + 5, tile.n + 8, 24)); // Two groups of rows, one of them lower.
         check_takes(tile, tall_product(tile));
     }
 }
@@ -132,9 +132,10 @@ TEST_CASE("tensor cores copy a constant b in bulk", "[tensor_cores]") {
 
 TEST_CASE("specialized warps go round their ring, and through many tiles", "[tensor_cores]") {
     for (const Tile& tile : all_tiles(Gemm::declaration(), true))
-        check_takes(tile, product(tile.m + 9, tile.n + 24, 592, ":const"));
+        check_takes(tile, product(tile.m + 9, tile.n + 24, tile.n == 64 ? 784 : 592, ":const"));
     for (const Tile& tile : specialized_tiles(Gemm::declaration())) {
         check_takes(tile, tall_product(tile, ":const"));
+        check_takes(tile, product(10 * tile.m + 5, tile.n + 8, 32, ":const")); // Three groups of rows, the last lower.
         if (runs_emulated(tile.name) && tile.m > 64)
             continue;
         for (const char* line : {
@@ -153,11 +154,17 @@ TEST_CASE("specialized warps go round their ring, and through many tiles", "[ten
     }
 }
 
+TEST_CASE("specialized warps end K after any k-block", "[tensor_cores]") {
+    for (const Tile& tile : specialized_tiles(Gemm::declaration()))
+        for (const std::int64_t k : {16, 80, 96, 112, 128})
+            check_takes(tile, product(tile.m + 9, tile.n + 24, k, ":const"));
+}
+
 TEST_CASE("tensor cores take rows that start within sectors", "[tensor_cores]") {
     for (const Tile& tile : specialized_tiles(Gemm::declaration())) {
         const auto check_rotated = [&](const Subject& subject) {
             CHECK(has_define(subject.op, "DST_MISALIGNED=1"));
-            CHECK(has_define(subject.op, "A_MISALIGNED=1") == (tile.n <= 192));
+            CHECK(has_define(subject.op, "A_MISALIGNED=1") == (tile.m == 64 || tile.n < 192));
             check_result(subject);
         };
         check_takes(tile, product(tile.m + 9, 2 * tile.n - 8, 200, ":const"), check_rotated); // Too short to be split.

@@ -29,7 +29,7 @@ INLINE void multiply_turn(const MatMulArgs* args, const Tile* tile, SharedMemory
 KERNEL void matmul_gemv(CONSUMER_PARAMETERS) {
     DECLARE_SHARED(shared, WARPS * TILE_M * FRAGMENTS * 16 * 4);
     RUN_PRODUCER(shared.bytes);
-    const Tile tile = tile_at(&args, get_group_id(0) - PRODUCER_GROUPS, 1);
+    const Tile tile = tile_at(&args, get_group_id(0) - PRODUCER_GROUPS, false);
     const Blocks both[] = {BLOCKS_OF(b), GATE_BLOCKS};
     const uint warp = get_local_id(0) / 32, lane = get_local_id(0) % 32;
     const uint own_k = first_own_k();

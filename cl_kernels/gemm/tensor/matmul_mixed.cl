@@ -159,7 +159,7 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
         start_producer(&args, shared, TENSOR(a), both, TENSOR(maps), &producer);
         NO_UNROLL
         for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
-            const Tile tile = tile_at(&args, index, GROUP_M);
+            const Tile tile = tile_at(&args, index, true);
             NO_UNROLL
             for (uint k = tile.k_begin; k < tile.k_end || k % CODE_STAGE_K != 0; k += TILE_K) {
                 produce(shared, &tile, &producer, k);
@@ -172,7 +172,7 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
         setmaxnreg(inc, 232);
 #endif
     Consumer consumer = {0};
-    Tile tile = tile_at(&args, get_group_id(0), GROUP_M);
+    Tile tile = tile_at(&args, get_group_id(0), true);
     load_blocks(&args, both, tile.column, tile.k_begin, &consumer.next);
     NO_UNROLL
     for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
@@ -196,7 +196,7 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
         }
         const uint2 corner = (uint2)(tile.row, tile.column);
         EpilogueTensors tensors = EPILOGUE_TENSORS(0, tile.at);
-        tile = tile_at(&args, min(index + (uint)get_num_groups(0), args.tiles - 1), GROUP_M);
+        tile = tile_at(&args, min(index + (uint)get_num_groups(0), args.tiles - 1), true);
         load_blocks(&args, both, tile.column, tile.k_begin, &consumer.next);
         await(sums, SUMS, true);
         release_previous(shared, EMPTY_AT, consumer.a, STAGES, true);

@@ -61,3 +61,23 @@ INLINE void load_operand(const Sources* sources, int operand, uint k, uint stage
             load_box(sources, operand, first, k, to, mbarrier);
     }
 }
+
+#if !EMULATE_PTX
+/// Memory would be idle for most of a microsecond, until the maps are written. So the consumers of all work-groups
+/// share out the start of each row of A, and the first stages of staged weights, which lie together. No two ask for the
+/// same bytes: L2 is slow to serve that.
+INLINE void prefetch_first_steps(const Loader* loader) {
+    const MatMulArgs* const args = loader->args;
+    const uint item = get_local_id(0), group = get_group_id(0);
+    if (B_BULK_COPY) {
+        const uint share = 24 * 1024, elements = min(args->k, STAGES * TILE_K) * args->b.k_stride;
+        cp_async_bulk_prefetch(loader->b + group * share, share,
+                               item == 0 & (group + 1) * (share / ELEMENT_SIZE) <= elements);
+    }
+    if (!A_TRANSPOSED) {
+        const uint k = item % 4 * (TILE_K / 2);
+        const Element element = matrix_element(args->a, item / 4 * (uint)get_num_groups(0) + group, k);
+        prefetch_l2(loader->a + (ulong)element.at * ELEMENT_SIZE, element.in_bounds & k < args->k);
+    }
+}
+#endif

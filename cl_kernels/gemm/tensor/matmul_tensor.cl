@@ -90,8 +90,7 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
     }
     uint parities = 0, index = get_group_id(0) - PRODUCER_GROUPS;
     Loader loader = {
-        &args,       tile_at(&args, index, GROUP_M), opaque_pointer(TENSOR(a)), opaque_pointer(TENSOR(b)), shared,
-        MBARRIERS_AT};
+        &args, tile_at(&args, index, true), opaque_pointer(TENSOR(a)), opaque_pointer(TENSOR(b)), shared, MBARRIERS_AT};
     griddepcontrol_wait();
 #ifdef HAS_PRODUCER
     prologue(&loader, ONLY_B);
@@ -125,7 +124,7 @@ KERNEL void matmul_tensor(CONSUMER_PARAMETERS) {
 
         index += get_num_groups(0) - PRODUCER_GROUPS;
         if (index < args.tiles) {
-            loader.tile = tile_at(&args, index, GROUP_M);
+            loader.tile = tile_at(&args, index, true);
             prologue(&loader, A_AND_B);
         }
         EpilogueTensors tensors = EPILOGUE_TENSORS(tile.batch, tile.at);

@@ -79,14 +79,18 @@ INLINE ulong make_smem_desc(int operand, SharedMemory shared, uint stage, uint l
                     start + (line * ROW_BYTES + k_block) / 16 + (block / 16 << 16));
 }
 
-INLINE void mma_step(SharedMemory shared, uint stage, int iter, Accumulators* acc, bool accumulate) {
-    if (iter == 0)
-        wgmma_fence();
+INLINE void wgmma_fragments(SharedMemory shared, uint stage, int iter, Accumulators* acc, bool accumulate) {
     UNROLL
     for (int fragment = 0; fragment < M_FRAGMENTS; ++fragment)
         wgmma_mma_async(shared, acc->fragments[fragment],
                         make_smem_desc(A, shared, stage, fragment * M_FRAGMENT_STRIDE, iter),
                         make_smem_desc(B, shared, stage, 0, iter), accumulate);
+}
+
+INLINE void mma_step(SharedMemory shared, uint stage, int iter, Accumulators* acc, bool accumulate) {
+    if (iter == 0)
+        wgmma_fence();
+    wgmma_fragments(shared, stage, iter, acc, accumulate);
     if (iter == MMA_ITERS - 1)
         wgmma_commit_group();
 }

@@ -12,6 +12,7 @@
 #include "kernels/mma.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -66,6 +67,17 @@ bool rotates_results(const MatMul& job, const MmaTile& tile, const KernelConfig&
            job.dst.info.strides[job.batch_rank()] * 2 % sector_bytes != 0;
 }
 
+/// Work-groups with neighbouring numbers run close together and share their loads, so each two dozen should cover a
+/// square of dst. But all read a narrow B anyway, and then few should share a row of A. The groups are of about one
+/// height, as a low one would finish last.
+std::int64_t rows_per_group(const MatMul& job, const MmaTile& tile) {
+    if (!tile.is_specialized() || job.blocks) // Several share a compute unit, or B is light.
+        return 8;
+    const double best = job.n() <= 1024 ? 4 : std::sqrt(24 * static_cast<double>(tile.n) / static_cast<double>(tile.m));
+    const std::int64_t rows = ceil_div(job.m(), tile.m);
+    return ceil_div(rows, std::max<std::int64_t>(std::llround(static_cast<double>(rows) / best), 1));
+}
+
 /// A file and its kernel.
 std::pair<std::string_view, std::string_view> source_of(const MatMul& job, const MmaTile& tile) {
     if (job.blocks)
@@ -80,8 +92,11 @@ void build_tile(Builder& builder, const MatMul& given, const MmaTile& tile, bool
     const MatMul plain = prepares_zero_point(given) ? with_zero_point_prepared(builder, given) : given;
     const Packing packing = plan_packing(plain).value();
     const std::int64_t k = split && !plain.gate ? estimate_tile(device, plain, packing, tile).split_k : packing.k;
-    Tiling tiling{
-        .m = tile.m, .n = tile.columns(plain), .k = k_per_split(plain, k), .has_one_program = tile.is_small()};
+    Tiling tiling{.m = tile.m,
+                  .n = tile.columns(plain),
+                  .k = k_per_split(plain, k),
+                  .group_m = rows_per_group(plain, tile),
+                  .has_one_program = tile.is_small()};
     const bool leaves_partials = tiling.k < packing.k && !tile.sums_splits_itself(plain);
     const KernelConfig config = epilogue_config(builder, plain, tile, leaves_partials);
     const bool takes_producer = !tile.is_specialized() && !packing.copies_a && !leaves_partials &&

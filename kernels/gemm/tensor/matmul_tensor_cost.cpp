@@ -17,6 +17,17 @@ double smooth_max(double left, double right) {
     return std::sqrt(std::sqrt(fourth_power(left) + fourth_power(right)));
 }
 
+/// Of loading a step of one row of A, where that is slower than the tile's own step allows for. Otherwise 0.
+double row_time(const TensorProfile& profile, const MatMul& job, const MmaTile& tile, std::int64_t pitch, double busy) {
+    if (!has_misaligned_rows(job, pitch)) {
+        const bool straddles = !job.window && pitch > step_of(job) && pitch % step_of(job) != 0;
+        return straddles && !tile.is_small() ? profile.straddling_row : 0;
+    }
+    if (tile.is_small()) // Past L1 they double the traffic to L2, which a few units do not feel.
+        return profile.misaligned_row * std::min(1.0, 1.5 * busy);
+    return tile.is_specialized() && !job.blocks ? profile.cached_row : profile.misaligned_row;
+}
+
 /// The times of one tile's parts on one compute unit, where the part `busy` of all units has work.
 class TileCost {
 public:
@@ -28,14 +39,10 @@ public:
                                                                                       own_results_ * profile_.start / 2
                                                                                 : own_results_ * profile_.start},
           stored_{area_}, reading_b_{gpu.costs.of_bytes(static_cast<double>(job.b.info.bytes()))} {
-        if (has_misaligned_rows(job, packing.copies_a ? packing.k : job.a.info.strides[job.batch_rank()])) {
-            // Past L1 they double the traffic to L2, which a few units do not feel.
-            const double row = tile.is_small() ? profile_.misaligned_row * std::min(1.0, 1.5 * busy)
-                               : job.blocks    ? profile_.misaligned_row
-                                               : profile_.cached_row;
+        const std::int64_t pitch = packing.copies_a ? packing.k : job.a.info.strides[job.batch_rank()];
+        if (const double row = row_time(profile_, job, tile, pitch, busy); row > 0)
             for (double* step : {&tile_.lone_step, &tile_.shared_step})
                 *step = smooth_max(*step, static_cast<double>(std::min(tile.m, job.m())) * row);
-        }
         if (stores_directly)
             stored_ *= profile_.direct_store;
         if (job.stage.is_heavy(job.dst.info.type))
@@ -66,13 +73,14 @@ private:
 
     /// The producer runs ahead, so only the first tile has a prologue.
     [[nodiscard]] double specialized(double tiles, double steps) const {
-        const double mainloop = steps * (tiles > 1 ? tile_.shared_step : tile_.lone_step);
+        const bool takes_turns = tile_.schedule == Schedule::pingpong;
+        const double adrift = takes_turns ? static_cast<double>(tile_.n) * std::min(steps, 32.0) * profile_.drift : 0;
+        const double mainloop = steps * (tiles > 1 ? smooth_max(tile_.shared_step, adrift) : tile_.lone_step);
         const double alone = mainloop + area_ * profile_.lone_store + heavy_ / 2;
         const double in_turn =
             std::max(mainloop, (mainloop + profile_.turn + stored_ * profile_.hidden_store + heavy_ / 2) / 2);
         const double together = alone + std::max(profile_.prologue - mainloop, 0.0); // A short loop hides little.
-        return start_ + profile_.prologue + alone +
-               (tiles - 1) * (tile_.schedule == Schedule::pingpong ? in_turn : together);
+        return start_ + profile_.prologue + alone + (tiles - 1) * (takes_turns ? in_turn : together);
     }
 
     const ComputeUnit& unit_;
@@ -112,9 +120,12 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
             launches += 1;
             copying += costs.of_bytes((1 + growth) * static_cast<double>(info->bytes()));
         }
+    // Other tiles would save a launch: their producer's, or in a sequence their own, as a part of a megakernel.
     if (tile.is_specialized() &&
-        shares_launch_with_producer(device, job, {.cpu = false, .group_size = 128, .lanes = 4}))
-        launches += 1; // Which other tiles would save.
+        ((job.stage.counters && tile.m * tile.n <= MmaTile::small_area) ||
+         shares_launch_with_producer(device, job, {.cpu = false, .group_size = 128, .lanes = 4})))
+        launches += 1;
+    const double maps_buffer = tile.is_specialized() && !job.stage.counters ? profile.maps_buffer : 0;
 
     // As a rule: the epilogue's lanes are not known yet.
     const bool is_interleaved =
@@ -135,7 +146,7 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
                       : costs.launch + profile.partial_sum * static_cast<double>(splits * results);
         const double on_device = copying + launches * costs.launch +
                                  (splits > 1 ? split.of(per_unit, own_steps) + sum : whole.of(per_unit, own_steps));
-        return costs.with_host(launches + (splits > 1 && !in_launch ? 1 : 0), on_device);
+        return costs.with_host(launches + maps_buffer + (splits > 1 && !in_launch ? 1 : 0), on_device);
     };
 
     // matmul_mixed.cl needs each share to start with a stage of codes.

@@ -8,12 +8,12 @@ namespace cleat::detail {
 
 /// A tile, with the instruction that it is for.
 struct MmaTile : TensorTile {
-    static constexpr std::int64_t row_bytes = 128, code_stages = 3;
+    static constexpr std::int64_t row_bytes = 128, code_stages = 3, small_area = 64 * 64;
 
     Capability instruction;
 
     [[nodiscard]] bool uses_wgmma() const { return instruction == Capability::wgmma; }
-    [[nodiscard]] bool is_small() const { return m * n <= 64 * 64; }
+    [[nodiscard]] bool is_small() const { return !is_specialized() && m * n <= small_area; }
     /// With the consumers' staging tiles, the mbarriers, and the driver's own kilobyte.
     [[nodiscard]] std::int64_t local_bytes(const MatMul& job) const {
         constexpr std::int64_t staging_tile = 4096;
@@ -27,9 +27,9 @@ struct MmaTile : TensorTile {
     }
     /// Of dst. A gate takes half of the lines.
     [[nodiscard]] std::int64_t columns(const MatMul& job) const { return job.gate ? n / 2 : n; }
-    /// Where rows of A are misaligned. Small tiles keep to one program, and the widest hide a tensor map's slowness.
+    /// Where rows of A are misaligned. Small tiles keep to one program, and the largest hide a tensor map's slowness.
     [[nodiscard]] bool caches_odd_rows(const MatMul& job) const {
-        return uses_wgmma() && !is_small() && !job.blocks && !(is_specialized() && n > 192);
+        return uses_wgmma() && !is_small() && !job.blocks && !(is_specialized() && m > 64 && n >= 192);
     }
     [[nodiscard]] bool sums_splits_itself(const MatMul& job) const {
         return !is_specialized() && sums_splits_in_launch(job, m, n);
