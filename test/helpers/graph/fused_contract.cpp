@@ -175,7 +175,8 @@ TEST_CASE("each work-group of a product of one row repeats its norm", "[fused][t
 TEST_CASE("both products of a gated unit take one launch for many rows", "[fused][tensor_cores]") {
     if (runs_emulated("wgmma-64x128-pingpong") && !has_room_to_emulate())
         return;
-    const bool in_blocks = GENERATE(false, true);
+    const std::string variant = GENERATE("wgmma-128x256-cooperative", "wgmma-64x256-pingpong", "wgmma-64x128-mixed");
+    const bool in_blocks = variant.ends_with("mixed");
     const auto network = [&](const Context& context) {
         Network net{context};
         const auto x = net.input("f16[70,96]");
@@ -189,7 +190,6 @@ TEST_CASE("both products of a gated unit take one launch for many rows", "[fused
         return net;
     };
     const Context& context = runtime().context;
-    const char* const variant = in_blocks ? "wgmma-64x128-mixed" : "wgmma-128x256-cooperative";
     CHECK(check_fusion(network(context.with_variant(variant)), network(context)).stats().run_launches == 1);
 }
 
