@@ -225,7 +225,7 @@ INLINE void mbarrier_wait(SharedMemory shared, uint mbarrier, uint parity) {
                      : "memory");
 }
 
-// These serve only warps that run side by side, or only speed, so they have no emulation.
+// These are hints, or serve only warps that run side by side, so they have no emulation.
 
 #define setmaxnreg(way, count) __asm__ volatile(SM_90A "setmaxnreg." #way ".sync.aligned.u32 %0;" ::"n"(count))
 

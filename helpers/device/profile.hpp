@@ -116,13 +116,13 @@ struct TensorProfile {
     double heavy_epilogue;  ///< Of each of a work-item's results, where it is more than a clamp.
     double hidden_store;    ///< Of one result, by a consumer whose partner multiplies meanwhile.
     double turn;            ///< What else that consumer spends on a tile.
-    double drift;        ///< Loading a line of B, for each step of a tile: over long ones, units cease to share loads.
-    double direct_store; ///< What is left of `shared_store` and `hidden_store` where results need no staging.
-    double misaligned_row; ///< Loading a step of one row of A, where rows start within sectors.
-    double cached_row;     ///< The same by a specialized tile, which passes those rows through L1 or hides them.
-    double straddling_row; ///< The same where rows start at sectors, but a step of most lies in two cache lines.
-    double partial_sum;    ///< Adding one partial result of a split K.
-    double preference;     ///< A portable kernel must be faster by this much.
+    double drift;           ///< Loading a line of B, for each step of a tile: units that drift share fewer loads.
+    double direct_store;    ///< What is left of `shared_store` and `hidden_store` where results need no staging.
+    double misaligned_row;  ///< Loading a step of one row of A, where rows start within sectors.
+    double cached_row;      ///< The same by a specialized tile, which passes those rows through L1 or hides them.
+    double straddling_row;  ///< The same where rows start at sectors, but a step of most lies in two cache lines.
+    double partial_sum;     ///< Adding one partial result of a split K.
+    double preference;      ///< A portable kernel must be faster by this much.
     /// A step of 3xTF32 over a plain one. B is twice as long, which a tile of under 128 rows feels more.
     double tall_3xtf32, short_3xtf32;
 };
