@@ -149,6 +149,8 @@ INLINE void mma_sync(SharedMemory shared, scalar_t* acc, uint4 a, uint2 b) {
 
 #define SM_90A "//sm_90a "
 
+/// The assembler issues a copy at once only where it sees that this has left one work-item. Elsewhere it loops over the
+/// lanes, which takes longer than a small tile's step.
 INLINE bool elect_sync(void) {
     uint is_elected;
     __asm__ volatile("{ .reg .pred elected; elect.sync _|elected, 0xFFFFFFFF; selp.u32 %0, 1, 0, elected; }"

@@ -65,10 +65,9 @@ INLINE void produce(SharedMemory shared, const Tile* tile, Producer* producer, u
     const uint to =
         is_a ? stage * STAGE_BYTES : CODES_AT + stage * CODE_STAGE_BYTES + (producer_warp() - 1) * CODE_STAGE_BYTES / 2;
     mbarrier_wait(shared, EMPTY_AT + mbarrier, producer->state.phase ^ 1);
-    if (get_local_id(0) % 32 == 0)
-        cp_async_bulk_tensor(shared, to, &producer->map,
-                             is_a ? (uint3)(2 * k, tile->row, 0) : (uint3)(k / (8 / BITS), tile->column, 0),
-                             FULL_AT + mbarrier);
+    cp_async_bulk_tensor(shared, to, &producer->map,
+                         is_a ? (uint3)(2 * k, tile->row, 0) : (uint3)(k / (8 / BITS), tile->column, 0),
+                         FULL_AT + mbarrier);
     advance(&producer->state, is_a ? STAGES : CODE_STAGES);
 }
 
@@ -157,14 +156,14 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
         if (producer_warp() >= PRODUCER_WARPS)
             return;
         start_producer(&args, shared, TENSOR(a), both, TENSOR(maps), &producer);
+        if (!elect_sync())
+            return;
         NO_UNROLL
         for (uint index = get_group_id(0); index < args.tiles; index += get_num_groups(0)) {
             const Tile tile = tile_at(&args, index, true);
             NO_UNROLL
-            for (uint k = tile.k_begin; k < tile.k_end || k % CODE_STAGE_K != 0; k += TILE_K) {
+            for (uint k = tile.k_begin; k < tile.k_end || k % CODE_STAGE_K != 0; k += TILE_K)
                 produce(shared, &tile, &producer, k);
-                bar_warp_sync(); // A lane that fell two phases behind would wait for ever.
-            }
         }
         return;
     }
@@ -185,7 +184,7 @@ KERNEL void matmul_mixed(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs args))
             EACH (step, CODE_STAGE_K / TILE_K) {
 #if EMULATE_PTX
                 barrier(CLK_LOCAL_MEM_FENCE);
-                if (warpgroup == 0 && producer_warp() < PRODUCER_WARPS)
+                if (warpgroup == 0 && producer_warp() < PRODUCER_WARPS && elect_sync())
                     produce(shared, &tile, &producer, k + step * TILE_K);
                 barrier(CLK_LOCAL_MEM_FENCE);
 #endif

@@ -41,8 +41,6 @@ INLINE void produce_step(const Sources* sources, PipelineState* state, uint k, b
 }
 
 #if !EMULATE_PTX
-/// The assembler issues a copy at once only where it sees that `elect_sync` has left one work-item. Elsewhere it loops
-/// over the lanes, which takes longer than a small tile's step.
 INLINE void produce(Sources* sources, bool is_first_warp) {
     const MatMulArgs* const args = sources->loader.args;
     PipelineState state = {0, 0};
@@ -63,6 +61,8 @@ INLINE void produce(Sources* sources, bool is_first_warp) {
     }
 }
 #endif
+
+INLINE bool is_whole_step(const Tile* tile, uint k) { return k + TILE_K - MMA_K < tile->k_end; }
 
 /// Its multiplies run on into the next step. Unless it `is_whole`, it leaves out the k-blocks past the tile's end.
 INLINE void consume_step(SharedMemory shared, PipelineState* state, const Tile* tile, uint k, bool is_whole,
@@ -118,7 +118,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
             if (get_local_id(0) < PRODUCER_ITEMS)
                 produce_step(&sources, &produced, k, get_local_id(0) < 32);
             barrier(CLK_LOCAL_MEM_FENCE);
-            consume_step(shared, &state, tile, k, false, &acc, &of_a);
+            consume_step(shared, &state, tile, k, is_whole_step(tile, k), &acc, &of_a);
         }
         release_previous(shared, EMPTY_AT, state, STAGES, true);
         subtract_zero_point_of_b(&sources.loader, &of_a, &acc);
@@ -162,7 +162,7 @@ KERNEL void matmul_specialized(MATMUL_TENSORS, OUTPUT(maps), SCALARS(MatMulArgs 
                 bar_sync(TURN_BARRIER + consumer, 256);
             uint k = tile.k_begin;
             NO_UNROLL
-            for (; k + TILE_K - MMA_K < tile.k_end; k += TILE_K)
+            for (; is_whole_step(&tile, k); k += TILE_K)
                 consume_step(shared, &state, &tile, k, true, &acc, &of_a);
             if (k < tile.k_end)
                 consume_step(shared, &state, &tile, k, false, &acc, &of_a);

@@ -62,9 +62,8 @@ void define_operands(ProgramSource& program, const MatMul& job, const MmaTile& t
 
 /// Whether every other row of dst starts within a sector, and matmul_subtiles.h can make up for it.
 bool rotates_results(const MatMul& job, const MmaTile& tile, const KernelConfig& config) {
-    const bool stores_directly = job.b_is_interleaved && config.lanes == 8 && size_of(job.dst.info.type) == 2;
-    return stores_directly && !job.gate && !tile.is_small() && job.n() > INTERLEAVED_GROUP &&
-           job.dst.info.strides[job.batch_rank()] * 2 % sector_bytes != 0;
+    return stores_directly(job, job.b_is_interleaved, config.lanes) && !job.gate && !tile.is_small() &&
+           job.n() > INTERLEAVED_GROUP && job.dst.info.strides[job.batch_rank()] * 2 % sector_bytes != 0;
 }
 
 /// Work-groups with neighbouring numbers run close together and share their loads, so each two dozen should cover a

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace cleat::detail {
@@ -31,8 +32,8 @@ double row_time(const TensorProfile& profile, const MatMul& job, const MmaTile& 
 /// The times of one tile's parts on one compute unit, where the part `busy` of all units has work.
 class TileCost {
 public:
-    TileCost(const GpuProfile& gpu, const MatMul& job, const Packing& packing, const MmaTile& tile,
-             bool stores_directly, double busy)
+    TileCost(const GpuProfile& gpu, const MatMul& job, const Packing& packing, const MmaTile& tile, bool is_direct,
+             double busy)
         : unit_{gpu.unit}, profile_{gpu.tensor}, job_{job}, tile_{tile}, area_{static_cast<double>(tile.m * tile.n)},
           own_results_{area_ / static_cast<double>(tile.threads())}, start_{tile.is_specialized()
                                                                                 ? profile_.tensor_map +
@@ -43,7 +44,7 @@ public:
         if (const double row = row_time(profile_, job, tile, pitch, busy); row > 0)
             for (double* step : {&tile_.lone_step, &tile_.shared_step})
                 *step = smooth_max(*step, static_cast<double>(std::min(tile.m, job.m())) * row);
-        if (stores_directly)
+        if (is_direct)
             stored_ *= profile_.direct_store;
         if (job.stage.is_heavy(job.dst.info.type))
             heavy_ = own_results_ * profile_.heavy_epilogue / (job.gate ? 2 : 1);
@@ -104,6 +105,10 @@ bool reads_staged_weights(const MatMul& job, const MmaTile& tile) {
     return !job.blocks && tile.uses_wgmma() && (job.gate || stages_its_weights(job));
 }
 
+bool stores_directly(const MatMul& job, bool b_is_interleaved, std::int64_t lanes) {
+    return b_is_interleaved && lanes == 8 && size_of(job.dst.info.type) == 2;
+}
+
 std::int64_t groups_per_unit(const ComputeUnit& unit, const MatMul& job, const MmaTile& tile) {
     return tile.is_specialized() ? 1 : unit.groups_at_once(tile.threads() * tile.registers(job), tile.local_bytes(job));
 }
@@ -130,13 +135,13 @@ SplitKEstimate estimate_tile(const Device& device, const MatMul& job, const Pack
     // As a rule: the epilogue's lanes are not known yet.
     const bool is_interleaved =
         reads_staged_weights(job, tile) || (!tile.is_specialized() && (!packing.transposes_b || job.b.info.constant));
-    const bool stores_directly = is_interleaved && size_of(job.dst.info.type) == 2 && job.n() % 8 == 0;
+    const bool is_direct = stores_directly(job, is_interleaved, std::gcd(job.n(), 8));
     const std::int64_t steps = ceil_div(packing.k, step_of(job));
     const std::int64_t count = job.batches() * ceil_div(job.m(), tile.m) * ceil_div(job.n(), tile.columns(job));
     const std::int64_t at_once = groups_per_unit(device.gpu->unit, job, tile), results = job.dst.info.elements();
     const double busy = static_cast<double>(count) / static_cast<double>(device.compute_units);
-    const TileCost whole{*device.gpu, job, packing, tile, stores_directly, busy},
-        split{*device.gpu, job, packing, tile, stores_directly, 1};
+    const TileCost whole{*device.gpu, job, packing, tile, is_direct, busy},
+        split{*device.gpu, job, packing, tile, is_direct, 1};
     const bool in_launch = tile.sums_splits_itself(job);
     const auto time_of = [&](std::int64_t own_steps) {
         const std::int64_t splits = ceil_div(steps, own_steps);

@@ -45,6 +45,9 @@ bool has_misaligned_rows(const MatMul& job, std::int64_t pitch);
 /// Whether B is arranged in stages for the tile. A gate always is.
 bool reads_staged_weights(const MatMul& job, const MmaTile& tile);
 
+/// Whether results go from the accumulators to dst with no staging, where the epilogue has vectors of `lanes`.
+bool stores_directly(const MatMul& job, bool b_is_interleaved, std::int64_t lanes);
+
 std::int64_t groups_per_unit(const ComputeUnit& unit, const MatMul& job, const MmaTile& tile);
 
 /// By a model of the busiest compute unit.
